@@ -1,0 +1,49 @@
+package expr
+
+import "github.com/deltaloom/deltaloom/internal/vector"
+
+// Op says what an Expr does. The strings are stored in plans.
+type Op string
+
+// The operations. Everything without evaluation rules of its own is a Call.
+const (
+	// OpColumn is input column Index.
+	OpColumn Op = "column"
+	// OpConst is the single value in Value.
+	OpConst Op = "const"
+	// OpParam is the statement's parameter Index, counting from 0.
+	OpParam Op = "param"
+	// OpCall applies the function or operator Name to Args, whose types pick the overload.
+	OpCall Op = "call"
+	// OpCast converts Args[0] to Type.
+	OpCast Op = "cast"
+	// OpAnd and OpOr evaluate each of Args only for rows that earlier ones left open.
+	OpAnd Op = "and"
+	OpOr  Op = "or"
+	// OpCase takes pairs of condition and result, then the ELSE result.
+	OpCase Op = "case"
+	// OpCoalesce evaluates each of Args only for rows that are still NULL.
+	OpCoalesce Op = "coalesce"
+	// OpIn tests Args[0] against the rest of Args.
+	OpIn Op = "in"
+)
+
+// Expr is a typed scalar expression over the columns of one batch. It is
+// immutable, and survives a round trip through encoding/json.
+type Expr struct {
+	Op    Op
+	Type  vector.Type
+	Name  string         `json:",omitempty"`
+	Index int            `json:",omitempty"`
+	Value *vector.Vector `json:",omitempty"`
+	Args  []*Expr        `json:",omitempty"`
+}
+
+// Column refers to an input column.
+func Column(index int, t vector.Type) *Expr { return &Expr{Op: OpColumn, Type: t, Index: index} }
+
+// Const is the one value in value.
+func Const(value *vector.Vector) *Expr { return &Expr{Op: OpConst, Type: value.Type, Value: value} }
+
+// Param refers to a statement parameter, counting from 0.
+func Param(index int, t vector.Type) *Expr { return &Expr{Op: OpParam, Type: t, Index: index} }

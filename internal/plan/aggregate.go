@@ -1,0 +1,44 @@
+package plan
+
+// Aggregate groups its input. Its output is the Keys, then the Calls. State is
+// ordered by Keys, so a column that grows with time should come first. With no
+// Keys there is always exactly one row, and with no Calls it is DISTINCT.
+type Aggregate struct {
+	Keys  []int
+	Calls []AggregateCall `json:",omitempty"`
+}
+
+// AggregateFunc names an aggregate function.
+type AggregateFunc string
+
+// The aggregate functions. Others (avg, variance, bool_and) are expressions over these.
+const (
+	// Count counts the rows where its argument is not NULL, or all rows if it has none.
+	Count AggregateFunc = "count"
+	// Sum is exact. Its result is bigint for smallint and integer, numeric for
+	// bigint and numeric, and the argument's type for floats and interval.
+	Sum AggregateFunc = "sum"
+	Min AggregateFunc = "min"
+	Max AggregateFunc = "max"
+	// Single is the argument of the group's only row, and an error if there are more.
+	Single AggregateFunc = "single"
+	// First is the argument, NULL or not, of the first row by OrderBy.
+	First AggregateFunc = "first"
+	// FloatVariance is the exact sum of squared deviations of a double precision
+	// argument from its mean, rounded once.
+	FloatVariance AggregateFunc = "squared_deviations"
+	// ArrayAgg lists its argument by OrderBy, then by value.
+	ArrayAgg AggregateFunc = "array_agg"
+	// StringAgg joins its first argument with its second, in ArrayAgg's order.
+	StringAgg AggregateFunc = "string_agg"
+)
+
+// AggregateCall is one aggregate over input columns.
+type AggregateCall struct {
+	Func     AggregateFunc
+	Args     []int `json:",omitempty"`
+	Distinct bool  `json:",omitempty"`
+	// Filter, if set, is a boolean column that must be true for a row to count.
+	Filter  *int      `json:",omitempty"`
+	OrderBy []SortKey `json:",omitempty"`
+}

@@ -1,0 +1,52 @@
+package plan
+
+import (
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+)
+
+// JoinKind says which rows a join returns. A right join is a left join with its inputs swapped.
+type JoinKind string
+
+// The kinds of join.
+const (
+	Inner JoinKind = "inner"
+	Left  JoinKind = "left"
+	Full  JoinKind = "full"
+	// Semi and Anti return the left rows that have a match, and that have none.
+	Semi JoinKind = "semi"
+	Anti JoinKind = "anti"
+	// Mark returns every left row, and a boolean, never NULL, for whether it has a match.
+	Mark JoinKind = "mark"
+)
+
+// JoinKey equates a left column with a right one of a KeyCompatible type.
+type JoinKey struct {
+	Left, Right int
+	// NullsMatch is IS NOT DISTINCT FROM as opposed to =.
+	NullsMatch bool `json:",omitempty"`
+}
+
+// Join matches the rows of Inputs[0], the left, with those of Inputs[1]. The left
+// is streamed and the right is hashed or looked up, so the right should be the smaller.
+//
+// A key that is a bare table column, under any filters, projections and other
+// joins, borrows that table's index. An input keyed any other way is stored.
+type Join struct {
+	Kind JoinKind
+	Keys []JoinKey `json:",omitempty"`
+	// Residual, if set, must also be true. It reads the left columns, then the
+	// right. Conjuncts that compare a bare column of each side with <, <=, > or >=
+	// are looked up as a range if there are no Keys.
+	Residual *expr.Expr `json:",omitempty"`
+	// Output picks the node's columns from the left columns followed by the right
+	// (Inner, Left, Full), by the mark (Mark), or by nothing (Semi, Anti).
+	Output []int
+}
+
+// KeyCompatible reports whether values of two types can be matched without a cast.
+func KeyCompatible(a, b vector.Type) bool {
+	x, y := a.Kind, b.Kind
+	return x == y && a.Elem == b.Elem || x.IsInteger() && y.IsInteger() ||
+		x.IsFloat() && y.IsFloat() || x.IsString() && y.IsString()
+}

@@ -1,0 +1,74 @@
+package plan
+
+import "github.com/deltaloom/deltaloom/internal/expr"
+
+// SortKey orders rows by one column.
+type SortKey struct {
+	Column     int
+	Descending bool `json:",omitempty"`
+	NullsFirst bool `json:",omitempty"`
+}
+
+// Sort orders the result of an ad hoc query, then applies Offset and Limit. It
+// may have no Keys. Filter and Project above it keep the order. Maintained plans
+// use TopN instead.
+type Sort struct {
+	Keys []SortKey `json:",omitempty"`
+	// Offset and Limit are bigints that read no column. Nil or NULL means none.
+	Offset *expr.Expr `json:",omitempty"`
+	Limit  *expr.Expr `json:",omitempty"`
+}
+
+// TopN keeps the rows of each partition whose rank is above Offset and at most
+// Offset+Limit. Ties under row_number break on the whole row's value.
+type TopN struct {
+	PartitionBy []int     `json:",omitempty"`
+	OrderBy     []SortKey `json:",omitempty"`
+	// Rank is "row_number", "rank" or "dense_rank".
+	Rank   string
+	Offset int64 `json:",omitempty"`
+	// Limit is negative if there is none.
+	Limit int64
+	// Numbered adds the rank, a bigint, after the input's columns.
+	Numbered bool `json:",omitempty"`
+}
+
+// Window adds one column for each of Calls after its input's columns. Rows that
+// tie on OrderBy are placed by the whole row's value.
+type Window struct {
+	PartitionBy []int     `json:",omitempty"`
+	OrderBy     []SortKey `json:",omitempty"`
+	Calls       []WindowCall
+}
+
+// WindowCall is one window function over input columns.
+type WindowCall struct {
+	// Func is row_number, rank, dense_rank, percent_rank, cume_dist, ntile, lag,
+	// lead, first_value, last_value or nth_value, and is empty if Aggregate is set.
+	Func string `json:",omitempty"`
+	// Args are the value and, for lag and lead, the default if there is one.
+	Args []int `json:",omitempty"`
+	// N is the constant argument of ntile, lag, lead and nth_value.
+	N         int64          `json:",omitempty"`
+	Aggregate *AggregateCall `json:",omitempty"`
+	Frame     Frame
+}
+
+// Frame is the set of rows that a window function reads.
+type Frame struct {
+	// Unit is "rows", "range" or "groups".
+	Unit       string
+	Start, End FrameBound
+	// Exclude is "", "current row", "group" or "ties".
+	Exclude string `json:",omitempty"`
+}
+
+// FrameBound is one end of a frame. The zero value is CURRENT ROW.
+type FrameBound struct {
+	Unbounded bool `json:",omitempty"`
+	// Offset counts rows or groups from the current one, and is negative for PRECEDING.
+	Offset int64 `json:",omitempty"`
+	// Value is set for RANGE with an offset. It computes the bound from column 0,
+	// the current row's ordering value, and is KeyCompatible with that.
+	Value *expr.Expr `json:",omitempty"`
+}

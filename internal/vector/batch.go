@@ -1,0 +1,179 @@
+package vector
+
+import "slices"
+
+// BatchSize is the number of rows that sources aim to put in a batch.
+const BatchSize = 4096
+
+// Batch is a set of rows, each with a weight: how many copies of it arrive, or
+// leave if the weight is negative. No weight is 0.
+type Batch struct {
+	Cols []*Vector
+	// Weights is nil if every weight is 1.
+	Weights []int64
+	// Len is the number of rows, which a batch without columns has too.
+	Len int
+}
+
+// NewBatch returns a batch of the given columns, of which there is at least one.
+func NewBatch(cols ...*Vector) *Batch { return &Batch{Cols: cols, Len: cols[0].Len()} }
+
+// EmptyBatch returns a batch with no rows, ready for Append.
+func EmptyBatch(types []Type) *Batch {
+	b := &Batch{Cols: make([]*Vector, len(types))}
+	for i, t := range types {
+		b.Cols[i] = &Vector{Type: t}
+	}
+	return b
+}
+
+// Weight returns the weight of row i.
+func (b *Batch) Weight(i int) int64 {
+	if b.Weights == nil {
+		return 1
+	}
+	return b.Weights[i]
+}
+
+// Types returns the types of the columns.
+func (b *Batch) Types() []Type {
+	types := make([]Type, len(b.Cols))
+	for i, col := range b.Cols {
+		types[i] = col.Type
+	}
+	return types
+}
+
+// WithCols returns a batch with the same weights and other columns.
+func (b *Batch) WithCols(cols []*Vector) *Batch {
+	return &Batch{Cols: cols, Weights: b.Weights, Len: b.Len}
+}
+
+// WithWeights returns a batch with the same columns and other weights.
+func (b *Batch) WithWeights(weights []int64) *Batch {
+	return &Batch{Cols: b.Cols, Weights: weights, Len: b.Len}
+}
+
+// Select returns the given columns.
+func (b *Batch) Select(cols []int) *Batch { return b.WithCols(Pick(b.Cols, cols)) }
+
+// Negated returns the batch with the sign of every weight reversed.
+func (b *Batch) Negated() *Batch {
+	weights := make([]int64, b.Len)
+	for i := range weights {
+		weights[i] = -b.Weight(i)
+	}
+	return b.WithWeights(weights)
+}
+
+// Take returns the given rows, in that order.
+func (b *Batch) Take(rows []int32) *Batch {
+	out := &Batch{Cols: make([]*Vector, len(b.Cols)), Len: len(rows)}
+	for i, col := range b.Cols {
+		out.Cols[i] = col.Take(rows)
+	}
+	if b.Weights != nil {
+		out.Weights = Pick(b.Weights, rows)
+	}
+	return out
+}
+
+// Keep is Take for increasing rows, and copies nothing if they are all there.
+func (b *Batch) Keep(rows []int32) *Batch {
+	if len(rows) == b.Len {
+		return b
+	}
+	return b.Take(rows)
+}
+
+// Slice returns rows [from, to) without copying them.
+func (b *Batch) Slice(from, to int) *Batch {
+	if from == 0 && to == b.Len {
+		return b
+	}
+	out := &Batch{Cols: make([]*Vector, len(b.Cols)), Len: to - from}
+	for i, col := range b.Cols {
+		out.Cols[i] = col.Slice(from, to)
+	}
+	if b.Weights != nil {
+		out.Weights = b.Weights[from:to:to]
+	}
+	return out
+}
+
+// Append copies source's rows to the end of a batch that came from EmptyBatch.
+func (b *Batch) Append(source *Batch) {
+	for i, col := range b.Cols {
+		col.Append(source.Cols[i])
+	}
+	if source.Weights != nil && b.Weights == nil {
+		b.Weights = Ones(b.Len)
+	}
+	if source.Weights != nil {
+		b.Weights = append(b.Weights, source.Weights...)
+	} else if b.Weights != nil {
+		b.Weights = append(b.Weights, Ones(source.Len)...)
+	}
+	b.Len += source.Len
+}
+
+// ConcatBatches returns the rows of parts, of which there is at least one, in memory of their own.
+func ConcatBatches(parts ...*Batch) *Batch {
+	n := 0
+	for _, part := range parts {
+		n += part.Len
+	}
+	out := &Batch{Cols: make([]*Vector, len(parts[0].Cols))}
+	for i, col := range parts[0].Cols {
+		out.Cols[i] = WithCapacity(col.Type, n)
+	}
+	for _, part := range parts {
+		out.Append(part)
+	}
+	return out
+}
+
+// Ones returns n weights of 1.
+func Ones(n int) []int64 { return slices.Repeat([]int64{1}, n) }
+
+// MemorySize returns the bytes that the batch keeps alive.
+func (b *Batch) MemorySize() int {
+	size := 8 * len(b.Weights)
+	for _, col := range b.Cols {
+		size += col.MemorySize()
+	}
+	return size
+}
+
+// Split passes the batch on in pieces of at most BatchSize rows.
+func (b *Batch) Split(emit func(*Batch) error) error {
+	for from := 0; from < b.Len; from += BatchSize {
+		if err := emit(b.Slice(from, min(from+BatchSize, b.Len))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Expand passes on, without weights, as many copies of each row as its weight if that is positive.
+func (b *Batch) Expand(emit func(*Batch) error) error {
+	plain := b.WithWeights(nil)
+	if !slices.ContainsFunc(b.Weights, func(w int64) bool { return w != 1 }) {
+		return emit(plain)
+	}
+	var rows []int32
+	for row, weight := range b.Weights {
+		for range weight {
+			if rows = append(rows, int32(row)); len(rows) == BatchSize {
+				if err := emit(plain.Take(rows)); err != nil {
+					return err
+				}
+				rows = rows[:0]
+			}
+		}
+	}
+	if len(rows) == 0 {
+		return nil
+	}
+	return emit(plain.Take(rows))
+}

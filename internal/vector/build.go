@@ -1,0 +1,171 @@
+package vector
+
+import (
+	"math"
+	"slices"
+	"unsafe"
+
+	"github.com/deltaloom/deltaloom/internal/decimal"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+)
+
+// The methods in this file fill a vector that came from New, NewNulls or
+// WithCapacity and that nobody else has seen yet.
+
+// MaxDataSize is the most bytes that one vector's values can take together.
+const MaxDataSize = math.MaxInt32
+
+// ErrTooLarge is the panic value, recovered at the API, for exceeding MaxDataSize.
+var ErrTooLarge = sqlerr.New(sqlerr.LimitExceeded, "one batch of a column's values takes more than 2 GiB")
+
+// WithCapacity returns an empty vector with room for n values.
+func WithCapacity(t Type, n int) *Vector { return &Vector{Type: t, Words: make([]int64, 0, n)} }
+
+// referenced returns the bytes that word i refers to, if it is a reference.
+func (v *Vector) referenced(i int) ([]byte, bool) {
+	switch {
+	case v.Type.Kind == Numeric && v.isLarge(i):
+		return v.largeBytes(i), true
+	case v.Type.Kind.IsBytes():
+		return v.Bytes(i), true
+	}
+	return nil, false
+}
+
+// store copies value into Data and returns the word that refers to it.
+func (v *Vector) store(value []byte) int64 {
+	start := len(v.Data)
+	if len(value) == 0 {
+		return 0
+	}
+	if len(value) > MaxDataSize-start {
+		panic(ErrTooLarge)
+	}
+	v.Data = append(v.Data, value...)
+	if v.Type.Kind == Numeric {
+		return largeRef(start, len(value))
+	}
+	return Ref(start, len(value))
+}
+
+// SetBytes sets value i to a copy of value.
+func (v *Vector) SetBytes(i int, value []byte) { v.Words[i] = v.store(value) }
+
+// SetText sets value i to a copy of value.
+func (v *Vector) SetText(i int, value string) {
+	v.SetBytes(i, unsafe.Slice(unsafe.StringData(value), len(value)))
+}
+
+// Set replaces value i, NULL or not, with a copy of source[j].
+func (v *Vector) Set(i int, source *Vector, j int) {
+	if source.IsNull(j) {
+		v.SetNull(i)
+		return
+	}
+	if v.Nulls != nil {
+		v.Nulls[i] = false
+	}
+	if referenced, ok := source.referenced(j); ok {
+		v.Words[i] = v.store(referenced)
+	} else {
+		v.Words[i] = source.Words[j]
+	}
+}
+
+// AppendWord appends a value that is not NULL.
+func (v *Vector) AppendWord(word int64) {
+	v.Words = append(v.Words, word)
+	if v.Nulls != nil {
+		v.Nulls = append(v.Nulls, false)
+	}
+}
+
+// next appends a zero value and returns its position.
+func (v *Vector) next() int {
+	v.AppendWord(0)
+	return len(v.Words) - 1
+}
+
+// AppendNull appends a NULL.
+func (v *Vector) AppendNull() { v.SetNull(v.next()) }
+
+// AppendFloat appends a float.
+func (v *Vector) AppendFloat(value float64) { v.AppendWord(int64(math.Float64bits(value))) }
+
+// AppendBytes appends a copy of value.
+func (v *Vector) AppendBytes(value []byte) { v.AppendWord(v.store(value)) }
+
+// AppendText appends a copy of value.
+func (v *Vector) AppendText(value string) { v.SetText(v.next(), value) }
+
+// AppendDecimal appends a numeric.
+func (v *Vector) AppendDecimal(value decimal.Decimal) { v.SetDecimal(v.next(), value) }
+
+// AppendInterval appends an interval.
+func (v *Vector) AppendInterval(value IntervalValue) { v.SetInterval(v.next(), value) }
+
+// AppendElements appends an array.
+func (v *Vector) AppendElements(elements *Vector) { v.SetElements(v.next(), elements) }
+
+// AppendValue appends a copy of source[i].
+func (v *Vector) AppendValue(source *Vector, i int) { v.Set(v.next(), source, i) }
+
+// Append appends copies of all of source's values, keeping only the bytes they use.
+func (v *Vector) Append(source *Vector) {
+	start := len(v.Words)
+	v.Words = append(v.Words, source.Words...)
+	switch {
+	case source.Nulls != nil && v.Nulls == nil:
+		v.Nulls = append(make([]bool, start, cap(v.Words)), source.Nulls...)
+	case source.Nulls != nil:
+		v.Nulls = append(v.Nulls, source.Nulls...)
+	case v.Nulls != nil:
+		v.Nulls = append(v.Nulls, make([]bool, len(source.Words))...)
+	}
+	if len(source.Data) != 0 {
+		v.adopt(v.Words[start:], source)
+	}
+}
+
+// adopt rewrites words, a copy of source's, to refer to v.Data.
+func (v *Vector) adopt(words []int64, source *Vector) {
+	if v.Type.Kind == Numeric {
+		for i := range words {
+			if source.isLarge(i) {
+				words[i] = v.store(source.largeBytes(i))
+			}
+		}
+		return
+	}
+	used := 0
+	for _, word := range words {
+		used += int(uint32(word))
+	}
+	if used < len(source.Data) {
+		v.Data = slices.Grow(v.Data, used)
+		for i := range words {
+			words[i] = v.store(source.Bytes(i))
+		}
+		return
+	}
+	// Values share their bytes or use them all, so one copy of Data is no larger.
+	shift := v.store(source.Data) &^ math.MaxUint32
+	for i, word := range words {
+		if word != 0 {
+			words[i] = word + shift
+		}
+	}
+}
+
+// Concat returns the values of parts, of which there is at least one, in memory of their own.
+func Concat(parts ...*Vector) *Vector {
+	n := 0
+	for _, part := range parts {
+		n += part.Len()
+	}
+	out := WithCapacity(parts[0].Type, n)
+	for _, part := range parts {
+		out.Append(part)
+	}
+	return out
+}
