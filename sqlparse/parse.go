@@ -1,10 +1,6 @@
 package sqlparse
 
-import (
-	"io"
-
-	"github.com/deltaloom/deltaloom/internal/sqlerr"
-)
+import "github.com/deltaloom/deltaloom/internal/sqlerr"
 
 // Parse parses statements separated by semicolons. Empty ones are skipped.
 func Parse(text string) ([]Statement, error) {
@@ -13,54 +9,42 @@ func Parse(text string) ([]Statement, error) {
 
 // ParseAt is Parse for a text that begins at start in some larger script.
 func ParseAt(text string, start sqlerr.Pos) ([]Statement, error) {
-	return nil, sqlerr.Unsupported("parsing")
+	return run(text, start, (*parser).statements)
 }
 
 // ParseExpr parses a text that is exactly one expression.
 func ParseExpr(text string) (Expr, error) {
-	return nil, sqlerr.Unsupported("parsing")
+	return run(text, sqlerr.Pos{Line: 1, Column: 1}, (*parser).expr)
 }
 
-// QuoteIdent returns name as an identifier, in quotes only if it needs them.
-func QuoteIdent(name string) string { return name }
+// bailout is the panic that unwinds the parser at its first error.
+type bailout struct{ err *sqlerr.Error }
 
-// Source is the text of one statement of a script.
-type Source struct {
-	// Text runs from the statement's first token through its semicolon, if any.
-	Text  string
-	Start sqlerr.Pos
+// fail ends parsing with err, placed at place.
+func fail(place Place, err *sqlerr.Error) {
+	panic(bailout{sqlerr.At(err, place.Pos())})
 }
 
-// Script yields a script's statements one by one, reading no further than the
-// line on which each ends.
-type Script interface {
-	// Next returns the next statement, or io.EOF after the last.
-	Next() (Source, error)
-	// Unfinished reports whether a statement, string or comment has begun and
-	// not ended. A shell calls it from its reader's Read, to choose a prompt.
-	Unfinished() bool
+// failSyntax ends parsing with a syntax error of its own wording.
+func failSyntax(place Place, format string, args ...any) {
+	fail(place, sqlerr.New(sqlerr.SyntaxError, format, args...))
 }
 
-// Dialect is a flavour of SQL text that parses to this package's tree.
-type Dialect interface {
-	// Name is the dialect's name on the command line.
-	Name() string
-	// Parse is like ParseAt. One statement of text may become none or several.
-	Parse(text string, start sqlerr.Pos) ([]Statement, error)
-	// NewScript splits the text of r into statements.
-	NewScript(r io.Reader) Script
+// run applies a grammar rule to the whole of text.
+func run[T any](text string, start sqlerr.Pos, rule func(*parser) T) (result T, err error) {
+	defer func() {
+		switch recovered := recover().(type) {
+		case nil:
+		case bailout:
+			err = recovered.err
+		default:
+			panic(recovered)
+		}
+	}()
+	p := newParser(text, Place{Line: max(start.Line, 1), Column: max(start.Column, 1)})
+	parsed := rule(p)
+	if p.tok.kind != tokenEnd {
+		p.unexpected()
+	}
+	return parsed, nil
 }
-
-// Postgres is the default dialect.
-type Postgres struct{}
-
-// Name returns "postgres".
-func (Postgres) Name() string { return "postgres" }
-
-// Parse calls ParseAt.
-func (Postgres) Parse(text string, start sqlerr.Pos) ([]Statement, error) {
-	return ParseAt(text, start)
-}
-
-// NewScript splits the text of r at semicolons.
-func (Postgres) NewScript(r io.Reader) Script { return nil }

@@ -1,0 +1,162 @@
+package sqlparse
+
+import (
+	"maps"
+	"slices"
+	"strings"
+)
+
+// statementRules parse a statement after its first keyword. Queries and writes
+// are apart, as WITH can begin them.
+var statementRules = map[string]func(*parser, Place) Statement{
+	"abort":      (*parser).rollback,
+	"alter":      (*parser).alter,
+	"analyse":    (*parser).analyze,
+	"analyze":    (*parser).analyze,
+	"audit":      (*parser).audit,
+	"begin":      (*parser).begin,
+	"call":       (*parser).callProcedure,
+	"checkpoint": func(_ *parser, place Place) Statement { return &Checkpoint{Place: place} },
+	"commit":     (*parser).commit,
+	"copy":       (*parser).copy,
+	"create":     (*parser).create,
+	"drop":       (*parser).drop,
+	"end":        (*parser).commit,
+	"explain":    (*parser).explain,
+	"refresh":    (*parser).refresh,
+	"release":    (*parser).release,
+	"reset":      (*parser).reset,
+	"rollback":   (*parser).rollback,
+	"savepoint":  (*parser).savepoint,
+	"set":        (*parser).set,
+	"show":       (*parser).show,
+	"start":      (*parser).startTransaction,
+	"truncate":   (*parser).truncate,
+	"verify":     (*parser).verify,
+}
+
+var unsupportedStatements = []string{
+	"close", "cluster", "comment", "deallocate", "declare", "discard", "do", "execute", "fetch", "grant",
+	"import foreign schema", "listen", "load", "lock", "move", "notify", "prepare", "reassign owned",
+	"reindex", "revoke", "security label", "unlisten", "vacuum",
+}
+
+func (p *parser) statements() []Statement {
+	var statements []Statement
+	for p.tok.kind != tokenEnd {
+		if p.accept(";") {
+			continue
+		}
+		p.height = 0
+		statements = append(statements, p.statement())
+		if !p.atStatementEnd() {
+			p.unexpected()
+		}
+	}
+	return statements
+}
+
+func (p *parser) atStatementEnd() bool { return p.tok.kind == tokenEnd || p.at(";") }
+
+func (p *parser) statement() Statement {
+	if p.atAny("insert", "select", "update", "delete", "with", "values", "table", "merge", "(") {
+		return p.queryOrWrite()
+	}
+	rule := statementRules[p.tok.key()]
+	if rule == nil {
+		p.refuse("", unsupportedStatements...)
+		p.tried = append(p.tried, slices.Sorted(maps.Keys(statementRules))...)
+		p.unexpected()
+	}
+	p.advance()
+	return rule(p, p.previous.place)
+}
+
+func (p *parser) refresh(place Place) Statement {
+	node := &Refresh{Place: place, Overwrite: p.accept("overwrite")}
+	if p.acceptPhrase("materialized", "view") {
+		p.accept("concurrently") // no refresh blocks readers
+	} else {
+		p.accept("dynamic")
+		p.expect("table")
+	}
+	node.Table = p.objectName()
+	p.refuse("REFRESH ...", "with no data")
+	if !p.accept("with", "data") {
+		node.Options = p.withOptions()
+	}
+	return node
+}
+
+func (p *parser) explain(place Place) Statement {
+	node := &Explain{Place: place}
+	if p.atColumnList() {
+		for _, option := range parenthesized(p, p.utilityOption) {
+			if option.Name == "analyze" || option.Name == "analyse" {
+				node.Analyze = booleanOption(option)
+			} else {
+				node.Options = append(node.Options, option)
+			}
+		}
+	} else {
+		node.Analyze = p.acceptAny("analyze", "analyse") != ""
+		if p.accept("verbose") {
+			node.Options = []Option{{Place: p.previous.place, Name: "verbose", Value: "true"}}
+		}
+	}
+	p.refuse("EXPLAIN", "create", "declare", "execute")
+	if p.accept("refresh") {
+		node.Statement = p.refresh(p.previous.place)
+	} else {
+		node.Statement = p.queryOrWrite()
+	}
+	return node
+}
+
+func booleanOption(option Option) bool {
+	value := strings.ToLower(option.Value)
+	if value == "true" || value == "on" || value == "1" {
+		return true
+	}
+	if value != "false" && value != "off" && value != "0" {
+		failSyntax(option.Place, "%s requires a Boolean value", option.Name)
+	}
+	return false
+}
+
+func (p *parser) verify(place Place) Statement {
+	p.accept("dynamic")
+	p.expect("table")
+	return &Verify{Place: place, Table: p.objectName()}
+}
+
+func (p *parser) audit(place Place) Statement {
+	node := &Audit{Place: place}
+	if p.accept("table") {
+		node.Table = p.objectName()
+	}
+	return node
+}
+
+func (p *parser) callProcedure(place Place) Statement {
+	node := &CallProcedure{Place: place, Name: p.objectName()}
+	if !p.accept("(", ")") {
+		node.Args = parenthesized(p, p.argument)
+	}
+	return node
+}
+
+func (p *parser) analyze(place Place) Statement {
+	node := &Analyze{Place: place}
+	p.refuse("ANALYZE", "verbose")
+	if p.at("(") {
+		p.unsupported("ANALYZE with options")
+	}
+	if !p.atStatementEnd() {
+		node.Tables = list(p, p.objectName)
+	}
+	if p.at("(") {
+		p.unsupported("ANALYZE of single columns")
+	}
+	return node
+}
