@@ -1,3 +1,13 @@
+// Package expr types and evaluates scalar SQL expressions, with the results and
+// errors of PostgreSQL.
+//
+// A planner builds an Expr with Call, Cast and the other constructors, which
+// resolve overloads and insert casts. Compile turns it into a form that computes
+// a column from a batch. An error is raised only for a row that reaches the
+// expression that causes it: AND, OR, CASE and COALESCE guard what follows.
+//
+// The sub-packages hold the functions themselves (builtin), values as text
+// (textform) and the logic of single types.
 package expr
 
 import "github.com/deltaloom/deltaloom/internal/vector"
@@ -37,6 +47,8 @@ type Expr struct {
 	Index int            `json:",omitempty"`
 	Value *vector.Vector `json:",omitempty"`
 	Args  []*Expr        `json:",omitempty"`
+	// Volatile marks a call that gives another value each time.
+	Volatile bool `json:",omitempty"`
 }
 
 // Column refers to an input column.

@@ -1,0 +1,258 @@
+package builtin
+
+import (
+	"math"
+	"strconv"
+
+	"github.com/deltaloom/deltaloom/internal/decimal"
+	"github.com/deltaloom/deltaloom/internal/expr/datetime"
+	"github.com/deltaloom/deltaloom/internal/expr/jsonb"
+	"github.com/deltaloom/deltaloom/internal/expr/textform"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+)
+
+// Cast returns the kernel that converts its one argument to the call's type, or
+// nil if there is none. truncate cuts strings that are too long rather than fail.
+func Cast(from, to vector.Type, truncate bool) Kernel {
+	source, target := from.Kind, to.Kind
+	switch {
+	case SameRepresentation(from, to):
+		return relabel
+	case target.IsString():
+		return rowCast(toString(source, truncate))
+	case source.IsString() || source == vector.Unknown:
+		return fromString
+	case source == vector.Array && target == vector.Array:
+		return arrayCast(Cast(from.Elem.Type(), to.Elem.Type(), truncate))
+	case source == vector.Bool && target == vector.Int4:
+		return relabel
+	case source == vector.Int4 && target == vector.Bool:
+		return rowCast(func(r *row) error { return r.putBool(r.word(0) != 0) })
+	case source == vector.JSONB && (IsNumber(target) || target == vector.Bool):
+		return fromJSON
+	case IsNumber(source) && IsNumber(target):
+		return numberCast(source, to)
+	case IsTime(source) && IsTime(target):
+		return rowCast(timeCast(source, to))
+	}
+	return nil
+}
+
+// IsNumber reports whether k is an integer, a float or numeric.
+func IsNumber(k vector.Kind) bool { return k.IsInteger() || k.IsFloat() || k == vector.Numeric }
+
+// IsTime reports whether k is date or a timestamp.
+func IsTime(k vector.Kind) bool {
+	return k == vector.Date || k == vector.Timestamp || k == vector.TimestampTZ
+}
+
+// SameRepresentation reports whether every value of from is, to the bit, a value of to.
+func SameRepresentation(from, to vector.Type) bool {
+	source, target := from.Kind, to.Kind
+	switch {
+	case source.IsInteger() && target.IsInteger(), source.IsFloat() && target.IsFloat():
+		return source <= target
+	case source == vector.Array && target == vector.Array:
+		return SameRepresentation(from.Elem.Type(), to.Elem.Type())
+	case source == target, target.IsString() && (source.IsString() || source == vector.Unknown):
+		return to.Precision == 0 || from.Precision != 0 && from.Precision <= to.Precision && from.Scale == to.Scale
+	}
+	return false
+}
+
+func relabel(c *Call) (*vector.Vector, error) { return c.Args[0].As(c.Type), nil }
+
+func rowCast(convert rowFunc) Kernel {
+	return func(c *Call) (*vector.Vector, error) { return eachRow(c, true, convert) }
+}
+
+func toString(source vector.Kind, truncate bool) rowFunc {
+	return func(r *row) error {
+		data := r.out.Data
+		if data == nil {
+			data = make([]byte, 0, 8*r.Len)
+		}
+		if source == vector.Bool {
+			data = strconv.AppendBool(data, r.word(0) != 0)
+		} else {
+			data = r.appendOutput(data, 0)
+		}
+		if err := r.putAppended(data); err != nil || r.Type.Precision == 0 {
+			return err
+		}
+		text := r.out.Text(r.i)
+		fitted, err := textform.FitString(text, r.Type, truncate)
+		if fitted != "" {
+			r.out.Words[r.i] -= int64(len(text) - len(fitted))
+		}
+		return err
+	}
+}
+
+func fromString(c *Call) (*vector.Vector, error) {
+	source, out := c.Args[0], vector.WithCapacity(c.Type, c.Len)
+	for i := range c.Len {
+		if source.IsNull(i) {
+			out.AppendNull()
+		} else if err := textform.Parse(out, source.Text(i), c.Zone); err != nil {
+			return nil, err
+		}
+	}
+	return out, nil
+}
+
+func fromJSON(c *Call) (*vector.Vector, error) {
+	wanted, through := "number", vector.Numeric
+	if c.Type.Kind == vector.Bool {
+		wanted, through = "boolean", vector.Bool
+	}
+	source := c.Args[0]
+	for i := range c.Len {
+		if value := jsonb.Value(source.Text(i)); !source.IsNull(i) && value.TypeName() != wanted {
+			return nil, invalidParameter("cannot cast jsonb %s to type %s", value.TypeName(), c.Type)
+		}
+	}
+	if !c.Type.Kind.IsInteger() {
+		return fromString(c)
+	}
+	numbers, err := fromString(&Call{Args: c.Args, Len: c.Len, Type: through.Type()})
+	if err != nil {
+		return nil, err
+	}
+	return numberCast(through, c.Type)(&Call{Args: []*vector.Vector{numbers}, Len: c.Len, Type: c.Type})
+}
+
+func arrayCast(element Kernel) Kernel {
+	if element == nil {
+		return nil
+	}
+	return rowCast(func(r *row) error {
+		source := r.elements(0)
+		converted, err := element(&Call{Args: []*vector.Vector{source}, Len: source.Len(), Type: r.Type.Elem.Type(), Zone: r.Zone})
+		if err != nil {
+			return err
+		}
+		return r.putElements(converted)
+	})
+}
+
+func numberCast(source vector.Kind, to vector.Type) Kernel {
+	switch target := to.Kind; {
+	case target == vector.Numeric:
+		return toNumeric(source, to)
+	case target.IsFloat():
+		return toFloat(source, target)
+	case source.IsInteger():
+		return narrowInteger
+	case source.IsFloat():
+		return rowCast(func(r *row) error {
+			value := math.RoundToEven(r.float(0))
+			return r.tryInteger(int64(value), value >= math.MinInt64 && value < math.MaxInt64)
+		})
+	}
+	return rowCast(func(r *row) error { return r.tryInteger(r.decimal(0).Int64()) })
+}
+
+func narrowInteger(c *Call) (*vector.Vector, error) {
+	w := widthOf(c.Type.Kind)
+	for _, word := range c.Args[0].Words {
+		if !w.holds(word) {
+			return nil, outOfRange(&row{Call: c})
+		}
+	}
+	return relabel(c)
+}
+
+func toFloat(source, target vector.Kind) Kernel {
+	switch {
+	case source.IsInteger() && target == vector.Float8:
+		return tight(func(out []int64, a, _ words) []int32 {
+			for i, word := range a.values {
+				out[i] = int64(math.Float64bits(float64(word)))
+			}
+			return nil
+		}, nil)
+	case source.IsInteger():
+		return rowCast(func(r *row) error { return r.putFloat(float64(float32(r.word(0)))) })
+	case source.IsFloat():
+		return rowCast(func(r *row) error { return r.checkFloat(float64(float32(r.float(0))), r.float(0) == 0) })
+	}
+	return rowCast(func(r *row) error {
+		d := r.decimal(0)
+		if target == vector.Float8 && d.Scale < vector.LargeTag {
+			return r.putFloat(d.Float64())
+		}
+		value, err := textform.ParseFloat(d.String(), target)
+		return r.tryWord(int64(math.Float64bits(value)), err)
+	})
+}
+
+func toNumeric(source vector.Kind, to vector.Type) Kernel {
+	if source.IsFloat() {
+		return rowCast(func(r *row) error { return floatToNumeric(r, source) })
+	}
+	careful := func(r *row) error {
+		if source.IsInteger() {
+			return r.tryDecimal(textform.FitNumeric(decimal.FromInt(r.word(0)), to))
+		}
+		return r.tryDecimal(textform.FitNumeric(r.decimal(0), to))
+	}
+	if to.Scale < 0 || to.Scale >= vector.LargeTag {
+		return rowCast(careful)
+	}
+	limit := uint64(math.MaxInt64)
+	if to.Precision != 0 && to.Precision <= wordDigits {
+		limit = uint64(decimal.Pow10(int(to.Precision)))
+	}
+	return tight(func(out []int64, a, _ words) (rest []int32) {
+		for i, word := range a.values {
+			ok := true
+			if source.IsInteger() {
+				word, ok = vector.PackNumeric(word, 0)
+			}
+			if ok && !sameScale(word, int64(to.Scale)) {
+				word, ok = rescale(word, uint8(to.Scale))
+			}
+			if out[i] = word; !ok || magnitude(word>>8) >= limit {
+				rest = append(rest, int32(i))
+			}
+		}
+		return rest
+	}, careful)
+}
+
+// floatToNumeric keeps the digits that the float's type is sure to hold.
+func floatToNumeric(r *row, source vector.Kind) error {
+	value, digits := r.float(0), 15
+	if source == vector.Float4 {
+		digits = 6
+	}
+	if math.IsNaN(value) || math.IsInf(value, 0) {
+		return sqlerr.Unsupported("the numeric value %q", r.appendOutput(nil, 0))
+	}
+	d, err := decimal.FromFloat(value, digits)
+	if err != nil {
+		return err
+	}
+	return r.tryDecimal(textform.FitNumeric(d, r.Type))
+}
+
+func timeCast(source vector.Kind, to vector.Type) rowFunc {
+	return func(r *row) (err error) {
+		value := r.word(0)
+		switch {
+		case source == vector.Date:
+			value, err = datetime.Midnight(value)
+		case source == vector.TimestampTZ && to.Kind != source:
+			value, err = datetime.CheckTimestamp(datetime.ToLocal(value, r.Zone))
+		}
+		switch {
+		case to.Kind == vector.Date:
+			return r.tryWord(datetime.DateOf(value), err)
+		case to.Kind == vector.TimestampTZ && source != to.Kind && err == nil:
+			value, err = datetime.FromLocal(value, r.Zone)
+		}
+		return r.tryWord(textform.FitTimestamp(value, to), err)
+	}
+}

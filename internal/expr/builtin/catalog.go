@@ -1,0 +1,148 @@
+// Package builtin holds the operators, functions and casts of SQL, each as a
+// kernel that computes a whole column. It knows nothing of expression trees.
+//
+// A kernel fails only for a row whose arguments cause the failure, never changes
+// its arguments, and is safe for concurrent use.
+package builtin
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/deltaloom/deltaloom/internal/vector"
+)
+
+// Kinds that only an Overload's signature has.
+const (
+	// AnyElement and AnyArray stand for one type that is not an array, and for arrays of it.
+	AnyElement vector.Kind = 100 + iota
+	AnyArray
+	// Any takes each argument as it is.
+	Any
+)
+
+// Call is one use of a kernel.
+type Call struct {
+	// Args each hold Len values, or one that stands for them all.
+	Args []*vector.Vector
+	Len  int
+	// Type is the type of the result.
+	Type vector.Type
+	Now  int64
+	Zone *time.Location
+}
+
+// Kernel returns Len values.
+type Kernel func(c *Call) (*vector.Vector, error)
+
+// Traits are what a planner needs to know of an overload.
+type Traits uint8
+
+// The traits.
+const (
+	// Total overloads never fail.
+	Total Traits = 1 << iota
+	// CalledOnNull overloads can give a value although an argument is NULL.
+	CalledOnNull
+	// Volatile overloads give another value each time.
+	Volatile
+)
+
+// Overload is one signature of a function or operator.
+type Overload struct {
+	Params []vector.Type
+	// Variadic repeats the last parameter one or more times.
+	Variadic bool
+	Result   vector.Type
+	Traits   Traits
+	Kernel   Kernel
+	// Set replaces Result and Kernel for a function that returns rows.
+	Set *SetFunction
+}
+
+// Param returns the type of argument i.
+func (o *Overload) Param(i int) vector.Type { return o.Params[min(i, len(o.Params)-1)] }
+
+// Lookup returns the overloads of a name.
+func Lookup(name string) []*Overload { return overloads()[name] }
+
+// Names returns the names of all functions and operators.
+func Names() []string { return slices.Collect(maps.Keys(overloads())) }
+
+type catalog map[string][]*Overload
+
+var overloads = sync.OnceValue(func() catalog {
+	c := catalog{}
+	c.addComparisons()
+	c.addIntegers()
+	c.addFloats()
+	c.addNumerics()
+	c.addSeries()
+	return c
+})
+
+var signatureKinds = map[string]vector.Kind{
+	"bool": vector.Bool, "int2": vector.Int2, "int4": vector.Int4, "int8": vector.Int8,
+	"float4": vector.Float4, "float8": vector.Float8, "numeric": vector.Numeric,
+	"text": vector.Text, "varchar": vector.Varchar, "bytea": vector.Bytea, "date": vector.Date,
+	"timestamp": vector.Timestamp, "timestamptz": vector.TimestampTZ, "interval": vector.Interval,
+	"uuid": vector.UUID, "jsonb": vector.JSONB, "anyelement": AnyElement, "anyarray": AnyArray, "any": Any,
+}
+
+func signatureType(name string) vector.Type {
+	elem, isArray := strings.CutSuffix(name, "[]")
+	kind, ok := signatureKinds[elem]
+	if !ok {
+		panic("builtin: a signature has the unknown type " + name)
+	}
+	if isArray {
+		return vector.ArrayOf(kind)
+	}
+	return kind.Type()
+}
+
+// declare adds an overload for a signature such as "substr substring(text, int4, int4?)".
+// It may have several names. A "?" marks a parameter that may be left out, and
+// "..." one that repeats.
+func (c catalog) declare(signature string, overload Overload) {
+	names, params, _ := strings.Cut(strings.TrimSuffix(signature, ")"), "(")
+	register := func(o Overload) {
+		for name := range strings.FieldsSeq(names) {
+			c[name] = append(c[name], &o)
+		}
+	}
+	for param := range strings.FieldsSeq(strings.ReplaceAll(params, ",", "")) {
+		param, optional := strings.CutSuffix(param, "?")
+		if optional {
+			register(overload)
+		}
+		param, overload.Variadic = strings.CutSuffix(param, "...")
+		overload.Params = append(overload.Params, signatureType(param))
+	}
+	register(overload)
+}
+
+// kernel adds a kernel under a signature that ends with its result type.
+func (c catalog) kernel(signature string, traits Traits, kernel Kernel) {
+	head, result, _ := strings.Cut(signature, ") ")
+	c.declare(head, Overload{Result: signatureType(result), Traits: traits, Kernel: kernel})
+}
+
+// define adds a function that is computed a row at a time.
+func (c catalog) define(signature string, traits Traits, compute rowFunc) {
+	c.kernel(signature, traits, func(call *Call) (*vector.Vector, error) {
+		return eachRow(call, traits&CalledOnNull == 0, compute)
+	})
+}
+
+// fallible adds a function that may fail, and is NULL if any argument is.
+func (c catalog) fallible(signature string, compute rowFunc) { c.define(signature, 0, compute) }
+
+// total adds a function that never fails, and is NULL if any argument is.
+func (c catalog) total(signature string, compute rowFunc) { c.define(signature, Total, compute) }
+
+// forType fills in the type that T stands for in a signature.
+func forType(name, signature string) string { return strings.ReplaceAll(signature, "T", name) }

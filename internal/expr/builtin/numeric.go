@@ -1,0 +1,175 @@
+package builtin
+
+import (
+	"encoding/binary"
+	"math/bits"
+
+	"github.com/deltaloom/deltaloom/internal/decimal"
+	"github.com/deltaloom/deltaloom/internal/vector"
+)
+
+// A numeric operation is tried on single words, then in 128 bits, then with math/big.
+
+const (
+	// scaleMask selects the scale of a numeric word, or its LargeTag.
+	scaleMask = 0xFF
+	// coefficientBits is the room in a numeric word beside the sign and the scale.
+	coefficientBits = 55
+	// wordDigits is how many digits a numeric word always holds.
+	wordDigits = 16
+)
+
+func sameScale(x, y int64) bool { return uint8(x) == uint8(y) && uint8(x) != vector.LargeTag }
+
+func (c catalog) addNumerics() {
+	const binary = "(numeric, numeric) numeric"
+	c.kernel("+"+binary, 0, tight(addLoop(1), numericOperator(decimal.Wide.Add, fitted(decimal.Add))))
+	c.kernel("-"+binary, 0, tight(addLoop(-1), numericOperator(decimal.Wide.Sub, fitted(decimal.Sub))))
+	c.kernel("*"+binary, 0, tight(multiplyLoop, numericOperator(decimal.Wide.Mul, fitted(decimal.Mul))))
+	c.fallible("/"+binary, numericOperator(decimal.Wide.Div, decimal.Div))
+	for names, f := range map[string]func(a, b decimal.Decimal) (decimal.Decimal, error){
+		"% mod": decimal.Mod, "div": decimal.DivTrunc, "^ power pow": decimal.Pow, "log": decimal.Log,
+	} {
+		c.fallible(names+binary, func(r *row) error { return r.tryDecimal(f(r.decimal(0), r.decimal(1))) })
+	}
+	for names, f := range map[string]func(decimal.Decimal) (decimal.Decimal, error){
+		"sqrt": decimal.Sqrt, "exp": decimal.Exp, "ln": decimal.Ln,
+		"log log10": func(d decimal.Decimal) (decimal.Decimal, error) { return decimal.Log(decimal.FromInt(10), d) },
+	} {
+		c.fallible(names+"(numeric) numeric", func(r *row) error { return r.tryDecimal(f(r.decimal(0))) })
+	}
+	for names, f := range map[string]func(decimal.Decimal) decimal.Decimal{
+		"-": decimal.Decimal.Neg, "abs @": decimal.Decimal.Abs, "trim_scale": decimal.Trim,
+		"floor": decimal.Floor, "ceil ceiling": decimal.Ceil,
+		"sign": func(d decimal.Decimal) decimal.Decimal { return decimal.FromInt(int64(d.Sign())) },
+	} {
+		c.total(names+"(numeric) numeric", func(r *row) error { return r.putDecimal(f(r.decimal(0))) })
+	}
+	for name, f := range map[string]func(decimal.Decimal, int) decimal.Decimal{"round": decimal.Round, "trunc": decimal.Trunc} {
+		c.fallible(name+"(numeric, int4?) numeric", func(r *row) error {
+			const widestScale = 2000
+			return r.tryDecimal(decimal.Check(f(r.decimal(0), max(-widestScale, min(r.intOr(1, 0), widestScale)))))
+		})
+	}
+	c.kernel("+(numeric) numeric", Total, relabel)
+	c.total("scale(numeric) int4", func(r *row) error { return r.putInt(r.decimal(0).Scale) })
+	c.total("min_scale(numeric) int4", func(r *row) error { return r.putInt(decimal.Trim(r.decimal(0)).Scale) })
+	c.fallible("factorial(int8) numeric", func(r *row) error { return r.tryDecimal(decimal.Factorial(r.word(0))) })
+	c.fallible("width_bucket(numeric, numeric, numeric, int4) int4", numericBucket)
+}
+
+// rescale returns a one-word numeric with a scale at least its own, if a word holds that.
+func rescale(word int64, scale uint8) (int64, bool) {
+	shift := int(scale) - int(uint8(word))
+	if uint(shift) > wordDigits || scale == vector.LargeTag {
+		return 0, false
+	}
+	factor := decimal.Pow10(shift)
+	return (word>>8*factor)<<8 | int64(scale), productFits(word>>8, factor, coefficientBits)
+}
+
+func addLoop(sign int64) wordLoop {
+	return func(out []int64, a, b words) (rest []int32) {
+		for i := range out {
+			x, y, ok := a.at(i), b.at(i), true
+			switch {
+			case sameScale(x, y):
+			case uint8(x) < uint8(y):
+				x, ok = rescale(x, uint8(y))
+			default:
+				y, ok = rescale(y, uint8(x))
+			}
+			sum := x>>8 + sign*(y>>8)
+			if out[i] = sum<<8 | x&scaleMask; !ok || sum<<8>>8 != sum {
+				rest = append(rest, int32(i))
+			}
+		}
+		return rest
+	}
+}
+
+func multiplyLoop(out []int64, a, b words) (rest []int32) {
+	for i := range out {
+		x, y := a.at(i), b.at(i)
+		scale := x&scaleMask + y&scaleMask
+		if out[i] = (x>>8)*(y>>8)<<8 | scale; scale >= vector.LargeTag || !productFits(x>>8, y>>8, coefficientBits) {
+			rest = append(rest, int32(i))
+		}
+	}
+	return rest
+}
+
+func fitted(exact func(a, b decimal.Decimal) decimal.Decimal) func(a, b decimal.Decimal) (decimal.Decimal, error) {
+	return func(a, b decimal.Decimal) (decimal.Decimal, error) { return decimal.Fit(exact(a, b)) }
+}
+
+func numericOperator(
+	wide func(a, b decimal.Wide) (decimal.Wide, bool),
+	general func(a, b decimal.Decimal) (decimal.Decimal, error),
+) rowFunc {
+	return func(r *row) error {
+		a, leftFits := r.wide(0)
+		b, rightFits := r.wide(1)
+		if result, ok := wide(a, b); ok && leftFits && rightFits {
+			return r.putWide(result)
+		}
+		return r.tryDecimal(general(r.decimal(0), r.decimal(1)))
+	}
+}
+
+// wide reads a numeric, laid out as vector.LargeTag describes, without allocating.
+func (r *row) wide(k int) (decimal.Wide, bool) {
+	v, i := r.arg(k)
+	word := v.Words[i]
+	if coefficient, scale, ok := vector.UnpackNumeric(word); ok {
+		return decimal.WideOf(coefficient, scale), true
+	}
+	stored := v.Data[word>>32:][:uint32(word)>>8]
+	var padded [16]byte
+	digits := stored[3:]
+	if len(digits) > len(padded) {
+		return decimal.Wide{}, false
+	}
+	copy(padded[len(padded)-len(digits):], digits)
+	return decimal.Wide{
+		Hi: binary.BigEndian.Uint64(padded[:]), Lo: binary.BigEndian.Uint64(padded[8:]),
+		Negative: stored[2] != 0, Scale: int(binary.LittleEndian.Uint16(stored)),
+	}, true
+}
+
+// putWide stores the same bytes as vector.SetDecimal does.
+func (r *row) putWide(w decimal.Wide) error {
+	if w.Hi == 0 && int64(w.Lo) >= 0 {
+		if word, ok := vector.PackNumeric(int64(w.Lo)*(1-2*bit(w.Negative)), w.Scale); ok {
+			return r.putWord(word)
+		}
+	}
+	var padded [16]byte
+	binary.BigEndian.PutUint64(padded[:], w.Hi)
+	binary.BigEndian.PutUint64(padded[8:], w.Lo)
+	unused := bits.LeadingZeros64(w.Hi)
+	if w.Hi == 0 {
+		unused += bits.LeadingZeros64(w.Lo)
+	}
+	start := len(r.out.Data)
+	data := append(binary.LittleEndian.AppendUint16(r.out.Data, uint16(w.Scale)), byte(bit(w.Negative)))
+	r.out.Data = append(data, padded[unused/8:]...)
+	return r.putWord(vector.Ref(start, (len(r.out.Data)-start)<<8|vector.LargeTag))
+}
+
+func numericBucket(r *row) error {
+	x, low, high, count := r.decimal(0), r.decimal(1), r.decimal(2), r.word(3)
+	direction := decimal.Cmp(high, low)
+	switch {
+	case count <= 0:
+		return bucketError("count must be greater than zero")
+	case direction == 0:
+		return bucketError("lower bound cannot equal upper bound")
+	case direction*decimal.Cmp(x, low) < 0:
+		return r.putWord(0)
+	case direction*decimal.Cmp(x, high) >= 0:
+		return r.tryInteger(count+1, true)
+	}
+	bucket, err := decimal.DivTrunc(decimal.Mul(decimal.Sub(x, low), decimal.FromInt(count)), decimal.Sub(high, low))
+	return r.tryWord(bucket.Small+1, err)
+}

@@ -1,0 +1,159 @@
+package expr
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/deltaloom/deltaloom/internal/expr/builtin"
+	"github.com/deltaloom/deltaloom/internal/expr/textform"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+)
+
+// clock is the one call that reads the time.
+const clock = "now"
+
+// aliases gives the stored name of what can be called by another.
+var aliases = map[string]string{
+	"!=": "<>", "like": "~~", "ilike": "~~*", "nvl": "coalesce",
+	"is distinct from": "is_distinct_from", "is not distinct from": "is_not_distinct_from",
+	"current_timestamp": clock, "transaction_timestamp": clock, "statement_timestamp": clock,
+}
+
+// specialForms are the names that Call handles, and that have no overloads.
+var specialForms = []string{"coalesce", "current_date", "localtimestamp", "pg_typeof"}
+
+// Call resolves a function, or an operator by its symbol, and coerces its arguments.
+// Syntax without a name of its own is called as:
+//
+//	not, is_null, is_not_null, is_true, is_not_true, is_false, is_not_false
+//	is_distinct_from, is_not_distinct_from, like, ilike
+//	array(elements...), subscript(x, index), slice(array, lower, upper)
+//
+// Whatever reads the time is built on a call of "now".
+func Call(name string, args []*Expr, functions *Registry) (*Expr, error) {
+	if alias, ok := aliases[name]; ok {
+		name = alias
+	}
+	if special, err := specialForm(name, args); special != nil || err != nil {
+		return special, err
+	}
+	return ordinaryCall(name, args, functions)
+}
+
+func ordinaryCall(name string, args []*Expr, functions *Registry) (*Expr, error) {
+	overload, err := lookup(name, typesOf(args), functions)
+	if err != nil {
+		return nil, err
+	}
+	coerced, err := coerce(overload, args)
+	if err != nil {
+		return nil, err
+	}
+	return &Expr{
+		Op: OpCall, Type: instantiate(overload.Result, overload, typesOf(args)), Name: name, Args: coerced,
+		Volatile: overload.Traits&builtin.Volatile != 0,
+	}, nil
+}
+
+func lookup(name string, args []vector.Type, functions *Registry) (*builtin.Overload, error) {
+	overloads := builtin.Lookup(name)
+	if overloads == nil {
+		overloads = functions.lookup(name)
+	}
+	if overloads == nil && !isOperator(name) {
+		known := slices.Concat(builtin.Names(), specialForms, slices.Collect(maps.Keys(aliases)), functions.names())
+		return nil, sqlerr.Suggest(undefined(name, args), name, slices.DeleteFunc(known, isOperator))
+	}
+	if IsSetFunction(name) {
+		return nil, sqlerr.Unsupported("the set-returning function %s in this place", name)
+	}
+	return resolve(name, overloads, args)
+}
+
+// specialForm returns nil for a call that overloads alone describe.
+func specialForm(name string, args []*Expr) (*Expr, error) {
+	if _, ok := builtin.Comparisons[name]; (ok || strings.HasSuffix(name, "_distinct_from")) && len(args) == 2 {
+		return comparison(name, args[0], args[1])
+	}
+	now := &Expr{Op: OpCall, Type: vector.TimestampTZ.Type(), Name: clock}
+	switch n := len(args); {
+	case name == "coalesce":
+		return Coalesce(args...)
+	case n > 0 && (name == "greatest" || name == "least" || name == "array"):
+		unified, err := Unify(strings.ToUpper(name), args)
+		if err != nil {
+			return nil, err
+		}
+		if name == "array" && unified[0].Type.Kind == vector.Array {
+			return nil, textform.ErrDimensions
+		}
+		return ordinaryCall(name, unified, nil)
+	case n == 0 && name == "array":
+		return nil, sqlerr.New(sqlerr.IndeterminateDatatype, "cannot determine type of empty array")
+	case n == 2 && name == "nullif":
+		a, b, err := commonOperands("=", args[0], args[1])
+		if err != nil {
+			return nil, err
+		}
+		return ordinaryCall(name, []*Expr{a, b}, nil)
+	case n == 2 && name == "||":
+		return concatenation(args[0], args[1])
+	case n == 1 && name == "not":
+		condition, err := Condition("NOT", args[0])
+		if err != nil {
+			return nil, err
+		}
+		return Not(condition), nil
+	case n == 1 && name == "pg_typeof":
+		return Text(unconstrained(args[0].Type).String()), nil
+	case n == 1 && kindsByName[name] != vector.Unknown:
+		return Cast(args[0], kindsByName[name].Type(), Explicit)
+	case n == 0 && name == "current_date":
+		return Cast(now, vector.Date.Type(), Explicit)
+	case n == 0 && name == "localtimestamp":
+		return Cast(now, vector.Timestamp.Type(), Explicit)
+	case n == 1 && (name == "localtimestamp" || name == clock) && args[0].Op == OpConst && args[0].Type.Kind.IsInteger():
+		t, err := modified(vector.TimestampTZ, []int{int(args[0].Value.Words[0])})
+		if err != nil {
+			return nil, err
+		}
+		if name != clock {
+			t.Kind = vector.Timestamp
+		}
+		return Cast(now, t, Explicit)
+	case n == 1 && name == "age":
+		today := &Expr{Op: OpCast, Type: vector.Date.Type(), Args: []*Expr{now}}
+		return ordinaryCall(name, []*Expr{today, args[0]}, nil)
+	case n == 0 && (name == "current_time" || name == "localtime"):
+		return nil, sqlerr.Unsupported("%s, whose type is time,", name)
+	}
+	return nil, nil
+}
+
+// concatenation sorts out the many meanings of ||.
+func concatenation(a, b *Expr) (*Expr, error) {
+	left, right, args := a.Type.Kind, b.Type.Kind, []*Expr{a, b}
+	isArray := func(k vector.Kind) bool { return k == vector.Array || k == vector.Unknown }
+	name := "||"
+	switch {
+	case left != vector.Array && right != vector.Array:
+	case isArray(left) && isArray(right):
+		name = "array_cat"
+	case left == vector.Array:
+		name = "array_append"
+	default:
+		name = "array_prepend"
+	}
+	call, err := ordinaryCall(name, args, nil)
+	if name != "||" || sqlerr.CodeOf(err) != sqlerr.UndefinedFunction || !CanCast(a.Type, textType, Implicit) && !CanCast(b.Type, textType, Implicit) {
+		return call, err
+	}
+	for i, arg := range args {
+		if args[i], err = Cast(arg, textType, Explicit); err != nil {
+			return nil, err
+		}
+	}
+	return ordinaryCall(name, args, nil)
+}

@@ -1,0 +1,107 @@
+package expr
+
+import (
+	"github.com/deltaloom/deltaloom/internal/expr/builtin"
+	"github.com/deltaloom/deltaloom/internal/expr/datetime"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+)
+
+// CastContext says where a cast occurs. Each allows the casts of those before it.
+type CastContext uint8
+
+// The contexts: an argument, a value stored in a column, and CAST itself.
+const (
+	Implicit CastContext = iota
+	Assignment
+	Explicit
+)
+
+// truncating is the Name of a cast that cuts a long string rather than fail.
+const truncating = "truncating"
+
+// widening ranks numbers, and times, so that a cast upward is implicit.
+var widening = map[vector.Kind]int{
+	vector.Int2: 1, vector.Int4: 2, vector.Int8: 3, vector.Numeric: 4, vector.Float4: 5, vector.Float8: 6,
+	vector.Date: 1, vector.Timestamp: 2, vector.TimestampTZ: 3,
+}
+
+// CanCast reports whether there is a cast between two types in a context.
+func CanCast(from, to vector.Type, context CastContext) bool {
+	source, target := from.Kind, to.Kind
+	switch {
+	case source == vector.Unknown:
+		return true
+	case source == vector.Array && target == vector.Array:
+		return CanCast(from.Elem.Type(), to.Elem.Type(), context)
+	case preferred(source) == preferred(target):
+		return context >= Assignment || widening[source] <= widening[target]
+	case target.IsString():
+		return context >= Assignment
+	}
+	return context == Explicit && builtin.Cast(from, to, false) != nil
+}
+
+// Cast converts e to exactly the type to, modifiers included.
+func Cast(e *Expr, to vector.Type, context CastContext) (*Expr, error) {
+	switch {
+	case e.Type == to:
+		return e, nil
+	case !CanCast(e.Type, to, context) && context == Explicit:
+		return nil, sqlerr.New(sqlerr.CannotCoerce, "cannot cast type %s to %s", unconstrained(e.Type), unconstrained(to))
+	case !CanCast(e.Type, to, context):
+		err := sqlerr.New(sqlerr.DatatypeMismatch, "expected type %s but the expression is of type %s", to, e.Type)
+		return nil, sqlerr.WithHint(err, "rewrite or cast the expression")
+	case e.Type.Kind == vector.Unknown && e.Op == OpParam:
+		return Cast(Param(e.Index, unconstrained(to)), to, context)
+	case isNullConst(e):
+		return Null(to), nil
+	}
+	cast := &Expr{Op: OpCast, Type: to, Args: []*Expr{Typed(e)}}
+	if context == Explicit && to.Kind == vector.Varchar && to.Precision != 0 {
+		cast.Name = truncating
+	}
+	if e.Op != OpConst {
+		return cast, nil
+	}
+	value, err := Evaluate(cast, nil)
+	switch {
+	case err != nil && e.Type.Kind == vector.Unknown:
+		return nil, err
+	case err != nil || readsZone(cast): // a guard may yet keep every row from a cast that fails
+		return cast, nil
+	}
+	return Const(value), nil
+}
+
+// Typed returns e, as text if nothing has given it a type.
+func Typed(e *Expr) *Expr {
+	switch {
+	case e.Type.Kind != vector.Unknown:
+		return e
+	case e.Op == OpConst:
+		return Const(e.Value.As(textType))
+	case e.Op == OpParam:
+		return Param(e.Index, textType)
+	}
+	return &Expr{Op: OpCast, Type: textType, Args: []*Expr{e}}
+}
+
+func isZoned(t vector.Type) bool { return t.Kind == vector.TimestampTZ || t.Elem == vector.TimestampTZ }
+
+// readsZone reports whether the node itself may depend on the session's time zone.
+func readsZone(e *Expr) bool {
+	if e.Op == OpCast {
+		arg := e.Args[0]
+		if arg.Op == OpConst && arg.Type.Kind.IsString() && datetime.NamesZone(arg.Value.Text(0)) {
+			return false
+		}
+		return isZoned(e.Type) != isZoned(arg.Type)
+	}
+	for _, arg := range e.Args {
+		if isZoned(arg.Type) {
+			return true
+		}
+	}
+	return isZoned(e.Type)
+}

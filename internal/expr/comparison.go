@@ -1,0 +1,150 @@
+package expr
+
+import (
+	"github.com/deltaloom/deltaloom/internal/expr/builtin"
+	"github.com/deltaloom/deltaloom/internal/keys"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+)
+
+func comparison(name string, a, b *Expr) (*Expr, error) {
+	operator := name
+	if !isOperator(name) {
+		operator = "="
+	}
+	a, b, err := operands(operator, a, b)
+	if err != nil {
+		return nil, err
+	}
+	return ordinaryCall(name, []*Expr{a, b}, nil)
+}
+
+// Comparable returns the operands as a comparison coerces them. It leaves alone
+// types that keys match as they are, and where it can casts a constant rather
+// than the other side, so that joins and scans see bare columns.
+func Comparable(a, b *Expr) (*Expr, *Expr, error) { return operands("=", a, b) }
+
+func operands(operator string, a, b *Expr) (*Expr, *Expr, error) {
+	left, right, err := commonOperands(operator, a, b)
+	if err != nil {
+		return nil, nil, err
+	}
+	if narrowed, ok := narrow(right, a.Type); ok {
+		return a, narrowed, nil
+	}
+	if narrowed, ok := narrow(left, b.Type); ok {
+		return narrowed, b, nil
+	}
+	return left, right, nil
+}
+
+func commonOperands(operator string, a, b *Expr) (left, right *Expr, err error) {
+	if a.Type.Kind != vector.Unknown && compatible(a.Type, b.Type) {
+		return a, b, nil
+	}
+	common, err := CommonType(operator, a.Type, b.Type)
+	if err != nil {
+		return nil, nil, undefined(operator, []vector.Type{a.Type, b.Type})
+	}
+	if common = unconstrained(common); common.Kind.IsFloat() && a.Type.Kind != vector.Unknown && b.Type.Kind != vector.Unknown {
+		common = vector.Float8.Type()
+	}
+	if left = a; !compatible(a.Type, common) {
+		left, err = Cast(a, common, Implicit)
+	}
+	if right = b; !compatible(b.Type, common) && err == nil {
+		right, err = Cast(b, common, Implicit)
+	}
+	return left, right, err
+}
+
+// narrow returns e as a constant of type t, if it is a constant that t holds
+// exactly and comparing in t is the same as comparing in e's own type.
+func narrow(e *Expr, t vector.Type) (*Expr, bool) {
+	source := e.Type.Kind
+	exact := source == vector.Numeric && (t.Kind.IsInteger() || t.Kind == vector.Numeric && t.Precision != 0) ||
+		source == vector.Timestamp && t.Kind == vector.Date
+	if !exact {
+		return nil, false
+	}
+	if e = Fold(e, nil); e.Op != OpConst {
+		return nil, false
+	}
+	narrowed, err := Cast(e, t, Assignment)
+	if err != nil || narrowed.Op != OpConst {
+		return nil, false
+	}
+	back, err := Cast(narrowed, source.Type(), Implicit)
+	return narrowed, err == nil && back.Op == OpConst && (isNullConst(e) || keys.Compare(back.Value, 0, e.Value, 0) == 0)
+}
+
+// Quantified is x op ANY (array), or x op ALL (array).
+func Quantified(op string, all bool, x, array *Expr) (*Expr, error) {
+	if array.Type.Kind != vector.Array && array.Type.Kind != vector.Unknown {
+		return nil, sqlerr.New(sqlerr.WrongObjectType, "op ANY/ALL (array) requires array on right side")
+	}
+	// An element stands in for the array while the operator is resolved.
+	test, err := Call(op, []*Expr{x, Param(0, array.Type.Elem.Type())}, nil)
+	if err != nil {
+		return nil, err
+	}
+	if test.Type != boolType || test.Op != OpCall || len(test.Args) != 2 || test.Args[1].Type.Kind == vector.Array {
+		return nil, sqlerr.New(sqlerr.WrongObjectType, "op ANY/ALL (array) requires an operator that yields boolean")
+	}
+	if array, err = Cast(array, vector.ArrayOf(test.Args[1].Type.Kind), Implicit); err != nil {
+		return nil, err
+	}
+	if array = Fold(array, nil); test.Name == "=" && !all && array.Op == OpConst && len(array.Value.Bytes(0)) > 0 {
+		elements, list := array.Value.Elements(0), []*Expr{test.Args[0]}
+		for i := range elements.Len() {
+			list = append(list, Const(vector.Concat(elements.Slice(i, i+1))))
+		}
+		return &Expr{Op: OpIn, Type: boolType, Args: list}, nil
+	}
+	if all {
+		return predicate(test.Name+allSuffix, test.Args[0], array), nil
+	}
+	return predicate(test.Name+anySuffix, test.Args[0], array), nil
+}
+
+// A quantified comparison is stored as a call of the operator's name with a suffix.
+const (
+	anySuffix = " any"
+	allSuffix = " all"
+)
+
+// quantifiedKernel applies test to x and each element of an array. decisive is
+// the outcome, 1 for ANY and 0 for ALL, that one element is enough for.
+func quantifiedKernel(test builtin.Kernel, decisive int64) builtin.Kernel {
+	return func(c *builtin.Call) (*vector.Vector, error) {
+		out, arrays := vector.New(boolType, c.Len), c.Args[1]
+		var elements *vector.Vector
+		for i := range c.Len {
+			x, array := min(i, c.Args[0].Len()-1), min(i, arrays.Len()-1)
+			if arrays.IsNull(array) {
+				out.SetNull(i)
+				continue
+			}
+			if array == i {
+				elements = arrays.Elements(i)
+			}
+			if out.Words[i] = decisive ^ 1; elements.Len() == 0 {
+				continue
+			}
+			each := builtin.Call{Args: []*vector.Vector{c.Args[0].Slice(x, x+1), elements}, Len: elements.Len(), Type: boolType, Zone: c.Zone}
+			outcomes, err := test(&each)
+			if err != nil {
+				return nil, err
+			}
+			for e, outcome := range outcomes.Words {
+				if outcomes.IsNull(e) {
+					out.SetNull(i)
+				} else if outcome == decisive {
+					out.Set(i, outcomes, e)
+					break
+				}
+			}
+		}
+		return out, nil
+	}
+}

@@ -1,0 +1,189 @@
+package jsonb
+
+import (
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+
+	"github.com/deltaloom/deltaloom/internal/decimal"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+)
+
+const (
+	// maxDepth bounds nesting, and so the stack and the copying that parsing takes.
+	maxDepth = 1000
+	// maxGrowth bounds the bytes that writing exponents out in full may add.
+	maxGrowth = 64 << 20
+
+	// A backslash and a letter stand for the character at the same place in escaped.
+	escapeLetters = `"\bfnrt/`
+	escaped       = "\"\\\b\f\n\r\t/"
+
+	untranslatableCharacter = "22P05"
+)
+
+// Parse checks JSON text and returns its canonical form.
+func Parse(text string) (Value, error) {
+	p := parser{text: text}
+	value, err := p.value(0)
+	if p.skipSpace(); err == nil && p.at < len(text) {
+		return "", p.expected("the end")
+	}
+	return value, err
+}
+
+type parser struct {
+	text       string
+	at, growth int
+}
+
+func (p *parser) expected(what string) error {
+	return sqlerr.New(sqlerr.InvalidTextRepresentation, "invalid input syntax for type json: expected %s at byte %d", what, p.at+1)
+}
+
+func (p *parser) skipSpace() {
+	for p.acceptAny(" \t\n\r") {
+	}
+}
+
+func (p *parser) acceptAny(characters string) bool {
+	if p.at < len(p.text) && strings.IndexByte(characters, p.text[p.at]) >= 0 {
+		p.at++
+		return true
+	}
+	return false
+}
+
+func (p *parser) accept(token string) bool {
+	if p.skipSpace(); !strings.HasPrefix(p.text[p.at:], token) {
+		return false
+	}
+	p.at += len(token)
+	return true
+}
+
+func (p *parser) value(depth int) (Value, error) {
+	switch {
+	case depth > maxDepth:
+		return "", sqlerr.New(sqlerr.StatementTooComplex, "JSON is nested more than %d deep", maxDepth)
+	case p.accept("{"):
+		members, err := p.members("}", depth)
+		return Object(members), err
+	case p.accept("["):
+		members, err := p.members("]", depth)
+		return Array(members), err
+	case strings.HasPrefix(p.text[p.at:], `"`):
+		text, err := p.quoted()
+		return String(text), err
+	}
+	for _, word := range [...]string{"true", "false", "null"} {
+		if p.accept(word) {
+			return Value(word), nil
+		}
+	}
+	return p.number()
+}
+
+func (p *parser) members(closer string, depth int) (members []Member, err error) {
+	for !p.accept(closer) {
+		if len(members) > 0 && !p.accept(",") {
+			return nil, p.expected(`"," or "` + closer + `"`)
+		}
+		var member Member
+		if closer == "}" {
+			if member.Key, err = p.quoted(); err != nil {
+				return nil, err
+			}
+			if !p.accept(":") {
+				return nil, p.expected(`":"`)
+			}
+		}
+		if member.Value, err = p.value(depth + 1); err != nil {
+			return nil, err
+		}
+		members = append(members, member)
+	}
+	return members, nil
+}
+
+func (p *parser) digits() bool {
+	start := p.at
+	for p.acceptAny("0123456789") {
+	}
+	return p.at > start
+}
+
+func (p *parser) number() (Value, error) {
+	start := p.at
+	p.acceptAny("-")
+	ok := p.acceptAny("0") || p.digits()
+	if ok && p.acceptAny(".") {
+		ok = p.digits()
+	}
+	if ok && p.acceptAny("eE") {
+		p.acceptAny("+-")
+		ok = p.digits()
+	}
+	if !ok {
+		return "", p.expected("a value")
+	}
+	number, err := decimal.Parse(p.text[start:p.at])
+	text := number.String()
+	if p.growth += len(text) - (p.at - start); p.growth > maxGrowth {
+		return "", sqlerr.New(sqlerr.LimitExceeded, "the numbers in a JSON value are too long to write out")
+	}
+	return Value(text), err
+}
+
+func (p *parser) quoted() (string, error) {
+	if !p.accept(`"`) {
+		return "", p.expected("a string")
+	}
+	var unescaped []byte
+	for start := p.at; p.at < len(p.text) && p.text[p.at] >= ' '; {
+		c := p.text[p.at]
+		if p.at++; c != '"' && c != '\\' {
+			continue
+		}
+		run := p.text[start : p.at-1]
+		if c == '"' {
+			return string(unescaped) + run, nil
+		}
+		character, err := p.escape()
+		if err != nil {
+			return "", err
+		}
+		unescaped, start = utf8.AppendRune(append(unescaped, run...), character), p.at
+	}
+	return "", p.expected("the end of the string")
+}
+
+func (p *parser) escape() (rune, error) {
+	if p.acceptAny(escapeLetters) {
+		return rune(escaped[strings.IndexByte(escapeLetters, p.text[p.at-1])]), nil
+	}
+	character, ok := p.codeUnit("u")
+	if ok && utf16.IsSurrogate(character) {
+		low, _ := p.codeUnit(`\u`)
+		character = utf16.DecodeRune(character, low)
+		ok = character != utf8.RuneError
+	}
+	if !ok {
+		return 0, p.expected("a valid escape")
+	}
+	if character == 0 {
+		return 0, sqlerr.New(untranslatableCharacter, `unsupported Unicode escape sequence: \u0000 cannot be converted to text`)
+	}
+	return character, nil
+}
+
+func (p *parser) codeUnit(prefix string) (rune, bool) {
+	rest, ok := strings.CutPrefix(p.text[p.at:], prefix)
+	if !ok || len(rest) < 4 {
+		return 0, false
+	}
+	p.at += len(prefix) + 4
+	unit, err := strconv.ParseUint(rest[:4], 16, 16)
+	return rune(unit), err == nil
+}

@@ -1,0 +1,122 @@
+package expr
+
+import (
+	"slices"
+
+	"github.com/deltaloom/deltaloom/internal/decimal"
+	"github.com/deltaloom/deltaloom/internal/expr/builtin"
+	"github.com/deltaloom/deltaloom/internal/vector"
+)
+
+// IsVolatile reports whether e can give another value each time for the same row.
+func IsVolatile(e *Expr) bool { return contains(e, func(part *Expr) bool { return part.Volatile }) }
+
+// ReadsClock reports whether e calls now().
+func ReadsClock(e *Expr) bool { return contains(e, isClock) }
+
+func isClock(e *Expr) bool { return e.Op == OpCall && e.Name == clock }
+
+// traitsOf assumes the worst of a Go function.
+func traitsOf(call *Expr) builtin.Traits {
+	if !isOperator(call.Name[:1]) && builtin.Lookup(call.Name) == nil {
+		return builtin.CalledOnNull
+	}
+	overload, err := overloadOf(call, nil)
+	if err != nil {
+		return builtin.CalledOnNull
+	}
+	return overload.Traits
+}
+
+// CanFail reports whether some row might make e raise an error.
+func CanFail(e *Expr) bool {
+	return contains(e, func(part *Expr) bool {
+		switch part.Op {
+		case OpCall:
+			return traitsOf(part)&builtin.Total == 0 && !safeWithConstant(part)
+		case OpCast:
+			return !castIsTotal(part.Args[0].Type, part.Type)
+		}
+		return false
+	})
+}
+
+// safeWithConstant reports whether a call could fail only by its pattern, unit or
+// divisor, which is a constant that does no harm.
+func safeWithConstant(call *Expr) bool {
+	if len(call.Args) != 2 {
+		return false
+	}
+	constant := 1
+	switch call.Name {
+	case "~~", "!~~", "~~*", "!~~*", "~", "!~", "~*", "!~*":
+	case "extract", "date_part", "date_trunc":
+		constant = 0
+	case "/", "%":
+		divisor := call.Args[1]
+		return call.Type.Kind.IsInteger() && divisor.Op == OpConst && divisor.Value.Words[0] > 0
+	default:
+		return false
+	}
+	args := slices.Clone(call.Args)
+	args[1-constant] = Const(vector.New(args[1-constant].Type, 1))
+	if args[constant].Op != OpConst {
+		return false
+	}
+	_, err := Evaluate(call.withArgs(args), nil)
+	return err == nil
+}
+
+// castIsTotal counts casts between dates and timestamps, which fail only for a
+// year beyond 294246, as failing.
+func castIsTotal(from, to vector.Type) bool {
+	const bigintDigits = 19
+	source, target := from.Kind, to.Kind
+	switch {
+	case builtin.SameRepresentation(from, to), target.IsString() && to.Precision == 0:
+		return true
+	case source.IsInteger() && target == vector.Numeric:
+		return to.Precision == 0 || to.Precision-int32(to.Scale) >= bigintDigits
+	case source == vector.Numeric && target == vector.Float8:
+		return from.Precision != 0 && from.Scale >= 0 && from.Scale <= decimal.MaxDigits
+	}
+	return source.IsInteger() && target.IsFloat() || source == vector.Timestamp && target == vector.Date
+}
+
+// IsStrict reports whether e is sure to be NULL when all the columns that isNull picks are.
+func IsStrict(e *Expr, isNull func(column int) bool) bool {
+	strict := func(arg *Expr) bool { return IsStrict(arg, isNull) }
+	switch e.Op {
+	case OpColumn:
+		return isNull(e.Index)
+	case OpConst:
+		return e.Value.IsNull(0)
+	case OpCast, OpIn:
+		return strict(e.Args[0])
+	case OpCall:
+		return traitsOf(e)&builtin.CalledOnNull == 0 && slices.ContainsFunc(e.Args, strict)
+	case OpAnd, OpOr, OpCoalesce:
+		return all(e.Args, strict)
+	}
+	return false
+}
+
+// RejectsNulls reports whether e is sure not to be true when all the columns that isNull picks are NULL.
+func RejectsNulls(e *Expr, isNull func(column int) bool) bool {
+	rejects := func(arg *Expr) bool { return RejectsNulls(arg, isNull) }
+	switch {
+	case e.Op == OpAnd:
+		return slices.ContainsFunc(e.Args, rejects)
+	case e.Op == OpOr:
+		return all(e.Args, rejects)
+	case e.Op == OpCall && e.Name == "is_true":
+		return rejects(e.Args[0])
+	case e.Op == OpCall && (e.Name == "is_not_null" || e.Name == "is_false"):
+		return IsStrict(e.Args[0], isNull)
+	}
+	return isBool(e, false) || IsStrict(e, isNull)
+}
+
+func all(exprs []*Expr, test func(*Expr) bool) bool {
+	return !slices.ContainsFunc(exprs, func(e *Expr) bool { return !test(e) })
+}

@@ -1,0 +1,108 @@
+package expr
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/deltaloom/deltaloom/internal/expr/builtin"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+)
+
+// Function is a scalar function written in Go.
+type Function struct {
+	Name string
+	// Args and Result are types without modifiers.
+	Args   []vector.Type
+	Result vector.Type
+	// Volatile is set if the same arguments can give another result.
+	Volatile bool
+	// CalledOnNull is set if Row is to be called although an argument is NULL.
+	// Otherwise the result is then NULL.
+	CalledOnNull bool
+	// Row appends to out exactly one value: the result for that row of args.
+	// It may be called concurrently. A panic in it becomes an error.
+	Row func(args []*vector.Vector, row int, out *vector.Vector) error
+}
+
+// Registry holds Go functions. The zero value is ready, a nil one is empty, and
+// all methods are safe for concurrent use.
+type Registry struct {
+	mutex     sync.RWMutex
+	overloads map[string][]*builtin.Overload
+}
+
+// Register adds a function. One name can have several lists of argument types.
+func (r *Registry) Register(f Function) error {
+	if f.Name == "" || isOperator(f.Name[:1]) || f.Row == nil {
+		return sqlerr.New(sqlerr.InvalidParameterValue, "a function needs a name and a body")
+	}
+	if builtin.Lookup(f.Name) != nil || aliases[f.Name] != "" || kindsByName[f.Name] != vector.Unknown || slices.Contains(specialForms, f.Name) {
+		return sqlerr.New(sqlerr.DuplicateFunction, "function %q is built in", f.Name)
+	}
+	for _, t := range append([]vector.Type{f.Result}, f.Args...) {
+		if t.Kind == vector.Unknown || t != unconstrained(t) {
+			return sqlerr.New(sqlerr.InvalidParameterValue, "function %q cannot take or return type %s", f.Name, t)
+		}
+	}
+	overload := &builtin.Overload{Params: slices.Clone(f.Args), Result: f.Result, Kernel: f.kernel}
+	if f.Volatile {
+		overload.Traits = builtin.Volatile
+	}
+
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if slices.ContainsFunc(r.overloads[f.Name], func(o *builtin.Overload) bool { return slices.Equal(o.Params, f.Args) }) {
+		return sqlerr.New(sqlerr.DuplicateFunction, "%s already exists", describeCall(f.Name, f.Args))
+	}
+	if r.overloads == nil {
+		r.overloads = map[string][]*builtin.Overload{}
+	}
+	r.overloads[f.Name] = append(r.overloads[f.Name], overload)
+	return nil
+}
+
+func (r *Registry) lookup(name string) []*builtin.Overload {
+	if r == nil {
+		return nil
+	}
+	r.mutex.RLock()
+	defer r.mutex.RUnlock()
+	return r.overloads[name]
+}
+
+func (r *Registry) names() []string {
+	if r == nil {
+		return nil
+	}
+	r.mutex.RLock()
+	defer r.mutex.RUnlock()
+	return slices.Collect(maps.Keys(r.overloads))
+}
+
+func (f Function) kernel(c *builtin.Call) (out *vector.Vector, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			out, err = nil, sqlerr.New(sqlerr.ExternalRoutineException, "function %s panicked: %v", f.Name, cause)
+		}
+	}()
+	args := make([]*vector.Vector, len(c.Args))
+	for i, arg := range c.Args {
+		args[i] = spread(arg, c.Len)
+	}
+	out = vector.WithCapacity(c.Type, c.Len)
+	for row := range c.Len {
+		if !f.CalledOnNull && slices.ContainsFunc(args, func(arg *vector.Vector) bool { return arg.IsNull(row) }) {
+			out.AppendNull()
+		} else if err := f.Row(args, row, out); sqlerr.CodeOf(err) != "" {
+			return nil, err
+		} else if err != nil {
+			return nil, sqlerr.New(sqlerr.ExternalRoutineException, "function %s failed: %w", f.Name, err)
+		}
+		if out.Len() != row+1 {
+			return nil, sqlerr.New(sqlerr.ExternalRoutineException, "function %s did not return one value", f.Name)
+		}
+	}
+	return out, nil
+}
