@@ -81,6 +81,10 @@ var overloads = sync.OnceValue(func() catalog {
 	c.addFloats()
 	c.addNumerics()
 	c.addSeries()
+	c.addText()
+	c.addMatching()
+	c.addTime()
+	c.addArrays()
 	return c
 })
 

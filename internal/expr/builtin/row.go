@@ -28,8 +28,9 @@ type row struct {
 	i   int
 	out *vector.Vector
 
-	memoKey string
-	memo    any
+	// memo is what was last compiled, from memoKey and, if a regular expression, memoFlags.
+	memoKey, memoFlags string
+	memo               any
 }
 
 type rowFunc func(r *row) error

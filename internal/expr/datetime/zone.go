@@ -122,3 +122,19 @@ func FromLocal(local int64, zone *time.Location) (int64, error) {
 	}
 	return CheckTimestamp(local - offset)
 }
+
+// FromLocalIn is FromLocal for a zone written as it would be in a timestamp.
+func FromLocalIn(local int64, name string) (int64, error) {
+	if strings.HasPrefix(name, "+") || strings.HasPrefix(name, "-") {
+		r := reader{text: name, rest: name, typeName: "time zone"}
+		if err := r.readOffset(); err != nil || r.rest != "" {
+			return 0, sqlerr.New(sqlerr.InvalidParameterValue, "time zone %q not recognized", name)
+		}
+		return CheckTimestamp(local - r.offset)
+	}
+	zone, err := ZoneInValue(name)
+	if err != nil {
+		return 0, err
+	}
+	return FromLocal(local, zone)
+}

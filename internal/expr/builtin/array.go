@@ -1,0 +1,276 @@
+package builtin
+
+import (
+	"math"
+	"strings"
+
+	"github.com/deltaloom/deltaloom/internal/expr/datetime"
+	"github.com/deltaloom/deltaloom/internal/expr/textform"
+	"github.com/deltaloom/deltaloom/internal/keys"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+)
+
+// An array is its elements' identities one after another, so joining bytes joins arrays.
+
+func (c catalog) addArrays() {
+	const lenient = Total | CalledOnNull
+	for _, signature := range []string{
+		"array(anyelement...)", "array_cat(anyarray, anyarray)", "array_append(anyarray, anyelement)", "array_prepend(anyelement, anyarray)",
+	} {
+		c.define(signature+" anyarray", lenient, joinArrays)
+	}
+	c.total("subscript(anyarray, int8) anyelement", func(r *row) error {
+		elements, index := r.elements(0), r.int(1)
+		if index < 1 || index > elements.Len() {
+			return r.putNull()
+		}
+		return r.putValue(elements, index-1)
+	})
+	c.total("slice(anyarray, int8, int8) anyarray", func(r *row) error {
+		elements := r.elements(0)
+		to := max(0, min(r.int(2), elements.Len()))
+		return r.putElements(elements.Slice(min(max(r.int(1), 1)-1, to), to))
+	})
+	c.total("cardinality(anyarray) int4", func(r *row) error { return r.putInt(r.elements(0).Len()) })
+	c.define("array_length array_upper(anyarray, int4) int4", Total, dimension(func(r *row) int { return r.elements(0).Len() }))
+	c.define("array_lower(anyarray, int4) int4", Total, dimension(func(*row) int { return 1 }))
+	c.define("array_ndims(anyarray) int4", Total, dimension(func(*row) int { return 1 }))
+	c.define("array_position(anyarray, anyelement) int4", lenient, search(func(r *row, _ *vector.Vector, found []int64) error {
+		if len(found) == 0 {
+			return r.putNull()
+		}
+		return r.putWord(found[0])
+	}))
+	c.define("array_positions(anyarray, anyelement) int4[]", lenient, search(func(r *row, _ *vector.Vector, found []int64) error {
+		return r.putElements(vector.FromWords(vector.Int4.Type(), found...))
+	}))
+	c.define("array_remove(anyarray, anyelement) anyarray", lenient, search(replaceElements))
+	c.define("array_replace(anyarray, anyelement, anyelement) anyarray", lenient, search(replaceElements))
+	c.total("@>(anyarray, anyarray) bool", func(r *row) error { return r.putBool(shared(r, 0, 1) == r.elements(1).Len()) })
+	c.total("<@(anyarray, anyarray) bool", func(r *row) error { return r.putBool(shared(r, 1, 0) == r.elements(0).Len()) })
+	c.total("&&(anyarray, anyarray) bool", func(r *row) error { return r.putBool(shared(r, 0, 1) > 0) })
+	c.define("array_to_string(anyarray, text, text?) text", lenient, arrayToString)
+	c.define("string_to_array(text, text, text?) text[]", lenient, func(r *row) error {
+		if r.isNull(0) {
+			return r.putNull()
+		}
+		return r.putElements(splitString(r))
+	})
+	c.set("string_to_table(text, text, text?) text", CalledOnNull, func(x *expansion) error { return x.addAll(splitString(&x.row)) })
+	c.addAggregateParts()
+}
+
+// addAggregateParts adds what the planner finishes aggregates and subqueries with.
+// The arrays are sorted already, and their NULLs are ignored.
+func (c catalog) addAggregateParts() {
+	c.fallible("array_percentile_cont(float8[], float8) float8", percentile(interpolate))
+	c.fallible("array_percentile_cont(interval[], float8) interval", percentile(interpolate))
+	c.fallible("array_percentile_cont(float8[], float8[]) float8[]", percentile(interpolate))
+	c.fallible("array_percentile_cont(interval[], float8[]) interval[]", percentile(interpolate))
+	c.fallible("array_percentile_disc(anyarray, float8) anyelement", percentile(firstReaching))
+	c.fallible("array_percentile_disc(anyarray, float8[]) anyarray", percentile(firstReaching))
+	c.total("array_mode(anyarray) anyelement", mode)
+	for _, t := range []string{"anyelement", "anyarray"} {
+		c.kernel(forType(t, "single_row(int8, T) T"), CalledOnNull, func(call *Call) (*vector.Vector, error) {
+			for _, count := range call.Args[0].Words {
+				if count > 1 {
+					return nil, sqlerr.New(sqlerr.CardinalityViolation, "more than one row returned by a subquery used as an expression")
+				}
+			}
+			if value := call.Args[1]; value.Len() != call.Len {
+				return value.Repeat(0, call.Len).As(call.Type), nil
+			}
+			return call.Args[1].As(call.Type), nil
+		})
+	}
+}
+
+func joinArrays(r *row) error {
+	data, present := r.out.Data, false
+	for k := 0; k < len(r.Args) && !r.tooLarge(data); k++ {
+		if v, i := r.arg(k); v.Type.Kind != vector.Array {
+			data, present = v.Identity(data, i), true
+		} else if !v.IsNull(i) {
+			data, present = append(data, v.Bytes(i)...), true
+		}
+	}
+	if !present {
+		return r.putNull()
+	}
+	return r.putAppended(data)
+}
+
+// dimension gives NULL for an empty array, and for any dimension but the first.
+func dimension(measure func(r *row) int) rowFunc {
+	return func(r *row) error {
+		if r.text(0) == "" || r.intOr(1, 1) != 1 {
+			return r.putNull()
+		}
+		return r.putInt(measure(r))
+	}
+}
+
+// search finds the subscripts at which an array is not distinct from the second argument.
+func search(finish func(r *row, elements *vector.Vector, found []int64) error) rowFunc {
+	return func(r *row) error {
+		if r.isNull(0) {
+			return r.putNull()
+		}
+		var found []int64
+		elements := r.elements(0)
+		wanted, i := r.arg(1)
+		for e := range elements.Len() {
+			if keys.Compare(elements, e, wanted, i) == 0 {
+				found = append(found, int64(e+1))
+			}
+		}
+		return finish(r, elements, found)
+	}
+}
+
+// replaceElements puts the third argument, or nothing if there is none, where found says.
+func replaceElements(r *row, elements *vector.Vector, found []int64) error {
+	data := r.out.Data
+	for e := 0; e < elements.Len() && !r.tooLarge(data); e++ {
+		if len(found) == 0 || found[0] != int64(e+1) {
+			data = elements.Identity(data, e)
+		} else if found = found[1:]; r.has(2) {
+			replacement, i := r.arg(2)
+			data = replacement.Identity(data, i)
+		}
+	}
+	return r.putAppended(data)
+}
+
+// shared counts the elements of the second array that equal one of the first.
+func shared(r *row, first, second int) (n int) {
+	have, wanted, present := r.elements(first), r.elements(second), map[string]bool{}
+	for e := range have.Len() {
+		present[string(keys.Append(nil, have, e))] = !have.IsNull(e)
+	}
+	for e := range wanted.Len() {
+		n += int(bit(present[string(keys.Append(nil, wanted, e))]))
+	}
+	return n
+}
+
+func arrayToString(r *row) error {
+	if r.isNull(0) || r.isNull(1) {
+		return r.putNull()
+	}
+	elements, data, separator := r.elements(0), r.out.Data, ""
+	for e := 0; e < elements.Len() && !r.tooLarge(data); e++ {
+		if !elements.IsNull(e) {
+			data, separator = textform.Append(append(data, separator...), elements, e, r.Zone), r.text(1)
+		} else if r.has(2) && !r.isNull(2) {
+			data, separator = append(append(data, separator...), r.text(2)...), r.text(1)
+		}
+	}
+	return r.putAppended(data)
+}
+
+// splitString splits into characters if the separator is NULL, and not at all if it is empty.
+func splitString(r *row) *vector.Vector {
+	parts := vector.New(vector.Text.Type(), 0)
+	add := func(part string) bool {
+		if r.has(2) && !r.isNull(2) && part == r.text(2) {
+			parts.AppendNull()
+		} else {
+			parts.AppendText(part)
+		}
+		return true
+	}
+	switch text := r.text(0); {
+	case text == "":
+	case r.text(1) == "" && !r.isNull(1):
+		add(text)
+	default:
+		strings.SplitSeq(text, r.text(1))(add)
+	}
+	return parts
+}
+
+func withoutNulls(values *vector.Vector) *vector.Vector {
+	var rows []int32
+	for i := range values.Len() {
+		if !values.IsNull(i) {
+			rows = append(rows, int32(i))
+		}
+	}
+	return values.Take(rows)
+}
+
+// percentile applies pick, which appends to out, to one fraction or to an array of them.
+func percentile(pick func(out, sorted *vector.Vector, fraction float64) error) rowFunc {
+	return func(r *row) error {
+		sorted, fractions := withoutNulls(r.elements(0)), vector.FromWords(vector.Float8.Type(), r.word(1))
+		if r.Type.Kind == vector.Array {
+			fractions = r.elements(1)
+		}
+		out := vector.New(sorted.Type, 0)
+		for i, fraction := range fractions.Floats() {
+			if fraction < 0 || fraction > 1 || math.IsNaN(fraction) {
+				return sqlerr.New(sqlerr.NumericOutOfRange, "percentile value %g is not between 0 and 1", fraction)
+			}
+			if fractions.IsNull(i) || sorted.Len() == 0 {
+				out.AppendNull()
+			} else if err := pick(out, sorted, fraction); err != nil {
+				return err
+			}
+		}
+		switch {
+		case sorted.Len() == 0:
+			return r.putNull()
+		case r.Type.Kind == vector.Array:
+			return r.putElements(out)
+		}
+		return r.putValue(out, 0)
+	}
+}
+
+func firstReaching(out, sorted *vector.Vector, fraction float64) error {
+	out.AppendValue(sorted, max(int(math.Ceil(fraction*float64(sorted.Len()))), 1)-1)
+	return nil
+}
+
+func interpolate(out, sorted *vector.Vector, fraction float64) error {
+	place, share := math.Modf(fraction * float64(sorted.Len()-1))
+	switch low := int(place); {
+	case share == 0:
+		out.AppendValue(sorted, low)
+	case sorted.Type.Kind == vector.Float8:
+		out.AppendFloat(sorted.Float(low) + float64(share*(sorted.Float(low+1)-sorted.Float(low))))
+	default:
+		span, err := datetime.Negate(sorted.Interval(low))
+		if err == nil {
+			span, err = datetime.AddIntervals(span, sorted.Interval(low+1))
+		}
+		if err == nil {
+			span, err = datetime.Scale(span, func(x float64) float64 { return x * share })
+		}
+		if err == nil {
+			span, err = datetime.AddIntervals(span, sorted.Interval(low))
+		}
+		out.AppendInterval(span)
+		return err
+	}
+	return nil
+}
+
+func mode(r *row) error {
+	sorted := withoutNulls(r.elements(0))
+	if sorted.Len() == 0 {
+		return r.putNull()
+	}
+	best, bestCount, start := 0, 0, 0
+	for i := range sorted.Len() {
+		if keys.Compare(sorted, start, sorted, i) != 0 {
+			start = i
+		}
+		if count := i - start + 1; count > bestCount {
+			best, bestCount = start, count
+		}
+	}
+	return r.putValue(sorted, best)
+}

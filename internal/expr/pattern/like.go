@@ -1,0 +1,189 @@
+// Package pattern matches text against LIKE patterns, SIMILAR TO patterns and
+// regular expressions. As in the C collation, only ASCII letters have cases.
+package pattern
+
+import (
+	"strings"
+	"unicode/utf8"
+
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+)
+
+// anyCharacter stands for _ in a compiled pattern. No UTF-8 text has this byte.
+const anyCharacter = 0xFF
+
+// Like is a compiled LIKE pattern: the segments between its % signs.
+type Like struct {
+	segments   []string
+	hasBlanks  bool
+	ignoreCase bool
+}
+
+// CompileLike compiles a pattern whose escape character is the backslash.
+func CompileLike(pattern string, ignoreCase bool) (*Like, error) {
+	like := &Like{ignoreCase: ignoreCase}
+	if ignoreCase {
+		pattern = Lower(pattern)
+	}
+	var segment []byte
+	for i := 0; i < len(pattern); i++ {
+		switch c := pattern[i]; c {
+		case '%':
+			like.segments, segment = append(like.segments, string(segment)), segment[:0]
+		case '_':
+			like.hasBlanks, segment = true, append(segment, anyCharacter)
+		case '\\':
+			if i++; i == len(pattern) {
+				return nil, sqlerr.New(sqlerr.InvalidEscapeSequence, "LIKE pattern must not end with escape character")
+			}
+			segment = append(segment, pattern[i])
+		default:
+			segment = append(segment, c)
+		}
+	}
+	like.segments = append(like.segments, string(segment))
+	return like, nil
+}
+
+// Match reports whether all of text matches. Taking the first place for each
+// segment leaves the most room for the rest, so it never goes back.
+func (l *Like) Match(text string) bool {
+	if l.ignoreCase {
+		text = Lower(text)
+	}
+	text, ok := l.cutPrefix(text, l.segments[0])
+	last := len(l.segments) - 1
+	if !ok || last == 0 {
+		return ok && text == ""
+	}
+	for _, segment := range l.segments[1:last] {
+		if text, ok = l.cutThrough(text, segment); !ok {
+			return false
+		}
+	}
+	suffix := l.segments[last]
+	if !l.hasBlanks {
+		return strings.HasSuffix(text, suffix)
+	}
+	start := len(text)
+	for range utf8.RuneCountInString(suffix) {
+		_, size := utf8.DecodeLastRuneInString(text[:start])
+		start -= size
+	}
+	_, ok = l.cutPrefix(text[start:], suffix)
+	return ok
+}
+
+func (l *Like) cutPrefix(text, segment string) (rest string, ok bool) {
+	if !l.hasBlanks {
+		return strings.CutPrefix(text, segment)
+	}
+	for i := range len(segment) {
+		size := 1
+		if text == "" || segment[i] != anyCharacter && segment[i] != text[0] {
+			return "", false
+		}
+		if segment[i] == anyCharacter {
+			_, size = utf8.DecodeRuneInString(text)
+		}
+		text = text[size:]
+	}
+	return text, true
+}
+
+// cutThrough returns what follows the first match of segment.
+func (l *Like) cutThrough(text, segment string) (rest string, ok bool) {
+	if !l.hasBlanks || segment == "" {
+		_, rest, ok = strings.Cut(text, segment)
+		return rest, ok
+	}
+	for start := range text {
+		if rest, ok = l.cutPrefix(text[start:], segment); ok {
+			return rest, true
+		}
+	}
+	return "", false
+}
+
+// Lower returns text with ASCII letters in lower case.
+func Lower(text string) string {
+	for i := range len(text) {
+		if text[i]-'A' < 26 {
+			return string(AppendRecased(nil, text, 'A'))
+		}
+	}
+	return text
+}
+
+// AppendRecased appends text with the other case for the letters from first, 'A' or 'a'.
+func AppendRecased(dst []byte, text string, first byte) []byte {
+	dst = append(dst, text...)
+	added := dst[len(dst)-len(text):]
+	for i, c := range added {
+		if c-first < 26 {
+			added[i] = c ^ ' '
+		}
+	}
+	return dst
+}
+
+func checkEscape(escape string) error {
+	if utf8.RuneCountInString(escape) > 1 {
+		return sqlerr.New(sqlerr.InvalidEscapeSequence, "invalid escape string: it must be empty or one character")
+	}
+	return nil
+}
+
+// LikeEscape rewrites a pattern with another escape character, or none, to use the backslash.
+func LikeEscape(pattern, escape string) (string, error) {
+	var out strings.Builder
+	escaped := false
+	for _, c := range pattern {
+		switch {
+		case !escaped && string(c) == escape:
+			out.WriteByte('\\')
+			escaped = true
+			continue
+		case !escaped && c == '\\':
+			out.WriteByte('\\')
+		}
+		out.WriteRune(c)
+		escaped = false
+	}
+	return out.String(), checkEscape(escape)
+}
+
+// SimilarToRegexp rewrites a SIMILAR TO pattern as a regular expression.
+func SimilarToRegexp(pattern, escape string) (string, error) {
+	const invalidUseOfEscape = "2200C"
+	var out strings.Builder
+	escaped, inClass, quotes := false, false, 0
+	for _, c := range pattern {
+		piece := string(c)
+		switch {
+		case escaped && c == '"' && !inClass:
+			if quotes++; quotes > 2 {
+				return "", sqlerr.New(invalidUseOfEscape, "SQL regular expression may not contain more than two escape-double-quote separators")
+			}
+			piece = [...]string{"){1,1}?(", "){1,1}(?:"}[quotes-1]
+		case escaped:
+			piece = `\` + piece
+		case piece == escape:
+			escaped = true
+			continue
+		case c == '\\', !inClass && (c == '.' || c == '^' || c == '$'):
+			piece = `\` + piece
+		case inClass || c == '[':
+			inClass = c != ']'
+		case c == '%':
+			piece = ".*"
+		case c == '_':
+			piece = "."
+		case c == '(':
+			piece = "(?:"
+		}
+		out.WriteString(piece)
+		escaped = false
+	}
+	return "^(?:" + out.String() + ")$", checkEscape(escape)
+}
