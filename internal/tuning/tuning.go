@@ -1,0 +1,39 @@
+// Package tuning lets this module's tests set what applications cannot: the
+// file system, and sizes small enough that a few rows cross every boundary.
+package tuning
+
+import (
+	"time"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/sqlparse"
+)
+
+// Knobs are the settings for tests. A zero field keeps the default.
+type Knobs struct {
+	FS                  vfs.FS
+	ChunkRows, PageRows int
+	// WorkMem is the default of the setting work_mem, in bytes.
+	WorkMem int64
+	// NoBackground stops background refreshes and checkpoints, so that a run is repeatable.
+	NoBackground bool
+}
+
+// Config is what the options of engine.Open fill in.
+type Config struct {
+	Knobs
+	MemoryLimit int64
+	Dialect     sqlparse.Dialect
+	Clock       func() time.Time
+	Functions   *expr.Registry
+}
+
+// With returns an engine.Option that sets the knobs.
+func With(knobs Knobs) func(*Config) error {
+	return func(config *Config) error {
+		config.Knobs = knobs
+		return nil
+	}
+}
