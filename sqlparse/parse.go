@@ -9,12 +9,19 @@ func Parse(text string) ([]Statement, error) {
 
 // ParseAt is Parse for a text that begins at start in some larger script.
 func ParseAt(text string, start sqlerr.Pos) ([]Statement, error) {
-	return run(text, start, (*parser).statements)
+	start = sqlerr.Pos{Line: max(start.Line, 1), Column: max(start.Column, 1)}
+	return run(lexer{text: text, place: Place(start)}, (*parser).statements)
+}
+
+// ParseGenerated is Parse for a text that the user never saw. Every node and
+// error is placed at origin, where the text came from.
+func ParseGenerated(text string, origin sqlerr.Pos) ([]Statement, error) {
+	return run(lexer{text: text, place: Place(origin), placed: len(text)}, (*parser).statements)
 }
 
 // ParseExpr parses a text that is exactly one expression.
 func ParseExpr(text string) (Expr, error) {
-	return run(text, sqlerr.Pos{Line: 1, Column: 1}, (*parser).expr)
+	return run(lexer{text: text, place: Place{Line: 1, Column: 1}}, (*parser).expr)
 }
 
 // bailout is the panic that unwinds the parser at its first error.
@@ -30,8 +37,8 @@ func failSyntax(place Place, format string, args ...any) {
 	fail(place, sqlerr.New(sqlerr.SyntaxError, format, args...))
 }
 
-// run applies a grammar rule to the whole of text.
-func run[T any](text string, start sqlerr.Pos, rule func(*parser) T) (result T, err error) {
+// run applies a grammar rule to the whole of a text.
+func run[T any](text lexer, rule func(*parser) T) (result T, err error) {
 	defer func() {
 		switch recovered := recover().(type) {
 		case nil:
@@ -41,7 +48,7 @@ func run[T any](text string, start sqlerr.Pos, rule func(*parser) T) (result T, 
 			panic(recovered)
 		}
 	}()
-	p := newParser(text, Place{Line: max(start.Line, 1), Column: max(start.Column, 1)})
+	p := newParser(text)
 	parsed := rule(p)
 	if p.tok.kind != tokenEnd {
 		p.unexpected()

@@ -32,10 +32,10 @@ type parser struct {
 	inStoredText bool
 }
 
-func newParser(text string, start Place) *parser {
+func newParser(text lexer) *parser {
 	const room = 12
 	tried := make([]string, 2*room)
-	p := &parser{lexer: lexer{text: text, place: start}, tried: tried[:0:room], triedBefore: tried[room:room]}
+	p := &parser{lexer: text, tried: tried[:0:room], triedBefore: tried[room:room]}
 	p.lexer.checkEncoding()
 	p.lexer.scan(&p.tok)
 	return p
