@@ -41,34 +41,31 @@ func CanFail(e *Expr) bool {
 	})
 }
 
-// safeWithConstant reports whether a call could fail only by its pattern, unit or
-// divisor, which is a constant that does no harm.
+// safeWithConstant reports whether a call could fail only by a pattern, unit,
+// length or divisor, and that is a constant which does no harm.
 func safeWithConstant(call *Expr) bool {
-	if len(call.Args) != 2 {
-		return false
-	}
-	constant := 1
+	varying := 0
 	switch call.Name {
-	case "~~", "!~~", "~~*", "!~~*", "~", "!~", "~*", "!~*":
+	case "~~", "!~~", "~~*", "!~~*", "~", "!~", "~*", "!~*", "substring", "substr", "split_part", "regexp_like", "to_char":
 	case "extract", "date_part", "date_trunc":
-		constant = 0
+		varying = 1
 	case "/", "%":
 		divisor := call.Args[1]
-		return call.Type.Kind.IsInteger() && divisor.Op == OpConst && divisor.Value.Words[0] > 0
+		return call.Type.Kind.IsInteger() && isConst(divisor) && divisor.Value.Words[0] != 0 && divisor.Value.Words[0] != -1
 	default:
 		return false
 	}
 	args := slices.Clone(call.Args)
-	args[1-constant] = Const(vector.New(args[1-constant].Type, 1))
-	if args[constant].Op != OpConst {
+	args[varying] = Const(vector.New(args[varying].Type, 1))
+	if !all(args, isConst) || args[varying].Type.Kind.IsFloat() {
 		return false
 	}
 	_, err := Evaluate(call.withArgs(args), nil)
 	return err == nil
 }
 
-// castIsTotal counts casts between dates and timestamps, which fail only for a
-// year beyond 294246, as failing.
+// castIsTotal counts casts among dates and timestamps as total, although they
+// fail at the far ends of the calendar, so that filters on time can be moved.
 func castIsTotal(from, to vector.Type) bool {
 	const bigintDigits = 19
 	source, target := from.Kind, to.Kind
@@ -80,7 +77,7 @@ func castIsTotal(from, to vector.Type) bool {
 	case source == vector.Numeric && target == vector.Float8:
 		return from.Precision != 0 && from.Scale >= 0 && from.Scale <= decimal.MaxDigits
 	}
-	return source.IsInteger() && target.IsFloat() || source == vector.Timestamp && target == vector.Date
+	return source.IsInteger() && target.IsFloat() || builtin.IsTime(source) && builtin.IsTime(target)
 }
 
 // IsStrict reports whether e is sure to be NULL when all the columns that isNull picks are.

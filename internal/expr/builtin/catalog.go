@@ -85,6 +85,9 @@ var overloads = sync.OnceValue(func() catalog {
 	c.addMatching()
 	c.addTime()
 	c.addArrays()
+	c.addJSON()
+	c.addBinary()
+	c.addFormatting()
 	return c
 })
 

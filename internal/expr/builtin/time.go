@@ -25,8 +25,7 @@ func (c catalog) addTime() {
 			span, err := datetime.Negate(r.interval(1))
 			return r.shift(0, span, err)
 		})
-		c.fallible(forType(t, "dateadd(text, int8, T) ")+result, func(r *row) error { return dateAdd(r, 0, 1, 2) })
-		c.fallible(forType(t, "dateadd(T, int8, text) ")+result, func(r *row) error { return dateAdd(r, 2, 1, 0) })
+		c.fallible(forType(t, "dateadd(text, int8, T) ")+result, dateAdd)
 	}
 	for _, t := range []string{"timestamp", "timestamptz"} {
 		c.fallible(forType(t, "-(T, T) interval"), func(r *row) error { return r.tryInterval(datetime.Between(r.word(0), r.word(1))) })
@@ -118,13 +117,13 @@ func (r *row) shift(k int, span datetime.Interval, err error) error {
 	return r.tryWord(datetime.Shift(instant, span, r.zoneOf(k)))
 }
 
-func dateAdd(r *row, unitArg, countArg, timeArg int) error {
-	unit, err := prepared(r, r.text(unitArg), datetime.ParseSpanUnit)
+func dateAdd(r *row) error {
+	unit, err := prepared(r, r.text(0), datetime.ParseSpanUnit)
 	if err != nil {
 		return err
 	}
-	span, err := datetime.Span(unit, r.word(countArg))
-	return r.shift(timeArg, span, err)
+	span, err := datetime.Span(unit, r.word(1))
+	return r.shift(2, span, err)
 }
 
 func dateDiff(r *row) error {

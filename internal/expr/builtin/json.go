@@ -1,0 +1,239 @@
+package builtin
+
+import (
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/deltaloom/deltaloom/internal/expr/datetime"
+	"github.com/deltaloom/deltaloom/internal/expr/jsonb"
+	"github.com/deltaloom/deltaloom/internal/expr/textform"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+)
+
+func (c catalog) addJSON() {
+	c.addJSONReaders()
+	c.addJSONBuilders()
+	c.addJSONExpanders()
+}
+
+func (r *row) json(k int) jsonb.Value { return jsonb.Value(r.text(k)) }
+
+// putFound sets a jsonb or text result. As text, JSON's null is NULL.
+func (r *row) putFound(value jsonb.Value, found bool) error {
+	switch asText := r.Type.Kind == vector.Text; {
+	case !found || asText && value == jsonb.Null:
+		return r.putNull()
+	case asText:
+		return r.putText(value.Text())
+	}
+	return r.putText(string(value))
+}
+
+func (r *row) tryJSON(value jsonb.Value, err error) error { return r.tryText(string(value), err) }
+
+// strings returns the elements of a text array that are not NULL, and whether that is all of them.
+func (r *row) strings(k int) (texts []string, complete bool) {
+	elements := r.elements(k)
+	for e := range elements.Len() {
+		if !elements.IsNull(e) {
+			texts = append(texts, elements.Text(e))
+		}
+	}
+	return texts, len(texts) == elements.Len()
+}
+
+func (c catalog) addJSONReaders() {
+	field := func(r *row) error { return r.putFound(r.json(0).Field(r.text(1))) }
+	element := func(r *row) error {
+		if value := r.json(0); value.IsScalar() { // PostgreSQL stores a scalar as an array of one
+			return r.putFound(value, r.int(1) == 0 || r.int(1) == -1)
+		}
+		return r.putFound(r.json(0).Element(r.int(1)))
+	}
+	c.total("->(jsonb, text) jsonb", field)
+	c.total("->>(jsonb, text) text", field)
+	c.total("->(jsonb, int4) jsonb", element)
+	c.total("->>(jsonb, int4) text", element)
+	c.total("subscript(jsonb, int4) jsonb", func(r *row) error { return r.putFound(r.json(0).Step(strconv.Itoa(r.int(1)))) })
+	c.total("subscript(jsonb, text) jsonb", followPath)
+	c.total("#>(jsonb, text[]) jsonb", followPath)
+	c.total("#>>(jsonb, text[]) text", followPath)
+	c.total("jsonb_extract_path(jsonb, text...) jsonb", followPath)
+	c.total("jsonb_extract_path_text(jsonb, text...) text", followPath)
+	c.total("@>(jsonb, jsonb) bool", func(r *row) error { return r.putBool(r.json(0).Contains(r.json(1))) })
+	c.total("<@(jsonb, jsonb) bool", func(r *row) error { return r.putBool(r.json(1).Contains(r.json(0))) })
+	c.total("? jsonb_exists(jsonb, text) bool", func(r *row) error { return r.putBool(r.json(0).Has(r.text(1))) })
+	for name, decisive := range map[string]bool{"?|": true, "?&": false} {
+		c.total(name+"(jsonb, text[]) bool", func(r *row) error {
+			keys, _ := r.strings(1)
+			return r.putBool(slices.ContainsFunc(keys, func(key string) bool { return r.json(0).Has(key) == decisive }) == decisive)
+		})
+	}
+	c.total("jsonb_typeof(jsonb) text", func(r *row) error { return r.putText(r.json(0).TypeName()) })
+	c.fallible("jsonb_array_length(jsonb) int4", func(r *row) error { return r.tryWord(int64(r.json(0).Len()), r.wantJSON("array")) })
+	c.fallible("jsonb_pretty(jsonb) text", func(r *row) error {
+		return r.putAppended(r.json(0).AppendIndented(r.out.Data, "", len(r.out.Data)+maxValueSize))
+	})
+}
+
+func (r *row) wantJSON(typeName string) error {
+	if actual := r.json(0).TypeName(); actual != typeName {
+		return invalidParameter("expected a JSON %s but found a JSON %s", typeName, actual)
+	}
+	return nil
+}
+
+func followPath(r *row) error {
+	var path []string
+	value, found := r.json(0), true
+	if r.Args[1].Type.Kind == vector.Array {
+		path, found = r.strings(1)
+	} else {
+		for k := 1; k < len(r.Args); k++ {
+			path = append(path, r.text(k))
+		}
+	}
+	for i := 0; i < len(path) && found; i++ {
+		value, found = value.Step(path[i])
+	}
+	return r.putFound(value, found)
+}
+
+func (c catalog) addJSONBuilders() {
+	c.total("to_jsonb(any) jsonb", func(r *row) error { return r.tryJSON(r.toJSON(r.arg(0)), nil) })
+	c.define("jsonb_build_array(any...?) jsonb", Total|CalledOnNull, func(r *row) error {
+		return r.build(jsonb.Array, len(r.Args), func(i int) (jsonb.Member, error) { return jsonb.Member{Value: r.toJSON(r.arg(i))}, nil })
+	})
+	c.define("jsonb_build_object(any...?) jsonb", CalledOnNull, func(r *row) error {
+		if len(r.Args)%2 != 0 {
+			return invalidParameter("jsonb_build_object: argument list must have even number of elements")
+		}
+		return r.build(jsonb.Object, len(r.Args)/2, func(i int) (jsonb.Member, error) {
+			key, err := r.toKey(r.arg(2 * i))
+			return jsonb.Member{Key: key, Value: r.toJSON(r.arg(2*i + 1))}, err
+		})
+	})
+	c.fallible("jsonb_object(text[], text[]) jsonb", objectFromArrays)
+	c.fallible("jsonb_object_from_arrays(text[], anyarray) jsonb", objectFromArrays)
+	c.total("||(jsonb, jsonb) jsonb", func(r *row) error { return r.tryJSON(jsonb.Concat(r.json(0), r.json(1)), nil) })
+	c.total("jsonb_strip_nulls(jsonb) jsonb", func(r *row) error { return r.tryJSON(r.json(0).StripNulls(), nil) })
+	c.fallible("-(jsonb, text) jsonb", func(r *row) error { return r.tryJSON(r.json(0).Without(r.text(1))) })
+	c.fallible("-(jsonb, int4) jsonb", func(r *row) error { return r.tryJSON(r.json(0).WithoutElement(r.int(1))) })
+	c.fallible("-(jsonb, text[]) jsonb", func(r *row) error {
+		keys, _ := r.strings(1)
+		return r.tryJSON(r.json(0).Without(keys...))
+	})
+	c.fallible("#-(jsonb, text[]) jsonb", func(r *row) error { return r.edit(jsonb.Delete) })
+	c.fallible("jsonb_set(jsonb, text[], jsonb, bool?) jsonb", func(r *row) error {
+		return r.edit([...]jsonb.Change{jsonb.Replace, jsonb.ReplaceOrAdd}[r.intOr(3, 1)])
+	})
+	c.fallible("jsonb_insert(jsonb, text[], jsonb, bool?) jsonb", func(r *row) error {
+		return r.edit([...]jsonb.Change{jsonb.InsertBefore, jsonb.InsertAfter}[r.intOr(3, 0)])
+	})
+}
+
+func (r *row) edit(change jsonb.Change) error {
+	path, complete := r.strings(1)
+	if !complete {
+		return sqlerr.New(sqlerr.NullValueNotAllowed, "a path element is null")
+	}
+	return r.tryJSON(r.json(0).Edit(path, change, jsonb.Value(r.textOr(2, ""))))
+}
+
+func (r *row) build(container func([]jsonb.Member) jsonb.Value, n int, member func(i int) (jsonb.Member, error)) (err error) {
+	members, size := make([]jsonb.Member, n), 0
+	for i := range members {
+		if members[i], err = member(i); err != nil {
+			return err
+		}
+		if size += len(members[i].Key) + len(members[i].Value); size > maxValueSize {
+			return errValueTooLarge
+		}
+	}
+	return r.tryJSON(container(members), nil)
+}
+
+func objectFromArrays(r *row) error {
+	keys, values := r.elements(0), r.elements(1)
+	if keys.Len() != values.Len() {
+		return sqlerr.New(sqlerr.ArraySubscriptError, "mismatched array dimensions")
+	}
+	return r.build(jsonb.Object, keys.Len(), func(i int) (jsonb.Member, error) {
+		key, err := r.toKey(keys, i)
+		return jsonb.Member{Key: key, Value: r.toJSON(values, i)}, err
+	})
+}
+
+func (r *row) toKey(v *vector.Vector, i int) (string, error) {
+	if v.IsNull(i) || v.Type.Kind == vector.Array || v.Type.Kind == vector.JSONB {
+		return "", invalidParameter("a key must not be null, an array or JSON")
+	}
+	if IsNumber(v.Type.Kind) {
+		return string(textform.Append(nil, v, i, nil)), nil
+	}
+	return r.toJSON(v, i).Text(), nil
+}
+
+func (r *row) toJSON(v *vector.Vector, i int) jsonb.Value {
+	switch kind := v.Type.Kind; {
+	case v.IsNull(i):
+		return jsonb.Null
+	case kind == vector.JSONB:
+		return jsonb.Value(v.Text(i))
+	case kind == vector.Bool:
+		return jsonb.Value(strconv.FormatBool(v.Words[i] != 0))
+	case kind.IsInteger() || kind == vector.Numeric:
+		return jsonb.Value(textform.Append(nil, v, i, nil))
+	case kind.IsFloat() && math.Abs(v.Float(i)) <= math.MaxFloat64:
+		number, _ := jsonb.Parse(string(textform.Append(nil, v, i, nil))) // a finite float's text is a JSON number
+		return number
+	case kind == vector.Timestamp:
+		return jsonb.String(string(datetime.AppendJSON(nil, datetime.Local(v.Words[i]))))
+	case kind == vector.TimestampTZ:
+		return jsonb.String(string(datetime.AppendJSON(nil, datetime.In(v.Words[i], r.Zone))))
+	case kind == vector.Array:
+		elements := v.Elements(i)
+		members := make([]jsonb.Member, elements.Len())
+		for e := range members {
+			members[e].Value = r.toJSON(elements, e)
+		}
+		return jsonb.Array(members)
+	}
+	return jsonb.String(string(textform.Append(nil, v, i, r.Zone)))
+}
+
+func (c catalog) addJSONExpanders() {
+	c.set("jsonb_array_elements(jsonb) value jsonb", 0, eachMember("array", false, true))
+	c.set("jsonb_array_elements_text(jsonb) value text", 0, eachMember("array", false, true))
+	c.set("jsonb_each(jsonb) key text, value jsonb", 0, eachMember("object", true, true))
+	c.set("jsonb_each_text(jsonb) key text, value text", 0, eachMember("object", true, true))
+	c.set("jsonb_object_keys(jsonb) text", 0, eachMember("object", true, false))
+}
+
+func eachMember(typeName string, keys, values bool) func(x *expansion) error {
+	return func(x *expansion) error {
+		if err := x.wantJSON(typeName); err != nil {
+			return err
+		}
+		for member := range x.json(0).Members() {
+			if keys {
+				x.cols[0].AppendText(member.Key)
+			}
+			switch last := x.cols[len(x.cols)-1]; {
+			case !values:
+			case last.Type.Kind == vector.JSONB:
+				last.AppendText(string(member.Value))
+			case member.Value == jsonb.Null:
+				last.AppendNull()
+			default:
+				last.AppendText(member.Value.Text())
+			}
+			if err := x.added(); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
