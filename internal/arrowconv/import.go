@@ -1,0 +1,167 @@
+// Package arrowconv converts between Arrow record batches and the engine's
+// columns. Both directions copy, so neither side keeps the other's memory.
+//
+// A column takes any Arrow type of its own family, in any width, unit or
+// layout, and refuses the others. Arrow has no form for an unconstrained numeric
+// or for jsonb, so those travel as text.
+package arrowconv
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+)
+
+// Import returns rec's columns in the order of names, converted to types. An
+// entry is nil if rec has no column of that name. Zone, or UTC if it is nil,
+// converts between timestamps with and without a time zone.
+func Import(rec arrow.RecordBatch, names []string, types []vector.Type, zone *time.Location) (cols []*vector.Vector, err error) {
+	if rec == nil {
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "the Arrow record batch is nil")
+	}
+	// Arrow's accessors panic on damaged buffers and released arrays.
+	var name string
+	defer func() {
+		if cause := recover(); cause != nil {
+			cols, err = nil, malformed(name, cause)
+		}
+	}()
+
+	schema, rows := rec.Schema(), int(rec.NumRows())
+	if len(rec.Columns()) != schema.NumFields() {
+		return nil, malformed("", "its columns do not match its schema; was it released?")
+	}
+	cols = make([]*vector.Vector, len(names))
+	for i, source := range rec.Columns() {
+		name = rec.ColumnName(i)
+		target := i
+		if i >= len(names) || names[i] != name {
+			target = slices.Index(names, name)
+		}
+		if target < 0 {
+			return nil, sqlerr.Suggest(sqlerr.New(sqlerr.UndefinedColumn, "the table has no column %q, which the Arrow record batch has", name), name, names)
+		}
+		if cols[target] != nil {
+			return nil, sqlerr.New(sqlerr.DuplicateColumn, "column %q occurs more than once in the Arrow record batch", name)
+		}
+		if cols[target], err = importColumn(source, rows, types[target], zone); err != nil {
+			return nil, inColumn(name, err)
+		}
+	}
+	return cols, nil
+}
+
+func importColumn(source arrow.Array, rows int, t vector.Type, zone *time.Location) (*vector.Vector, error) {
+	if source.Len() != rows {
+		source = array.NewSlice(source, 0, int64(rows))
+		defer source.Release()
+	}
+	if rows == 0 {
+		out := vector.New(t, 0)
+		_, err := newAppender(source, out, zone)
+		return out, err
+	}
+	if out := copyInBulk(source, t); out != nil {
+		return out, nil
+	}
+	if dictionary, ok := source.(*array.Dictionary); ok {
+		return importDictionary(dictionary, t, zone)
+	}
+	out := vector.WithCapacity(t, rows)
+	appendRow, err := newAppender(source, out, zone)
+	if err != nil {
+		return nil, err
+	}
+	for row := range rows {
+		if err := appendRow(row); err != nil {
+			return nil, rowError{row, err}
+		}
+	}
+	return out, nil
+}
+
+// importDictionary converts each entry that is in use once, and lets rows share it.
+func importDictionary(source *array.Dictionary, t vector.Type, zone *time.Location) (*vector.Vector, error) {
+	entries, size := vector.New(t, 0), source.Dictionary().Len()
+	appendEntry, err := newAppender(source.Dictionary(), entries, zone)
+	if err != nil {
+		return nil, err
+	}
+	// known holds each converted entry's position plus one. It is left out when
+	// clearing it would cost more than converting every row.
+	var known []int32
+	if size <= 16*source.Len() {
+		known = make([]int32, size)
+	}
+	positions := make([]int32, source.Len())
+	for row := range positions {
+		if source.IsNull(row) {
+			positions[row] = -1
+			continue
+		}
+		index, err := dictionaryIndex(source, row)
+		if err != nil {
+			return nil, rowError{row, err}
+		}
+		if known != nil && known[index] != 0 {
+			positions[row] = known[index] - 1
+			continue
+		}
+		positions[row] = int32(entries.Len())
+		if err := appendEntry(index); err != nil {
+			return nil, rowError{row, err}
+		}
+		if known != nil {
+			known[index] = int32(entries.Len())
+		}
+	}
+	return entries.Take(positions), nil
+}
+
+func dictionaryIndex(source *array.Dictionary, row int) (int, error) {
+	index, size := source.GetValueIndex(row), source.Dictionary().Len()
+	if index < 0 || index >= size {
+		return 0, sqlerr.New(sqlerr.DataException, "index %d is outside a dictionary of %d entries", index, size)
+	}
+	return index, nil
+}
+
+// rowError is a failure that one row caused.
+type rowError struct {
+	row int
+	error
+}
+
+// inColumn adds the column, and the row if there is one, to an error's message.
+func inColumn(name string, err error) error {
+	atRow, hasRow := errors.AsType[rowError](err)
+	if hasRow {
+		err = atRow.error
+	}
+	cause, ok := errors.AsType[*sqlerr.Error](err)
+	if !ok {
+		cause = sqlerr.New(sqlerr.DataException, "%w", err)
+	}
+	placed := sqlerr.New(cause.Code, "column %q: %s", name, cause.Message)
+	if hasRow {
+		placed = sqlerr.New(cause.Code, "column %q, row index %d: %s", name, atRow.row, cause.Message)
+	}
+	placed.Hint = cause.Hint
+	return placed
+}
+
+func malformed(column string, cause any) error {
+	if err, ok := cause.(error); ok && errors.Is(err, vector.ErrTooLarge) {
+		return inColumn(column, err)
+	}
+	if column == "" {
+		return sqlerr.New(sqlerr.DataException, "malformed Arrow record batch: %v", cause)
+	}
+	return sqlerr.New(sqlerr.DataException, "column %q: malformed Arrow array: %v", column, cause)
+}
