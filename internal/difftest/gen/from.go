@@ -1,0 +1,162 @@
+package gen
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/deltaloom/deltaloom/internal/difftest/script"
+)
+
+// maxRows caps the estimated size of a join, to keep each step quick.
+const maxRows = 400
+
+// A relation is a query, a name or a FROM clause, with its columns.
+type relation struct {
+	sql     string
+	columns columns
+	// rows is a rough estimate.
+	rows int
+}
+
+// from returns a FROM clause without the keyword.
+func (g *generator) from(outer columns) relation {
+	left := g.fromItem(outer)
+	for first := true; left.rows <= maxRows/8 && g.chance(45) && g.spend(); first = false {
+		if g.fullChance(20) {
+			left = g.lateralJoin(left, outer)
+			continue
+		}
+		right := g.fromItem(outer)
+		if left.rows*right.rows > 3*maxRows {
+			break
+		}
+		if g.chance(12) && left.rows*right.rows < maxRows/4 && g.spend() {
+			right = g.join(right, g.fromItem(outer), outer)
+			right.sql = "(" + right.sql + ")"
+		} else if first && g.chance(20) {
+			if joined, ok := g.joinUsing(left, right); ok {
+				return joined
+			}
+		}
+		left = g.join(left, right, outer)
+	}
+	return left
+}
+
+func (g *generator) fromItem(outer columns) relation {
+	source := pick(g, g.relations)
+	if last := g.relations[len(g.relations)-1]; strings.HasPrefix(last.sql, "cte") && g.chance(50) {
+		source = last
+	}
+	if g.chance(35) && g.spend() {
+		source = g.query(nil, outer)
+		source.sql = "(" + source.sql + ")"
+	} else if g.fullChance(4) {
+		return g.valuesList()
+	}
+	return g.aliased(source)
+}
+
+func (g *generator) aliased(r relation) relation {
+	alias := g.name("r")
+	return relation{r.sql + " " + alias, r.columns.qualified(alias), r.rows}
+}
+
+func (g *generator) valuesList() relation {
+	cs, alias := named([]kind{integer, g.kind()}), g.name("r")
+	rows := g.list(1, 4, func() string { return "(" + g.literal(integer) + ", " + g.literal(cs[1].kind) + ")" })
+	return relation{fmt.Sprintf("(VALUES %s) %s (%s)", rows, alias, cs), cs.qualified(alias), 3}
+}
+
+func (g *generator) joinType() string {
+	return g.oneOf("JOIN", "JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN")
+}
+
+func (g *generator) join(left, right relation, outer columns) relation {
+	joined := relation{columns: slices.Concat(left.columns, right.columns), rows: left.rows * right.rows}
+	both := scope{local: joined.columns, outer: outer}
+	joinType, on := g.joinType(), g.comparison(left.columns, right.columns, "=")
+	if on != "" && (joined.rows > maxRows || g.chance(80)) {
+		joined.rows = max(joined.rows/5, left.rows, right.rows)
+		if second := g.comparison(left.columns, right.columns, g.oneOf("=", "=", "<", ">=", "<>")); g.chance(25) {
+			on += script.Optional(" AND " + second)
+		}
+		if g.chance(25) {
+			both.subqueries = joinType != "FULL JOIN"
+			on += script.Optional(" AND " + g.condition(both))
+		}
+	} else {
+		if joinType == "FULL JOIN" { // PostgreSQL needs an equality for it.
+			joined.sql = left.sql + " CROSS JOIN " + right.sql
+			return joined
+		}
+		on = g.comparison(left.columns, right.columns, g.oneOf("<", "<=", ">", "IS NOT DISTINCT FROM"))
+		if on == "" || g.chance(40) {
+			on = g.condition(both)
+		}
+	}
+	joined.sql = left.sql + script.Optional(fmt.Sprintf(" %s %s ON %s", joinType, right.sql, on))
+	return joined
+}
+
+// joinUsing joins two single items on columns that they name alike.
+func (g *generator) joinUsing(left, right relation) (relation, bool) {
+	var common columns
+	for _, l := range left.columns.computable() {
+		_, name, _ := strings.Cut(l.sql, ".")
+		if slices.ContainsFunc(right.columns, func(r column) bool { return strings.HasSuffix(r.sql, "."+name) }) {
+			// A subquery's own columns would capture the bare name.
+			common = append(common, column{sql: name, kind: l.kind, hidden: true})
+		}
+	}
+	common = sample(g, common, g.between(1, 2))
+	return relation{
+		sql:     fmt.Sprintf("%s %s %s USING (%s)", left.sql, g.joinType(), right.sql, common),
+		columns: slices.Concat(common, left.columns, right.columns),
+		rows:    max(left.rows*right.rows/5, left.rows, right.rows),
+	}, len(common) > 0
+}
+
+func (g *generator) lateralJoin(left relation, outer columns) relation {
+	var right relation
+	if g.chance(25) {
+		alias := g.name("r")
+		call := g.oneOf("unnest(<a>)", "generate_series(1, <i> % 4)")
+		call = g.fill(call, scope{local: left.columns}, integer, 0)
+		right = relation{call + " " + alias + " (i1)", named([]kind{integer}).qualified(alias), 2}
+	} else {
+		right = g.query(nil, slices.Concat(left.columns, outer))
+		right.sql = "(" + right.sql + ")"
+		right = g.aliased(right)
+	}
+	both := slices.Concat(left.columns, right.columns)
+	on := "true"
+	if g.chance(25) {
+		on = g.condition(scope{local: both})
+	}
+	join := fmt.Sprintf(" %s LATERAL %s ON %s", g.oneOf("JOIN", "LEFT JOIN"), right.sql, on)
+	return relation{left.sql + script.Optional(join), both, left.rows * max(1, right.rows/3)}
+}
+
+// where returns a WHERE clause or nothing. Inside a subquery it usually
+// relates the two levels.
+func (g *generator) where(s scope) string {
+	var terms []string
+	if g.chance(75) {
+		operator := g.oneOf("=", "=", "=", "=", "<", ">=", "<>", "IS NOT DISTINCT FROM")
+		if correlation := g.comparison(s.outer, s.local, operator); correlation != "" {
+			terms = append(terms, correlation)
+		}
+	}
+	if s.subqueries && g.fullChance(25) && g.spend() {
+		terms = append(terms, markExpr(boolean, "("+g.subqueryTest(s)+")"))
+	}
+	if g.chance(35) {
+		terms = append(terms, g.condition(s))
+	}
+	if len(terms) == 0 {
+		return ""
+	}
+	return script.Optional(" WHERE " + strings.Join(terms, " AND "))
+}

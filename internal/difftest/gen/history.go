@@ -1,0 +1,161 @@
+package gen
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/deltaloom/deltaloom/internal/difftest/script"
+)
+
+// history is a script being written.
+type history struct {
+	*generator
+	steps []script.Step
+}
+
+// Script returns the history for a seed.
+func Script(seed uint64, level Level) script.Script {
+	h := &history{generator: &generator{rand: rand.New(rand.NewPCG(seed, uint64(level))), level: level}}
+	h.nullPercent = pick(h.generator, []int{3, 15, 15, 35})
+	settings := h.settings()
+
+	for range h.between(1, 3) {
+		h.add(h.createTable())
+	}
+	for range h.between(0, 2) {
+		h.createView()
+	}
+	for _, t := range h.tables {
+		if h.chance(90) {
+			h.addWrite(h.insert(t, pick(h.generator, []int{3, 6, 9, 12, 16})))
+		}
+	}
+	for range h.between(2, 3) {
+		h.createView()
+	}
+	for range h.between(8, 16) {
+		h.step()
+	}
+	return script.Script{Settings: settings, Steps: h.steps}
+}
+
+func (g *generator) settings() script.Settings {
+	return script.Settings{
+		ChunkRows:   pick(g, []int{0, 2, 3, 4, 8}),
+		PageRows:    pick(g, []int{0, 2, 3, 4, 8}),
+		MemoryLimit: pick(g, []int{0, 0, 1 << 10, 64 << 10}),
+		WorkMem:     pick(g, []int{0, 0, 256, 4 << 10}),
+	}
+}
+
+func (h *history) add(sql string) { h.steps = append(h.steps, script.Step{SQL: sql}) }
+
+func (h *history) addWrite(sql string) {
+	h.steps = append(h.steps, script.Step{SQL: sql, MayFail: true})
+}
+
+func (h *history) last() *script.Step { return &h.steps[len(h.steps)-1] }
+
+func (h *history) step() {
+	switch roll := h.between(1, 100); {
+	case roll <= 45:
+		h.addWrite(h.write())
+	case roll <= 57: // Several commits reach the views as one change.
+		for range h.between(1, 3) {
+			h.addWrite(h.write())
+			h.last().Unchecked = true
+		}
+		if h.chance(25) {
+			h.steps = append(h.steps, script.Step{Reopen: true})
+		} else {
+			h.addWrite(h.write())
+		}
+	case roll <= 84:
+		h.transaction()
+	case roll <= 90:
+		h.steps = append(h.steps, script.Step{Reopen: true})
+	case roll <= 93:
+		h.createView()
+	case roll <= 97:
+		h.maintain()
+	default:
+		h.fuel = 2
+		defer h.readingOnly(h.readable)()
+		q := h.query(nil, nil)
+		h.add(fmt.Sprintf("SELECT * FROM (%s) q ORDER BY %s LIMIT %d", q.sql, h.totalOrder(q.columns), h.between(1, 20)))
+	}
+}
+
+func (h *history) transaction() {
+	h.add("BEGIN")
+	saved := false
+	for range h.between(2, 5) {
+		if h.fullChance(20) {
+			h.addWrite("SAVEPOINT s")
+			saved = true
+		}
+		h.addWrite(h.write())
+		if saved && h.chance(50) {
+			h.last().Checked = h.chance(40)
+			h.addWrite("ROLLBACK TO s")
+		}
+		h.last().Checked = h.chance(25)
+	}
+	h.add(h.oneOf("COMMIT", "COMMIT", "END", "ROLLBACK"))
+}
+
+// maintain refreshes or indexes something in a way that must not change its rows.
+func (h *history) maintain() {
+	if h.fullChance(40) {
+		r := pick(h.generator, h.tables)
+		h.add(fmt.Sprintf("CREATE INDEX ON %s (%s)", r.sql, columns(sample(h.generator, r.columns, h.between(1, 2)))))
+	} else if len(h.dynamicTables) > 0 {
+		form := h.oneOf("REFRESH OVERWRITE TABLE %s", "REFRESH TABLE %s WITH (refresh_mode = 'full')", "REFRESH TABLE %s")
+		h.add(fmt.Sprintf(form, pick(h.generator, h.dynamicTables)))
+	}
+}
+
+func (h *history) createView() {
+	name := h.name("v")
+	if h.chance(4) {
+		h.createFailingView(name)
+		return
+	}
+	h.fuel = h.between(1, 5)
+	q := h.query(nil, nil)
+	view := relation{name, q.columns, q.rows}
+	// A paused table lags between checks, and so does whatever reads it.
+	lags := slices.ContainsFunc(h.relations, func(r relation) bool {
+		return script.Mentions(q.sql, r.sql) && !slices.ContainsFunc(h.readable, func(o relation) bool { return o.sql == r.sql })
+	})
+	if h.chance(12) {
+		h.add(fmt.Sprintf("CREATE VIEW %s AS %s", name, q.sql))
+	} else {
+		options := "auto_refresh_mode = '" + h.oneOf("incremental", "incremental", "incremental", "incremental", "auto", "full") + "'"
+		if h.chance(25) {
+			options += script.Optional(", auto_refresh_enable = 'false'")
+			lags = true
+		}
+		h.add(fmt.Sprintf("CREATE DYNAMIC TABLE %s WITH (%s) AS %s", name, options, q.sql))
+		h.dynamicTables = append(h.dynamicTables, name)
+	}
+	if view.rows <= maxRows/4 {
+		h.relations = append(h.relations, view)
+		if !lags {
+			h.readable = append(h.readable, view)
+		}
+	}
+}
+
+// createFailingView makes a view that divides by zero while a table holds a
+// certain value. Nothing reads it, since a reader might not need the quotient.
+func (h *history) createFailingView(name string) {
+	form := h.oneOf("SELECT 60 / (i1 - %d) AS i1 FROM %s", "SELECT i1 %% 2 AS i1, 60 / (count(*) - %d) AS i2 FROM %s GROUP BY 1")
+	h.add(fmt.Sprintf("CREATE DYNAMIC TABLE %s WITH (auto_refresh_mode = 'incremental', auto_refresh_enable = 'false') AS "+form,
+		name, h.between(2, 5), pick(h.generator, h.tables).sql))
+	if h.chance(60) {
+		h.last().Unchecked = true
+		h.add(fmt.Sprintf("ALTER TABLE %s SET (auto_refresh_enable = 'true')", name))
+	}
+}

@@ -1,0 +1,176 @@
+package gen
+
+import (
+	"strconv"
+	"strings"
+)
+
+// A kind is a family of SQL types that mix freely. Its letter starts the names
+// of its columns, so that USING finds like columns in any two relations.
+type kind byte
+
+const (
+	integer     kind = 'i'
+	numeric     kind = 'n'
+	float       kind = 'f'
+	text        kind = 's'
+	boolean     kind = 'b'
+	date        kind = 'd'
+	timestamp   kind = 'm'
+	timestamptz kind = 'z'
+	// interval has no day or month part, since '1 day' equals '24 hours' and prints otherwise.
+	interval kind = 'p'
+	bytea    kind = 'y'
+	// wide is a bigint near the limits, and so is kept out of arithmetic.
+	wide  kind = 'w'
+	uuid  kind = 'u'
+	jsonb kind = 'j'
+	array kind = 'a'
+	// opaque is any result, such as an unrounded quotient, that is only passed on, grouped and sorted.
+	opaque kind = 'o'
+)
+
+// Repeats weight the choice.
+var (
+	coreKinds = []kind{
+		integer, integer, integer, integer, integer, integer, text, text, text, numeric, numeric, float, float,
+		boolean, date, timestamp, timestamptz, interval, bytea, wide,
+	}
+	fullKinds = append([]kind{uuid, jsonb, array}, coreKinds...)
+)
+
+type domain struct {
+	// types starts with the one that literals are cast to.
+	types []string
+	// values are few, so that keys collide. The first is the simplest.
+	values []string
+}
+
+var domains = map[kind]domain{
+	integer: {[]string{"int", "int", "bigint", "smallint"}, strings.Fields("1 0 1 2 2 3 3 4 5 -1 -3 9")},
+	numeric: {
+		[]string{"numeric", "numeric(8,2)", "numeric(6,1)", "numeric(24,4)"},
+		strings.Fields("1.0 0.0 1.00 2.0 1.5 1.50 -2.25 0.05 3.125 12.75"),
+	},
+	float: {
+		[]string{"float8", "double precision", "real"},
+		strings.Fields("1 0 1 2 2 0.5 0.5 -1.25 -1.25 3 3.75 64 -8 0.25 1.5 'NaN' 'Infinity' '-Infinity'"),
+	},
+	text: {
+		[]string{"text", "text", "varchar", "varchar(60)"},
+		[]string{"'a'", "'a'", "'b'", "'b'", "'ab'", "''", "'B'", "'a b '", "'é'", "'1'", "'a long value with a shared start'", "'a long value with a twist'"},
+	},
+	boolean: {[]string{"boolean"}, []string{"true", "false"}},
+	date:    {[]string{"date"}, strings.Fields("'2024-01-01' '2024-01-02' '2024-01-31' '2024-02-29' '2023-12-31' '1969-07-20'")},
+	timestamp: {[]string{"timestamp"}, []string{
+		"'2024-01-01 00:00:00'", "'2024-01-01 10:30:00'", "'2024-01-02 00:00:00'", "'2024-02-29 23:59:59.5'", "'1969-12-31 23:00:00'",
+	}},
+	timestamptz: {[]string{"timestamptz"}, []string{
+		"'2024-01-01 00:00:00+00'", "'2024-01-01 02:00:00+02'", "'2024-01-01 23:30:00-05'", "'2024-03-10 07:30:00+00'", "'2024-11-03 06:00:00.25+00'",
+	}},
+	interval: {[]string{"interval"}, []string{"'1 hour'", "'60 minutes'", "'0'", "'-90 minutes'", "'36 hours'", "'1.5 seconds'"}},
+	bytea:    {[]string{"bytea"}, strings.Fields(`'\x61' '\x' '\x00' '\x0000' '\x00ff' '\xff' '\x6100'`)},
+	wide: {[]string{"bigint"}, strings.Fields(
+		"1 0 -1 9223372036854775807 -9223372036854775808 4294967296 -2147483649 9007199254740993")},
+	uuid: {[]string{"uuid"}, strings.Fields(
+		"'00000000-0000-0000-0000-000000000001' 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11' 'ffffffff-0000-4000-8000-00000000ff00'")},
+	jsonb: {[]string{"jsonb"}, []string{`'1'`, `'{"a": 1}'`, `'{"b": "a", "a": 2}'`, `'{"a": {"b": null}}'`, `'[1, 2]'`, `'"a"'`, `'null'`, `'{}'`}},
+	array: {[]string{"int[]"}, strings.Fields("'{1}' '{}' '{1,2}' '{2,1}' '{3,NULL,3}' '{0,4,5}'")},
+}
+
+func (g *generator) kind() kind {
+	if g.level >= Full {
+		return pick(g, fullKinds)
+	}
+	return pick(g, coreKinds)
+}
+
+// value returns an untyped constant.
+func (g *generator) value(k kind) string { return pick(g, domains[k].values) }
+
+// literal returns a constant that has its kind in any context.
+func (g *generator) literal(k kind) string {
+	if g.chance(5) {
+		return "NULL::" + domains[k].types[0]
+	}
+	return typed(k, g.value(k))
+}
+
+func typed(k kind, value string) string {
+	if strings.HasPrefix(value, "-") {
+		value = "(" + value + ")"
+	}
+	if k == integer || k == numeric || k == boolean {
+		return value
+	}
+	return value + "::" + domains[k].types[0]
+}
+
+// ordered reports whether the kind has min and max.
+func (k kind) ordered() bool {
+	return k != boolean && k != bytea && k != uuid && k != jsonb && k != opaque
+}
+
+// A column is anything that an expression may use as a leaf.
+type column struct {
+	sql  string
+	kind kind
+	// hidden is set on what a subquery may not mention, such as an aggregate call.
+	hidden bool
+}
+
+type columns []column
+
+// add appends a column named after its kind.
+func (cs columns) add(k kind) columns {
+	return append(cs, column{sql: string(k) + strconv.Itoa(len(cs.of(k))+1), kind: k})
+}
+
+func (cs columns) where(keep func(column) bool) columns {
+	var kept columns
+	for _, c := range cs {
+		if keep(c) {
+			kept = append(kept, c)
+		}
+	}
+	return kept
+}
+
+func (cs columns) of(k kind) columns { return cs.where(func(c column) bool { return c.kind == k }) }
+
+// computable leaves out the opaque columns.
+func (cs columns) computable() columns {
+	return cs.where(func(c column) bool { return c.kind != opaque })
+}
+
+func (cs columns) qualified(alias string) columns {
+	out := make(columns, len(cs))
+	for i, c := range cs {
+		out[i] = column{sql: alias + "." + c.sql, kind: c.kind}
+	}
+	return out
+}
+
+func (cs columns) kinds() []kind {
+	kinds := make([]kind, len(cs))
+	for i, c := range cs {
+		kinds[i] = c.kind
+	}
+	return kinds
+}
+
+func (cs columns) String() string {
+	names := make([]string, len(cs))
+	for i, c := range cs {
+		names[i] = c.sql
+	}
+	return strings.Join(names, ", ")
+}
+
+func named(kinds []kind) columns {
+	var cs columns
+	for _, k := range kinds {
+		cs = cs.add(k)
+	}
+	return cs
+}

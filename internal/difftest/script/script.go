@@ -1,0 +1,100 @@
+// Package script holds a history of SQL statements: its text form, which is
+// plain SQL with directives in comments, and the search for a smaller history
+// that fails in the same way.
+//
+// A statement ends with a semicolon at the end of a line. The directives are:
+//
+//	-- settings: chunk_rows=2 page_rows=2 memory_limit=1024 work_mem=256
+//	-- reopen       close the database and open it again
+//	-- may fail     the next statement may fail, if PostgreSQL's does
+//	-- checked      compare the views after the next statement, inside its transaction
+//	-- unchecked    do not compare the views after the next statement
+package script
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+)
+
+// Script is a history to run from an empty database.
+type Script struct {
+	Settings Settings
+	Steps    []Step
+}
+
+// Settings are sizes that must not change any answer. Zero means the default.
+type Settings struct {
+	ChunkRows, PageRows, MemoryLimit, WorkMem int
+}
+
+// Step is a statement or a reopening. Unless it says otherwise, views are
+// compared after it if no transaction is open.
+type Step struct {
+	// SQL may hold marks. Use Text to run or print it.
+	SQL                                 string
+	Reopen, MayFail, Checked, Unchecked bool
+}
+
+// Text returns the statement without marks.
+func (s Step) Text() string { return unmarked(s.SQL) }
+
+const settingsFormat = "-- settings: chunk_rows=%d page_rows=%d memory_limit=%d work_mem=%d"
+
+// Parse reads the text form.
+func Parse(text string) (Script, error) {
+	var script Script
+	var step Step
+	for line := range strings.Lines(text) {
+		switch line = strings.TrimRight(line, " \r\n"); {
+		case line == "-- reopen":
+			script.Steps = append(script.Steps, Step{Reopen: true})
+		case line == "-- may fail":
+			step.MayFail = true
+		case line == "-- checked":
+			step.Checked = true
+		case line == "-- unchecked":
+			step.Unchecked = true
+		case strings.HasPrefix(line, "-- settings:"):
+			s := &script.Settings
+			if _, err := fmt.Sscanf(line, settingsFormat, &s.ChunkRows, &s.PageRows, &s.MemoryLimit, &s.WorkMem); err != nil {
+				return Script{}, fmt.Errorf("%q: %w", line, err)
+			}
+		case line == "" || strings.HasPrefix(line, "--"):
+		case strings.HasSuffix(line, ";"):
+			step.SQL += strings.TrimSuffix(line, ";")
+			script.Steps, step = append(script.Steps, step), Step{}
+		default:
+			step.SQL += line + "\n"
+		}
+	}
+	if step.SQL != "" {
+		return Script{}, fmt.Errorf("no semicolon ends %q", step.SQL)
+	}
+	return script, nil
+}
+
+// String returns the text form.
+func (s Script) String() string {
+	var text strings.Builder
+	writeIf := func(condition bool, line string) {
+		if condition {
+			text.WriteString(line + "\n")
+		}
+	}
+	sizes := s.Settings
+	writeIf(sizes != Settings{}, fmt.Sprintf(settingsFormat, sizes.ChunkRows, sizes.PageRows, sizes.MemoryLimit, sizes.WorkMem))
+	for _, step := range s.Steps {
+		writeIf(step.MayFail, "-- may fail")
+		writeIf(step.Checked, "-- checked")
+		writeIf(step.Unchecked, "-- unchecked")
+		writeIf(step.Reopen, "-- reopen")
+		writeIf(!step.Reopen, step.Text()+";")
+	}
+	return text.String()
+}
+
+// Mentions reports whether the SQL has name as a whole word.
+func Mentions(sql, name string) bool {
+	return regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\b`).MatchString(unmarked(sql))
+}

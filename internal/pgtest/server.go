@@ -1,0 +1,163 @@
+// Package pgtest gives tests a real PostgreSQL 15 to compare with.
+//
+// The server comes from Debian's postgresql-15 package, or from the directory
+// that DELTALOOM_POSTGRES_BIN names. It starts on first use in a temporary
+// directory, listens on a Unix socket only, and uses the C locale and UTC.
+// A test package that uses it must call [Main] from its TestMain.
+package pgtest
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+const startTimeout = time.Minute
+
+var settings = []string{
+	"listen_addresses=", "port=5432", "timezone=UTC", "datestyle=ISO,MDY", "jit=off",
+	"fsync=off", "synchronous_commit=off", "full_page_writes=off",
+	"max_parallel_workers_per_gather=0", "work_mem=64MB", "log_min_messages=fatal",
+}
+
+var shared struct {
+	once   sync.Once
+	server *server
+	err    error
+}
+
+// Main runs the tests, stops the server if one was started, and exits.
+func Main(m *testing.M) {
+	status := m.Run()
+	if shared.server != nil {
+		if err := shared.server.stop(); err != nil {
+			fmt.Fprintln(os.Stderr, "stopping PostgreSQL:", err)
+			status = 1
+		}
+	}
+	os.Exit(status)
+}
+
+// Available reports whether PostgreSQL is installed. With CI=true its absence
+// fails the test.
+func Available(t testing.TB) bool {
+	t.Helper()
+	_, err := os.Stat(program("initdb"))
+	if err != nil && os.Getenv("CI") == "true" {
+		t.Fatalf("PostgreSQL 15 is required when CI=true: %v", err)
+	}
+	return err == nil
+}
+
+// Require skips the test unless PostgreSQL is [Available].
+func Require(t testing.TB) {
+	t.Helper()
+	if !Available(t) {
+		t.Skip("PostgreSQL 15 is not installed: install postgresql-15 or set DELTALOOM_POSTGRES_BIN")
+	}
+}
+
+func program(name string) string {
+	return filepath.Join(cmp.Or(os.Getenv("DELTALOOM_POSTGRES_BIN"), "/usr/lib/postgresql/15/bin"), name)
+}
+
+type server struct {
+	dir     string
+	process *os.Process
+	exited  chan struct{}
+}
+
+func start() (*server, error) {
+	dir, err := os.MkdirTemp("", "pgtest")
+	if err != nil {
+		return nil, err
+	}
+	s := &server{dir: dir, exited: make(chan struct{})}
+	if err := s.launch(); err != nil {
+		return nil, errors.Join(err, s.stop())
+	}
+	return s, nil
+}
+
+func (s *server) launch() error {
+	attributes, err := processAttributes(s.dir)
+	if err != nil {
+		return err
+	}
+	initdb := exec.Command(program("initdb"), "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync")
+	initdb.Dir, initdb.SysProcAttr = s.dir, attributes
+	if output, err := initdb.CombinedOutput(); err != nil {
+		return fmt.Errorf("initdb: %w\n%s", err, output)
+	}
+
+	log, err := os.Create(filepath.Join(s.dir, "log"))
+	if err != nil {
+		return err
+	}
+	postgres := exec.Command(program("postgres"), "-D", "data", "-k", s.dir)
+	for _, setting := range settings {
+		postgres.Args = append(postgres.Args, "-c", setting)
+	}
+	postgres.Dir, postgres.SysProcAttr, postgres.Stderr = s.dir, attributes, log
+	started := make(chan error)
+	go func() {
+		// The parent-death signal follows the thread that started the child.
+		runtime.LockOSThread()
+		err := postgres.Start()
+		started <- err
+		_ = postgres.Wait() // awaitReady reports an early exit, with the log.
+		close(s.exited)
+	}()
+	err = <-started
+	s.process = postgres.Process
+	if err := errors.Join(err, log.Close()); err != nil {
+		return err
+	}
+	return s.awaitReady()
+}
+
+func (s *server) awaitReady() error {
+	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
+	defer cancel()
+	for {
+		conn, err := s.connect(ctx, "postgres")
+		if err == nil {
+			return conn.Close(ctx)
+		}
+		select {
+		case <-time.After(20 * time.Millisecond):
+			continue
+		case <-s.exited:
+		case <-ctx.Done():
+		}
+		log, _ := os.ReadFile(filepath.Join(s.dir, "log"))
+		return fmt.Errorf("postgres did not start: %w\n%s", err, log)
+	}
+}
+
+func (s *server) connect(ctx context.Context, database string) (*pgconn.PgConn, error) {
+	config, err := pgconn.ParseConfig(fmt.Sprintf("host='%s' port=5432 user=postgres sslmode=disable dbname=%s", s.dir, database))
+	if err != nil {
+		return nil, err
+	}
+	clear(config.RuntimeParams) // PGTZ and PGOPTIONS must not change answers.
+	return pgconn.ConnectConfig(ctx, config)
+}
+
+func (s *server) stop() error {
+	if s.process != nil && s.process.Signal(syscall.SIGQUIT) == nil {
+		<-s.exited
+	}
+	return os.RemoveAll(s.dir)
+}
