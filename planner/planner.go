@@ -1,10 +1,17 @@
 package planner
 
 import (
+	"slices"
+	"time"
+
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/planner/internal/bind"
+	"github.com/deltaloom/deltaloom/planner/internal/logical"
+	"github.com/deltaloom/deltaloom/planner/internal/lower"
+	"github.com/deltaloom/deltaloom/planner/internal/rewrite"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
@@ -14,6 +21,11 @@ type Planner struct {
 	// Params gives the types of $1, $2 and so on. One that is Unknown or beyond
 	// the end is inferred from its use.
 	Params []vector.Type
+	// Zone is the time zone that constants are read in. If it is nil, those that
+	// depend on it are left to be computed when the plan runs.
+	Zone *time.Location
+	// Functions has the functions written in Go, and may be nil.
+	Functions *expr.Registry
 }
 
 // Statement is what every planned statement has.
@@ -37,29 +49,88 @@ type Use struct {
 }
 
 // Query plans an ad hoc query.
-func (p *Planner) Query(query *sqlparse.Query) (*Statement, error) {
-	return nil, sqlerr.Unsupported("SELECT")
-}
+func (p *Planner) Query(query *sqlparse.Query) (*Statement, error) { return p.query(query, false) }
 
 // Maintained plans the query of a dynamic table. It refuses what cannot be
 // maintained with 0A000, naming the construct. Query may still accept that, for
 // a table that is refreshed in full.
-func (p *Planner) Maintained(query *sqlparse.Query) (*Statement, error) {
-	return nil, sqlerr.Unsupported("SELECT")
+func (p *Planner) Maintained(query *sqlparse.Query) (*Statement, error) { return p.query(query, true) }
+
+func (p *Planner) query(query *sqlparse.Query, maintained bool) (_ *Statement, err error) {
+	defer logical.Recover(&err, query.Pos())
+	b := p.binder()
+	b.Maintained = maintained
+	return new(finish(b, b.Query(query))), nil
 }
 
 // Default binds the DEFAULT of a column, cast to its type.
-func (p *Planner) Default(value sqlparse.Expr, column Column) (*expr.Expr, error) {
-	return nil, sqlerr.Unsupported("DEFAULT")
+func (p *Planner) Default(value sqlparse.Expr, column Column) (_ *expr.Expr, err error) {
+	defer logical.Recover(&err, value.Pos())
+	b := p.binder()
+	return stored(b, b.Default(value, column), nil), nil
 }
 
 // Condition binds a boolean expression over the Columns of table, by position.
 // Errors call it by the name of its clause, such as "CHECK" or "WHERE".
-func (p *Planner) Condition(condition sqlparse.Expr, table *Relation, clause string) (*expr.Expr, error) {
-	return nil, sqlerr.Unsupported("%s", clause)
+func (p *Planner) Condition(condition sqlparse.Expr, table *Relation, clause string) (_ *expr.Expr, err error) {
+	defer logical.Recover(&err, condition.Pos())
+	b := p.binder()
+	bound, row := b.Condition(condition, table, clause)
+	return stored(b, bound, row), nil
 }
 
 // Scalar binds an expression that reads no column, such as an argument of CALL.
-func (p *Planner) Scalar(value sqlparse.Expr) (*expr.Expr, error) {
-	return nil, sqlerr.Unsupported("an expression")
+// A parameter that Params gives no type is text.
+func (p *Planner) Scalar(value sqlparse.Expr) (_ *expr.Expr, err error) {
+	defer logical.Recover(&err, value.Pos())
+	b := p.binder()
+	bound := b.Scalar(value)
+	b.Params = append(slices.Clone(p.Params), make([]vector.Type, max(len(b.Params)-len(p.Params), 0))...)
+	settleParams(b.Params)
+	return standalone(b, bound, nil), nil
+}
+
+func (p *Planner) binder() *bind.Binder {
+	c := &logical.Context{Env: expr.Env{Zone: p.Zone, Functions: p.Functions}, Params: slices.Clone(p.Params)}
+	return bind.New(c, p.Catalog)
+}
+
+// finish takes a bound statement through the remaining stages.
+func finish(b *bind.Binder, bound bind.Result) Statement {
+	settleParams(b.Params)
+	root := rewrite.Tree(b.Context, bound.Root, bound.Outputs)
+	planned := Statement{Plan: lower.Plan(b.Context, root, bound.Outputs), Params: b.Params, Volatile: root.Volatile()}
+	for i, name := range bound.Names {
+		planned.Plan.Columns[i].Name = name
+	}
+	planned.Uses = logical.Each(b.Uses, func(use *bind.Use) Use { return Use{Relation: use.Relation, Columns: use.Positions.IDs()} })
+	return planned
+}
+
+// settleParams makes text of the parameters that no use gave a type.
+func settleParams(params []vector.Type) {
+	for i, t := range params {
+		if t.Kind == vector.Unknown {
+			params[i] = vector.Text.Type()
+		}
+	}
+}
+
+// standalone finishes an expression that is evaluated over row, outside any plan.
+func standalone(b *bind.Binder, e *expr.Expr, row []logical.ID) *expr.Expr {
+	if e == nil {
+		return nil
+	}
+	return lower.Exprs(b.Context, []*expr.Expr{b.Fold(e)}, row)[0]
+}
+
+// stored is standalone for an expression that outlives the statement, and so its parameters.
+func stored(b *bind.Binder, e *expr.Expr, row []logical.ID) *expr.Expr {
+	expr.Walk(e, func(e *expr.Expr) bool {
+		if e.Op == expr.OpParam {
+			logical.Fail(sqlerr.New(sqlerr.UndefinedParameter, "there is no parameter $%d", e.Index+1))
+		}
+		return true
+	})
+	return standalone(b, e, row)
 }

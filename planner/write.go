@@ -3,7 +3,9 @@ package planner
 import (
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
-	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/planner/internal/bind"
+	"github.com/deltaloom/deltaloom/planner/internal/logical"
+	"github.com/deltaloom/deltaloom/planner/internal/lower"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
@@ -56,20 +58,43 @@ type Returning struct {
 
 // Insert plans INSERT.
 func (p *Planner) Insert(insert *sqlparse.Insert) (*Write, error) {
-	return nil, sqlerr.Unsupported("INSERT")
+	return planWrite(p, insert, (*bind.Binder).Insert)
 }
 
 // Update plans UPDATE.
 func (p *Planner) Update(update *sqlparse.Update) (*Write, error) {
-	return nil, sqlerr.Unsupported("UPDATE")
+	return planWrite(p, update, (*bind.Binder).Update)
 }
 
 // Delete plans DELETE.
 func (p *Planner) Delete(del *sqlparse.Delete) (*Write, error) {
-	return nil, sqlerr.Unsupported("DELETE")
+	return planWrite(p, del, (*bind.Binder).Delete)
 }
 
 // Merge plans MERGE.
 func (p *Planner) Merge(merge *sqlparse.Merge) (*Write, error) {
-	return nil, sqlerr.Unsupported("MERGE")
+	return planWrite(p, merge, (*bind.Binder).Merge)
+}
+
+func planWrite[S sqlparse.Statement](p *Planner, statement S, bindWrite func(*bind.Binder, S) bind.Write) (_ *Write, err error) {
+	defer logical.Recover(&err, statement.Pos())
+	b := p.binder()
+	bound := bindWrite(b, statement)
+	write := &Write{Statement: finish(b, bound.Result), Table: bound.Table, Assigned: bound.Assigned.IDs(), Generated: bound.Generated.IDs()}
+	over := func(exprs []*expr.Expr, row []logical.ID) []*expr.Expr {
+		return lower.Exprs(b.Context, logical.Each(exprs, b.Fold), row)
+	}
+	if conflict := bound.Conflict; conflict != nil {
+		write.OnConflict = &OnConflict{
+			Keys: conflict.Keys, Replace: conflict.Replace, Assigned: conflict.Assigned.IDs(),
+			Row: over(conflict.Updated, conflict.Row), Where: standalone(b, conflict.Where, conflict.Row),
+		}
+	}
+	if returning := bound.Returning; returning != nil {
+		write.Returning = &Returning{Exprs: over(returning.Exprs, returning.Row)}
+		for i, name := range returning.Names {
+			write.Returning.Columns = append(write.Returning.Columns, plan.Column{Name: name, Type: returning.Exprs[i].Type})
+		}
+	}
+	return write, nil
 }

@@ -1,0 +1,208 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/planner/internal/logical"
+	"github.com/deltaloom/deltaloom/sqlparse"
+)
+
+// aggregates expresses each of SQL's aggregate functions through the plan's.
+var aggregates = map[string]func(aggregation) *expr.Expr{
+	"count":            count,
+	"sum":              func(a aggregation) *expr.Expr { return a.sum(a.arity(1)) },
+	"avg":              average,
+	"min":              extreme(plan.Min),
+	"max":              extreme(plan.Max),
+	"bool_and":         extremeBool(plan.Min),
+	"every":            extremeBool(plan.Min),
+	"bool_or":          extremeBool(plan.Max),
+	"min_by":           extremeBy(false),
+	"max_by":           extremeBy(true),
+	"variance":         variance(1),
+	"var_samp":         variance(1),
+	"var_pop":          variance(0),
+	"stddev":           deviation(1),
+	"stddev_samp":      deviation(1),
+	"stddev_pop":       deviation(0),
+	"string_agg":       stringAgg,
+	"array_agg":        func(a aggregation) *expr.Expr { return a.list(a.arity(1)) },
+	"jsonb_agg":        jsonbAgg,
+	"jsonb_object_agg": jsonbObjectAgg,
+	"percentile_cont":  overSorted(1),
+	"percentile_disc":  overSorted(1),
+	"mode":             overSorted(0),
+}
+
+var orderedSetAggregates = []string{"percentile_cont", "percentile_disc", "mode"}
+
+// missingAggregates are PostgreSQL's other aggregates, which are refused by name.
+var missingAggregates = []string{
+	"bit_and", "bit_or", "bit_xor", "corr", "covar_pop", "covar_samp", "json_agg", "json_object_agg",
+	"range_agg", "range_intersect_agg", "regr_avgx", "regr_avgy", "regr_count", "regr_intercept",
+	"regr_r2", "regr_slope", "regr_sxx", "regr_sxy", "regr_syy", "xmlagg",
+}
+
+func count(a aggregation) *expr.Expr {
+	if a.syntax.Star {
+		return a.count()
+	}
+	if len(a.args) == 0 {
+		failf(a.syntax, sqlerr.WrongObjectType, "count(*) must be used to call a parameterless aggregate function")
+	}
+	return a.count(a.arity(1))
+}
+
+func (a aggregation) count(args ...*expr.Expr) *expr.Expr {
+	return a.use(plan.Count, vector.Int8.Type(), args...)
+}
+
+func (a aggregation) sum(x *expr.Expr) *expr.Expr {
+	result := x.Type.Kind
+	switch result {
+	case vector.Int2, vector.Int4:
+		result = vector.Int8
+	case vector.Int8:
+		result = vector.Numeric
+	case vector.Numeric, vector.Float4, vector.Float8, vector.Interval:
+	default:
+		a.mismatch()
+	}
+	return a.use(plan.Sum, result.Type(), x)
+}
+
+func average(a aggregation) *expr.Expr {
+	x := a.arity(1)
+	switch kind := x.Type.Kind; {
+	case kind.IsFloat():
+		return a.Call("/", a.sum(a.as(x, vector.Float8)), a.count(x))
+	case kind == vector.Interval:
+		return a.Call("/", a.sum(x), a.count(x))
+	}
+	return a.Call("/", a.as(a.sum(x), vector.Numeric), a.count(x))
+}
+
+func extreme(fn plan.AggregateFunc) func(aggregation) *expr.Expr {
+	return func(a aggregation) *expr.Expr {
+		x := a.arity(1)
+		switch x.Type.Kind {
+		case vector.Bool, vector.Bytea, vector.UUID, vector.JSONB:
+			a.mismatch()
+		case vector.Varchar:
+			x = a.as(x, vector.Text)
+		}
+		return a.use(fn, x.Type, x)
+	}
+}
+
+func extremeBool(fn plan.AggregateFunc) func(aggregation) *expr.Expr {
+	return func(a aggregation) *expr.Expr {
+		a.arity(1)
+		return a.use(fn, vector.Bool.Type(), a.as(a.args[0], vector.Bool))
+	}
+}
+
+func extremeBy(descending bool) func(aggregation) *expr.Expr {
+	return func(a aggregation) *expr.Expr {
+		value, key := a.arity(2), expr.Typed(a.args[1])
+		a.order = slices.Concat([]sortKey{{sqlparse.OrderItem{Desc: descending}, key}}, a.order)
+		a.distinct = false
+		return a.only(expr.IsNotNull(key)).use(plan.First, value.Type, value)
+	}
+}
+
+// variance divides the squared deviations by the count less correction.
+func variance(correction int64) func(aggregation) *expr.Expr {
+	return func(a aggregation) *expr.Expr {
+		x := a.arity(1)
+		n := a.count(x)
+		defined, degrees := a.Call(">", n, logical.BigInt(correction)), a.Call("-", n, logical.BigInt(correction))
+		if x.Type.Kind.IsFloat() {
+			deviations := a.use(plan.FloatVariance, vector.Float8.Type(), a.as(x, vector.Float8))
+			return logical.When(defined, a.Call("/", deviations, degrees))
+		}
+		exact := a.as(x, vector.Numeric)
+		total := a.as(a.sum(x), vector.Numeric)
+		spread := a.Call("-", a.Call("*", n, a.sumOfSquares(exact)), a.Call("*", total, total))
+		return logical.When(defined, a.Call("/", spread, a.Call("*", a.as(n, vector.Numeric), degrees)))
+	}
+}
+
+func (a aggregation) sumOfSquares(x *expr.Expr) *expr.Expr {
+	square := a.Call("*", x, a.repeat(a.syntax, x))
+	if !a.distinct {
+		return a.sum(square)
+	}
+	// x and -x are distinct, though their squares are not.
+	zero := logical.BigInt(0)
+	part := func(op string) *expr.Expr { return a.Call("coalesce", a.only(a.Call(op, x, zero)).sum(square), zero) }
+	return a.Call("+", part("<"), part(">"))
+}
+
+func deviation(correction int64) func(aggregation) *expr.Expr {
+	return func(a aggregation) *expr.Expr {
+		squared := variance(correction)(a)
+		root := a.Call("sqrt", squared)
+		if root.Type.Kind != vector.Numeric {
+			return root
+		}
+		// PostgreSQL gives the root as many digits as the variance has.
+		return a.Call("round", root, a.Call("scale", squared))
+	}
+}
+
+func stringAgg(a aggregation) *expr.Expr {
+	kind := vector.Text
+	if a.arity(2).Type.Kind == vector.Bytea {
+		kind = vector.Bytea
+	}
+	return a.use(plan.StringAgg, kind.Type(), a.as(a.args[0], kind), a.as(a.args[1], kind))
+}
+
+func (a aggregation) list(x *expr.Expr) *expr.Expr {
+	if x.Type.Kind == vector.Array {
+		unsupported(a.syntax, "%s over arrays", a.syntax.Name)
+	}
+	return a.use(plan.ArrayAgg, vector.ArrayOf(x.Type.Kind), x)
+}
+
+// asJSONElement converts an array, which cannot be an element of another.
+func (a aggregation) asJSONElement(x *expr.Expr) *expr.Expr {
+	if x.Type.Kind == vector.Array {
+		return a.Call("to_jsonb", x)
+	}
+	return x
+}
+
+func jsonbAgg(a aggregation) *expr.Expr {
+	return a.Call("to_jsonb", a.list(a.asJSONElement(a.arity(1))))
+}
+
+func jsonbObjectAgg(a aggregation) *expr.Expr {
+	key := a.cast(a.syntax, a.arity(2), vector.Text.Type(), expr.Explicit)
+	value := a.asJSONElement(expr.Typed(a.args[1]))
+	// The two lists must be in the same order, and a repeated pair changes nothing.
+	a.order, a.distinct = slices.Concat(a.order, []sortKey{{value: key}, {value: value}}), false
+	return a.Call("jsonb_object_from_arrays", a.list(key), a.list(value))
+}
+
+// overSorted is an ordered-set aggregate: a function of the sorted values that
+// are not NULL, and of the given number of direct arguments.
+func overSorted(direct int) func(aggregation) *expr.Expr {
+	return func(a aggregation) *expr.Expr {
+		x := a.arity(1)
+		if len(a.direct) != direct {
+			a.mismatch()
+		}
+		if a.syntax.Name == "percentile_cont" && x.Type.Kind != vector.Interval {
+			x = a.as(x, vector.Float8)
+		}
+		a.order = []sortKey{{a.order[0].OrderItem, x}}
+		sorted := a.only(expr.IsNotNull(x)).list(x)
+		return a.call(a.syntax, "array_"+a.syntax.Name, append([]*expr.Expr{sorted}, a.direct...)...)
+	}
+}

@@ -1,0 +1,239 @@
+package bind
+
+import (
+	"math"
+
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/planner/internal/logical"
+	"github.com/deltaloom/deltaloom/sqlparse"
+)
+
+// The wire protocol counts parameters in 16 bits.
+const maxParams = math.MaxUint16
+
+// expr binds a value. Aggregates, window functions, set-returning functions and
+// subqueries in it become columns that the caller has yet to provide.
+func (b *Binder) expr(e sqlparse.Expr, s *scope) *expr.Expr {
+	switch e := e.(type) {
+	case *sqlparse.Literal:
+		return b.literal(e)
+	case *sqlparse.Param:
+		return b.param(e)
+	case *sqlparse.ColumnRef:
+		return b.columnRef(e, s)
+	case *sqlparse.Unary:
+		if e.Op == sqlparse.OpNot {
+			return expr.Not(b.condition(e.X, s, "NOT"))
+		}
+		return b.call(e, e.Op, b.expr(e.X, s))
+	case *sqlparse.Binary:
+		return b.binary(e, s)
+	case *sqlparse.Logical:
+		name, combine := "AND", expr.And
+		if e.Op == sqlparse.OpOr {
+			name, combine = "OR", expr.Or
+		}
+		return combine(logical.Each(e.Args, func(arg sqlparse.Expr) *expr.Expr { return b.condition(arg, s, name) })...)
+	case *sqlparse.Is:
+		return b.is(e, s)
+	case *sqlparse.Between:
+		return b.between(e, s)
+	case *sqlparse.InList:
+		return b.inList(e, s)
+	case *sqlparse.Quantified:
+		if e.Query != nil {
+			return b.quantified(e, s)
+		}
+		return b.checked(e)(expr.Quantified(e.Op, e.All, b.expr(e.X, s), b.expr(e.Array, s)))
+	case *sqlparse.Subquery:
+		return b.subqueryValue(e, s)
+	case *sqlparse.Case:
+		return b.caseOf(e, s)
+	case *sqlparse.Cast:
+		return b.explicitCast(e, s)
+	case *sqlparse.Call:
+		return b.function(e, s)
+	case *sqlparse.Array:
+		if len(e.Items) == 0 {
+			err := sqlerr.New(sqlerr.IndeterminateDatatype, "cannot determine type of empty array")
+			fail(e, sqlerr.WithHint(err, "cast it, as in ARRAY[]::integer[]"))
+		}
+		return b.call(e, "array", b.exprs(e.Items, s)...)
+	case *sqlparse.Subscript:
+		return b.subscript(e, s)
+	case *sqlparse.Collate:
+		return b.collate(e, s)
+	case *sqlparse.Default:
+		failf(e, sqlerr.SyntaxError, "DEFAULT is not allowed in this context")
+	case *sqlparse.Row, *sqlparse.Star:
+		unsupported(e, "a row as a value, other than in a comparison,")
+	}
+	failf(e, sqlerr.SyntaxError, "this is not allowed in %s", s.clause)
+	return nil
+}
+
+func (b *Binder) exprs(exprs []sqlparse.Expr, s *scope) []*expr.Expr {
+	return logical.Each(exprs, func(e sqlparse.Expr) *expr.Expr { return b.expr(e, s) })
+}
+
+// typed binds a value that gets no type from its context.
+func (b *Binder) typed(e sqlparse.Expr, s *scope) *expr.Expr { return expr.Typed(b.expr(e, s)) }
+
+// condition binds a boolean argument of construct.
+func (b *Binder) condition(e sqlparse.Expr, s *scope, construct string) *expr.Expr {
+	return b.checked(e)(expr.Condition(construct, b.expr(e, s)))
+}
+
+func (b *Binder) literal(e *sqlparse.Literal) *expr.Expr {
+	switch e.Kind {
+	case sqlparse.NullLiteral:
+		return expr.Null(vector.Unknown.Type())
+	case sqlparse.BoolLiteral:
+		return expr.Bool(e.Text == "true")
+	case sqlparse.StringLiteral:
+		return expr.Literal(e.Text)
+	}
+	return b.checked(e)(expr.Number(e.Text))
+}
+
+func (b *Binder) param(e *sqlparse.Param) *expr.Expr {
+	if e.Number < 1 || e.Number > maxParams || b.Maintained || len(b.views) > 0 {
+		failf(e, sqlerr.UndefinedParameter, "there is no parameter $%d", e.Number)
+	}
+	for len(b.Params) < e.Number {
+		b.Params = append(b.Params, vector.Type{})
+	}
+	return expr.Param(e.Number-1, b.Params[e.Number-1])
+}
+
+func (b *Binder) is(e *sqlparse.Is, s *scope) *expr.Expr {
+	if e.Test == sqlparse.IsTrue || e.Test == sqlparse.IsFalse {
+		name := "is_"
+		if e.Not {
+			name += "not_"
+		}
+		return b.call(e, name+string(e.Test), b.condition(e.X, s, "IS"))
+	}
+	test := expr.IsNull
+	if e.Not {
+		test = expr.IsNotNull
+	}
+	if e.Test == sqlparse.IsUnknown {
+		return test(b.condition(e.X, s, "IS UNKNOWN"))
+	}
+	return expr.And(logical.Each(b.row(e.X, s), test)...)
+}
+
+func (b *Binder) caseOf(e *sqlparse.Case, s *scope) *expr.Expr {
+	s = s.without(allowSets, s.clause)
+	var operand *expr.Expr
+	if e.Operand != nil {
+		operand = b.typed(e.Operand, s)
+	}
+	var args []*expr.Expr
+	for _, when := range e.Whens {
+		if operand == nil {
+			args = append(args, b.condition(when.Cond, s, "CASE/WHEN"))
+		} else {
+			args = append(args, b.call(when.Cond, "=", b.repeat(e, operand), b.expr(when.Cond, s)))
+		}
+		args = append(args, b.expr(when.Result, s))
+	}
+	if e.Else != nil {
+		args = append(args, b.expr(e.Else, s))
+	}
+	return b.checked(e)(expr.Case(args...))
+}
+
+func (b *Binder) explicitCast(e *sqlparse.Cast, s *scope) *expr.Expr {
+	to, err := expr.LookupType(e.Type.Name, e.Type.Modifiers)
+	if err != nil {
+		fail(e.Type, err)
+	}
+	if !e.Type.Array {
+		return b.castSyntax(e, e.X, to, s)
+	}
+	array, isConstructor := e.X.(*sqlparse.Array)
+	switch {
+	case !isConstructor:
+		return b.castSyntax(e, e.X, vector.ArrayOf(to.Kind), s)
+	case len(array.Items) == 0:
+		return b.cast(e, expr.Literal("{}"), vector.ArrayOf(to.Kind), expr.Explicit)
+	}
+	items := logical.Each(array.Items, func(item sqlparse.Expr) *expr.Expr { return b.castSyntax(e, item, to, s) })
+	return b.cast(e, b.call(e, "array", items...), vector.ArrayOf(to.Kind), expr.Explicit)
+}
+
+// castSyntax binds x and casts it. A literal that does not parse is itself the place of the error.
+func (b *Binder) castSyntax(at sqlparse.Node, x sqlparse.Expr, to vector.Type, s *scope) *expr.Expr {
+	value := b.expr(x, s)
+	if value.Type.Kind == vector.Unknown {
+		at = x
+	}
+	return b.cast(at, value, to, expr.Explicit)
+}
+
+func (b *Binder) subscript(e *sqlparse.Subscript, s *scope) *expr.Expr {
+	x := b.expr(e.X, s)
+	if x.Type.Kind != vector.Array && x.Type.Kind != vector.JSONB {
+		failf(e, sqlerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", x.Type)
+	}
+	if x.Type.Kind == vector.JSONB && !e.Slice {
+		return b.call(e, "->", x, b.typed(e.Index, s))
+	}
+	bound := func(index sqlparse.Expr, absent int64) *expr.Expr {
+		if index == nil {
+			return expr.Int(absent, vector.Int4)
+		}
+		return b.cast(index, b.expr(index, s), vector.Int4.Type(), expr.Assignment)
+	}
+	if e.Slice {
+		return b.call(e, "slice", x, bound(e.Index, math.MinInt32), bound(e.Upper, math.MaxInt32))
+	}
+	return b.call(e, "subscript", x, bound(e.Index, 0))
+}
+
+func (b *Binder) collate(e *sqlparse.Collate, s *scope) *expr.Expr {
+	x := b.expr(e.X, s)
+	if kind := x.Type.Kind; !kind.IsString() && kind != vector.Unknown && !x.Type.Elem.IsString() {
+		failf(e, sqlerr.DatatypeMismatch, "collations are not supported by type %s", x.Type)
+	}
+	switch e.Collation {
+	case "C", "POSIX", "default", "ucs_basic":
+	default:
+		unsupported(e, "collation %q", e.Collation)
+	}
+	return x
+}
+
+// outputName returns the heading that PostgreSQL gives an expression, and whether
+// that is a name of its own, which a cast around it keeps.
+func (b *Binder) outputName(e sqlparse.Expr) (name string, own bool) {
+	switch e := e.(type) {
+	case *sqlparse.ColumnRef:
+		return e.Name, true
+	case *sqlparse.Call:
+		return e.Name, true
+	case *sqlparse.Array:
+		return "array", true
+	case *sqlparse.Subscript:
+		return b.outputName(e.X)
+	case *sqlparse.Collate:
+		return b.outputName(e.X)
+	case *sqlparse.Subquery:
+		return b.subqueryNames[e], true
+	case *sqlparse.Cast:
+		if name, own := b.outputName(e.X); own {
+			return name, true
+		}
+		return e.Type.Name, false
+	case *sqlparse.Case:
+		if name, own := b.outputName(e.Else); own {
+			return name, true
+		}
+		return "case", false
+	}
+	return "?column?", false
+}

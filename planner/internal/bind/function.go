@@ -1,0 +1,189 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/planner/internal/logical"
+	"github.com/deltaloom/deltaloom/sqlparse"
+)
+
+// takesUnit lists the functions whose first argument may be an unquoted unit.
+var takesUnit = []string{"date_trunc", "date_part", "dateadd", "datediff"}
+
+func (b *Binder) function(call *sqlparse.Call, s *scope) *expr.Expr {
+	if call.Schema != "" && call.Schema != "public" {
+		failf(call, sqlerr.UndefinedFunction, "function %s.%s does not exist", call.Schema, call.Name)
+	}
+	switch {
+	case slices.Contains(missingAggregates, call.Name):
+		unsupported(call, "the aggregate function %s", call.Name)
+	case call.Over != nil:
+		return b.windowFunction(call, s)
+	case aggregates[call.Name] != nil:
+		return b.aggregate(call, s)
+	case isWindowFunction(call.Name) && call.WithinGroup != nil:
+		unsupported(call, "%s WITHIN GROUP", call.Name)
+	case isWindowFunction(call.Name):
+		failf(call, sqlerr.WrongObjectType, "window function %s requires an OVER clause", call.Name)
+	case call.Name == "grouping":
+		return b.groupingMask(call, s)
+	case expr.IsSetFunction(call.Name):
+		checkPlainCall(call)
+		return b.setFunction(call, s)
+	case call.Name == "coalesce":
+		s = s.without(allowSets, s.clause)
+	}
+	bound, err := expr.Call(call.Name, b.arguments(call, s), b.Env.Functions)
+	if e, ok := err.(*sqlerr.Error); ok && e.Code == sqlerr.UndefinedFunction && e.Hint == "" { //nolint:errorlint // never wrapped
+		err = sqlerr.Suggest(e, call.Name, aggregateAndWindowNames())
+	}
+	bound = b.checked(call)(bound, err)
+	checkPlainCall(call)
+	if b.Maintained && expr.IsVolatile(bound) {
+		failf(call, sqlerr.FeatureNotSupported, "the volatile function %s() cannot be maintained incrementally", logical.VolatileIn(bound))
+	}
+	return bound
+}
+
+func (b *Binder) arguments(call *sqlparse.Call, s *scope) []*expr.Expr {
+	if len(call.Args) > 0 && slices.Contains(takesUnit, call.Name) {
+		// A text column of that name is meant as it is in PostgreSQL. One of any other type cannot be.
+		ref, ok := call.Args[0].(*sqlparse.ColumnRef)
+		if ok && ref.Table == "" && expr.IsDateUnit(ref.Name) && (!s.hasColumn(ref.Name) || !b.expr(ref, s).Type.Kind.IsString()) {
+			return append([]*expr.Expr{expr.Literal(ref.Name)}, b.exprs(call.Args[1:], s)...)
+		}
+	}
+	return b.exprs(call.Args, s)
+}
+
+// checkPlainCall refuses the syntax that only an aggregate may have.
+func checkPlainCall(call *sqlparse.Call) {
+	var syntax string
+	switch {
+	case call.Star:
+		syntax = call.Name + "(*)"
+	case call.Distinct:
+		syntax = "DISTINCT"
+	case call.WithinGroup != nil:
+		syntax = "WITHIN GROUP"
+	case call.OrderBy != nil:
+		syntax = "ORDER BY"
+	case call.Filter != nil:
+		syntax = "FILTER"
+	default:
+		return
+	}
+	failf(call, sqlerr.WrongObjectType, "%s specified, but %s is not an aggregate function", syntax, call.Name)
+}
+
+// setCall is a call of a set-returning function.
+type setCall struct {
+	name    string
+	args    []*expr.Expr
+	columns []column
+}
+
+func (b *Binder) resolveSet(call *sqlparse.Call, args []*expr.Expr) setCall {
+	args, names, types, err := expr.ResolveSet(call.Name, args)
+	if err != nil {
+		fail(call, err)
+	}
+	b.noteParams(args...)
+	set := setCall{name: call.Name, args: args}
+	for i, t := range types {
+		set.columns = append(set.columns, column{name: names[i], id: b.New(names[i], t)})
+	}
+	return set
+}
+
+// setFunction binds a set-returning function in a select list.
+func (b *Binder) setFunction(call *sqlparse.Call, s *scope) *expr.Expr {
+	if s.allow&allowSets == 0 {
+		failf(call, sqlerr.FeatureNotSupported, "set-returning functions are not allowed here in %s", s.clause)
+	}
+	set := b.resolveSet(call, b.exprs(call.Args, s))
+	if len(set.columns) != 1 {
+		unsupported(call, "%s, which returns several columns, outside FROM", call.Name)
+	}
+	for _, other := range s.block.sets {
+		if other.name == set.name && slices.EqualFunc(other.args, set.args, expr.Equal) {
+			return b.Ref(other.columns[0].id)
+		}
+	}
+	s.block.sets = append(s.block.sets, set)
+	return b.Ref(set.columns[0].id)
+}
+
+// expandSets adds the results of sets to input. Those that do not read one another run side by side.
+func (b *Binder) expandSets(input *logical.Node, sets []setCall) *logical.Node {
+	for len(sets) > 0 {
+		var pending logical.Set
+		for _, set := range sets {
+			pending.Add(set.columns[0].id)
+		}
+		var ready []setCall
+		ready, sets = logical.Partition(sets, func(set setCall) bool { return !logical.Reads(set.args...).Meets(pending) })
+		for i := range ready {
+			input, ready[i].args = b.attach(input, ready[i].args...)
+		}
+		rows, _ := b.sideBySide(ready, false)
+		input = lateral(input, rows)
+	}
+	return input
+}
+
+// sideBySide pairs the nth rows of sets, padding the shorter ones with NULLs. If
+// numbered, it also returns the column that holds n.
+func (b *Binder) sideBySide(sets []setCall, numbered bool) (rows *logical.Node, position logical.ID) {
+	for _, set := range sets {
+		next := &logical.Node{Op: logical.Unnest, Function: set.name, Ordinality: numbered || len(sets) > 1}
+		var input *logical.Node
+		input, next.Exprs = b.attach(logical.OneRow(), set.args...)
+		next.Inputs, next.Defines = []*logical.Node{input}, relation{columns: set.columns}.ids()
+		var own logical.ID
+		if next.Ordinality {
+			own = b.New("ordinality", vector.Int8.Type())
+			next.Defines = append(next.Defines, own)
+		}
+		if rows == nil {
+			rows, position = next, own
+			continue
+		}
+		rows, position = b.alignOn(rows, position, next, own)
+	}
+	return rows, position
+}
+
+// tableFunction binds a function in FROM.
+func (b *Binder) tableFunction(from *sqlparse.TableFunc, s *scope) relation {
+	call := from.Call
+	s = s.in("functions in FROM", 0)
+	var out relation
+	var position logical.ID
+	if expr.IsSetFunction(call.Name) {
+		checkPlainCall(call)
+		argLists := [][]*expr.Expr{b.exprs(call.Args, s)}
+		if call.Name == "unnest" && len(call.Args) > 1 {
+			argLists = slices.Collect(slices.Chunk(argLists[0], 1))
+		}
+		sets := logical.Each(argLists, func(args []*expr.Expr) setCall { return b.resolveSet(call, args) })
+		for _, set := range sets {
+			out.columns = append(out.columns, set.columns...)
+		}
+		out.node, position = b.sideBySide(sets, from.Ordinality)
+	} else {
+		node, ids := b.compute(logical.OneRow(), b.typed(call, s), logical.BigInt(1))
+		out, position = relation{node: node, columns: []column{{name: call.Name, id: ids[0]}}}, ids[1]
+	}
+	// A single result takes the alias as its name, unless the function names it.
+	if len(out.columns) == 1 && out.columns[0].name == call.Name && from.Alias.Name != "" {
+		out.columns[0].name = from.Alias.Name
+	}
+	if from.Ordinality {
+		out.columns = append(out.columns, column{name: "ordinality", id: position})
+	}
+	return out
+}

@@ -1,0 +1,203 @@
+package bind
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/planner/internal/logical"
+	"github.com/deltaloom/deltaloom/sqlparse"
+)
+
+// PostgreSQL's limit on a select list.
+const maxTargets = 1664
+
+// block collects the calls that one SELECT has to compute before its select list.
+type block struct {
+	syntax *sqlparse.Select
+	// mayGroup is false if the block certainly has no grouping error to report.
+	mayGroup bool
+	// inputOrder orders the aggregates that depend on order and give none.
+	inputOrder []plan.SortKey
+
+	aggregates     []aggregateCall
+	aggregateIndex logical.ExprList
+	masks          []maskCall
+	windows        []*window
+	sets           []setCall
+}
+
+// target is an entry of a select list.
+type target struct {
+	at    sqlparse.Node
+	name  string
+	value *expr.Expr
+	// untyped is what value was before it defaulted to text, if it did.
+	untyped *expr.Expr
+}
+
+func targetValues(targets []target) []*expr.Expr {
+	return logical.Each(targets, func(t target) *expr.Expr { return t.value })
+}
+
+func (b *Binder) targets(items []sqlparse.SelectItem, s *scope) []target {
+	targets := make([]target, 0, len(items))
+	for _, item := range items {
+		if star, ok := item.Expr.(*sqlparse.Star); ok {
+			targets = append(targets, b.expandStar(star, s)...)
+		} else {
+			t := target{at: item.Expr, name: item.Alias, value: b.expr(item.Expr, s)}
+			if t.name == "" {
+				t.name, _ = b.outputName(item.Expr)
+			}
+			if t.value.Type.Kind == vector.Unknown {
+				t.untyped, t.value = t.value, expr.Typed(t.value)
+			}
+			targets = append(targets, t)
+		}
+		if len(targets) > maxTargets {
+			failf(item.Expr, sqlerr.TooManyColumns, "target lists can have at most %d entries", maxTargets)
+		}
+	}
+	return targets
+}
+
+// targetColumns returns the columns that targets have become.
+func (b *Binder) targetColumns(targets []target, ids []logical.ID) []column {
+	columns := make([]column, len(targets))
+	for i, t := range targets {
+		columns[i] = column{name: t.name, id: ids[i], untyped: t.untyped}
+		if b.Columns[ids[i]].Name == "" {
+			b.Columns[ids[i]].Name = t.name
+		}
+	}
+	return columns
+}
+
+// findTarget returns the position of the target that e names or numbers, or -1.
+func findTarget(e sqlparse.Expr, targets []target, clause string) int {
+	found := -1
+	switch e := e.(type) {
+	case *sqlparse.ColumnRef:
+		for i, t := range targets {
+			if e.Table != "" || t.name != e.Name {
+				continue
+			}
+			if found >= 0 && !expr.Equal(targets[found].value, t.value) {
+				failf(e, sqlerr.AmbiguousColumn, "%s %q is ambiguous", clause, e.Name)
+			}
+			found = i
+		}
+	case *sqlparse.Literal:
+		position, err := strconv.ParseInt(e.Text, 10, 32)
+		if e.Kind != sqlparse.IntegerLiteral || err != nil {
+			failf(e, sqlerr.SyntaxError, "non-integer constant in %s", clause)
+		}
+		if position < 1 || int(position) > len(targets) {
+			failf(e, sqlerr.InvalidColumnReference, "%s position %d is not in select list", clause, position)
+		}
+		found = int(position) - 1
+	}
+	return found
+}
+
+// sortValue binds an item of ORDER BY or DISTINCT ON, where the select list's names come first.
+func (b *Binder) sortValue(e sqlparse.Expr, targets []target, s *scope) *expr.Expr {
+	if i := findTarget(e, targets, s.clause); i >= 0 {
+		return targets[i].value
+	}
+	value := b.typed(e, s)
+	// Repeating a volatile expression of the select list also means that entry.
+	if expr.IsVolatile(value) {
+		if i := slices.IndexFunc(targets, func(t target) bool { return expr.Equal(t.value, value) }); i >= 0 {
+			return targets[i].value
+		}
+	}
+	return value
+}
+
+// mayGroup reports whether a SELECT could turn out to be grouped.
+func mayGroup(sel *sqlparse.Select, orderBy []sqlparse.OrderItem) bool {
+	plain := func(e sqlparse.Expr) bool {
+		switch e.(type) {
+		case *sqlparse.ColumnRef, *sqlparse.Star, *sqlparse.Literal:
+			return true
+		}
+		return false
+	}
+	return sel.GroupBy != nil || sel.Having != nil || sel.Qualify != nil || sel.DistinctOn != nil || orderBy != nil ||
+		!logical.All(sel.Items, func(item sqlparse.SelectItem) bool { return plain(item.Expr) })
+}
+
+func (b *Binder) selectBlock(sel *sqlparse.Select, orderBy []sqlparse.OrderItem, outer *scope) relation {
+	if sel.Hint != "" {
+		unsupported(sel, "the hint %s", sel.Hint)
+	}
+	from := b.from(source{}, sel.From, outer)
+	blk := &block{syntax: sel, mayGroup: mayGroup(sel, orderBy), inputOrder: from.order}
+	s := &scope{parent: outer, items: from.items, block: blk}
+	checkWindowNames(sel.Windows)
+
+	const anything = allowAggregates | allowWindows | allowSets
+	targets := b.targets(sel.Items, s.in("SELECT", anything))
+	node := b.where(from.node, sel.Where, s)
+	groups := b.groupBy(sel, targets, s)
+	having, qualify := expr.Bool(true), expr.Bool(true)
+	if sel.Having != nil {
+		having = b.condition(sel.Having, s.in("HAVING", allowAggregates), "HAVING")
+	}
+	if sel.Qualify != nil {
+		withAliases := s.in("QUALIFY", allowAggregates|allowWindows)
+		withAliases.aliases = targets
+		qualify = b.condition(sel.Qualify, withAliases, "QUALIFY")
+	}
+	keys := logical.Each(orderBy, func(item sqlparse.OrderItem) sortKey {
+		return sortKey{item, b.sortValue(item.Expr, targets, s.in("ORDER BY", anything))}
+	})
+	distinctOn := logical.Each(sel.DistinctOn, func(e sqlparse.Expr) *expr.Expr {
+		return b.sortValue(e, targets, s.in("DISTINCT ON", anything))
+	})
+	values := slices.Concat(targetValues(targets), sortValues(keys), distinctOn)
+
+	if sel.GroupBy != nil || sel.Having != nil || len(blk.aggregates) > 0 || len(blk.masks) > 0 {
+		later := []*expr.Expr{having, qualify}
+		node = b.group(node, groups, s, values, later)
+		having, qualify = later[0], later[1]
+	}
+	node = b.computeWindows(b.keep(node, having), blk.windows)
+	node = b.keep(b.expandSets(node, blk.sets), qualify)
+	node, ids := b.compute(node, values...)
+
+	outputs, sortIDs, distinctIDs := ids[:len(targets)], ids[len(targets):][:len(keys)], ids[len(targets)+len(keys):]
+	out := relation{node: node, columns: b.targetColumns(targets, outputs), order: sortColumns(keys, sortIDs)}
+	if sel.Distinct {
+		for i, id := range sortIDs {
+			if !slices.Contains(outputs, id) {
+				failf(keys[i].Expr, sqlerr.InvalidColumnReference, "for SELECT DISTINCT, ORDER BY expressions must appear in select list")
+			}
+		}
+		out.node = b.DistinctOn(node, outputs)
+	} else if len(distinctIDs) > 0 {
+		out.node = firstOfEach(sel.DistinctOn[0], node, logical.WithoutRepeats(distinctIDs), out.order)
+	}
+	return out
+}
+
+func (b *Binder) where(input *logical.Node, where sqlparse.Expr, s *scope) *logical.Node {
+	if where == nil {
+		return input
+	}
+	return b.keep(input, b.condition(where, s.in("WHERE", 0), "WHERE"))
+}
+
+// firstOfEach keeps the first row by order for each value of keys.
+func firstOfEach(at sqlparse.Node, input *logical.Node, keys []logical.ID, order []plan.SortKey) *logical.Node {
+	leading := min(len(keys), len(order))
+	if !logical.All(order[:leading], func(key plan.SortKey) bool { return slices.Contains(keys, key.Column) }) {
+		failf(at, sqlerr.InvalidColumnReference, "SELECT DISTINCT ON expressions must match initial ORDER BY expressions")
+	}
+	return &logical.Node{Op: logical.TopN, Inputs: []*logical.Node{input}, Keys: keys, Order: order[leading:], Rank: "row_number", Limit: 1}
+}

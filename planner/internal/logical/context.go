@@ -1,0 +1,159 @@
+package logical
+
+import (
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+)
+
+// Inlining views and CTEs can grow a plan exponentially, so its size is bounded.
+const (
+	maxColumns = 100_000
+	maxCopies  = 20_000
+)
+
+// Context is what the stages of planning one statement share.
+type Context struct {
+	// Env has the time zone and the registered functions.
+	Env expr.Env
+	// Maintained is true for the query of an incremental dynamic table.
+	Maintained bool
+	Columns    []Column
+	// Params has the type of each parameter, which is Unknown until a use fixes it.
+	Params []vector.Type
+
+	loops, copies int
+}
+
+// Column describes the column with some ID.
+type Column struct {
+	Name string
+	Type vector.Type
+	// Distinct estimates the number of different values, or is 0 if unknown.
+	Distinct float64
+	// AtMost bounds that number, or is 0.
+	AtMost float64
+	// Sequential is true if the values probably grow as rows are added.
+	Sequential bool
+}
+
+// failure is the panic that ends planning at its first error.
+type failure struct{ err error }
+
+// Fail ends planning with err. The entry point catches it with Recover.
+func Fail(err error) { panic(failure{err}) }
+
+// Must returns value, or ends planning with err.
+func Must[T any](value T, err error) T {
+	if err != nil {
+		Fail(err)
+	}
+	return value
+}
+
+// Recover, when deferred, stores the error given to Fail. An error without a
+// place gets pos.
+func Recover(err *error, pos sqlerr.Pos) {
+	switch recovered := recover().(type) {
+	case nil:
+	case failure:
+		*err = sqlerr.Locate(recovered.err, pos)
+	default:
+		panic(recovered)
+	}
+}
+
+func failTooComplex() {
+	Fail(sqlerr.New(sqlerr.StatementTooComplex, "the statement is too large once its views, CTEs and subqueries are expanded"))
+}
+
+// Add returns a new ID for column.
+func (c *Context) Add(column Column) ID {
+	if len(c.Columns) >= maxColumns {
+		failTooComplex()
+	}
+	c.Columns = append(c.Columns, column)
+	return len(c.Columns) - 1
+}
+
+// New returns the ID of a new column about which nothing else is known.
+func (c *Context) New(name string, t vector.Type) ID { return c.Add(Column{Name: name, Type: t}) }
+
+// NewFor returns the ID of a new column that will hold e.
+func (c *Context) NewFor(name string, e *expr.Expr) ID {
+	column := Column{Name: name, Type: e.Type}
+	if reads := Reads(e).IDs(); len(reads) == 1 {
+		source := c.Columns[reads[0]]
+		column.Sequential, column.AtMost = source.Sequential, source.AtMost
+		if e.Op == expr.OpColumn || e.Op == expr.OpCast {
+			column.Distinct = source.Distinct
+		}
+	}
+	return c.Add(column)
+}
+
+// NewLoop returns a number for a Recursive node.
+func (c *Context) NewLoop() int {
+	c.loops++
+	return c.loops
+}
+
+// CountCopy charges one inlined node to the statement's size limit.
+func (c *Context) CountCopy() {
+	if c.copies++; c.copies > maxCopies {
+		failTooComplex()
+	}
+}
+
+// Ref returns the expression that reads a column.
+func (c *Context) Ref(id ID) *expr.Expr { return expr.Column(id, c.Columns[id].Type) }
+
+// Refs returns the expressions that read ids.
+func (c *Context) Refs(ids []ID) []*expr.Expr {
+	return Each(ids, c.Ref)
+}
+
+// Call applies a function or operator to arguments that are known to suit it.
+func (c *Context) Call(name string, args ...*expr.Expr) *expr.Expr {
+	return Must(expr.Call(name, args, c.Env.Functions))
+}
+
+// Fold evaluates the constant parts of e.
+func (c *Context) Fold(e *expr.Expr) *expr.Expr {
+	if len(e.Args) == 0 && e.Op != expr.OpCall {
+		return e
+	}
+	return expr.Fold(e, &c.Env)
+}
+
+// Materialize returns input with a column for each of exprs, and those columns.
+// It adds none for a column of input, and one for equal expressions.
+func (c *Context) Materialize(input *Node, exprs ...*expr.Expr) (*Node, []ID) {
+	ids := make([]ID, len(exprs))
+	var added []ID
+	var computed ExprList
+	for i, e := range exprs {
+		if e.Op == expr.OpColumn && input.Outputs().Has(e.Index) {
+			ids[i] = e.Index
+			continue
+		}
+		position, isNew := computed.Add(e)
+		if isNew {
+			added = append(added, c.NewFor("", e))
+		}
+		ids[i] = added[position]
+	}
+	return Extend(input, added, computed.Exprs), ids
+}
+
+// Each returns change of each item, or nil for no items.
+func Each[T, U any](items []T, change func(T) U) []U {
+	if len(items) == 0 {
+		return nil
+	}
+	out := make([]U, len(items))
+	for i, item := range items {
+		out[i] = change(item)
+	}
+	return out
+}

@@ -1,0 +1,131 @@
+package rewrite
+
+import (
+	"slices"
+
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/planner/internal/logical"
+)
+
+// withDomain decorrelates any dependent join. The right input is computed for all
+// values of the outer columns at once, carries them along, and is joined back on
+// them. The method is Neumann and Kemper's, from "Unnesting Arbitrary Queries".
+func (r rewriter) withDomain(join *node) *node {
+	left, right := join.Inputs[0], join.Inputs[1]
+	outer := right.Free().Intersect(left.Outputs()).IDs()
+	if len(outer) == 0 {
+		left, outer = r.Materialize(left, expr.Bool(true))
+	}
+	leading := slices.IndexFunc(join.Conds, func(cond *expr.Expr) bool { return !readsNone(right.Outputs())(cond) || expr.IsVolatile(cond) })
+	if leading < 0 {
+		leading = len(join.Conds)
+	}
+	left.PinTies()
+	d := &domain{rewriter: r, outer: outer, outerSet: logical.SetOf(outer...), lazy: join.Lazy}
+	d.rows = r.keepOnly(r.DistinctOn(logical.Where(left, join.Conds[:leading]...), outer), d.outerSet, false)
+
+	right, carried := d.push(right)
+	return plainJoin(join, left, right, slices.Concat(r.Matching(outer, carried), join.Conds))
+}
+
+// domain pushes the distinct values of some outer columns into a tree.
+type domain struct {
+	rewriter
+	outer    []id
+	outerSet logical.Set
+	rows     *node
+	// lazy also keeps what can fail from running when there are no values.
+	lazy bool
+	// loops are the recursions whose rounds carry the values.
+	loops []int
+}
+
+// copy returns the values under new columns.
+func (d *domain) copy() (*node, []id) {
+	rows, renaming := d.Clone(d.rows, "the outer rows of a correlated subquery")
+	return rows, logical.Each(d.outer, renaming.ID)
+}
+
+func (d *domain) affects(n *node) bool {
+	return n.Free().Meets(d.outerSet) || d.lazy && n.CanFail() ||
+		len(d.loops) > 0 && n.Any(func(n *node) bool { return n.Op == logical.WorkTable && slices.Contains(d.loops, n.Loop) })
+}
+
+// reading returns a copy of n over inputs, which reads carried in place of the outer columns.
+func (d *domain) reading(n *node, carried []id, inputs ...*node) *node {
+	renaming := logical.Renaming{}
+	for i, column := range d.outer {
+		renaming[column] = carried[i]
+	}
+	n = renaming.Node(n)
+	n.Inputs = inputs
+	return n
+}
+
+// push returns the rows of n for every value, and the columns that say which.
+func (d *domain) push(n *node) (*node, []id) {
+	if !d.affects(n) || n.Op == logical.Values {
+		values, carried := d.copy()
+		if n.IsOneRow() {
+			return values, carried
+		}
+		return logical.NewJoin(plan.Inner, n, values), carried
+	}
+	switch n.Op {
+	case logical.Sort:
+		return d.push(d.limitByRank(n))
+	case logical.Join:
+		return d.pushIntoJoin(n)
+	case logical.UnionAll, logical.Recursive, logical.WorkTable:
+		return d.pushIntoUnion(n)
+	}
+	input, carried := d.push(n.Input())
+	pushed := d.reading(n, carried, input)
+	if n.Op == logical.Aggregate || n.Op == logical.TopN || n.Op == logical.Window {
+		pushed.Keys = slices.Concat(carried, pushed.Keys)
+	}
+	if n.Op == logical.Aggregate && len(n.Keys) == 0 {
+		values, all := d.copy()
+		return d.joinEveryGroup(values, pushed, d.Matching(all, carried)), all
+	}
+	return pushed, carried
+}
+
+func (d *domain) pushIntoUnion(n *node) (*node, []id) {
+	n = n.Copy()
+	if n.Op == logical.Recursive {
+		d.loops = append(d.loops, n.Loop)
+	}
+	n.Inputs, n.Sources = slices.Clone(n.Inputs), slices.Clone(n.Sources)
+	for i, input := range n.Inputs {
+		var carried []id
+		n.Inputs[i], carried = d.push(input)
+		n.Sources[i] = slices.Concat(n.Sources[i], carried)
+	}
+	carried := d.Fresh(d.outer)
+	n.Defines = slices.Concat(n.Defines, carried)
+	return n, carried
+}
+
+func (d *domain) pushIntoJoin(n *node) (*node, []id) {
+	left, right := n.Inputs[0], n.Inputs[1]
+	if n.Kind == plan.Inner && !d.affects(left) {
+		left, right = right, left
+	}
+	left, carried := d.push(left)
+	if n.Kind != plan.Full && !d.affects(right) {
+		return d.reading(n, carried, left, right), carried
+	}
+	right, rightCarried := d.push(right)
+	join := d.reading(n, carried, left, right)
+	join.Conds = slices.Concat(d.Matching(carried, rightCarried), join.Conds)
+	if n.Kind != plan.Full {
+		return join, carried
+	}
+	either := make([]*expr.Expr, len(carried))
+	for i := range either {
+		either[i] = logical.Must(expr.Coalesce(d.Ref(carried[i]), d.Ref(rightCarried[i])))
+	}
+	return d.Materialize(join, either...)
+}

@@ -1,0 +1,101 @@
+// Package rewrite turns a bound tree into an equivalent one that lowers to a good
+// plan. Each rule has a file, and this one gives their order.
+//
+// A rule may keep rows from an expression that can fail, but never shows it more.
+// There are two exceptions, without which a join would have to try every pair: a
+// join key when there is no safer one, and a one-row threshold in a maintained plan.
+package rewrite
+
+import (
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/planner/internal/logical"
+)
+
+type (
+	node = logical.Node
+	id   = logical.ID
+)
+
+// rewriter holds what every rule may use.
+type rewriter struct {
+	*logical.Context
+	// outputs are the columns wanted from the root.
+	outputs logical.Set
+}
+
+// rule is one pass over the whole tree.
+type rule struct {
+	// applies reports whether the tree has anything for the rule, or is nil for always.
+	applies func(*node) bool
+	rewrite func(rewriter, *node) *node
+}
+
+var rules = []rule{
+	{nil, rewriter.fold},
+	{nil, rewriter.pushFilters},
+	{isDependent, rewriter.prune},
+	{isDependent, rewriter.decorrelate},
+	{isJoin, rewriter.pushFilters},
+	{isOuterJoin, rewriter.simplifyOuterJoins},
+	{isJoin, rewriter.hoistMaps},
+	{nil, rewriter.prune},
+	{isWindow, rewriter.rankFilters},
+	{nil, rewriter.joinClock},
+	{isJoin, rewriter.thresholds},
+	{isJoin, rewriter.pushSemiJoins},
+	{isJoin, rewriter.orderJoins},
+	{isJoin, rewriter.extractKeys},
+	{isAggregate, rewriter.orderGroupKeys},
+	{func(n *node) bool { return isJoin(n) || n.Op == logical.TopN }, rewriter.prune},
+}
+
+func isJoin(n *node) bool      { return n.Op == logical.Join }
+func isDependent(n *node) bool { return n.Dependent }
+func isWindow(n *node) bool    { return n.Op == logical.Window }
+func isAggregate(n *node) bool { return n.Op == logical.Aggregate }
+
+// Tree applies every rule to root, from which outputs are wanted.
+func Tree(c *logical.Context, root *logical.Node, outputs []logical.ID) *logical.Node {
+	r := rewriter{Context: c, outputs: logical.SetOf(outputs...)}
+	for _, rule := range rules {
+		if rule.applies == nil || root.Any(rule.applies) {
+			root = rule.rewrite(r, root)
+		}
+	}
+	return root
+}
+
+// Substituting copies an expression, which through nested subqueries could grow without bound.
+const maxSubstituted = 64
+
+// isSmall reports whether e is cheap enough to copy.
+func isSmall(e *expr.Expr) bool {
+	size := 0
+	expr.Walk(e, func(*expr.Expr) bool {
+		size++
+		return size <= maxSubstituted
+	})
+	return size <= maxSubstituted
+}
+
+// substitute returns e with values in place of their columns, unless one of those is volatile or large.
+func substitute(e *expr.Expr, values map[id]*expr.Expr) (*expr.Expr, bool) {
+	for _, column := range expr.Columns(e) {
+		if value := values[column]; value != nil && (!isSmall(value) || expr.IsVolatile(value)) {
+			return e, false
+		}
+	}
+	return logical.Replace(e, values), true
+}
+
+// withConds returns n with other conditions and inputs.
+func withConds(n *node, conds []*expr.Expr, inputs ...*node) *node {
+	n = n.Copy()
+	n.Conds, n.Inputs = conds, inputs
+	return n
+}
+
+// readsNone returns a test for expressions that read none of columns.
+func readsNone(columns logical.Set) func(*expr.Expr) bool {
+	return func(e *expr.Expr) bool { return !logical.Reads(e).Meets(columns) }
+}
