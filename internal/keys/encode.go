@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/deltaloom/deltaloom/internal/decimal"
+	"github.com/deltaloom/deltaloom/internal/expr/jsonb"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -169,6 +170,8 @@ func Append(dst []byte, v *vector.Vector, i int) []byte {
 	case kind == vector.Interval:
 		days, micros := span(v.Interval(i))
 		return appendWord(appendWord(dst, days), micros)
+	case kind == vector.JSONB:
+		return appendJSON(dst, jsonb.Value(v.Text(i)))
 	case kind == vector.Array:
 		elements := v.Elements(i)
 		for e := range elements.Words {
@@ -275,7 +278,7 @@ func Compare(a *vector.Vector, i int, b *vector.Vector, j int) int {
 			if right, rightScale, _ := vector.UnpackNumeric(b.Words[j]); small && leftScale == rightScale {
 				return cmp.Compare(left, right)
 			}
-		case kind != vector.Interval && kind != vector.Array:
+		case kind != vector.Interval && kind != vector.Array && kind != vector.JSONB:
 			return bytes.Compare(a.Bytes(i), b.Bytes(j))
 		}
 	}

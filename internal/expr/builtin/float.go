@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/deltaloom/deltaloom/internal/decimal"
+	"github.com/deltaloom/deltaloom/internal/expr/floatmath"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
@@ -30,15 +31,15 @@ func (c catalog) addFloats() {
 	}
 	for names, f := range map[string]func(float64) float64{
 		"ceil ceiling": math.Ceil, "floor": math.Floor, "round": math.RoundToEven, "trunc": math.Trunc,
-		"cbrt ||/": math.Cbrt, "atan": math.Atan, "sinh": math.Sinh, "tanh": math.Tanh, "asinh": math.Asinh,
+		"cbrt ||/": math.Cbrt, "atan": floatmath.Atan, "sinh": math.Sinh, "tanh": math.Tanh, "asinh": math.Asinh,
 		"sign": func(x float64) float64 { return float64(bit(x > 0) - bit(x < 0)) },
 	} {
 		c.total(names+"(float8) float8", func(r *row) error { return r.putFloat(f(r.float(0))) })
 	}
 	for name, f := range map[string]func(float64) float64{
-		"sin": math.Sin, "cos": math.Cos, "tan": math.Tan, "asin": math.Asin, "acos": math.Acos,
+		"sin": floatmath.Sin, "cos": floatmath.Cos, "tan": floatmath.Tan, "asin": floatmath.Asin, "acos": floatmath.Acos,
 		"cosh": math.Cosh, "acosh": math.Acosh, "atanh": math.Atanh,
-		"cot": func(x float64) float64 { return 1 / math.Tan(x) },
+		"cot": func(x float64) float64 { return 1 / floatmath.Tan(x) },
 	} {
 		c.fallible(name+"(float8) float8", func(r *row) error {
 			result := f(r.float(0))
@@ -51,7 +52,7 @@ func (c catalog) addFloats() {
 	const radiansPerDegree = math.Pi / 180
 	c.fallible("degrees(float8) float8", func(r *row) error { return r.checkFloat(r.float(0)/radiansPerDegree, r.float(0) == 0) })
 	c.fallible("radians(float8) float8", func(r *row) error { return r.checkFloat(r.float(0)*radiansPerDegree, r.float(0) == 0) })
-	c.total("atan2(float8, float8) float8", func(r *row) error { return r.putFloat(math.Atan2(r.float(0), r.float(1))) })
+	c.total("atan2(float8, float8) float8", func(r *row) error { return r.putFloat(floatmath.Atan2(r.float(0), r.float(1))) })
 	c.total("pi() float8", func(r *row) error { return r.putFloat(math.Pi) })
 	c.define("random() float8", Total|Volatile, func(r *row) error { return r.putFloat(rand.Float64()) })
 	c.fallible("sqrt |/(float8) float8", func(r *row) error {
@@ -60,9 +61,9 @@ func (c catalog) addFloats() {
 		}
 		return r.putFloat(math.Sqrt(r.float(0)))
 	})
-	c.fallible("exp(float8) float8", func(r *row) error { return r.checkFloat(math.Exp(r.float(0)), math.IsInf(r.float(0), -1)) })
-	c.fallible("ln(float8) float8", logarithm(math.Log))
-	c.fallible("log log10(float8) float8", logarithm(math.Log10))
+	c.fallible("exp(float8) float8", func(r *row) error { return r.checkFloat(floatmath.Exp(r.float(0)), math.IsInf(r.float(0), -1)) })
+	c.fallible("ln(float8) float8", logarithm(floatmath.Log))
+	c.fallible("log log10(float8) float8", logarithm(floatmath.Log10))
 	c.fallible("^ power pow(float8, float8) float8", floatPower)
 	c.fallible("width_bucket(float8, float8, float8, int4) int4", floatBucket)
 }
@@ -148,7 +149,7 @@ func floatPower(r *row) error {
 	case base < 0 && math.Floor(exponent) != exponent && !math.IsNaN(exponent):
 		return decimal.ErrComplexPower
 	}
-	return r.checkFloat(math.Pow(base, exponent), base == 0 || math.IsInf(base, 0) || math.IsInf(exponent, 0))
+	return r.checkFloat(floatmath.Pow(base, exponent), base == 0 || math.IsInf(base, 0) || math.IsInf(exponent, 0))
 }
 
 func bucketError(problem string) error {

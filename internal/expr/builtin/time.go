@@ -205,6 +205,9 @@ func makeTimestamp(r *row) error {
 }
 
 func fromUnixSeconds(r *row) error {
+	if math.IsInf(r.float(0), 0) {
+		return sqlerr.Unsupported("an infinite timestamp")
+	}
 	const millennium = 946684800 // PostgreSQL rounds the distance from here
 	micros := math.RoundToEven((r.float(0) - millennium) * 1e6)
 	if math.Abs(micros) < math.MaxInt64-2e6*millennium {

@@ -19,6 +19,8 @@ func ParseInterval(text string) (Interval, error) {
 	switch {
 	case r.malformed || r.seen == 0:
 		return Interval{}, sqlerr.New(sqlerr.InvalidDatetimeFormat, "invalid input syntax for type interval: %q", text)
+	case r.tooManyMonths:
+		return Interval{}, ErrIntervalRange
 	case r.overflowed:
 		return Interval{}, sqlerr.New(sqlerr.IntervalOverflow, "interval field value out of range: %q", text)
 	}
@@ -28,8 +30,8 @@ func ParseInterval(text string) (Interval, error) {
 type intervalReader struct {
 	total Interval
 	// seen has a bit for each unit so far, none of which may come twice.
-	seen                  uint32
-	malformed, overflowed bool
+	seen                                 uint32
+	malformed, overflowed, tooManyMonths bool
 }
 
 func (r *intervalReader) claim(units ...Unit) {
@@ -45,6 +47,8 @@ func (r *intervalReader) addWhole(unit Unit, count int64) {
 		r.total, err = AddIntervals(r.total, span)
 	}
 	r.overflowed = r.overflowed || err != nil
+	// PostgreSQL reads years apart from months, and reports their sum under another code.
+	r.tooManyMonths = r.tooManyMonths || err != nil && unit == Years && count == int64(int32(count))
 }
 
 // add adds a signed decimal number of units. A fraction spills into smaller ones.

@@ -13,6 +13,8 @@ import (
 const (
 	// maxDepth bounds nesting, and so the stack and the copying that parsing takes.
 	maxDepth = 1000
+	// longestNumber keeps a number, once written out, within what decimal.Parse reads.
+	longestNumber = 20000
 	// maxGrowth bounds the bytes that writing exponents out in full may add.
 	maxGrowth = 64 << 20
 
@@ -130,6 +132,9 @@ func (p *parser) number() (Value, error) {
 	}
 	number, err := decimal.Parse(p.text[start:p.at])
 	text := number.String()
+	if number.Scale > decimal.MaxScale || len(text) > longestNumber {
+		return "", decimal.ErrOverflow
+	}
 	if p.growth += len(text) - (p.at - start); p.growth > maxGrowth {
 		return "", sqlerr.New(sqlerr.LimitExceeded, "the numbers in a JSON value are too long to write out")
 	}

@@ -104,13 +104,14 @@ func (t *Template) Append(dst []byte, number string) []byte {
 	if negative {
 		sign = 0
 	}
-	if len(whole) > t.places && (whole != "0" || !t.hasPoint) {
-		whole, fraction = strings.Repeat("#", t.places), strings.Repeat("#", t.Decimals)
+	overflows := len(whole) > t.places
+	if overflows {
+		whole, fraction = strings.Repeat("#", t.places), strings.Repeat("#", len(fraction))
 	}
 	if t.unpadded {
 		fraction = fraction[:max(len(strings.TrimRight(fraction, "0")), min(t.lastZero+1-t.places, len(fraction)))]
 	}
-	if whole == "0" && t.hasPoint && (fraction != "" || !t.unpadded || t.places == 0) {
+	if whole == "0" && fraction != "" {
 		whole = ""
 	}
 	digits := strings.Repeat("0", t.places-len(whole)) + whole + fraction
@@ -135,7 +136,7 @@ func (t *Template) Append(dst []byte, number string) []byte {
 				dst = append(dst, t.signAfter[sign]...)
 			}
 		case ".", "D":
-			if t.Decimals > 0 {
+			if overflows || strings.Contains(number, ".") {
 				write(".")
 			}
 		case ",", "G":
@@ -153,7 +154,7 @@ func (t *Template) Append(dst []byte, number string) []byte {
 		case "L":
 			dst = append(dst, ' ')
 		case "TH":
-			if !negative && !t.hasPoint && !strings.HasPrefix(whole, "#") {
+			if !negative && !t.hasPoint && !overflows {
 				dst = append(dst, ordinalSuffix(whole, p.text == "TH")...)
 			}
 		case "":

@@ -3,6 +3,7 @@ package pattern
 import (
 	"regexp"
 	"regexp/syntax"
+	"slices"
 	"strings"
 	"sync"
 
@@ -85,19 +86,21 @@ func compileRegexp(pattern, flags string) (*regexp.Regexp, error) {
 	if err != nil {
 		return nil, invalidRegexp(err)
 	}
-	if !hasLazyQuantifier(tree) {
+	if !has(tree, isLazy) {
 		compiled.Longest()
 	}
 	return compiled, nil
 }
 
-func hasLazyQuantifier(tree *syntax.Regexp) bool {
-	for _, sub := range tree.Sub {
-		if hasLazyQuantifier(sub) {
-			return true
-		}
-	}
-	return tree.Flags&syntax.NonGreedy != 0
+func has(tree *syntax.Regexp, test func(*syntax.Regexp) bool) bool {
+	return test(tree) || slices.ContainsFunc(tree.Sub, func(sub *syntax.Regexp) bool { return has(sub, test) })
+}
+
+func isLazy(node *syntax.Regexp) bool { return node.Flags&syntax.NonGreedy != 0 }
+
+// looksBack reports whether node would match differently in text that is cut short at the front.
+func looksBack(node *syntax.Regexp) bool {
+	return node.Op == syntax.OpBeginText || node.Op == syntax.OpBeginLine || node.Op == syntax.OpWordBoundary || node.Op == syntax.OpNoWordBoundary
 }
 
 // respelled has RE2's spelling of the escapes that PostgreSQL reads differently.
@@ -167,8 +170,10 @@ func translateEscape(text string) (piece string, size int, err error) {
 // WithAdjacentEmpty adds to the matches that Go found the empty ones directly
 // after another, which PostgreSQL counts and Go skips.
 func WithAdjacentEmpty(re *regexp.Regexp, text string, found [][]int, limit int) [][]int {
-	// An expression that matches at every place in other text does not rest on an anchor.
-	if limit == 1 || !re.MatchString("") || len(re.FindAllStringIndex("\x00\x00", 3)) < 3 {
+	if limit == 1 || !re.MatchString("") {
+		return found
+	}
+	if tree, err := syntax.Parse(re.String(), syntax.Perl); err != nil || has(tree, looksBack) {
 		return found
 	}
 	var all [][]int
