@@ -41,9 +41,13 @@ func (p *parser) primary() Expr {
 }
 
 func (p *parser) literal(kind LiteralKind) *Literal {
-	literal := &Literal{Place: p.tok.place, Kind: kind, Text: p.tok.text}
+	const largestBlock = 256
+	if len(p.literals) == cap(p.literals) {
+		p.literals = make([]Literal, 0, min(2*cap(p.literals)+4, largestBlock))
+	}
+	p.literals = append(p.literals, Literal{Place: p.tok.place, Kind: kind, Text: p.tok.text})
 	p.advance()
-	return literal
+	return &p.literals[len(p.literals)-1]
 }
 
 func (p *parser) param() *Param {

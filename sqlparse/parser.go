@@ -25,6 +25,9 @@ type parser struct {
 	// triedBefore those at previous. A misspelling is near one of them.
 	tried, triedBefore []string
 
+	// literals is the block that they are allocated from, as a bulk INSERT has millions.
+	literals []Literal
+
 	nesting int
 	// height is that of the tallest subtree built since the last descend.
 	height int

@@ -84,12 +84,12 @@ func sizedType(name string, length, scale *vt.SQLVal) string {
 
 func (l *lowering) cast(e *vt.ConvertExpr) string {
 	value := l.value(e.Expr)
-	switch name := strings.ToLower(e.Type.Type); {
-	case name == "signed" || name == "unsigned":
+	switch name := strings.ToLower(e.Type.Type); name {
+	case "signed", "unsigned":
 		return value + "::int8"
-	case name == "char" || name == "nchar":
+	case "char", "nchar":
 		return value + when(e.Type.Length != nil, "::"+sizedType(name, e.Type.Length, nil)) + "::text"
-	case name == "binary" || name == "year":
+	case "binary", "year":
 		return refuse("CAST to %s", strings.ToUpper(name))
 	default:
 		return value + "::" + sizedType(name, e.Type.Length, e.Type.Scale)
