@@ -3,7 +3,7 @@ package decimal
 import "math/bits"
 
 // Wide is a decimal with a 128-bit coefficient, which holds every SQL value
-// without allocating. Its operations give the results of Add, Mul and Div, or
+// without allocating. Its operations give the results of Add, Mul, Div and Round, or
 // report false if those need more room or more than MaxDigits.
 type Wide struct {
 	Hi, Lo   uint64
@@ -94,11 +94,37 @@ func (w Wide) Div(other Wide) (Wide, bool) {
 	if !fits || w.Scale != scale+other.Scale {
 		return w, false
 	}
-	quotient := Wide{Hi: w.Hi / other.Lo, Negative: w.Negative != other.Negative, Scale: scale}
+	w.Negative = w.Negative != other.Negative
+	return w.over(other.Lo, scale).checked()
+}
+
+// over divides the coefficient, rounding halves away from zero, and sets the scale.
+func (w Wide) over(divisor uint64, scale int) Wide {
+	quotient := Wide{Negative: w.Negative, Scale: scale}
+	if w.Hi >= divisor {
+		quotient.Hi, w.Hi = w.Hi/divisor, w.Hi%divisor
+	}
 	var rest, carry uint64
-	if quotient.Lo, rest = bits.Div64(w.Hi%other.Lo, w.Lo, other.Lo); rest >= other.Lo-rest {
+	if quotient.Lo, rest = bits.Div64(w.Hi, w.Lo, divisor); rest >= divisor-rest {
 		quotient.Lo, carry = bits.Add64(quotient.Lo, 1, 0)
 		quotient.Hi += carry
 	}
-	return quotient.checked()
+	return quotient
 }
+
+// Round returns w with a scale that is not negative and within 19 of its own.
+func (w Wide) Round(scale int) (Wide, bool) {
+	dropped := w.Scale - scale
+	if scale < 0 || max(dropped, -dropped) >= len(powersOfTen) {
+		return w, false
+	}
+	if dropped > 0 {
+		return w.over(powersOfTen[dropped], scale).checked()
+	}
+	w, fits := w.padded(scale)
+	w, ok := w.checked()
+	return w, ok && fits
+}
+
+// HasDigits reports whether the coefficient has at most n digits, for n up to MaxDigits.
+func (w Wide) HasDigits(n int) bool { return w.below(bits.Mul64(powersOfTen[n/2], powersOfTen[n-n/2])) }

@@ -93,11 +93,13 @@ func specialForm(name string, args []*Expr) (*Expr, error) {
 	case n == 0 && name == "array":
 		return nil, sqlerr.New(sqlerr.IndeterminateDatatype, "cannot determine type of empty array")
 	case n == 2 && name == "nullif":
-		a, b, err := commonOperands("=", args[0], args[1])
+		return nullIf(args[0], args[1])
+	case n == 1 && (name == "quote_literal" || name == "quote_nullable"):
+		text, err := Cast(args[0], textType, Explicit)
 		if err != nil {
 			return nil, err
 		}
-		return ordinaryCall(name, []*Expr{a, b}, nil)
+		return ordinaryCall(name, []*Expr{text}, nil)
 	case n == 2 && name == "||":
 		return concatenation(args[0], args[1])
 	case n == 1 && name == "not":
@@ -130,6 +132,21 @@ func specialForm(name string, args []*Expr) (*Expr, error) {
 		return nil, sqlerr.Unsupported("%s, whose type is time,", name)
 	}
 	return nil, nil
+}
+
+// nullIf has the type of the left operand of the = that PostgreSQL would use.
+func nullIf(a, b *Expr) (*Expr, error) {
+	left, right, err := commonOperands("=", a, b)
+	if err == nil && left.Type.Kind == vector.Varchar {
+		left, err = Cast(left, textType, Implicit)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if builtin.IsTime(a.Type.Kind) && left != a {
+		return Case(predicate("=", left, right), Null(a.Type), a)
+	}
+	return ordinaryCall("nullif", []*Expr{left, right}, nil)
 }
 
 // concatenation sorts out the many meanings of ||.

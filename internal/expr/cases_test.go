@@ -5,6 +5,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -133,6 +134,11 @@ func evaluate(e *expr.Expr, env *expr.Env, batch *vector.Batch) string {
 	for i, null := range values.Nulls {
 		if null && values.Words[i] != 0 {
 			return "a NULL whose word is not 0"
+		}
+	}
+	if e.Type.Kind == vector.Bool {
+		if rows, err := compiled.Select(env, batch); err != nil || !slices.Equal(rows, values.TrueRows(nil)) {
+			return "a selection that differs from the values"
 		}
 	}
 	if batch.Len == 3 && !values.IsNull(1) {

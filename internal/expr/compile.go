@@ -105,7 +105,7 @@ func compile(e *Expr, functions *Registry) (node, error) {
 		if err != nil {
 			return nil, err
 		}
-		return &callNode{t: e.Type, kernel: overload.Kernel, args: args, volatile: overload.Traits&builtin.Volatile != 0}, nil
+		return withBound(e, &callNode{t: e.Type, kernel: overload.Kernel, args: args, volatile: e.Volatile}), nil
 	}
 	return nil, sqlerr.New(sqlerr.Internal, "cannot compile a %s expression of type %s", e.Op, e.Type)
 }

@@ -162,8 +162,12 @@ func In(x *Expr, list ...*Expr) (*Expr, error) {
 	common = unconstrained(common)
 	unified := make([]*Expr, len(operands))
 	for i, operand := range operands {
-		if unified[i] = operand; !compatible(operand.Type, common) {
-			if unified[i], err = Cast(operand, common, Implicit); err != nil {
+		to := common
+		if i == 0 && to.Kind == vector.Float4 && x.Type.Kind != vector.Unknown {
+			to.Kind = vector.Float8 // as when x is compared with one real
+		}
+		if unified[i] = operand; !compatible(operand.Type, to) {
+			if unified[i], err = Cast(operand, to, Implicit); err != nil {
 				return nil, err
 			}
 		}

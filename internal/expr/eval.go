@@ -55,24 +55,6 @@ func spread(values *vector.Vector, n int) *vector.Vector {
 	return values.Repeat(0, n)
 }
 
-// trueRows returns the rows in scope for which n is true.
-func trueRows(n node, s scope) ([]int32, error) {
-	if and, ok := n.(*logicalNode); ok && and.decisive == 0 {
-		return and.narrow(s)
-	}
-	values, err := n.eval(s)
-	if err != nil {
-		return nil, err
-	}
-	rows := spread(values, s.len).TrueRows(nil)
-	if s.rows != nil {
-		for i, position := range rows {
-			rows[i] = s.rows[position]
-		}
-	}
-	return rows, nil
-}
-
 type columnNode int
 
 func (n columnNode) eval(s scope) (*vector.Vector, error) {

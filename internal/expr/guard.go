@@ -47,17 +47,6 @@ func (n *logicalNode) eval(s scope) (*vector.Vector, error) {
 	return out, nil
 }
 
-// narrow returns the rows for which an AND is true. Unlike eval, it is done with a row once that is NULL.
-func (n *logicalNode) narrow(s scope) (rows []int32, err error) {
-	for _, arg := range n.args {
-		if rows, err = trueRows(arg, s); len(rows) == 0 {
-			return nil, err
-		}
-		s = s.only(rows)
-	}
-	return rows, nil
-}
-
 // scatter sets out, which is still being filled, to the result of a node at positions.
 func scatter(out *vector.Vector, positions []int32, values *vector.Vector) {
 	if len(values.Data) != 0 {

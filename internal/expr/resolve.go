@@ -14,6 +14,11 @@ import (
 // PostgreSQL's manual. Run on the types of the coerced arguments, it picks the
 // same one again, which is how a stored expression finds its kernel.
 func resolve(name string, overloads []*builtin.Overload, args []vector.Type) (*builtin.Overload, error) {
+	for _, o := range overloads {
+		if slices.EqualFunc(o.Params, args, func(param, arg vector.Type) bool { return param == unconstrained(arg) }) {
+			return o, nil
+		}
+	}
 	candidates := keep(overloads, func(o *builtin.Overload) bool { return accepts(o, args) })
 	if len(candidates) == 0 {
 		return nil, undefined(name, args)

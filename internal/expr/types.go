@@ -123,8 +123,7 @@ func CommonType(construct string, types ...vector.Type) (vector.Type, error) {
 		case common.Kind == vector.Unknown:
 			common = t
 		case preferred(t.Kind) != preferred(common.Kind) || preferred(t.Elem) != preferred(common.Elem):
-			return vector.Type{}, sqlerr.New(sqlerr.DatatypeMismatch,
-				"%s types %s and %s cannot be matched", construct, unconstrained(common), unconstrained(t))
+			return vector.Type{}, mismatch(construct, unconstrained(common), unconstrained(t))
 		case !CanCast(t, common, Implicit):
 			common = t
 		}
@@ -136,6 +135,15 @@ func CommonType(construct string, types ...vector.Type) (vector.Type, error) {
 		return unconstrained(common), nil
 	}
 	return common, nil
+}
+
+// mismatch has another code for types that PostgreSQL puts in one category but cannot convert.
+func mismatch(construct string, a, b vector.Type) error {
+	code, miscellaneous := sqlerr.DatatypeMismatch, []vector.Kind{vector.Bytea, vector.UUID, vector.JSONB}
+	if a.Kind == b.Kind || slices.Contains(miscellaneous, a.Kind) && slices.Contains(miscellaneous, b.Kind) {
+		code = sqlerr.CannotCoerce
+	}
+	return sqlerr.New(code, "%s types %s and %s cannot be matched", construct, a, b)
 }
 
 // Unify casts each of exprs to their CommonType.

@@ -19,6 +19,8 @@ func Cast(from, to vector.Type, truncate bool) Kernel {
 	switch {
 	case SameRepresentation(from, to):
 		return relabel
+	case source.IsInteger() && target.IsString() && to.Precision == 0:
+		return integerToString
 	case target.IsString():
 		return rowCast(toString(source, truncate))
 	case source.IsString() || source == vector.Unknown:
@@ -33,6 +35,8 @@ func Cast(from, to vector.Type, truncate bool) Kernel {
 		return fromJSON
 	case IsNumber(source) && IsNumber(target):
 		return numberCast(source, to)
+	case IsTime(source) && target == vector.Date:
+		return toDate
 	case IsTime(source) && IsTime(target):
 		return rowCast(timeCast(source, to))
 	}
@@ -70,9 +74,6 @@ func rowCast(convert rowFunc) Kernel {
 func toString(source vector.Kind, truncate bool) rowFunc {
 	return func(r *row) error {
 		data := r.out.Data
-		if data == nil {
-			data = make([]byte, 0, 8*r.Len)
-		}
 		if source == vector.Bool {
 			data = strconv.AppendBool(data, r.word(0) != 0)
 		} else {
@@ -88,6 +89,17 @@ func toString(source vector.Kind, truncate bool) rowFunc {
 		}
 		return err
 	}
+}
+
+func integerToString(c *Call) (*vector.Vector, error) {
+	out, data := vector.New(c.Type, c.Len), make([]byte, 0, 8*c.Len)
+	for i, word := range c.Args[0].Words {
+		start := len(data)
+		data = strconv.AppendInt(data, word, 10)
+		out.Words[i] = vector.Ref(start, len(data)-start)
+	}
+	out.Data = data
+	return withNulls(c, out), nil
 }
 
 func fromString(c *Call) (*vector.Vector, error) {
@@ -178,14 +190,23 @@ func toFloat(source, target vector.Kind) Kernel {
 	case source.IsFloat():
 		return rowCast(func(r *row) error { return r.checkFloat(float64(float32(r.float(0))), r.float(0) == 0) })
 	}
-	return rowCast(func(r *row) error {
-		d := r.decimal(0)
-		if target == vector.Float8 && d.Scale < vector.LargeTag {
-			return r.putFloat(d.Float64())
-		}
-		value, err := textform.ParseFloat(d.String(), target)
+	careful := func(r *row) error {
+		value, err := textform.ParseFloat(r.decimal(0).String(), target)
 		return r.tryWord(int64(math.Float64bits(value)), err)
-	})
+	}
+	if target == vector.Float4 {
+		return rowCast(careful)
+	}
+	return tight(func(out []int64, a, _ words) (rest []int32) {
+		for i, word := range a.values {
+			if coefficient, scale, ok := vector.UnpackNumeric(word); ok {
+				out[i] = int64(math.Float64bits(decimal.Decimal{Small: coefficient, Scale: scale}.Float64()))
+			} else {
+				rest = append(rest, int32(i))
+			}
+		}
+		return rest
+	}, careful)
 }
 
 func toNumeric(source vector.Kind, to vector.Type) Kernel {
@@ -195,6 +216,9 @@ func toNumeric(source vector.Kind, to vector.Type) Kernel {
 	careful := func(r *row) error {
 		if source.IsInteger() {
 			return r.tryDecimal(textform.FitNumeric(decimal.FromInt(r.word(0)), to))
+		}
+		if rounded, ok := r.rounded(int(to.Scale)); ok && rounded.HasDigits(min(int(to.Precision), decimal.MaxDigits)) {
+			return r.putWide(rounded)
 		}
 		return r.tryDecimal(textform.FitNumeric(r.decimal(0), to))
 	}
@@ -238,6 +262,17 @@ func floatToNumeric(r *row, source vector.Kind) error {
 	return r.tryDecimal(textform.FitNumeric(d, r.Type))
 }
 
+func toDate(c *Call) (*vector.Vector, error) {
+	out, zone := vector.New(c.Type, c.Len), c.zoneOf(0)
+	for i, instant := range c.Args[0].Words {
+		if !datetime.IsUTC(zone) {
+			instant = datetime.ToLocal(instant, zone)
+		}
+		out.Words[i] = datetime.DateOf(instant)
+	}
+	return withNulls(c, out), nil
+}
+
 func timeCast(source vector.Kind, to vector.Type) rowFunc {
 	return func(r *row) (err error) {
 		value := r.word(0)
@@ -247,10 +282,7 @@ func timeCast(source vector.Kind, to vector.Type) rowFunc {
 		case source == vector.TimestampTZ && to.Kind != source:
 			value, err = datetime.CheckTimestamp(datetime.ToLocal(value, r.Zone))
 		}
-		switch {
-		case to.Kind == vector.Date:
-			return r.tryWord(datetime.DateOf(value), err)
-		case to.Kind == vector.TimestampTZ && source != to.Kind && err == nil:
+		if to.Kind == vector.TimestampTZ && source != to.Kind && err == nil {
 			value, err = datetime.FromLocal(value, r.Zone)
 		}
 		return r.tryWord(textform.FitTimestamp(value, to), err)

@@ -23,13 +23,14 @@ func (c catalog) addFormatting() {
 	for _, t := range []string{"int4", "int8", "numeric", "float4", "float8"} {
 		c.fallible(forType(t, "to_char(T, text) text"), numberToChar)
 	}
+	c.fallible("to_number(text, text) numeric", toNumber)
 	c.fallible("to_date(text, text) date", fromTemplate)
 	c.fallible("to_timestamp(text, text) timestamptz", fromTemplate)
 
 	c.define("format(text, any...?) text", CalledOnNull, format)
 	c.total("quote_ident(text) text", func(r *row) error { return r.putText(sqlparse.QuoteIdent(r.text(0))) })
-	c.total("quote_literal(any) text", func(r *row) error { return r.putText(quoteLiteral(string(r.appendOutput(nil, 0)))) })
-	c.define("quote_nullable(any) text", Total|CalledOnNull, func(r *row) error { return r.tryText(r.formatted(0, "L")) })
+	c.total("quote_literal(text) text", func(r *row) error { return r.putText(quoteLiteral(r.text(0))) })
+	c.define("quote_nullable(text) text", Total|CalledOnNull, func(r *row) error { return r.tryText(r.formatted(0, "L")) })
 }
 
 func (r *row) timeTemplate() datetime.Template {
@@ -84,6 +85,18 @@ func numberToChar(r *row) error {
 		number = strconv.FormatFloat(r.float(0), 'f', max(0, min(template.Decimals, reliable-whole)), 64)
 	}
 	return r.putAppended(template.Append(r.out.Data, number))
+}
+
+func toNumber(r *row) error {
+	template, err := prepared(r, r.text(1), numformat.Compile)
+	if err != nil || r.text(1) == "" {
+		return r.nullOr(err)
+	}
+	number, err := decimal.Parse(template.Scan(r.text(0)))
+	if err != nil {
+		return err
+	}
+	return r.tryDecimal(decimal.Check(number))
 }
 
 func quoteLiteral(text string) string {

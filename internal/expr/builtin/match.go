@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/deltaloom/deltaloom/internal/expr/pattern"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -43,6 +44,7 @@ func (c catalog) addMatching() {
 		}
 		return r.putValue(groups(r.text(0), found[0]), 0)
 	})
+	c.fallible("regexp_instr(text, text, int4?, int4?, int4?, text?) int4", regexpInstr)
 	c.fallible("regexp_replace(text, text, text, text?) text", regexpReplace)
 	c.fallible("regexp_count(text, text, int4?, text?) int4", func(r *row) error {
 		_, found, err := r.matchesFrom(r.intOr(2, 1), r.textOr(3, ""))
@@ -125,6 +127,12 @@ func (r *row) matchesFrom(start int, flags string) (text string, found [][]int, 
 	if start < 1 {
 		return "", nil, invalidParameter(`invalid value for parameter "start": %d`, start)
 	}
+	if start > r.length(r.text(0))+1 {
+		return "", nil, nil
+	}
+	if re, err := r.regexp(flags); err == nil && start > 1 && pattern.LooksBack(re) {
+		return "", nil, sqlerr.Unsupported(`a start position with a regular expression that has ^ or \y`)
+	}
 	text = r.text(0)[r.offset(r.text(0), start-1):]
 	found, err = r.matches(text, flags, maxMatches)
 	return text, found, err
@@ -172,6 +180,18 @@ func regexpSubstr(r *row) error {
 		return r.putNull()
 	}
 	return r.putText(text[bounds[2*group]:bounds[2*group+1]])
+}
+
+func regexpInstr(r *row) error {
+	start, n, end := r.intOr(2, 1), r.intOr(3, 1), r.intOr(4, 0)
+	if n < 1 || end < 0 || end > 1 {
+		return invalidParameter("regexp_instr: n must be positive, and endoption must be 0 or 1")
+	}
+	text, found, err := r.matchesFrom(start, r.textOr(5, ""))
+	if n > len(found) {
+		return err
+	}
+	return r.putInt(start + r.length(text[:found[n-1][end]]))
 }
 
 func regexpReplace(r *row) error {

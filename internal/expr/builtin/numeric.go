@@ -47,6 +47,11 @@ func (c catalog) addNumerics() {
 	}
 	for name, f := range map[string]func(decimal.Decimal, int) decimal.Decimal{"round": decimal.Round, "trunc": decimal.Trunc} {
 		c.fallible(name+"(numeric, int4?) numeric", func(r *row) error {
+			if name == "round" {
+				if rounded, ok := r.rounded(r.intOr(1, 0)); ok {
+					return r.putWide(rounded)
+				}
+			}
 			const widestScale = 2000
 			return r.tryDecimal(decimal.Check(f(r.decimal(0), max(-widestScale, min(r.intOr(1, 0), widestScale)))))
 		})
@@ -135,6 +140,13 @@ func (r *row) wide(k int) (decimal.Wide, bool) {
 		Hi: binary.BigEndian.Uint64(padded[:]), Lo: binary.BigEndian.Uint64(padded[8:]),
 		Negative: stored[2] != 0, Scale: int(binary.LittleEndian.Uint16(stored)),
 	}, true
+}
+
+// rounded returns the first argument rounded to scale, if that can be done in 128 bits.
+func (r *row) rounded(scale int) (decimal.Wide, bool) {
+	w, fits := r.wide(0)
+	w, ok := w.Round(scale)
+	return w, ok && fits
 }
 
 // putWide stores the same bytes as vector.SetDecimal does.

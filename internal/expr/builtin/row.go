@@ -35,12 +35,22 @@ type row struct {
 
 type rowFunc func(r *row) error
 
+// The first sampleRows results tell how many bytes to reserve for the rest, up to mostReserved.
+const (
+	sampleRows   = 32
+	mostReserved = 4 << 20
+)
+
 func eachRow(c *Call, strict bool, compute rowFunc) (*vector.Vector, error) {
 	r := &row{Call: c, out: vector.New(c.Type, c.Len)}
 	if strict {
 		r.out.Nulls = slices.Clone(anyNull(c))
 	}
 	for r.i = 0; r.i < c.Len; r.i++ {
+		if r.i == sampleRows {
+			expected := len(r.out.Data) / sampleRows * c.Len
+			r.out.Data = slices.Grow(r.out.Data, min(expected+expected/8, mostReserved))
+		}
 		if r.out.IsNull(r.i) {
 			continue
 		}
@@ -286,9 +296,9 @@ func (r *row) tryAppended(data []byte, err error) error {
 }
 
 // zoneOf returns the zone in which the calendar of timestamp argument k is reckoned.
-func (r *row) zoneOf(k int) *time.Location {
-	if r.Args[k].Type.Kind == vector.TimestampTZ {
-		return r.Zone
+func (c *Call) zoneOf(k int) *time.Location {
+	if c.Args[k].Type.Kind == vector.TimestampTZ {
+		return c.Zone
 	}
 	return nil
 }

@@ -32,7 +32,7 @@ func (c catalog) addTime() {
 		c.fallible(forType(t, "age(T, T) interval"), func(r *row) error {
 			return r.tryInterval(datetime.Age(datetime.ToLocal(r.word(0), r.zoneOf(0)), datetime.ToLocal(r.word(1), r.zoneOf(1))))
 		})
-		c.fallible(forType(t, "date_trunc(text, T) T"), func(r *row) error { return truncate(r, r.zoneOf(1)) })
+		c.kernel(forType(t, "date_trunc(text, T) T"), 0, truncateAll)
 		c.fallible(forType(t, "date_bin(interval, T, T) T"), func(r *row) error {
 			return r.tryWord(datetime.Bin(r.interval(0), r.word(1), r.word(2)))
 		})
@@ -132,6 +132,16 @@ func dateDiff(r *row) error {
 		return err
 	}
 	return r.tryWord(datetime.Boundaries(unit, r.word(1), r.word(2), r.zoneOf(1)))
+}
+
+func truncateAll(c *Call) (*vector.Vector, error) {
+	unit, err := datetime.ParseSpanUnit(c.Args[0].Text(0))
+	if err != nil || c.Args[0].Len() > 1 || unit > datetime.DaysUnit || !datetime.IsUTC(c.zoneOf(1)) {
+		return eachRow(c, true, func(r *row) error { return truncate(r, r.zoneOf(1)) })
+	}
+	out := vector.New(c.Type, c.Len)
+	datetime.TruncateUTC(unit, out.Words, c.Args[1].Words)
+	return withNulls(c, out), nil
 }
 
 func truncate(r *row, zone *time.Location) error {

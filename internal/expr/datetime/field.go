@@ -156,6 +156,19 @@ func Truncate(unit Unit, instant int64, zone *time.Location) (int64, error) {
 	return FromLocal(truncateDate(unit, DateOf(local))*Day, zone)
 }
 
+// TruncateUTC is Truncate for many instants in UTC, and a unit of a day or less.
+func TruncateUTC(unit Unit, out, instants []int64) {
+	width := unitSpans[unit].Micros + Day*int64(unitSpans[unit].Days)
+	start := int64(0)
+	for i, instant := range instants {
+		// Neighbouring rows are often in the same span, which saves the division.
+		if instant < start || instant >= start+width {
+			start = instant - floorMod(instant, width)
+		}
+		out[i] = start
+	}
+}
+
 // TruncateInterval drops the parts of span that are smaller than unit.
 func TruncateInterval(unit Unit, span Interval) (Interval, error) {
 	switch one := unitSpans[unit]; {

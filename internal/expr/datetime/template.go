@@ -153,9 +153,9 @@ func (f *field) isFraction() bool {
 }
 
 func fieldAt(text string) *field {
-	for i := range fields {
+	for i := 0; i < len(fields) && text != ""; i++ {
 		f := &fields[i]
-		if spelledAs(text, f.name) || f.isName() && strings.HasPrefix(text, capitalise(strings.ToLower(f.name))) {
+		if spelledAs(text, f.name) || f.isName() && text[0] == f.name[0] && strings.HasPrefix(text[1:], strings.ToLower(f.name[1:])) {
 			return f
 		}
 	}

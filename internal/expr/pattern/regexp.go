@@ -98,9 +98,11 @@ func has(tree *syntax.Regexp, test func(*syntax.Regexp) bool) bool {
 
 func isLazy(node *syntax.Regexp) bool { return node.Flags&syntax.NonGreedy != 0 }
 
-// looksBack reports whether node would match differently in text that is cut short at the front.
-func looksBack(node *syntax.Regexp) bool {
-	return node.Op == syntax.OpBeginText || node.Op == syntax.OpBeginLine || node.Op == syntax.OpWordBoundary || node.Op == syntax.OpNoWordBoundary
+// LooksBack reports whether re might match differently in text that is cut short at the front.
+func LooksBack(re *regexp.Regexp) bool {
+	anchors := []syntax.Op{syntax.OpBeginText, syntax.OpBeginLine, syntax.OpWordBoundary, syntax.OpNoWordBoundary}
+	tree, err := syntax.Parse(re.String(), syntax.Perl)
+	return err != nil || has(tree, func(node *syntax.Regexp) bool { return slices.Contains(anchors, node.Op) })
 }
 
 // respelled has RE2's spelling of the escapes that PostgreSQL reads differently.
@@ -170,10 +172,7 @@ func translateEscape(text string) (piece string, size int, err error) {
 // WithAdjacentEmpty adds to the matches that Go found the empty ones directly
 // after another, which PostgreSQL counts and Go skips.
 func WithAdjacentEmpty(re *regexp.Regexp, text string, found [][]int, limit int) [][]int {
-	if limit == 1 || !re.MatchString("") {
-		return found
-	}
-	if tree, err := syntax.Parse(re.String(), syntax.Perl); err != nil || has(tree, looksBack) {
+	if limit == 1 || !re.MatchString("") || LooksBack(re) {
 		return found
 	}
 	var all [][]int

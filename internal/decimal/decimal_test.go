@@ -1,0 +1,124 @@
+package decimal
+
+import (
+	"math/big"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// randomDecimal favours coefficients next to a power of two or ten, where representations change.
+func randomDecimal(random *rand.Rand) Decimal {
+	coefficient := new(big.Int)
+	switch random.IntN(4) {
+	case 0:
+		coefficient.Lsh(big.NewInt(1), []uint{0, 32, 55, 63, 64, 126}[random.IntN(6)])
+	case 1:
+		coefficient.Set(bigPow10(random.IntN(MaxDigits)))
+	default:
+		for range random.IntN(MaxDigits) {
+			coefficient.Mul(coefficient, big.NewInt(10)).Add(coefficient, big.NewInt(random.Int64N(10)))
+		}
+	}
+	if coefficient.Add(coefficient, big.NewInt(random.Int64N(3)-1)); random.IntN(2) == 0 {
+		coefficient.Neg(coefficient)
+	}
+	return FromBig(coefficient, []int{0, 0, 2, 2, 7, 20, 45}[random.IntN(7)])
+}
+
+func rational(d Decimal) *big.Rat { return new(big.Rat).SetFrac(d.Coefficient(), bigPow10(d.Scale)) }
+
+// requireRounded checks d against exact, rounded at d's scale with halves away from zero.
+func requireRounded(t *testing.T, exact *big.Rat, d Decimal, context ...any) {
+	want := exact.FloatString(d.Scale)
+	if strings.Trim(want, "-0.") == "" {
+		want = strings.TrimPrefix(want, "-")
+	}
+	require.Equal(t, want, d.String(), "%v", context)
+}
+
+func TestArithmeticAgainstRationals(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 20000 {
+		a, b := randomDecimal(random), randomDecimal(random)
+		x, y := rational(a), rational(b)
+		require.Equal(t, x.Cmp(y), Cmp(a, b), "%v %v", a, b)
+		require.Zero(t, new(big.Rat).Add(x, y).Cmp(rational(Add(a, b))), "%v + %v", a, b)
+		require.Zero(t, new(big.Rat).Sub(x, y).Cmp(rational(Sub(a, b))), "%v - %v", a, b)
+		require.Zero(t, new(big.Rat).Mul(x, y).Cmp(rational(Mul(a, b))), "%v * %v", a, b)
+		scale := random.IntN(25)
+		require.Equal(t, scale, Round(a, scale).Scale)
+		requireRounded(t, x, Round(a, scale), a)
+		nearest, _ := x.Float64()
+		require.Equal(t, nearest, a.Float64(), a)
+		parsed, err := Parse(a.String())
+		require.NoError(t, err)
+		require.Equal(t, a.String(), parsed.String())
+
+		quotient, err := Div(a, b)
+		if b.Sign() == 0 {
+			require.ErrorIs(t, err, ErrDivisionByZero)
+		} else if exact := new(big.Rat).Quo(x, y); err != nil {
+			require.Greater(t, len(new(big.Rat).Abs(exact).FloatString(0)), MaxDigits, "%v / %v", a, b)
+		} else {
+			require.LessOrEqual(t, quotient.digits(), MaxDigits)
+			requireRounded(t, exact, quotient, a, "/", b)
+		}
+	}
+}
+
+func toWide(d Decimal) Wide {
+	size := new(big.Int).Abs(d.Coefficient())
+	return Wide{Lo: size.Uint64(), Hi: new(big.Int).Rsh(size, 64).Uint64(), Negative: d.Sign() < 0, Scale: d.Scale}
+}
+
+func TestWideAgreesOrDeclines(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	answered := map[string]int{}
+	for range 20000 {
+		a, b, scale := randomDecimal(random), randomDecimal(random), random.IntN(25)
+		check := func(name string, want Decimal) func(Wide, bool) {
+			return func(got Wide, ok bool) {
+				if ok {
+					answered[name]++
+					require.Equal(t, toWide(want), got, "%v %s %v", a, name, b)
+					require.True(t, got.HasDigits(want.digits()))
+					require.True(t, want.Sign() == 0 || !got.HasDigits(want.digits()-1))
+				}
+			}
+		}
+		quotient, _ := Div(a, b)
+		check("+", Add(a, b))(toWide(a).Add(toWide(b)))
+		check("-", Sub(a, b))(toWide(a).Sub(toWide(b)))
+		check("*", Mul(a, b))(toWide(a).Mul(toWide(b)))
+		check("/", quotient)(toWide(a).Div(toWide(b)))
+		check("round", Round(a, scale))(toWide(a).Round(scale))
+	}
+	for _, name := range []string{"+", "-", "*", "/", "round"} {
+		assert.Greater(t, answered[name], 2000, name)
+	}
+}
+
+func TestLimitOfDigits(t *testing.T) {
+	nines := strings.Repeat("9", MaxDigits)
+	for text, want := range map[string][2]string{
+		nines:              {nines, nines},
+		nines + ".000":     {nines, nines},
+		nines + ".4":       {"overflow", nines},
+		nines + ".5":       {"overflow", "overflow"},
+		"0." + nines + "9": {"overflow", "1." + strings.Repeat("0", MaxDigits-1)},
+	} {
+		d, err := Parse(text)
+		require.NoError(t, err)
+		for i, limit := range []func(Decimal) (Decimal, error){Check, Fit} {
+			if got, err := limit(d); want[i] == "overflow" {
+				assert.ErrorIs(t, err, ErrOverflow, text)
+			} else {
+				assert.Equal(t, want[i], got.String(), text)
+			}
+		}
+	}
+}
