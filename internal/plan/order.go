@@ -1,6 +1,10 @@
 package plan
 
-import "github.com/deltaloom/deltaloom/internal/expr"
+import (
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/keys"
+	"github.com/deltaloom/deltaloom/internal/vector"
+)
 
 // SortKey orders rows by one column.
 type SortKey struct {
@@ -71,4 +75,13 @@ type FrameBound struct {
 	// Value is set for RANGE with an offset. It computes the bound from column 0,
 	// the current row's ordering value, and is KeyCompatible with that.
 	Value *expr.Expr `json:",omitempty"`
+}
+
+// KeyParts returns the parts of a key that orders b's rows by order.
+func KeyParts(b *vector.Batch, order []SortKey) []keys.Column {
+	parts := make([]keys.Column, len(order))
+	for i, key := range order {
+		parts[i] = keys.Column{Values: b.Cols[key.Column], Descending: key.Descending, NullsFirst: key.NullsFirst}
+	}
+	return parts
 }

@@ -1,0 +1,202 @@
+package state
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
+	"github.com/deltaloom/deltaloom/internal/keys"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+)
+
+// probe visits the id of every entry that starts with one of the sorted probes.
+// If visit returns false, it moves on to the next probe in that run.
+func (x *index) probe(probes keys.Keys, visit func(probe int, id int64) (more bool, err error)) error {
+	for _, r := range slices.Backward(x.tree.runs) {
+		var content *pageContent
+		loaded, row, at := -1, 0, 0
+		for i := probes.Search(0, keys.Key{Head: r.pages[0].first.Head}); i < probes.Len(); i++ {
+			key := probes.At(i)
+			if at = r.findPage(at, key); at == len(r.pages) {
+				break
+			}
+			for page, more := at, true; more && page < len(r.pages); page++ {
+				p := r.pages[page]
+				if p.first.Compare(key) > 0 && !p.first.HasPrefix(key) {
+					break
+				}
+				if page != loaded {
+					var err error
+					if content, err = p.load(); err != nil {
+						return err
+					}
+					loaded, row = page, 0
+				}
+				row = content.keys.Search(row, key)
+				for match := row; more && match < p.count; match++ {
+					if more = content.keys.At(match).HasPrefix(key); more {
+						var err error
+						if more, err = visit(i, content.cols[0].Word(match)); err != nil {
+							return err
+						}
+					}
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// Lookup passes on the rows whose keySlots have one of the probes as their key,
+// in no particular order, each with the number of its probe.
+func (t *Table) Lookup(keySlots []int, probes keys.Keys, slots []int, emit func(rows *vector.Batch, owners []int32) error) error {
+	x := t.indexOn(keySlots)
+	if x == nil {
+		return sqlerr.New(sqlerr.Internal, "no index on slots %v", keySlots)
+	}
+	return t.lookup(x, probes, slots, emit)
+}
+
+func (t *Table) lookup(x *index, probes keys.Keys, slots []int, emit func(*vector.Batch, []int32) error) error {
+	// Fetching many rows at once lets those of one chunk be read together.
+	const fetchSize = 64 * vector.BatchSize
+	sorted, order := probes.Sorted()
+	ids, owners := make([]int64, 0, len(order)), make([]int32, 0, len(order))
+	err := x.probe(sorted, func(probe int, id int64) (bool, error) {
+		if ids, owners = append(ids, id), append(owners, order[probe]); len(ids) < fetchSize {
+			return true, nil
+		}
+		err := t.fetch(ids, owners, slots, emit)
+		ids, owners = ids[:0], owners[:0]
+		return true, err
+	})
+	if err != nil || len(ids) == 0 {
+		return err
+	}
+	return t.fetch(ids, owners, slots, emit)
+}
+
+// ErrRowMissing reports a row that the table does not hold, or holds too few copies of.
+var ErrRowMissing = errors.New("the row is not in the table")
+
+// Locate returns the ids of distinct rows that are identical to rows. Without a
+// unique index it reads the whole table.
+func (t *Table) Locate(rows *vector.Batch) ([]int64, error) {
+	m, err := t.NewMatcher(context.Background())
+	if err != nil {
+		return nil, err
+	}
+	ids, err := m.Claim(rows)
+	if err == nil && slices.Contains(ids, -1) {
+		return nil, ErrRowMissing
+	}
+	return ids, err
+}
+
+// Matcher pairs rows with identical rows of a table, using each of those once.
+type Matcher struct {
+	table   *Table
+	index   *index
+	claimed *roaring64.Bitmap
+}
+
+// NewMatcher returns a matcher with nothing claimed.
+func (t *Table) NewMatcher(ctx context.Context) (*Matcher, error) {
+	m := &Matcher{table: t, index: &index{}, claimed: roaring64.New()}
+	if at := slices.IndexFunc(t.indexes, func(x index) bool { return x.pinned || x.Unique }); at >= 0 {
+		m.index = &t.indexes[at]
+		return m, nil
+	}
+	return m, t.build(ctx, m.index)
+}
+
+// Claim returns, for each row, the id of an identical unclaimed row, or -1.
+func (m *Matcher) Claim(rows *vector.Batch) ([]int64, error) {
+	ids := slices.Repeat([]int64{-1}, rows.Len)
+	// Rows with one key are probed once, and served from a list, so that many copies cost linear time.
+	var distinct keys.Set
+	groups := make([]int32, rows.Len)
+	distinct.Add(m.index.keysOf(rows), groups)
+	waiting := make([][]int32, distinct.Len())
+	for row, group := range groups {
+		waiting[group] = append(waiting[group], int32(row))
+	}
+	// The first round takes only as many candidates as there are rows. It falls
+	// short only if different rows share a key, and the second then takes all.
+	for _, exhaustive := range []bool{false, true} {
+		candidates, owners, cutShort, err := m.candidates(distinct.Keys, waiting, exhaustive)
+		if err != nil {
+			return nil, err
+		}
+		err = m.table.fetch(candidates, owners, append(m.table.Slots(), RowID), func(found *vector.Batch, owners []int32) error {
+			for i, group := range owners {
+				list := waiting[group]
+				if at := slices.IndexFunc(list, func(row int32) bool { return identicalRows(rows, int(row), found, i) }); at >= 0 {
+					id := found.Cols[len(rows.Cols)].Words[i]
+					m.claimed.Add(uint64(id))
+					ids[list[at]], list[at] = id, list[0]
+					waiting[group] = list[1:]
+				}
+			}
+			return nil
+		})
+		if err != nil || !cutShort || !slices.Contains(ids, -1) {
+			return ids, err
+		}
+	}
+	return ids, nil
+}
+
+func (m *Matcher) candidates(k keys.Keys, waiting [][]int32, exhaustive bool) (ids []int64, owners []int32, cutShort bool, err error) {
+	sorted, order := k.Sorted()
+	taken, rows := make([]int, len(order)), locator{table: m.table}
+	err = m.index.probe(sorted, func(probe int, id int64) (bool, error) {
+		group := order[probe]
+		if wanted := len(waiting[group]); wanted == 0 || taken[group] == wanted && !exhaustive {
+			cutShort = true
+			return false, nil
+		}
+		if _, live := rows.find(id); live && !m.claimed.Contains(uint64(id)) {
+			ids, owners = append(ids, id), append(owners, group)
+			taken[group]++
+		}
+		return true, rows.err
+	})
+	return ids, owners, cutShort, err
+}
+
+func identicalRows(a *vector.Batch, i int, b *vector.Batch, j int) bool {
+	for col := range a.Cols {
+		if !vector.Identical(a.Cols[col], i, b.Cols[col], j) {
+			return false
+		}
+	}
+	return true
+}
+
+// ClaimPresent is Claim for rows that the table is known to hold. With a locator
+// on a unique key it need not read them. It returns ErrRowMissing if one is absent.
+func (m *Matcher) ClaimPresent(rows *vector.Batch) (ids []int64, err error) {
+	if !m.index.pinned || len(m.index.Slots) == 0 {
+		ids, err = m.Claim(rows)
+	} else {
+		err = m.table.lookup(m.index, m.index.keysOf(rows), []int{RowID}, func(found *vector.Batch, _ []int32) error {
+			ids = append(ids, found.Cols[0].Words...)
+			return nil
+		})
+	}
+	if err == nil && (len(ids) != rows.Len || slices.Contains(ids, -1)) {
+		err = ErrRowMissing
+	}
+	return ids, err
+}
+
+// Unclaimed passes on the ids of the rows that Claim has not returned.
+func (m *Matcher) Unclaimed(emit func(ids []int64) error) error {
+	return m.table.Scan([]int{RowID}, nil, func(b *vector.Batch) error {
+		return emit(slices.DeleteFunc(slices.Clone(b.Cols[0].Words), func(id int64) bool { return m.claimed.Contains(uint64(id)) }))
+	})
+}

@@ -1,0 +1,187 @@
+package blob
+
+import (
+	"runtime"
+	"sync"
+	"sync/atomic"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+)
+
+// kindBlob starts the key of every blob.
+const kindBlob = 'b'
+
+// Content is a blob's value in memory.
+type Content interface {
+	Encode() []byte
+	MemorySize() int
+}
+
+// Decoder reverses Content.Encode, and may keep encoded.
+type Decoder func(encoded []byte) (Content, error)
+
+// Handle is one immutable value. It lives only in memory until Write, and after
+// that in the cache or on disk alone. Whoever needs the stored copy to survive,
+// such as the durable checkpoint, keeps the handle reachable.
+type Handle struct {
+	disk   *Disk
+	decode Decoder
+	// slot is a separate object so that the cache does not keep the handle alive.
+	slot *slot
+
+	writing sync.Mutex
+	id      atomic.Uint64
+	size    atomic.Int64
+}
+
+// New returns a handle to content that has not been written.
+func (d *Disk) New(content Content, decode Decoder) *Handle {
+	h := &Handle{disk: d, decode: decode, slot: &slot{}}
+	h.slot.content.Store(&content)
+	h.size.Store(int64(content.MemorySize()))
+	return h
+}
+
+// Stored returns the handle to a written blob. There may be only one for each id.
+func (d *Disk) Stored(id uint64, size int64, decode Decoder) *Handle {
+	h := &Handle{disk: d, decode: decode, slot: &slot{}}
+	h.adopt(id, size)
+	return h
+}
+
+// Put writes bytes that the caller keeps in memory in its own form.
+func (d *Disk) Put(encoded []byte) (*Handle, error) {
+	id, err := d.put(encoded)
+	if err != nil {
+		return nil, err
+	}
+	return d.Stored(id, int64(len(encoded)), nil), nil
+}
+
+func (d *Disk) put(encoded []byte) (uint64, error) {
+	id := d.lastID.Add(1)
+	return id, d.use(func(db *pebble.DB) error { return db.Set(Key(kindBlob, id), encoded, pebble.NoSync) })
+}
+
+func (h *Handle) adopt(id uint64, size int64) {
+	h.size.Store(size)
+	h.id.Store(id)
+	disk, slot := h.disk, h.slot
+	runtime.AddCleanup(h, func(id uint64) {
+		disk.cache.remove(slot)
+		disk.garbageMu.Lock()
+		defer disk.garbageMu.Unlock()
+		disk.garbage = append(disk.garbage, id)
+	}, id)
+}
+
+// ID returns the blob's id, or 0 if it has not been written.
+func (h *Handle) ID() uint64 { return h.id.Load() }
+
+// Size returns the bytes that the blob takes on disk, or in memory until it is written.
+func (h *Handle) Size() int64 { return h.size.Load() }
+
+// Unwritten returns the memory that Write would release to the cache.
+func (h *Handle) Unwritten() int64 {
+	if h.ID() != 0 {
+		return 0
+	}
+	return h.Size()
+}
+
+// Write stores the blob, without syncing, unless it is stored already.
+func (h *Handle) Write() error {
+	h.writing.Lock()
+	defer h.writing.Unlock()
+	if h.ID() != 0 {
+		return nil
+	}
+	encoded := (*h.slot.content.Load()).Encode()
+	compact, err := h.decode(encoded)
+	if err != nil {
+		return err
+	}
+	id, err := h.disk.put(encoded)
+	if err != nil {
+		return err
+	}
+	h.adopt(id, int64(len(encoded)))
+	h.disk.cache.add(h.slot, compact)
+	return nil
+}
+
+// Bytes reads the stored form of a written blob.
+func (h *Handle) Bytes() ([]byte, error) {
+	encoded, err := h.disk.Get(Key(kindBlob, h.ID()))
+	if err == nil && encoded == nil {
+		err = sqlerr.New(sqlerr.DataCorrupted, "stored page %d is missing", h.ID())
+	}
+	runtime.KeepAlive(h)
+	return encoded, err
+}
+
+// Load returns the content, from disk if need be.
+func (h *Handle) Load() (Content, error) {
+	if content := h.slot.content.Load(); content != nil {
+		if !h.slot.used.Load() {
+			h.slot.used.Store(true)
+		}
+		return *content, nil
+	}
+	encoded, err := h.Bytes()
+	if err != nil {
+		return nil, err
+	}
+	content, err := h.decode(encoded)
+	if err != nil {
+		return nil, err
+	}
+	h.disk.cache.add(h.slot, content)
+	runtime.KeepAlive(h)
+	return content, nil
+}
+
+// Sweep deletes the blobs whose handles have been collected.
+func (d *Disk) Sweep() error {
+	d.garbageMu.Lock()
+	ids := d.garbage
+	d.garbage = nil
+	d.garbageMu.Unlock()
+	if len(ids) == 0 {
+		return nil
+	}
+	return d.use(func(db *pebble.DB) error {
+		batch := db.NewBatch()
+		for _, id := range ids {
+			if err := batch.Delete(Key(kindBlob, id), nil); err != nil {
+				return err
+			}
+		}
+		if err := batch.Commit(pebble.NoSync); err != nil {
+			return err
+		}
+		return batch.Close()
+	})
+}
+
+// SweepOrphans deletes the blobs that nothing durable refers to. It must run
+// after opening and before the first write, as it also finds the next free id.
+func (d *Disk) SweepOrphans(isLive func(id uint64) bool) error {
+	var orphans []uint64
+	err := d.Each(kindBlob, 0, func(id uint64, _ func() ([]byte, error)) error {
+		d.lastID.Store(id)
+		if !isLive(id) {
+			orphans = append(orphans, id)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	d.garbageMu.Lock()
+	d.garbage = append(d.garbage, orphans...)
+	d.garbageMu.Unlock()
+	return d.Sweep()
+}

@@ -1,0 +1,268 @@
+package packed
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/state/internal/wire"
+)
+
+// Column reads values from either an encoded column or a plain vector.
+type Column struct {
+	plain   *vector.Vector
+	encoded *encoded
+}
+
+// The layouts of an encoded column.
+const (
+	// layoutWords keeps the words as they are, and any data they refer to.
+	layoutWords = iota
+	// layoutStrings keeps the offset at which each value starts.
+	layoutStrings
+	// layoutDictionary keeps each distinct value once, and a code for each row.
+	layoutDictionary
+)
+
+type encoded struct {
+	typ      vector.Type
+	count    int
+	layout   int
+	hasNulls bool
+	nulls    ints
+	words    ints
+	offsets  ints
+	data     []byte
+}
+
+// maxCount bounds what a damaged header can make a reader allocate.
+const maxCount = 1 << 24
+
+// Plain wraps a vector.
+func Plain(v *vector.Vector) Column { return Column{plain: v} }
+
+// Write appends the encoding of v, type included.
+func Write(w *wire.Writer, v *vector.Vector) {
+	WriteType(w, v.Type)
+	w.Count(v.Len())
+	hasNulls := slices.Contains(v.Nulls, true)
+	w.Bool(hasNulls)
+	if hasNulls {
+		flags := make([]int64, v.Len())
+		for i, null := range v.Nulls {
+			if null {
+				flags[i] = 1
+			}
+		}
+		writeInts(w, flags)
+	}
+	if !v.Type.Kind.IsBytes() {
+		if len(v.Data) > 0 {
+			v = vector.Concat(v)
+		}
+		w.Count(layoutWords)
+		writeInts(w, v.Words)
+		w.Bytes(v.Data)
+		return
+	}
+	if codes, firsts := dictionary(v); codes != nil {
+		w.Count(layoutDictionary)
+		writeInts(w, codes)
+		v = v.Take(firsts)
+	} else {
+		w.Count(layoutStrings)
+	}
+	offsets := make([]int64, v.Len()+1)
+	for i, word := range v.Words {
+		offsets[i+1] = offsets[i] + int64(uint32(word))
+	}
+	w.Count(len(offsets))
+	writeInts(w, offsets)
+	w.Int(offsets[v.Len()])
+	*w = slices.Grow(*w, int(offsets[v.Len()]))
+	for i := range v.Words {
+		*w = append(*w, v.Bytes(i)...)
+	}
+}
+
+// dictionary numbers v's distinct values, or returns nil if too few repeat.
+func dictionary(v *vector.Vector) (codes []int64, firsts []int32) {
+	const shortest, trial = 16, 1024
+	if v.Len() < shortest {
+		return nil, nil
+	}
+	slots := make([]int32, 1<<bits.Len(uint(v.Len())))
+	mask := uint64(len(slots) - 1)
+	codes = make([]int64, v.Len())
+	for i, word := range v.Words {
+		value := v.Text(i)
+		at := xxh3.HashString(value) & mask
+		for slots[at] != 0 {
+			if first := firsts[slots[at]-1]; v.Words[first] == word || v.Text(int(first)) == value {
+				break
+			}
+			at = (at + 1) & mask
+		}
+		if slots[at] == 0 {
+			firsts = append(firsts, int32(i))
+			slots[at] = int32(len(firsts))
+			if 4*len(firsts) > 3*v.Len() || i > trial && 20*len(firsts) > 19*i {
+				return nil, nil
+			}
+		}
+		codes[i] = int64(slots[at] - 1)
+	}
+	return codes, firsts
+}
+
+// Read parses what Write wrote. The column shares the reader's memory, and may
+// be used only if the reader has not failed.
+func Read(r *wire.Reader) Column {
+	e := &encoded{typ: ReadType(r), count: r.AtMost(maxCount), hasNulls: r.Bool()}
+	if e.hasNulls {
+		e.nulls = readInts(r, e.count)
+	}
+	if e.layout = r.AtMost(layoutDictionary); e.layout != layoutStrings {
+		e.words = readInts(r, e.count)
+	}
+	if e.layout == layoutWords {
+		e.data = r.Bytes()
+	} else {
+		e.offsets = readInts(r, r.AtMost(maxCount))
+		e.data = r.Raw(int(max(r.Int(), 0)))
+	}
+	return Column{encoded: e}
+}
+
+// ReadVector is Read followed by decoding every value. It returns nil if the reader fails.
+func ReadVector(r *wire.Reader) *vector.Vector {
+	c := Read(r)
+	if r.Err() != nil {
+		return nil
+	}
+	return c.Slice(0, c.Len())
+}
+
+// WriteType appends a type.
+func WriteType(w *wire.Writer, t vector.Type) {
+	w.Uint(uint64(t.Kind))
+	w.Uint(uint64(t.Elem))
+	w.Int(int64(t.Precision))
+	w.Int(int64(t.Scale))
+}
+
+// ReadType parses what WriteType wrote.
+func ReadType(r *wire.Reader) vector.Type {
+	const lastKind = int(vector.Array)
+	return vector.Type{
+		Kind: vector.Kind(r.AtMost(lastKind)), Elem: vector.Kind(r.AtMost(lastKind)),
+		Precision: int32(r.Int()), Scale: int16(r.Int()),
+	}
+}
+
+// Len returns the number of values.
+func (c Column) Len() int {
+	if c.plain != nil {
+		return c.plain.Len()
+	}
+	return c.encoded.count
+}
+
+// Word returns the word at row of a column whose kind does not refer to data.
+func (c Column) Word(row int) int64 {
+	if c.plain != nil {
+		return c.plain.Words[row]
+	}
+	return c.encoded.words.at(row)
+}
+
+// Slice returns values [from, to).
+func (c Column) Slice(from, to int) *vector.Vector {
+	if c.plain != nil {
+		return c.plain.Slice(from, to)
+	}
+	e := c.encoded
+	v := &vector.Vector{Type: e.typ, Words: make([]int64, to-from), Data: e.data}
+	if e.layout == layoutWords {
+		e.words.decode(v.Words, from)
+	} else {
+		for i := range v.Words {
+			v.Words[i] = e.reference(from + i)
+		}
+	}
+	for i := 0; e.hasNulls && i < len(v.Words); i++ {
+		if e.nulls.at(from+i) != 0 {
+			v.SetNull(i)
+		}
+	}
+	return v
+}
+
+// Take returns the values at rows.
+func (c Column) Take(rows []int32) *vector.Vector {
+	if c.plain != nil {
+		return c.plain.Take(rows)
+	}
+	e := c.encoded
+	v := &vector.Vector{Type: e.typ, Words: make([]int64, len(rows)), Data: e.data}
+	if e.layout == layoutWords {
+		e.words.gather(v.Words, rows)
+	} else {
+		for i, row := range rows {
+			v.Words[i] = e.reference(int(row))
+		}
+	}
+	for i := 0; e.hasNulls && i < len(rows); i++ {
+		if e.nulls.at(int(rows[i])) != 0 {
+			v.SetNull(i)
+		}
+	}
+	return v
+}
+
+// Scatter copies the value at each of rows to the matching one of targets in dst, which holds zeros there.
+func (c Column) Scatter(dst *vector.Vector, targets, rows []int32) {
+	if e := c.encoded; e != nil && e.layout == layoutWords && !e.hasNulls && e.data == nil {
+		for i, row := range rows {
+			dst.Words[targets[i]] = e.words.at(int(row))
+		}
+		return
+	}
+	if v := c.plain; v != nil && v.Nulls == nil && v.Data == nil {
+		for i, row := range rows {
+			dst.Words[targets[i]] = v.Words[row]
+		}
+		return
+	}
+	for i, row := range rows {
+		c.CopyTo(dst, int(targets[i]), int(row))
+	}
+}
+
+// CopyTo copies the value at row to position target of dst.
+func (c Column) CopyTo(dst *vector.Vector, target, row int) {
+	e := c.encoded
+	switch {
+	case e == nil:
+		dst.Set(target, c.plain, row)
+	case e.hasNulls && e.nulls.at(row) != 0:
+		dst.SetNull(target)
+	case e.layout == layoutWords:
+		dst.Set(target, &vector.Vector{Type: e.typ, Words: []int64{e.words.at(row)}, Data: e.data}, 0)
+	default:
+		dst.Set(target, &vector.Vector{Type: e.typ, Words: []int64{e.reference(row)}, Data: e.data}, 0)
+	}
+}
+
+func (e *encoded) reference(row int) int64 {
+	if e.layout == layoutDictionary {
+		row = int(e.words.at(row))
+	}
+	start, end := e.offsets.at(row), e.offsets.at(row+1)
+	if start == end {
+		return 0
+	}
+	return vector.Ref(int(start), int(end-start))
+}

@@ -1,0 +1,295 @@
+package state
+
+import (
+	"bytes"
+	"context"
+	"slices"
+	"sync"
+
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/state/internal/blob"
+	"github.com/deltaloom/deltaloom/state/internal/packed"
+	"github.com/deltaloom/deltaloom/state/internal/wire"
+)
+
+// Recovery time follows the work in the log, counted in rows. A commit counts as commitWork rows.
+const (
+	commitWork     = 100
+	logWorkLimit   = 8 << 20
+	largestLogged  = 2 << 20
+	logBytesAsWork = 16
+)
+
+// commitLog tracks the commits since the checkpoint.
+type commitLog struct {
+	mu      sync.Mutex
+	entries []logEntry
+	work    int64
+	doubted []*Root
+}
+
+type logEntry struct {
+	version uint64
+	work    int64
+	// chunks keeps the blobs that the record refers to from being deleted.
+	chunks []*chunkRows
+}
+
+func (l *commitLog) add(e logEntry) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.entries, l.work = append(l.entries, e), l.work+e.work
+}
+
+func (l *commitLog) trim(version uint64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.entries = slices.DeleteFunc(l.entries, func(e logEntry) bool {
+		if e.version <= version {
+			l.work -= e.work
+		}
+		return e.version <= version
+	})
+}
+
+func (l *commitLog) keepForever(root *Root) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.doubted = append(l.doubted, root)
+}
+
+func (l *commitLog) isLong() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.work > logWorkLimit
+}
+
+// tableChange is one table's part of a commit.
+type tableChange struct {
+	id       uint64
+	progress []byte
+	deleted  []int64
+	// appended holds whole sealed chunks, and plain ones for the rows around them.
+	appended []*chunkRows
+}
+
+// Commit stores the step from previous to next. Calls must not overlap, and come
+// in version order. next is durable, and may be shown, once wait has returned.
+//
+// Rows of base tables are logged. Dynamic tables are not, as they can catch up
+// from their inputs. Any other change, or a very large one, makes a checkpoint.
+func (s *Store) Commit(previous, next *Root) (wait func() error, err error) {
+	changes, loggable, err := changesBetween(previous, next)
+	if err != nil {
+		return nil, err
+	}
+	if !loggable {
+		return func() error { return nil }, s.Checkpoint(next)
+	}
+	e := encoder{store: s}
+	e.Count(len(changes))
+	for _, change := range changes {
+		e.Uint(change.id)
+		e.Bytes(change.progress)
+		packed.Write(&e.Writer, bigints(change.deleted))
+		e.Count(len(change.appended))
+		for _, c := range change.appended {
+			if e.Bool(c.plain != nil); c.plain != nil {
+				e.Count(c.count)
+				e.vectors(c.plain.Cols)
+			} else {
+				e.chunkRows(c)
+			}
+		}
+	}
+	if e.err != nil {
+		return nil, e.err
+	}
+	s.log.add(newLogEntry(next.Version, changes, len(e.Writer)))
+	return s.disk.Set(blob.Key(kindLog, next.Version), e.Writer, nil, nil)
+}
+
+func newLogEntry(version uint64, changes []tableChange, size int) logEntry {
+	entry := logEntry{version: version, work: commitWork + int64(size/logBytesAsWork)}
+	for _, change := range changes {
+		entry.work += int64(len(change.deleted))
+		for _, c := range change.appended {
+			if entry.work += int64(c.count); c.plain == nil {
+				entry.chunks = append(entry.chunks, c)
+			}
+		}
+	}
+	return entry
+}
+
+func changesBetween(previous, next *Root) (changes []tableChange, loggable bool, err error) {
+	if len(previous.objects) != len(next.objects) || !bytes.Equal(previous.Catalog, next.Catalog) {
+		return nil, false, nil
+	}
+	for i, entry := range next.objects {
+		before, after := previous.objects[i].object, entry.object
+		switch {
+		case previous.objects[i].id != entry.id || !bytes.Equal(before.Definition, after.Definition):
+			return nil, false, nil
+		case before == after || after.Derived != nil:
+			continue
+		case before.Table == nil || after.Table == nil || !after.Table.sameShape(before.Table):
+			return nil, false, nil
+		}
+		change := tableChange{id: entry.id, progress: after.Progress}
+		if loggable, err := change.fill(before.Table, after.Table); !loggable || err != nil {
+			return nil, false, err
+		}
+		changes = append(changes, change)
+	}
+	return changes, true, nil
+}
+
+func (t *Table) sameShape(other *Table) bool {
+	return len(t.types) == len(other.types) && slices.EqualFunc(t.indexes, other.indexes, func(a, b index) bool {
+		return a.Unique == b.Unique && slices.Equal(a.Slots, b.Slots)
+	})
+}
+
+func (change *tableChange) fill(before, after *Table) (loggable bool, err error) {
+	inserted, deleted := after.ChangedSince(before)
+	if inserted+deleted > largestLogged {
+		return false, nil
+	}
+	err = after.ScanDeleted(before, []int{RowID}, func(b *vector.Batch) error {
+		change.deleted = append(change.deleted, b.Cols[0].Words...)
+		return nil
+	})
+	if err != nil {
+		return false, err
+	}
+	nextID := before.nextID
+	for i := after.findChunk(nextID); i < after.chunkCount(); i++ {
+		c := *after.chunk(i)
+		// Replay could not give rows the same ids if compaction has already dropped some.
+		if c.first > nextID || c.ids != nil {
+			return false, nil
+		}
+		from, rows := int(nextID-c.first), c.chunkRows
+		if from > 0 || c.plain != nil {
+			plain, err := after.read(c, after.Slots(), from, c.count, nil)
+			if err != nil {
+				return false, err
+			}
+			rows = &chunkRows{count: plain.Len, plain: plain}
+		}
+		change.appended, nextID = append(change.appended, rows), c.end
+		if c.dead != nil {
+			dead := c.dead.positions.Iterator()
+			for dead.AdvanceIfNeeded(uint32(from)); dead.HasNext(); {
+				change.deleted = append(change.deleted, c.first+int64(dead.Next()))
+			}
+		}
+	}
+	return nextID == after.nextID, nil
+}
+
+type loggedCommit struct {
+	version uint64
+	changes []tableChange
+}
+
+func (s *Store) readLog(loaded map[uint64]any) (commits []loggedCommit, err error) {
+	err = s.disk.Each(kindLog, s.durable.Version+1, func(version uint64, value func() ([]byte, error)) error {
+		stored, err := value()
+		d := &decoder{Reader: wire.NewReader(stored), store: s, loaded: loaded}
+		d.Fail(err)
+		changes := readList(d, d.tableChange)
+		if d.Err() == nil {
+			commits = append(commits, loggedCommit{version, changes})
+			s.log.add(newLogEntry(version, changes, len(stored)))
+		}
+		return d.Err()
+	})
+	return commits, err
+}
+
+func (d *decoder) tableChange() tableChange {
+	change := tableChange{id: d.Uint(), progress: d.Bytes()}
+	if deleted := packed.ReadVector(d.Reader); deleted != nil {
+		change.deleted = deleted.Words
+	}
+	change.appended = readList(d, func() *chunkRows {
+		if !d.Bool() {
+			return d.chunkRows()
+		}
+		count := d.AtMost(largestLogged)
+		return &chunkRows{count: count, plain: &vector.Batch{Cols: d.vectors(), Len: count}}
+	})
+	return change
+}
+
+// replay applies the log as one write to each table: all appends, then all deletions.
+func (s *Store) replay(commits []loggedCommit) (*Root, error) {
+	byTable := map[uint64][]tableChange{}
+	root := *s.durable
+	for _, commit := range commits {
+		root.Version = commit.version
+		for _, change := range commit.changes {
+			byTable[change.id] = append(byTable[change.id], change)
+		}
+	}
+	root.objects = slices.Clone(root.objects)
+	for id, changes := range byTable {
+		at, found := root.find(id)
+		if !found || root.objects[at].object.Table == nil {
+			return nil, wire.ErrCorrupt
+		}
+		o := *root.objects[at].object
+		var err error
+		if o.Table, err = o.Table.redo(changes); err != nil {
+			return nil, err
+		}
+		o.Progress, root.objects[at].object = changes[len(changes)-1].progress, &o
+	}
+	if len(commits) == 0 {
+		return s.durable, nil
+	}
+	return &root, nil
+}
+
+func (t *Table) redo(changes []tableChange) (*Table, error) {
+	// Indexes are extended at the end, so that they never see the rows that came and went.
+	bare := *t
+	bare.indexes = nil
+	w := bare.NewWriter()
+	for _, change := range changes {
+		for _, c := range change.appended {
+			if err := w.attach(c); err != nil {
+				return nil, err
+			}
+		}
+		w.deletions = append(w.deletions, change.deleted...)
+	}
+	next, err := w.Finish()
+	if err != nil {
+		return nil, err
+	}
+	next.indexes = slices.Clone(t.indexes)
+	for i := range next.indexes {
+		if err := next.indexSpan(context.Background(), &next.indexes[i], next.Span(t), true); err != nil {
+			return nil, err
+		}
+	}
+	return next, nil
+}
+
+// attach appends a logged chunk to a table without indexes.
+func (w *Writer) attach(c *chunkRows) error {
+	if c.plain != nil {
+		return w.Append(c.plain)
+	}
+	if err := w.flushRows(true); err != nil {
+		return err
+	}
+	if c.first != w.table.nextID {
+		return wire.ErrCorrupt
+	}
+	w.table.nextID = c.end
+	return w.addSealed(chunk{chunkRows: c})
+}

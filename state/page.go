@@ -1,0 +1,193 @@
+package state
+
+import (
+	"bytes"
+	"slices"
+	"unsafe"
+
+	"github.com/deltaloom/deltaloom/internal/keys"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/state/internal/blob"
+	"github.com/deltaloom/deltaloom/state/internal/packed"
+	"github.com/deltaloom/deltaloom/state/internal/wire"
+)
+
+// Entries are rows with their keys, in key order. Unlike in other batches, a
+// weight may be 0: under Replace it removes the key.
+type Entries struct {
+	Keys keys.Keys
+	Rows *vector.Batch
+}
+
+// Len returns the number of entries.
+func (e Entries) Len() int { return e.Keys.Len() }
+
+// Take returns the given entries, in that order.
+func (e Entries) Take(rows []int32) Entries { return Entries{e.Keys.Take(rows), e.Rows.Take(rows)} }
+
+// Slice returns entries [from, to) without copying them.
+func (e Entries) Slice(from, to int) Entries {
+	if from == 0 && to == e.Len() {
+		return e
+	}
+	return Entries{e.Keys.Slice(from, to), e.Rows.Slice(from, to)}
+}
+
+// WithoutZeros drops the entries whose weight is 0.
+func (e Entries) WithoutZeros() Entries {
+	if !slices.Contains(e.Rows.Weights, 0) {
+		return e
+	}
+	rows := make([]int32, 0, e.Len())
+	for i, weight := range e.Rows.Weights {
+		if weight != 0 {
+			rows = append(rows, int32(i))
+		}
+	}
+	return e.Take(rows)
+}
+
+func concatEntries(parts []Entries) Entries {
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	batches := make([]*vector.Batch, len(parts))
+	for i, part := range parts {
+		batches[i] = part.Rows
+	}
+	out := Entries{Rows: vector.ConcatBatches(batches...)}
+	out.Keys.Heads = make([]uint64, 0, out.Rows.Len)
+	for _, part := range parts {
+		out.Keys.Append(part.Keys)
+	}
+	return out
+}
+
+// page is a stretch of a run. Its bounds stay in memory when its content does not.
+type page struct {
+	first, last keys.Key
+	count       int
+	hasZeros    bool
+	handle      *blob.Handle
+}
+
+type pageContent struct {
+	keys     keys.Keys
+	cols     []packed.Column
+	weighted bool
+	weights  packed.Column
+	size     int
+	// encoded is the stored form, if the content was read from it.
+	encoded []byte
+}
+
+// ownData keeps a small slice from holding on to the bytes of a large vector.
+func ownData(v *vector.Vector) *vector.Vector {
+	if v == nil || len(v.Data) == 0 {
+		return v
+	}
+	return vector.Concat(v)
+}
+
+func (s *Store) newPage(e Entries) *page {
+	content := &pageContent{
+		keys: keys.Keys{Heads: e.Keys.Heads, Tails: ownData(e.Keys.Tails)},
+		cols: make([]packed.Column, len(e.Rows.Cols)),
+	}
+	if tails := content.keys.Tails; tails != nil && len(tails.Data) == 0 {
+		content.keys.Tails = nil
+	}
+	content.size = content.keys.MemorySize() + 8*len(e.Rows.Weights)
+	for i, col := range e.Rows.Cols {
+		col = ownData(col)
+		content.cols[i], content.size = packed.Plain(col), content.size+col.MemorySize()
+	}
+	if e.Rows.Weights != nil {
+		content.weighted, content.weights = true, packed.Plain(bigints(e.Rows.Weights))
+	}
+	bound := func(i int) keys.Key { return keys.Key{Head: e.Keys.Heads[i], Tail: bytes.Clone(e.Keys.Tail(i))} }
+	return &page{
+		first: bound(0), last: bound(e.Len() - 1), count: e.Len(),
+		hasZeros: slices.Contains(e.Rows.Weights, 0), handle: s.newBlob(content, decodePage),
+	}
+}
+
+func bigints(words []int64) *vector.Vector { return vector.FromWords(vector.Int8.Type(), words...) }
+
+func (p *page) load() (*pageContent, error) {
+	content, err := p.handle.Load()
+	if err != nil {
+		return nil, err
+	}
+	return content.(*pageContent), nil
+}
+
+func (c *pageContent) weight(i int) int64 {
+	if !c.weighted {
+		return 1
+	}
+	return c.weights.Word(i)
+}
+
+func (c *pageContent) entries() Entries {
+	n := c.keys.Len()
+	rows := &vector.Batch{Cols: make([]*vector.Vector, len(c.cols)), Len: n}
+	for i, col := range c.cols {
+		rows.Cols[i] = col.Slice(0, n)
+	}
+	if c.weighted {
+		rows.Weights = c.weights.Slice(0, n).Words
+	}
+	return Entries{c.keys, rows}
+}
+
+func (c *pageContent) MemorySize() int { return c.size }
+
+func reinterpret[To, From int64 | uint64](words []From) []To {
+	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(words))), len(words))
+}
+
+func (c *pageContent) Encode() []byte {
+	if c.encoded != nil {
+		return c.encoded
+	}
+	var w wire.Writer
+	packed.Write(&w, bigints(reinterpret[int64](c.keys.Heads)))
+	if w.Bool(c.keys.Tails != nil); c.keys.Tails != nil {
+		packed.Write(&w, c.keys.Tails)
+	}
+	rows := c.entries().Rows
+	if w.Bool(c.weighted); c.weighted {
+		packed.Write(&w, bigints(rows.Weights))
+	}
+	w.Count(len(rows.Cols))
+	for _, col := range rows.Cols {
+		packed.Write(&w, col)
+	}
+	return w
+}
+
+func decodePage(encoded []byte) (blob.Content, error) {
+	r := wire.NewReader(encoded)
+	c := &pageContent{encoded: encoded}
+	heads := packed.ReadVector(r)
+	if r.Bool() {
+		c.keys.Tails = packed.ReadVector(r)
+	}
+	if c.weighted = r.Bool(); c.weighted {
+		c.weights = packed.Read(r)
+	}
+	c.cols = make([]packed.Column, r.Count())
+	for i := range c.cols {
+		c.cols[i] = packed.Read(r)
+	}
+	if r.Err() != nil {
+		return nil, r.Err()
+	}
+	c.keys.Heads = reinterpret[uint64](heads.Words)
+	c.size = cap(encoded) + c.keys.MemorySize() + columnOverhead*len(c.cols)
+	return c, nil
+}
+
+// columnOverhead is roughly the size of a parsed column header.
+const columnOverhead = 256

@@ -1,0 +1,155 @@
+package state
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"path/filepath"
+	"sync"
+	"sync/atomic"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/state/internal/blob"
+	"github.com/deltaloom/deltaloom/state/internal/wire"
+)
+
+// FormatVersion covers every stored encoding, keys and the catalog included.
+const FormatVersion = 1
+
+const (
+	kindFormat = 'f'
+	kindRoot   = 'r'
+	kindLog    = 'l'
+)
+
+// Options configures a store. The zero value gives the defaults.
+type Options struct {
+	// FS replaces the operating system's files.
+	FS vfs.FS
+	// InMemory keeps nothing after Close.
+	InMemory bool
+	// MemoryLimit bounds caches, unwritten pages and sort buffers together.
+	MemoryLimit int64
+	// ChunkRows and PageRows are the sizes that table chunks and tree pages aim for.
+	ChunkRows, PageRows int
+}
+
+// Store is an open database directory.
+type Store struct {
+	disk   *blob.Disk
+	unlock func() error
+
+	chunkRows, pageRows int
+	// spillBytes is how much one run, writer or sort may hold before it writes to disk.
+	spillBytes int64
+	// unwrittenLimit is how much all objects may hold before a checkpoint is due.
+	unwrittenLimit int64
+	// unwrittenBound is at least the size of the unwritten blobs in the newest root.
+	unwrittenBound atomic.Int64
+
+	checkpointing sync.Mutex
+	// durable keeps the blobs of the stored checkpoint from being deleted.
+	durable *Root
+	log     commitLog
+}
+
+// Open opens or creates the database in dir, and returns its newest committed root.
+func Open(dir string, o Options) (*Store, *Root, error) {
+	fs, dir, err := prepareDirectory(dir, o)
+	if err != nil {
+		return nil, nil, sqlerr.New(sqlerr.IOError, "cannot open database %q: %w", dir, err)
+	}
+	lock, err := pebble.LockDirectory(dir, fs)
+	if errors.Is(err, os.ErrPermission) {
+		return nil, nil, sqlerr.New(sqlerr.IOError, "cannot open database %q: %w", dir, err)
+	} else if err != nil {
+		return nil, nil, sqlerr.New(sqlerr.ObjectInUse, "database %q is already open, in this process or another: %w", dir, err)
+	}
+	memory := cmp.Or(o.MemoryLimit, 1<<30)
+	s := &Store{
+		unlock: sync.OnceValue(lock.Close), chunkRows: cmp.Or(o.ChunkRows, 1<<14), pageRows: cmp.Or(o.PageRows, 1<<12),
+		spillBytes: memory / 16, unwrittenLimit: memory / 6,
+	}
+	if s.disk, err = blob.Open(fs, dir, lock, memory/2); err != nil {
+		return nil, nil, errors.Join(err, s.unlock())
+	}
+	root, err := s.recover()
+	if err != nil {
+		return nil, nil, errors.Join(err, s.Close())
+	}
+	return s, root, nil
+}
+
+func prepareDirectory(dir string, o Options) (vfs.FS, string, error) {
+	fs := o.FS
+	if fs == nil && o.InMemory {
+		fs, dir = vfs.NewMem(), "/db"
+	}
+	if fs == nil {
+		if err := os.MkdirAll(dir, 0o755); err != nil {
+			return nil, dir, err
+		}
+		// Pebble's lock compares paths as text, so every spelling must become the same one.
+		canonical, err := filepath.Abs(dir)
+		if err == nil {
+			canonical, err = filepath.EvalSymlinks(canonical)
+		}
+		if err != nil {
+			return nil, dir, err
+		}
+		fs, dir = vfs.Default, canonical
+	}
+	if err := fs.MkdirAll(dir, 0o755); err != nil {
+		return nil, dir, err
+	}
+	// A new directory is lost in a crash unless its parents are synced.
+	for child := dir; fs.PathDir(child) != child; child = fs.PathDir(child) {
+		parent, err := fs.OpenDir(fs.PathDir(child))
+		if err != nil {
+			break
+		}
+		_ = parent.Sync() // An ancestor may be on a file system that cannot sync, and is then not ours.
+		if err := parent.Close(); err != nil {
+			return nil, dir, err
+		}
+	}
+	return fs, dir, nil
+}
+
+func (s *Store) checkFormat() error {
+	key := blob.Key(kindFormat, 0)
+	stored, err := s.disk.Get(key)
+	if err != nil {
+		return err
+	}
+	if stored == nil {
+		var w wire.Writer
+		w.Uint(FormatVersion)
+		wait, err := s.disk.Set(key, w, nil, nil)
+		if err != nil {
+			return err
+		}
+		return wait()
+	}
+	r := wire.NewReader(stored)
+	if version := r.Uint(); version > FormatVersion {
+		return sqlerr.New(sqlerr.FeatureNotSupported,
+			"the database has format version %d, and this release of Deltaloom reads up to version %d", version, FormatVersion)
+	}
+	return r.Err()
+}
+
+// Close releases the directory without a checkpoint. Reading from disk fails afterwards.
+func (s *Store) Close() error { return errors.Join(s.disk.Close(), s.unlock()) }
+
+// SpillBytes is how much memory one step of a query should hold before it moves work to a Tree.
+func (s *Store) SpillBytes() int64 { return s.spillBytes }
+
+func (s *Store) newBlob(content blob.Content, decode blob.Decoder) *blob.Handle {
+	h := s.disk.New(content, decode)
+	s.unwrittenBound.Add(h.Size())
+	return h
+}

@@ -1,0 +1,278 @@
+package state
+
+import (
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/deltaloom/deltaloom/internal/keys"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/state/internal/packed"
+)
+
+// Bound lets a scan skip chunks in which no value of a slot has a key head in [Low, High].
+type Bound struct {
+	Slot      int
+	Low, High uint64
+}
+
+func (c chunk) mayMatch(bounds []Bound) bool {
+	for _, b := range bounds {
+		if b.Slot >= 0 && b.Slot < len(c.ranges) && (c.ranges[b.Slot].high < b.Low || c.ranges[b.Slot].low > b.High) {
+			return false
+		}
+	}
+	return true
+}
+
+// stored returns a slot's column in c. ok is false if its values are computed instead.
+func (c chunk) stored(slot int) (column packed.Column, ok bool, err error) {
+	switch {
+	case slot == RowID && c.ids != nil:
+		column, err = loadColumn(c.ids)
+	case slot == RowID:
+		return column, false, nil
+	case c.plain != nil && slot < len(c.plain.Cols):
+		column = packed.Plain(c.plain.Cols[slot])
+	case slot < len(c.cols):
+		column, err = loadColumn(c.cols[slot])
+	default:
+		return column, false, nil
+	}
+	return column, err == nil, err
+}
+
+// read returns the rows of c at positions, or at [from, to) if positions is nil.
+func (t *Table) read(c chunk, slots []int, from, to int, positions []int32) (*vector.Batch, error) {
+	b := &vector.Batch{Cols: make([]*vector.Vector, len(slots)), Len: to - from}
+	if positions != nil {
+		b.Len = len(positions)
+	}
+	for i, slot := range slots {
+		column, ok, err := c.stored(slot)
+		switch {
+		case err != nil:
+			return nil, err
+		case ok && positions != nil:
+			b.Cols[i] = column.Take(positions)
+		case ok:
+			b.Cols[i] = column.Slice(from, to)
+		case slot != RowID:
+			b.Cols[i] = t.fills[slot].Repeat(0, b.Len)
+		default:
+			ids := make([]int64, b.Len)
+			for row := range ids {
+				if ids[row] = c.first + int64(from+row); positions != nil {
+					ids[row] = c.first + int64(positions[row])
+				}
+			}
+			b.Cols[i] = bigints(ids)
+		}
+	}
+	return b, nil
+}
+
+// Span is the rows with ids in [From, Until).
+type Span struct{ From, Until int64 }
+
+// Span returns the ids that were handed out since an earlier version, or ever if that is nil.
+func (t *Table) Span(earlier *Table) Span {
+	span := Span{Until: min(t.nextID, t.idLimit)}
+	if earlier != nil {
+		span.From = earlier.nextID
+	}
+	return span
+}
+
+// Scan passes on the given slots of every row, in id order. It may leave out rows outside bounds.
+func (t *Table) Scan(slots []int, bounds []Bound, emit func(*vector.Batch) error) error {
+	return t.ScanSpan(t.Span(nil), slots, bounds, emit)
+}
+
+// ScanSpan is Scan for the rows in span.
+func (t *Table) ScanSpan(span Span, slots []int, bounds []Bound, emit func(*vector.Batch) error) error {
+	for i := t.findChunk(span.From); i < t.chunkCount() && t.chunk(i).first < span.Until; i++ {
+		c := *t.chunk(i)
+		if !c.mayMatch(bounds) {
+			continue
+		}
+		from, _, err := c.position(span.From)
+		if err != nil {
+			return err
+		}
+		end, _, err := c.position(span.Until)
+		for ; err == nil && from < end; from += vector.BatchSize {
+			err = t.emitLive(c, slots, from, min(from+vector.BatchSize, end), emit)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (t *Table) emitLive(c chunk, slots []int, from, to int, emit func(*vector.Batch) error) error {
+	var positions []int32
+	if c.dead != nil {
+		if positions = c.livePositions(from, to); len(positions) == 0 {
+			return nil
+		}
+	}
+	b, err := t.read(c, slots, from, to, positions)
+	if err != nil {
+		return err
+	}
+	return emit(b)
+}
+
+// ScanDeleted passes on the rows of an earlier version that this one lacks.
+func (t *Table) ScanDeleted(earlier *Table, slots []int, emit func(*vector.Batch) error) error {
+	if t.deleted == earlier.deleted {
+		return nil
+	}
+	out := t.newGatherer(slots)
+	for i := range earlier.chunkCount() {
+		c := *earlier.chunk(i)
+		positions, err := t.deletedFrom(c)
+		for err == nil && len(positions) > 0 {
+			n := min(len(positions), vector.BatchSize-out.rows.Len)
+			if err = out.add(c, positions[:n]); err == nil && out.rows.Len == vector.BatchSize {
+				err = emit(out.take())
+			}
+			positions = positions[n:]
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if out.rows.Len == 0 {
+		return nil
+	}
+	return emit(out.take())
+}
+
+// deletedFrom returns the positions that are live in an earlier version's chunk, but not in t.
+func (t *Table) deletedFrom(old chunk) ([]int32, error) {
+	if i := t.findChunk(old.first); i < t.chunkCount() && t.chunk(i).chunkRows == old.chunkRows {
+		dead := t.chunk(i).dead
+		if dead == old.dead {
+			return nil, nil
+		}
+		newly := dead.positions
+		if old.dead != nil {
+			newly = roaring.AndNot(newly, old.dead.positions)
+		}
+		positions := make([]int32, 0, newly.GetCardinality())
+		for position := range roaring.Values(newly) {
+			positions = append(positions, int32(position))
+		}
+		return positions, nil
+	}
+	// The rows have moved to another chunk, or are all gone.
+	positions := old.livePositions(0, old.count)
+	ids, err := t.read(old, []int{RowID}, 0, 0, positions)
+	if err != nil {
+		return nil, err
+	}
+	gone, rows := positions[:0], locator{table: t}
+	for i, id := range ids.Cols[0].Words {
+		if _, live := rows.find(id); !live {
+			gone = append(gone, positions[i])
+		}
+	}
+	return gone, rows.err
+}
+
+// gatherer collects a few rows from each of many chunks into one batch.
+type gatherer struct {
+	table   *Table
+	slots   []int
+	rows    *vector.Batch
+	targets []int32
+}
+
+func (t *Table) newGatherer(slots []int) *gatherer {
+	g := &gatherer{table: t, slots: slots}
+	g.take()
+	return g
+}
+
+func (g *gatherer) take() *vector.Batch {
+	taken := g.rows
+	g.rows = &vector.Batch{Cols: make([]*vector.Vector, len(g.slots))}
+	for i, slot := range g.slots {
+		if g.rows.Cols[i] = bigints(nil); slot != RowID {
+			g.rows.Cols[i].Type = g.table.types[slot]
+		}
+	}
+	return taken
+}
+
+func (g *gatherer) add(c chunk, positions []int32) error {
+	g.targets = g.targets[:0]
+	for i := range positions {
+		g.targets = append(g.targets, int32(g.rows.Len+i))
+	}
+	g.rows.Len += len(positions)
+	for i, slot := range g.slots {
+		dst := g.rows.Cols[i]
+		column, ok, err := c.stored(slot)
+		switch {
+		case err != nil:
+			return err
+		case ok:
+			if dst.Words = append(dst.Words, make([]int64, len(positions))...); dst.Nulls != nil {
+				dst.Nulls = append(dst.Nulls, make([]bool, len(positions))...)
+			}
+			column.Scatter(dst, g.targets, positions)
+		case slot == RowID:
+			for _, position := range positions {
+				dst.AppendWord(c.first + int64(position))
+			}
+		default:
+			dst.Append(g.table.fills[slot].Repeat(0, len(positions)))
+		}
+	}
+	return nil
+}
+
+func idOrder(ids []int64) []int32 { return keys.Keys{Heads: reinterpret[uint64](ids)}.Order() }
+
+// fetch passes on the live rows among ids, in id order, each with its entry in owners.
+func (t *Table) fetch(ids []int64, owners []int32, slots []int, emit func(*vector.Batch, []int32) error) error {
+	out, rows := t.newGatherer(slots), locator{table: t}
+	var found, positions []int32
+	var from chunk
+	drain := func() error {
+		if len(positions) == 0 {
+			return nil
+		}
+		err := out.add(from, positions)
+		positions = positions[:0]
+		return err
+	}
+	for _, i := range idOrder(ids) {
+		position, live := rows.find(ids[i])
+		if !live {
+			continue
+		}
+		if rows.chunk != from || len(found) == vector.BatchSize {
+			if err := drain(); err != nil {
+				return err
+			}
+			from = rows.chunk
+		}
+		if len(found) == vector.BatchSize {
+			if err := emit(out.take(), found); err != nil {
+				return err
+			}
+			found = nil
+		}
+		found, positions = append(found, owners[i]), append(positions, int32(position))
+	}
+	if rows.err != nil || len(found) == 0 {
+		return rows.err
+	}
+	if err := drain(); err != nil {
+		return err
+	}
+	return emit(out.rows, found)
+}

@@ -1,0 +1,288 @@
+package state
+
+import (
+	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/deltaloom/deltaloom/internal/keys"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/state/internal/blob"
+)
+
+// Writer makes the next version of a table, in bounded memory. Every write to
+// every table passes through one. After an error it must be dropped.
+type Writer struct {
+	table Table
+	// ownsSealed is true once table.sealed is no longer shared with the version before.
+	ownsSealed bool
+
+	rows      []*vector.Batch
+	rowCount  int
+	rowBytes  int
+	deletions []int64
+	// unindexed holds, for each index, the keys of the rows from firstUnindexed on.
+	unindexed      []keys.Keys
+	firstUnindexed int64
+
+	sealedBytes     int64
+	wantsCompaction bool
+}
+
+// chunkBytes seals a chunk of wide rows before it has the full number of them.
+const chunkBytes = 8 << 20
+
+// NewWriter returns a writer that starts from t.
+func (t *Table) NewWriter() *Writer {
+	w := &Writer{table: *t, unindexed: make([]keys.Keys, len(t.indexes)), firstUnindexed: t.nextID}
+	w.table.tail, w.table.indexes = slices.Clone(t.tail), slices.Clone(t.indexes)
+	return w
+}
+
+// Append adds rows, which have a column for every slot and no weights.
+func (w *Writer) Append(b *vector.Batch) error {
+	full := w.table.store.chunkRows
+	for from := 0; from < b.Len; {
+		part := b.Slice(from, min(b.Len, from+full-w.rowCount))
+		from += part.Len
+		w.rows, w.rowCount, w.rowBytes = append(w.rows, part), w.rowCount+part.Len, w.rowBytes+valueBytes(part)
+		if w.rowCount == full || w.rowBytes >= chunkBytes {
+			if err := w.flushRows(false); err != nil {
+				return err
+			}
+		}
+		if err := w.noteKeys(part); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// valueBytes is the size of b's own values, whatever else its buffers hold.
+func valueBytes(b *vector.Batch) int {
+	size := 8 * b.Len * len(b.Cols)
+	for _, col := range b.Cols {
+		if col.Type.Kind.IsBytes() {
+			for _, word := range col.Words {
+				size += int(uint32(word))
+			}
+		}
+	}
+	return size
+}
+
+func (w *Writer) noteKeys(b *vector.Batch) error {
+	size := 0
+	for i, x := range w.table.indexes {
+		w.unindexed[i].Append(x.keysOf(b))
+		size += w.unindexed[i].MemorySize()
+	}
+	// Sorting needs several times the keys' own size.
+	if 4*int64(size) < w.table.store.spillBytes {
+		return nil
+	}
+	return w.flush()
+}
+
+// Delete removes rows by id. It ignores those that are gone already.
+func (w *Writer) Delete(ids []int64) error {
+	if w.deletions = append(w.deletions, ids...); 32*int64(len(w.deletions)) < w.table.store.spillBytes {
+		return nil
+	}
+	return w.flushDeletions()
+}
+
+// Finish returns the new version.
+func (w *Writer) Finish() (*Table, error) {
+	if err := w.flush(); err != nil {
+		return nil, err
+	}
+	if w.wantsCompaction {
+		if err := w.compact(); err != nil {
+			return nil, err
+		}
+	}
+	if err := w.purgeIndexes(); err != nil {
+		return nil, err
+	}
+	table := w.table
+	return &table, nil
+}
+
+func (w *Writer) flush() error {
+	if err := w.flushRows(false); err != nil {
+		return err
+	}
+	if err := w.flushDeletions(); err != nil {
+		return err
+	}
+	t := &w.table
+	for i := range t.indexes {
+		if err := t.extend(&t.indexes[i], w.unindexed[i], w.firstUnindexed, nil, false); err != nil {
+			return err
+		}
+		w.unindexed[i] = keys.Keys{}
+	}
+	w.firstUnindexed = t.nextID
+	return nil
+}
+
+// flushRows puts the waiting rows in the tail, or seals them with it if asked to or if that makes a fair chunk.
+func (w *Writer) flushRows(sealing bool) error {
+	if w.rowCount == 0 && (!sealing || len(w.table.tail) == 0) {
+		return nil
+	}
+	t := &w.table
+	parts, count, size := w.rows, w.rowCount, w.rowBytes
+	w.rows, w.rowCount, w.rowBytes = nil, 0, 0
+	total := count
+	for _, c := range t.tail {
+		total, size = total+c.count, size+c.plain.MemorySize()
+	}
+	sealing = sealing || total >= t.store.chunkRows || 4*count >= t.store.chunkRows || size >= chunkBytes
+
+	// Absorbing the chunks that are no larger keeps the tail short, as in a binary counter.
+	kept, first := len(t.tail), t.nextID
+	t.nextID += int64(count)
+	for kept > 0 && (sealing || t.tail[kept-1].count <= count) {
+		kept--
+		count, first = count+t.tail[kept].count, t.tail[kept].first
+	}
+	var absorbed []*vector.Batch
+	var dead *deadRows
+	for _, c := range t.tail[kept:] {
+		rows := c.plain
+		if len(rows.Cols) < len(t.types) {
+			var err error
+			if rows, err = t.read(c, t.Slots(), 0, c.count, nil); err != nil {
+				return err
+			}
+		}
+		absorbed = append(absorbed, rows)
+		if c.dead != nil {
+			positions := roaring.AddOffset(c.dead.positions, uint32(c.first-first))
+			if dead != nil {
+				positions.Or(dead.positions)
+			}
+			dead = newDeadRows(positions)
+		}
+	}
+	t.tail, parts = t.tail[:kept], append(absorbed, parts...)
+	rows := parts[0]
+	if len(parts) > 1 || !sealing {
+		rows = vector.ConcatBatches(parts...)
+	}
+	if !sealing {
+		t.tail = append(t.tail, chunk{&chunkRows{first: first, end: t.nextID, count: count, plain: rows}, dead})
+		return nil
+	}
+	return w.addSealed(chunk{t.store.seal(rows, first, nil), dead})
+}
+
+func (w *Writer) ownSealed() {
+	if !w.ownsSealed {
+		w.table.sealed, w.ownsSealed = slices.Clone(w.table.sealed), true
+	}
+}
+
+func (w *Writer) addSealed(c chunk) error {
+	w.ownSealed()
+	w.table.sealed = append(w.table.sealed, c)
+	w.wantsCompaction = w.wantsCompaction || c.isSparse()
+	return w.spill(c.chunkRows)
+}
+
+// spill writes chunks out at once when one writer has made many.
+func (w *Writer) spill(c *chunkRows) (err error) {
+	c.eachBlob(func(h *blob.Handle) {
+		if w.sealedBytes += h.Unwritten(); w.sealedBytes > w.table.store.spillBytes && err == nil {
+			err = h.Write()
+		}
+	})
+	return err
+}
+
+func (w *Writer) flushDeletions() error {
+	t, ids := &w.table, w.deletions
+	if len(ids) == 0 {
+		return nil
+	}
+	w.deletions = nil
+	rows, index := locator{table: t}, -1
+	var positions []uint32
+	for _, i := range idOrder(ids) {
+		position, live := rows.find(ids[i])
+		if !live {
+			continue
+		}
+		if rows.index != index {
+			w.markDead(index, positions)
+			index, positions = rows.index, positions[:0]
+		}
+		positions = append(positions, uint32(position))
+	}
+	w.markDead(index, positions)
+	return rows.err
+}
+
+func (w *Writer) markDead(index int, positions []uint32) {
+	if len(positions) == 0 {
+		return
+	}
+	if index < len(w.table.sealed) {
+		w.ownSealed()
+	}
+	c, dead := w.table.chunk(index), roaring.BitmapOf(positions...)
+	before := c.live()
+	if c.dead != nil {
+		dead = roaring.Or(dead, c.dead.positions)
+	}
+	c.dead = newDeadRows(dead)
+	w.table.deleted += int64(before - c.live())
+	w.wantsCompaction = w.wantsCompaction || c.plain == nil && c.isSparse()
+}
+
+func (c chunk) isSparse() bool { return 2*c.live() < c.count }
+
+// compact rewrites chunks that are mostly deleted, together with small neighbours.
+// Rows keep their ids, and earlier versions keep the old chunks.
+func (w *Writer) compact() error {
+	t := &w.table
+	full := t.store.chunkRows
+	rewritable := func(c chunk) bool { return c.isSparse() || 4*c.count < full }
+	slots := append(t.Slots(), RowID)
+	old := t.sealed
+	compacted := make([]chunk, 0, len(old))
+	for len(old) > 0 {
+		n, live, size := 0, 0, int64(0)
+		for n < len(old) && rewritable(old[n]) && (n == 0 || live+old[n].live() <= full && size < chunkBytes) {
+			old[n].eachBlob(func(h *blob.Handle) { size += h.Size() })
+			n, live = n+1, live+old[n].live()
+		}
+		if n == 0 || n == 1 && !old[0].isSparse() {
+			compacted, old = append(compacted, old[0]), old[1:]
+			continue
+		}
+		var parts []*vector.Batch
+		for _, c := range old[:n] {
+			err := t.emitLive(c, slots, 0, c.count, func(b *vector.Batch) error {
+				parts = append(parts, b)
+				return nil
+			})
+			if err != nil {
+				return err
+			}
+		}
+		if old = old[n:]; live == 0 {
+			continue
+		}
+		rows := vector.ConcatBatches(parts...)
+		c := t.store.seal(rows.Select(t.Slots()), 0, rows.Cols[len(t.types)])
+		if err := w.spill(c); err != nil {
+			return err
+		}
+		compacted = append(compacted, chunk{chunkRows: c})
+	}
+	t.sealed, w.ownsSealed, w.wantsCompaction = compacted, true, false
+	return nil
+}

@@ -1,0 +1,324 @@
+package state
+
+import (
+	"bytes"
+
+	"github.com/deltaloom/deltaloom/internal/keys"
+	"github.com/deltaloom/deltaloom/internal/vector"
+)
+
+// piece is a whole page, which need not be read if nothing overlaps it, or
+// loose entries. The zero piece ends a stream.
+type piece struct {
+	page    *page
+	entries Entries
+}
+
+func (p *piece) isEmpty() bool { return p.page == nil && p.entries.Len() == 0 }
+
+func (p *piece) bounds() (first, last keys.Key) {
+	if p.page != nil {
+		return p.page.first, p.page.last
+	}
+	return p.entries.Keys.At(0), p.entries.Keys.At(p.entries.Len() - 1)
+}
+
+func (p *piece) load() error {
+	if p.page == nil {
+		return nil
+	}
+	content, err := p.page.load()
+	if err == nil {
+		*p = piece{entries: content.entries()}
+	}
+	return err
+}
+
+// cut removes and returns the loaded entries up to and including limit.
+func (p *piece) cut(limit keys.Key) Entries {
+	all := p.entries
+	n := all.Len()
+	if all.Keys.At(n-1).Compare(limit) <= 0 {
+		*p = piece{}
+		return all
+	}
+	at := all.Keys.Search(0, limit)
+	if all.Keys.At(at).Compare(limit) == 0 {
+		at++
+	}
+	p.entries = all.Slice(at, n)
+	return all.Slice(0, at)
+}
+
+// stream yields pieces in key order.
+type stream func() (piece, error)
+
+func (s stream) each(visit func(piece) error) error {
+	for s != nil {
+		p, err := s()
+		if err != nil || p.isEmpty() {
+			return err
+		}
+		if err := visit(p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func entriesStream(e Entries) stream {
+	return func() (piece, error) {
+		p := piece{entries: e}
+		e = Entries{}
+		return p, nil
+	}
+}
+
+func runStream(r *run) stream {
+	pages := r.pages
+	return func() (p piece, _ error) {
+		if len(pages) > 0 {
+			p.page, pages = pages[0], pages[1:]
+		}
+		return p, nil
+	}
+}
+
+// mergeRuns merges newest, which may be nil, with runs. It goes from small to
+// large, so that the largest run's entries are moved only once.
+func (t *Tree) mergeRuns(newest stream, runs []*run) stream {
+	for i := len(runs) - 1; i >= 0; i-- {
+		if newest == nil {
+			newest = runStream(runs[i])
+		} else {
+			newest = (&merger{merge: t.merge, sources: [2]stream{newest, runStream(runs[i])}}).next
+		}
+	}
+	return newest
+}
+
+type merger struct {
+	merge Merge
+	// Each pair is the newer side, then the older.
+	sources [2]stream
+	heads   [2]piece
+	scratch []int32
+}
+
+func (m *merger) next() (piece, error) {
+	for side := range m.heads {
+		if m.heads[side].isEmpty() {
+			var err error
+			if m.heads[side], err = m.sources[side](); err != nil {
+				return piece{}, err
+			}
+		}
+	}
+	newer, older := &m.heads[0], &m.heads[1]
+	if newer.isEmpty() {
+		return m.pass(older)
+	} else if older.isEmpty() {
+		return m.pass(newer)
+	}
+	newerFirst, limit := newer.bounds()
+	olderFirst, olderLast := older.bounds()
+	if limit.Compare(olderFirst) < 0 {
+		return m.pass(newer)
+	} else if olderLast.Compare(newerFirst) < 0 {
+		return m.pass(older)
+	}
+	if olderLast.Compare(limit) < 0 {
+		limit = olderLast
+	}
+	for side := range m.heads {
+		if err := m.heads[side].load(); err != nil {
+			return piece{}, err
+		}
+	}
+	return piece{entries: m.interleave(newer.cut(limit), older.cut(limit))}, nil
+}
+
+func (m *merger) pass(head *piece) (piece, error) {
+	p := *head
+	*head = piece{}
+	return p, nil
+}
+
+// interleave merges two blocks. It finds each entry's place once, then moves a column at a time.
+func (m *merger) interleave(newer, older Entries) Entries {
+	if total := newer.Len() + older.Len(); cap(m.scratch) < total {
+		m.scratch = make([]int32, total+total/4)
+	}
+	p := placement{newer: m.scratch[:newer.Len()], older: m.scratch[newer.Len():][:older.Len()]}
+	p.compute(newer.Keys, older.Keys, m.merge == Keep)
+
+	out := Entries{Rows: &vector.Batch{Cols: make([]*vector.Vector, len(newer.Rows.Cols)), Len: p.count}}
+	out.Keys.Heads = place(&p, newer.Keys.Heads, older.Keys.Heads)
+	if newer.Keys.Tails != nil || older.Keys.Tails != nil {
+		out.Keys.Tails = p.vectors(tailsOf(newer.Keys), tailsOf(older.Keys))
+	}
+	for i := range out.Rows.Cols {
+		out.Rows.Cols[i] = p.vectors(newer.Rows.Cols[i], older.Rows.Cols[i])
+	}
+	switch {
+	case m.merge == Add:
+		out.Rows.Weights = place(&p, nil, weightsOf(older))
+		for i, target := range p.newer {
+			out.Rows.Weights[target] += newer.Rows.Weight(i)
+		}
+	case newer.Rows.Weights != nil || older.Rows.Weights != nil:
+		out.Rows.Weights = place(&p, weightsOf(newer), weightsOf(older))
+	}
+	return out
+}
+
+func tailsOf(k keys.Keys) *vector.Vector {
+	if k.Tails == nil {
+		return vector.New(vector.Bytea.Type(), k.Len())
+	}
+	return k.Tails
+}
+
+func weightsOf(e Entries) []int64 {
+	if e.Rows.Weights == nil {
+		return vector.Ones(e.Len())
+	}
+	return e.Rows.Weights
+}
+
+// placement gives each entry's position in the merged block. Entries with equal keys may share one.
+type placement struct {
+	newer, older []int32
+	count        int
+}
+
+func (p *placement) compute(newer, older keys.Keys, keepBoth bool) {
+	a, b, toA, toB := newer.Heads, older.Heads, p.newer, p.older
+	i, j, n := 0, 0, int32(0)
+	tailed := newer.Tails != nil || older.Tails != nil
+	both := flag(!keepBoth)
+	for ; i < len(a) && j < len(b); n++ {
+		toA[i], toB[j] = n, n
+		less, equal := flag(a[i] < b[j]), flag(a[i] == b[j])
+		if tailed && equal == 1 {
+			order := bytes.Compare(newer.Tail(i), older.Tail(j))
+			less, equal = flag(order < 0), flag(order == 0)
+		}
+		i, j = i+(less|equal&both), j+1-less
+	}
+	for ; i < len(a); i, n = i+1, n+1 {
+		toA[i] = n
+	}
+	for ; j < len(b); j, n = j+1, n+1 {
+		toB[j] = n
+	}
+	p.count = int(n)
+}
+
+// flag compiles to no branch, which matters where the outcome is unpredictable.
+func flag(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+func place[T any](p *placement, newer, older []T) []T {
+	out := make([]T, p.count)
+	for i, target := range p.older[:len(older)] {
+		out[target] = older[i]
+	}
+	for i, target := range p.newer[:len(newer)] {
+		out[target] = newer[i]
+	}
+	return out
+}
+
+func (p *placement) vectors(newer, older *vector.Vector) *vector.Vector {
+	if newer.Nulls == nil && older.Nulls == nil && len(newer.Data) == 0 {
+		return &vector.Vector{Type: newer.Type, Words: place(p, newer.Words, older.Words), Data: older.Data}
+	}
+	both, split := vector.Concat(newer, older), newer.Len()
+	out := &vector.Vector{Type: both.Type, Words: place(p, both.Words[:split], both.Words[split:]), Data: both.Data}
+	if both.Nulls != nil {
+		out.Nulls = place(p, both.Nulls[:split], both.Nulls[split:])
+	}
+	return out
+}
+
+// runWriter cuts a stream into pages of about the store's page size.
+type runWriter struct {
+	store     *Store
+	dropZeros bool
+	filter    func(Entries) (Entries, error)
+
+	pages        []*page
+	count        int64
+	unwritten    int64
+	pending      []Entries
+	pendingCount int
+}
+
+func (w *runWriter) add(p piece) error {
+	full := w.store.pageRows
+	if reused := p.page; reused != nil && 4*reused.count >= full && w.filter == nil && (!w.dropZeros || !reused.hasZeros) {
+		if err := w.flush(); err != nil {
+			return err
+		}
+		return w.addPage(reused)
+	}
+	if err := p.load(); err != nil {
+		return err
+	}
+	e := p.entries
+	if w.dropZeros {
+		e = e.WithoutZeros()
+	}
+	if w.filter != nil {
+		var err error
+		if e, err = w.filter(e); err != nil {
+			return err
+		}
+	}
+	if e.Len() > 0 {
+		w.pending, w.pendingCount = append(w.pending, e), w.pendingCount+e.Len()
+	}
+	if 2*w.pendingCount < full {
+		return nil
+	}
+	return w.flush()
+}
+
+func (w *runWriter) flush() error {
+	if w.pendingCount == 0 {
+		return nil
+	}
+	e := concatEntries(w.pending)
+	w.pending, w.pendingCount = w.pending[:0], 0
+	parts := max(1, e.Len()/w.store.pageRows)
+	for i := range parts {
+		part := e.Slice(i*e.Len()/parts, (i+1)*e.Len()/parts)
+		if err := w.addPage(w.store.newPage(part)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addPage keeps a small run in memory until a checkpoint, as it may well be
+// merged away before then, and writes a large one out as it grows.
+func (w *runWriter) addPage(p *page) error {
+	w.pages, w.count = append(w.pages, p), w.count+int64(p.count)
+	if w.unwritten > w.store.spillBytes {
+		return p.handle.Write()
+	}
+	if w.unwritten += p.handle.Unwritten(); w.unwritten <= w.store.spillBytes {
+		return nil
+	}
+	for _, earlier := range w.pages {
+		if err := earlier.handle.Write(); err != nil {
+			return err
+		}
+	}
+	return w.store.disk.Sweep()
+}
