@@ -11,6 +11,10 @@ import (
 
 // group turns the selection into a grouped one.
 func (g *generator) group(s *selection, want []kind) {
+	withSets := g.fullChance(15)
+	if withSets {
+		g.fence(s)
+	}
 	input := s.scope.local
 	var keys, aggregates columns
 	if g.chance(80) {
@@ -28,7 +32,7 @@ func (g *generator) group(s *selection, want []kind) {
 	s.rows = min(s.rows, 1+6*len(keys)*len(keys))
 	switch {
 	case len(keys) == 0:
-	case g.fullChance(18):
+	case withSets:
 		s.tail += " GROUP BY " + g.groupingSets(keys)
 		aggregates = append(aggregates, column{sql: fmt.Sprintf("grouping(%s)", keys), kind: integer, hidden: true})
 		s.rows *= 2
@@ -40,6 +44,14 @@ func (g *generator) group(s *selection, want []kind) {
 	if g.chance(25) {
 		s.tail += script.Optional(" HAVING " + g.condition(s.scope))
 	}
+}
+
+// fence moves the input into a subquery that PostgreSQL will not look into.
+// Its version 15 gets grouping sets wrong over keys known to be constant or equal.
+func (g *generator) fence(s *selection) {
+	list, output := g.selectList(selection{scope: s.scope, items: sample(g, s.scope.local, 5)}, nil)
+	source := g.aliased(relation{sql: "(SELECT " + list + s.tail + " " + script.Fence + ")", columns: output})
+	s.tail, s.scope.local = " FROM "+source.sql, source.columns
 }
 
 // groupKeys turns some keys into expressions and returns the GROUP BY list.

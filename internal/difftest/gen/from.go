@@ -8,9 +8,6 @@ import (
 	"github.com/deltaloom/deltaloom/internal/difftest/script"
 )
 
-// maxRows caps the estimated size of a join, to keep each step quick.
-const maxRows = 400
-
 // A relation is a query, a name or a FROM clause, with its columns.
 type relation struct {
 	sql     string
@@ -22,16 +19,16 @@ type relation struct {
 // from returns a FROM clause without the keyword.
 func (g *generator) from(outer columns) relation {
 	left := g.fromItem(outer)
-	for first := true; left.rows <= maxRows/8 && g.chance(45) && g.spend(); first = false {
+	for first := true; left.rows <= g.maxRows/8 && g.chance(45) && g.spend(); first = false {
 		if g.fullChance(20) {
 			left = g.lateralJoin(left, outer)
 			continue
 		}
 		right := g.fromItem(outer)
-		if left.rows*right.rows > 3*maxRows {
+		if left.rows*right.rows > 3*g.maxRows {
 			break
 		}
-		if g.chance(12) && left.rows*right.rows < maxRows/4 && g.spend() {
+		if g.chance(12) && left.rows*right.rows < g.maxRows/4 && g.spend() {
 			right = g.join(right, g.fromItem(outer), outer)
 			right.sql = "(" + right.sql + ")"
 		} else if first && g.chance(20) {
@@ -77,7 +74,7 @@ func (g *generator) join(left, right relation, outer columns) relation {
 	joined := relation{columns: slices.Concat(left.columns, right.columns), rows: left.rows * right.rows}
 	both := scope{local: joined.columns, outer: outer}
 	joinType, on := g.joinType(), g.comparison(left.columns, right.columns, "=")
-	if on != "" && (joined.rows > maxRows || g.chance(80)) {
+	if on != "" && (joined.rows > g.maxRows || g.chance(80)) {
 		joined.rows = max(joined.rows/5, left.rows, right.rows)
 		if second := g.comparison(left.columns, right.columns, g.oneOf("=", "=", "<", ">=", "<>")); g.chance(25) {
 			on += script.Optional(" AND " + second)

@@ -37,6 +37,10 @@ type generator struct {
 	fuel int
 	// names counts the aliases and objects made so far.
 	names int
+	// maxRows caps the estimated size of a join, to keep each step quick.
+	maxRows int
+	// large makes the first table span several batches.
+	large bool
 	// nullPercent is how often a stored value is NULL.
 	nullPercent int
 }

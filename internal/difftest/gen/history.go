@@ -19,6 +19,11 @@ func Script(seed uint64, level Level) script.Script {
 	h := &history{generator: &generator{rand: rand.New(rand.NewPCG(seed, uint64(level))), level: level}}
 	h.nullPercent = pick(h.generator, []int{3, 15, 15, 35})
 	settings := h.settings()
+	h.maxRows = 400
+	if h.large = level == Core && h.chance(3); h.large {
+		h.maxRows = 8 * largeTableRows
+		settings.ChunkRows, settings.PageRows, settings.WorkMem = 100*settings.ChunkRows, 20*settings.PageRows, 50*settings.WorkMem
+	}
 
 	for range h.between(1, 3) {
 		h.add(h.createTable())
@@ -27,7 +32,9 @@ func Script(seed uint64, level Level) script.Script {
 		h.createView()
 	}
 	for _, t := range h.tables {
-		if h.chance(90) {
+		if t.rows == largeTableRows {
+			h.addWrite(h.bulkInsert(t, t.rows))
+		} else if h.chance(90) {
 			h.addWrite(h.insert(t, pick(h.generator, []int{3, 6, 9, 12, 16})))
 		}
 	}
@@ -77,8 +84,10 @@ func (h *history) step() {
 		h.steps = append(h.steps, script.Step{Reopen: true})
 	case roll <= 93:
 		h.createView()
-	case roll <= 97:
+	case roll <= 96:
 		h.maintain()
+	case roll <= 98:
+		h.dropView()
 	default:
 		h.fuel = 2
 		defer h.readingOnly(h.readable)()
@@ -140,11 +149,31 @@ func (h *history) createView() {
 		h.add(fmt.Sprintf("CREATE DYNAMIC TABLE %s WITH (%s) AS %s", name, options, q.sql))
 		h.dynamicTables = append(h.dynamicTables, name)
 	}
-	if view.rows <= maxRows/4 {
+	if view.rows <= h.maxRows/4 {
 		h.relations = append(h.relations, view)
 		if !lags {
 			h.readable = append(h.readable, view)
 		}
+	}
+}
+
+// dropView drops a dynamic table that nothing reads, and with it perhaps a shared index.
+func (h *history) dropView() {
+	for _, name := range sample(h.generator, h.dynamicTables, len(h.dynamicTables)) {
+		mentions := 0
+		for _, step := range h.steps {
+			if script.Mentions(step.SQL, name) {
+				mentions++
+			}
+		}
+		if mentions > 1 {
+			continue
+		}
+		h.add("DROP DYNAMIC TABLE " + name)
+		isDropped := func(r relation) bool { return r.sql == name }
+		h.relations, h.readable = slices.DeleteFunc(h.relations, isDropped), slices.DeleteFunc(h.readable, isDropped)
+		h.dynamicTables = slices.DeleteFunc(h.dynamicTables, func(other string) bool { return other == name })
+		return
 	}
 }
 

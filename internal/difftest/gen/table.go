@@ -6,8 +6,11 @@ import (
 	"strings"
 )
 
-// tableRows is about how many rows a table holds.
-const tableRows = 12
+// About how many rows a table holds.
+const (
+	tableRows      = 12
+	largeTableRows = 3000
+)
 
 type table struct {
 	relation
@@ -21,6 +24,9 @@ type table struct {
 
 func (g *generator) createTable() string {
 	t := &table{relation: relation{sql: g.name("t"), rows: tableRows}, notNull: map[string]bool{}, appendOnly: g.chance(20)}
+	if g.large && len(g.tables) == 0 {
+		t.rows = largeTableRows
+	}
 	kinds := []kind{integer, pick(g, []kind{integer, integer, text})}
 	for range g.between(1, 4) {
 		kinds = append(kinds, g.kind())
@@ -31,6 +37,9 @@ func (g *generator) createTable() string {
 	var definitions []string
 	for i, c := range t.columns {
 		definition := c.sql + " " + pick(g, domains[c.kind].types)
+		if g.large { // Narrow types could not hold its keys, or its sums exactly.
+			definition = c.sql + " " + domains[c.kind].types[0]
+		}
 		t.notNull[c.sql] = i < len(t.key)
 		if g.chance(15) {
 			definition += " NOT NULL"

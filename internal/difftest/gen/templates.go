@@ -53,7 +53,7 @@ var coreTemplates = map[kind][]string{
 var fullTemplates = map[kind][]string{
 	integer:     {"cardinality(<a>)", "(<a>)[1]"},
 	text:        {"<j> ->> 'a'", "jsonb_typeof(<j>)", "regexp_replace(<s>, '[ab]+', 'x')", "<u>::text", "array_to_string(<a>, '-')"},
-	boolean:     {"<j> @> <J>", "<i> = ANY (<a>)", "<s> ~ '^a.*b'", "(<i>, <s>) < (<i>, <s>)", "(<i>, <i>) = (<i>, <I>)"},
+	boolean:     {"<j> @> <J>", "<i> = ANY (<a>::int[])", "<s> ~ '^a.*b'", "(<i>, <s>) < (<i>, <s>)", "(<i>, <i>) = (<i>, <I>)"},
 	timestamp:   {"<z> AT TIME ZONE 'America/New_York'", "date_bin('6 hours', <m>, timestamp '1960-01-01')"},
 	timestamptz: {"<m> AT TIME ZONE 'Asia/Kolkata'"},
 	jsonb:       {"<j> -> 'a'", "jsonb_build_object('a', <i>)", "to_jsonb(<s>)"},

@@ -13,6 +13,8 @@ func (g *generator) write() string {
 	g.fuel = 1
 	t := pick(g, g.tables)
 	switch roll := g.between(1, 100); {
+	case roll <= 10 && t.rows == largeTableRows:
+		return g.bulkInsert(t, g.between(1, t.rows/2))
 	case roll <= 5:
 		return g.insertSelect(t)
 	case roll <= 17 && len(t.key) > 0:
@@ -44,6 +46,29 @@ func (g *generator) rows(t *table, count, freshPercent int) string {
 
 func (g *generator) insert(t *table, count int) string {
 	return fmt.Sprintf("INSERT INTO %s VALUES %s", t.sql, g.rows(t, count, 100-8/count))
+}
+
+// bulkInsert cycles each column through its values with a period of its own.
+func (g *generator) bulkInsert(t *table, count int) string {
+	list := []string{"n"}
+	for _, c := range t.columns[1:] {
+		otherwise := g.value(c.kind)
+		if c.kind == integer {
+			otherwise = "n % 300"
+		}
+		cast := "::" + domains[c.kind].types[0]
+		value := fmt.Sprintf("CASE n %% %d", g.between(3, 11))
+		for i := range 5 {
+			if i > 0 || t.notNull[c.sql] {
+				value += fmt.Sprintf(" WHEN %d THEN (%s)%s", i, g.value(c.kind), cast)
+			} else {
+				value += " WHEN 0 THEN NULL"
+			}
+		}
+		list = append(list, fmt.Sprintf("%s ELSE (%s)%s END", value, otherwise, cast))
+	}
+	t.lastKey += count
+	return fmt.Sprintf("INSERT INTO %s SELECT %s FROM generate_series(%d, %d) n", t.sql, strings.Join(list, ", "), t.lastKey-count, t.lastKey-1)
 }
 
 func (g *generator) upsert(t *table) string {

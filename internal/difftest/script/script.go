@@ -17,6 +17,10 @@ import (
 	"strings"
 )
 
+// Fence, at the end of a subquery, keeps PostgreSQL from merging it with the
+// query around it. To Deltaloom it is a comment.
+const Fence = "/* fence */"
+
 // Script is a history to run from an empty database.
 type Script struct {
 	Settings Settings
