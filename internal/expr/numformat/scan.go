@@ -23,7 +23,7 @@ func (s *scanner) accept(characters string) bool {
 
 // skip passes over one character, unless it could be part of the number.
 func (s *scanner) skip() {
-	if _, size := utf8.DecodeRuneInString(s.rest); strings.IndexAny(s.rest[:size], "0123456789.,+-") < 0 {
+	if _, size := utf8.DecodeRuneInString(s.rest); !strings.ContainsAny(s.rest[:size], "0123456789.,+-") {
 		s.rest = s.rest[size:]
 	}
 }
