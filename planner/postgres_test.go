@@ -125,7 +125,7 @@ func (o *oracle) check(sql string, query *sqlparse.Query, mustFailAlike bool) {
 			}
 			continue
 		}
-		ordered := len(query.OrderBy) > 0 && !maintained
+		ordered := len(query.OrderBy) > 0 && !maintained && !query.WithTies
 		if !assert.NoError(o.t, err, context) || !o.sameColumns(want, planned.Plan, context) ||
 			!assert.Equal(o.t, texts(o.decode(want, planned.Plan.Types()), ordered), texts(rows, ordered), context) {
 			return

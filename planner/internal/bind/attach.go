@@ -229,7 +229,7 @@ func (b *Binder) joinSubquery(input *logical.Node, o *occurrence) *logical.Node 
 
 // unknownRows returns rows and a condition that one of them meets if test is NULL for a row of the subquery.
 func (b *Binder) unknownRows(o *occurrence, test *expr.Expr, notNull logical.Set) (*logical.Node, *expr.Expr) {
-	root, renaming := b.Clone(o.root, "a subquery under NOT IN, ALL, or an IN whose result can be NULL")
+	root, renaming := b.Clone(o.root, logical.Reads(test), "a subquery under NOT IN, ALL, or an IN whose result can be NULL")
 	if !logical.IsComparison(test) {
 		return root, expr.IsNull(renaming.Expr(test))
 	}

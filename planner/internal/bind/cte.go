@@ -116,7 +116,8 @@ func (b *Binder) readCTE(at sqlparse.Node, c *cte) relation {
 	if name := c.rows.node.Volatile(); name != "" {
 		unsupported(at, "a second reference to the CTE %q, which calls the volatile function %s(),", c.syntax.Name, name)
 	}
-	node, renaming := b.Clone(c.rows.node, "a CTE that is used twice")
+	need := logical.SetOf(c.rows.ids()...).With(logical.Each(c.rows.order, func(key plan.SortKey) logical.ID { return key.Column })...)
+	node, renaming := b.Clone(c.rows.node, need, "a CTE that is used twice")
 	columns := logical.Each(c.rows.columns, func(col column) column { return column{name: col.name, id: renaming.ID(col.id)} })
 	return relation{node: node, columns: columns, order: logical.RenameOrder(c.rows.order, renaming.ID)}
 }

@@ -177,10 +177,11 @@ func (g *grouping) maskValues(masks []maskCall, set logical.Set) []*expr.Expr {
 // Each key is read from sources, and delivered in keys or replaced by NULL.
 func (b *Binder) groupBySets(aggregate *logical.Node, groups *grouping, sources, keys []logical.ID, masks []maskCall) *logical.Node {
 	union := &logical.Node{Op: logical.UnionAll, Defines: slices.Concat(keys, aggregate.Defines, maskIDs(masks))}
+	aggregate.PinTies(nil)
 	for _, set := range groups.sets {
 		one := aggregate.Copy()
 		one.Keys = logical.WithoutRepeats(vector.Pick(sources, set.IDs()))
-		one, renaming := b.Clone(one, "the input of several grouping sets")
+		one, renaming := b.Clone(one, nil, "the input of several grouping sets")
 		values := make([]*expr.Expr, len(keys))
 		for i, source := range sources {
 			values[i] = expr.Null(b.Columns[source].Type)

@@ -72,6 +72,17 @@ func (n *Node) Reads() Set {
 	return reads
 }
 
+// InputNeeds returns the columns wanted from the node's inputs if need is wanted from it.
+func (n *Node) InputNeeds(need Set) Set {
+	switch {
+	case n.Op == Aggregate:
+		return n.Reads()
+	case n.Dependent:
+		need = need.Union(n.Inputs[1].Free())
+	}
+	return need.Union(n.Reads())
+}
+
 // Free returns the columns that the tree reads from outside itself.
 func (n *Node) Free() Set {
 	return n.derived.free.get(func() Set {

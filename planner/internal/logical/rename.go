@@ -125,14 +125,14 @@ func (r Renaming) Expr(e *expr.Expr) *expr.Expr { return expr.Remap(e, r.ID) }
 // Node returns a copy of the node, not of its inputs, that reads the new names.
 func (r Renaming) Node(n *Node) *Node { return n.renameReads(r.ID) }
 
-// Clone returns a second tree with the same rows as n, and the new names of its
-// columns. It refuses, saying that the copy was for purpose, a tree that cannot
-// be run twice.
-func (c *Context) Clone(n *Node, purpose string) (*Node, Renaming) {
+// Clone returns a second tree that agrees with n on the columns in need, and the
+// new names of its columns. It refuses, saying that the copy was for purpose, a
+// tree that cannot be run twice.
+func (c *Context) Clone(n *Node, need Set, purpose string) (*Node, Renaming) {
 	if name := n.Volatile(); name != "" {
 		Fail(sqlerr.Unsupported("the volatile function %s() in %s", name, purpose))
 	}
-	n.PinTies()
+	n.PinTies(need)
 	renaming, loops := Renaming{}, map[int]int{}
 	var clone func(n *Node) *Node
 	clone = func(n *Node) *Node {
@@ -157,17 +157,19 @@ func (c *Context) Clone(n *Node, purpose string) (*Node, Renaming) {
 
 // PinTies sets Ties throughout a tree that is about to be copied. It is the one
 // change made to built nodes, since the original has to choose as its copy does.
-func (n *Node) PinTies() {
-	for _, input := range n.Inputs {
-		input.PinTies()
+// No more than need may ever be read from either.
+func (n *Node) PinTies(need Set) {
+	need = n.InputNeeds(need)
+	if n.Ties == nil && n.breaksTies() && !n.Input().IsUniqueOn(n.ordering()) {
+		n.Ties = n.Input().Outputs().Intersect(need).IDs()
 	}
-	if n.Ties == nil && n.breaksTies() && !n.Input().IsUniqueOn(n.Ordering()) {
-		n.Ties = n.Input().Outputs().IDs()
+	for _, input := range n.Inputs {
+		input.PinTies(need)
 	}
 }
 
-// Ordering returns the columns that a Sort, TopN or Window places rows by.
-func (n *Node) Ordering() Set {
+// ordering returns the columns that a Sort, TopN or Window places rows by.
+func (n *Node) ordering() Set {
 	return SetOf(n.Keys...).With(Each(n.Order, func(key plan.SortKey) ID { return key.Column })...)
 }
 

@@ -21,12 +21,37 @@ func (r rewriter) withDomain(join *node) *node {
 	if leading < 0 {
 		leading = len(join.Conds)
 	}
-	left.PinTies()
+	left.PinTies(left.Outputs())
 	d := &domain{rewriter: r, outer: outer, outerSet: logical.SetOf(outer...), lazy: join.Lazy}
-	d.rows = r.keepOnly(r.DistinctOn(logical.Where(left, join.Conds[:leading]...), outer), d.outerSet, false)
+	source := logical.Where(left, join.Conds[:leading]...)
+	if !right.CanFail() {
+		source = smallerSource(source, d.outerSet)
+	}
+	d.rows = r.keepOnly(r.DistinctOn(source, outer), d.outerSet, false)
 
-	right, carried := d.push(right)
-	return plainJoin(join, left, right, slices.Concat(r.Matching(outer, carried), join.Conds))
+	pushed, carried := d.push(right)
+	plain := plainJoin(join, left, pushed, slices.Concat(r.Matching(outer, carried), join.Conds))
+	if join.Kind == plan.Inner && len(join.Conds) == 0 && right.ExactlyOneRow() {
+		// Every row has its match, and in this form the next domain can leave the join out.
+		plain.Kind = plan.Left
+	}
+	return plain
+}
+
+// The left input has the domains of earlier subqueries in it, so that copying it
+// whole would double the plan with each subquery.
+const maxSourceNodes = 24
+
+// smallerSource returns a part of a large tree that has at least its values of columns.
+func smallerSource(n *node, columns logical.Set) *node {
+	for len(n.Inputs) > 0 && n.Kind != plan.Full && columns.Within(n.Input().Outputs()) {
+		size := 0
+		if !n.Any(func(*node) bool { size++; return size > maxSourceNodes }) {
+			break
+		}
+		n = n.Input()
+	}
+	return n
 }
 
 // domain pushes the distinct values of some outer columns into a tree.
@@ -43,7 +68,7 @@ type domain struct {
 
 // copy returns the values under new columns.
 func (d *domain) copy() (*node, []id) {
-	rows, renaming := d.Clone(d.rows, "the outer rows of a correlated subquery")
+	rows, renaming := d.Clone(d.rows, d.outerSet, "the outer rows of a correlated subquery")
 	return rows, logical.Each(d.outer, renaming.ID)
 }
 

@@ -25,15 +25,7 @@ type lifted struct {
 
 // restate returns exprs without the lifted columns.
 func (l lifted) restate(exprs []*expr.Expr) ([]*expr.Expr, bool) {
-	values := logical.Definitions(l.columns, l.values)
-	out := make([]*expr.Expr, len(exprs))
-	for i, e := range exprs {
-		var ok bool
-		if out[i], ok = substitute(e, values); !ok {
-			return nil, false
-		}
-	}
-	return out, true
+	return substituteAll(exprs, logical.Definitions(l.columns, l.values))
 }
 
 // mustRise reports whether e reads outer columns, or relies on a lifted condition to keep rows from it.

@@ -25,18 +25,17 @@ func hoistFromInputs(n *node) *node {
 		var stay, rise node
 		for i, e := range input.Exprs {
 			to := &rise
-			if expr.IsVolatile(e) || reads.Has(input.Defines[i]) && !(logical.IsMovable(e) && isSmall(e)) {
+			if expr.IsVolatile(e) || reads.Has(input.Defines[i]) && !logical.IsMovable(e) {
 				to = &stay
 			}
 			to.Defines, to.Exprs = append(to.Defines, input.Defines[i]), append(to.Exprs, e)
 		}
-		if len(rise.Defines) == 0 {
+		conds, ok := substituteAll(n.Conds, logical.Definitions(rise.Defines, rise.Exprs))
+		if !ok || len(rise.Defines) == 0 {
 			continue
 		}
 		inputs := slices.Clone(n.Inputs)
 		inputs[side] = logical.Extend(input.Input(), stay.Defines, stay.Exprs)
-		values := logical.Definitions(rise.Defines, rise.Exprs)
-		conds := logical.Each(n.Conds, func(cond *expr.Expr) *expr.Expr { return logical.Replace(cond, values) })
 		return logical.Extend(hoistFromInputs(withConds(n, conds, inputs...)), rise.Defines, rise.Exprs)
 	}
 	return n

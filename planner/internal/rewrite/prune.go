@@ -31,19 +31,8 @@ func (r rewriter) keepOnly(n *node, need logical.Set, ordered bool) *node {
 	default:
 		ordered = false
 	}
-	below := inputNeeds(n, need)
+	below := n.InputNeeds(need)
 	return n.MapInputs(func(input *node) *node { return r.keepOnly(input, below, ordered) })
-}
-
-// inputNeeds returns the columns wanted from n's inputs if need is wanted from n.
-func inputNeeds(n *node, need logical.Set) logical.Set {
-	switch {
-	case n.Op == logical.Aggregate:
-		return n.Reads()
-	case n.Dependent:
-		need = need.Union(n.Inputs[1].Free())
-	}
-	return need.Union(n.Reads())
 }
 
 // withDefinesIn returns n without those of its own columns that are not in need.

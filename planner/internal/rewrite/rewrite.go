@@ -66,7 +66,7 @@ func Tree(c *logical.Context, root *logical.Node, outputs []logical.ID) *logical
 }
 
 // Substituting copies an expression, which through nested subqueries could grow without bound.
-const maxSubstituted = 64
+const maxSubstituted = 200
 
 // isSmall reports whether e is cheap enough to copy.
 func isSmall(e *expr.Expr) bool {
@@ -78,14 +78,33 @@ func isSmall(e *expr.Expr) bool {
 	return size <= maxSubstituted
 }
 
-// substitute returns e with values in place of their columns, unless one of those is volatile or large.
+// substitute returns e with values in place of their columns, unless one of those
+// is volatile or makes e large.
 func substitute(e *expr.Expr, values map[id]*expr.Expr) (*expr.Expr, bool) {
+	grows := false
 	for _, column := range expr.Columns(e) {
-		if value := values[column]; value != nil && (!isSmall(value) || expr.IsVolatile(value)) {
-			return e, false
+		if value := values[column]; value != nil {
+			if expr.IsVolatile(value) {
+				return e, false
+			}
+			grows = grows || len(value.Args) > 0
 		}
 	}
-	return logical.Replace(e, values), true
+	if replaced := logical.Replace(e, values); !grows || isSmall(replaced) {
+		return replaced, true
+	}
+	return e, false
+}
+
+func substituteAll(exprs []*expr.Expr, values map[id]*expr.Expr) ([]*expr.Expr, bool) {
+	out := make([]*expr.Expr, len(exprs))
+	for i, e := range exprs {
+		var ok bool
+		if out[i], ok = substitute(e, values); !ok {
+			return nil, false
+		}
+	}
+	return out, true
 }
 
 // withConds returns n with other conditions and inputs.

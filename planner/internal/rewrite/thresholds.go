@@ -14,7 +14,7 @@ import (
 func (r rewriter) thresholds(root *node) *node { return r.findThresholds(root, r.outputs) }
 
 func (r rewriter) findThresholds(n *node, need logical.Set) *node {
-	below := inputNeeds(n, need)
+	below := n.InputNeeds(need)
 	n = n.MapInputs(func(input *node) *node { return r.findThresholds(input, below) })
 	if !n.IsInner() || len(n.Conds) == 0 {
 		return n
