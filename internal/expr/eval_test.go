@@ -108,7 +108,7 @@ func TestBatchAgreesWithSingleRows(t *testing.T) {
 	}
 	number = func(depth int) string {
 		if depth == 0 {
-			return pick("a", "b", "1", "b / 7", "100000000000000000000.5", "NULL::numeric")
+			return pick("a", "b", "1", "b / 7", "trim_scale(b)", "100000000000000000000.5", "NULL::numeric")
 		}
 		return pick(choice(number, depth), "("+number(depth-1)+pick(" + ", " - ")+number(0)+")")
 	}

@@ -40,9 +40,9 @@ func (c catalog) addIntegers() {
 		for j, right := range integerTypes {
 			result := integerTypes[max(i, j)]
 			types, w := "("+left+", "+right+") "+result, widthOf(signatureKinds[result])
-			c.kernel("+"+types, 0, tight(w.add, outOfRange))
-			c.kernel("-"+types, 0, tight(w.subtract, outOfRange))
-			c.kernel("*"+types, 0, tight(w.multiply, multiplyIntegers))
+			c.kernel("+"+types, 0, tight(w.add, exactly(decimal.Add)))
+			c.kernel("-"+types, 0, tight(w.subtract, exactly(decimal.Sub)))
+			c.kernel("*"+types, 0, tight(w.multiply, exactly(decimal.Mul)))
 			c.kernel("/"+types, 0, tight(divideLoop, divideIntegers))
 		}
 	}
@@ -71,46 +71,57 @@ func (r *row) putUnsigned(value uint64) error {
 	return r.tryInteger(int64(value), value <= math.MaxInt64)
 }
 
-func (w width) add(out []int64, a, b words) (rest []int32) {
+// The next loops have no branch. They gather any sign of overflow, and then leave every row to exactly.
+
+func allIf(suspect bool, n int) []int32 {
+	if suspect {
+		return vector.Sequence(n)
+	}
+	return nil
+}
+
+// spills reports whether any value, of those folded with value ^ value>>63 and then or-ed together, is too wide.
+func (w width) spills(folded int64) bool { return folded>>(63-w) != 0 }
+
+func (w width) add(out []int64, a, b words) []int32 {
+	var wrapped, folded int64
 	for i := range out {
 		x, y := a.at(i), b.at(i)
 		sum := x + y
-		if out[i] = sum; (x^sum)&(y^sum) < 0 || !w.holds(sum) {
-			rest = append(rest, int32(i))
-		}
+		out[i] = sum
+		wrapped |= (x ^ sum) & (y ^ sum)
+		folded |= sum ^ sum>>63
 	}
-	return rest
+	return allIf(wrapped < 0 || w.spills(folded), len(out))
 }
 
-func (w width) subtract(out []int64, a, b words) (rest []int32) {
+func (w width) subtract(out []int64, a, b words) []int32 {
+	var wrapped, folded int64
 	for i := range out {
 		x, y := a.at(i), b.at(i)
 		difference := x - y
-		if out[i] = difference; (x^y)&(x^difference) < 0 || !w.holds(difference) {
-			rest = append(rest, int32(i))
-		}
+		out[i] = difference
+		wrapped |= (x ^ y) & (x ^ difference)
+		folded |= difference ^ difference>>63
 	}
-	return rest
+	return allIf(wrapped < 0 || w.spills(folded), len(out))
 }
 
-// productFits reports whether x*y takes at most that many bits besides its sign.
-func productFits(x, y int64, size uint) bool {
-	hi, lo := bits.Mul64(magnitude(x), magnitude(y))
-	return hi|lo>>(size&63) == 0
-}
-
-func (w width) multiply(out []int64, a, b words) (rest []int32) {
+func (w width) multiply(out []int64, a, b words) []int32 {
+	var high, low uint64
 	for i := range out {
 		x, y := a.at(i), b.at(i)
-		if out[i] = x * y; !productFits(x, y, 63-uint(w)) {
-			rest = append(rest, int32(i))
-		}
+		out[i] = x * y
+		hi, lo := bits.Mul64(magnitude(x), magnitude(y))
+		high, low = high|hi, low|lo
 	}
-	return rest
+	return allIf(high != 0 || w.spills(int64(low)), len(out))
 }
 
-func multiplyIntegers(r *row) error {
-	return r.tryInteger(decimal.Mul(decimal.FromInt(r.word(0)), decimal.FromInt(r.word(1))).Int64())
+func exactly(op func(a, b decimal.Decimal) decimal.Decimal) rowFunc {
+	return func(r *row) error {
+		return r.tryInteger(op(decimal.FromInt(r.word(0)), decimal.FromInt(r.word(1))).Int64())
+	}
 }
 
 func divideLoop(out []int64, a, b words) (rest []int32) {

@@ -70,19 +70,40 @@ func rescale(word int64, scale uint8) (int64, bool) {
 		return 0, false
 	}
 	factor := decimal.Pow10(shift)
-	return (word>>8*factor)<<8 | int64(scale), productFits(word>>8, factor, coefficientBits)
+	return (word>>8*factor)<<8 | int64(scale), productFits(word>>8, factor)
+}
+
+// productFits reports whether a word holds the coefficient x*y.
+func productFits(x, y int64) bool {
+	hi, lo := bits.Mul64(magnitude(x), magnitude(y))
+	return hi|lo>>coefficientBits == 0
+}
+
+// align returns two one-word numerics at the larger of their scales.
+func align(x, y int64) (_, _ int64, ok bool) {
+	if uint8(x) < uint8(y) {
+		x, ok = rescale(x, uint8(y))
+	} else {
+		y, ok = rescale(y, uint8(x))
+	}
+	return x, y, ok
+}
+
+// scaledLike raises a constant to the scale of other's first value, which the rest usually share.
+func (w words) scaledLike(other words) words {
+	if word, ok := rescale(w.at(0), uint8(other.at(0))); ok && w.mask == 0 {
+		return words{values: []int64{word}}
+	}
+	return w
 }
 
 func addLoop(sign int64) wordLoop {
 	return func(out []int64, a, b words) (rest []int32) {
+		left, right := a.scaledLike(b), b.scaledLike(a)
 		for i := range out {
-			x, y, ok := a.at(i), b.at(i), true
-			switch {
-			case sameScale(x, y):
-			case uint8(x) < uint8(y):
-				x, ok = rescale(x, uint8(y))
-			default:
-				y, ok = rescale(y, uint8(x))
+			x, y, ok := left.at(i), right.at(i), true
+			if !sameScale(x, y) {
+				x, y, ok = align(a.at(i), b.at(i))
 			}
 			sum := x>>8 + sign*(y>>8)
 			if out[i] = sum<<8 | x&scaleMask; !ok || sum<<8>>8 != sum {
@@ -97,7 +118,7 @@ func multiplyLoop(out []int64, a, b words) (rest []int32) {
 	for i := range out {
 		x, y := a.at(i), b.at(i)
 		scale := x&scaleMask + y&scaleMask
-		if out[i] = (x>>8)*(y>>8)<<8 | scale; scale >= vector.LargeTag || !productFits(x>>8, y>>8, coefficientBits) {
+		if out[i] = (x>>8)*(y>>8)<<8 | scale; scale >= vector.LargeTag || !productFits(x>>8, y>>8) {
 			rest = append(rest, int32(i))
 		}
 	}
