@@ -27,9 +27,12 @@ const utf16Hint = "if the file is UTF-16, add the option ENCODING 'UTF16LE' or E
 func (l *loader) wrongWidth() *sqlerr.Error {
 	got, want := len(l.records.fields), len(l.columns)
 	err := sqlerr.New(sqlerr.BadCopyFormat, "extra data after last expected column: got %d fields, expected %d", got, want)
-	if got < want {
+	switch {
+	case got < want:
 		err = sqlerr.New(sqlerr.BadCopyFormat, "missing data for column %q: got %d fields, expected %d", l.names[l.columns[got]], got, want)
-	} else {
+	case got == want+1 && len(l.records.fields[want].text) == 0:
+		err = sqlerr.WithHint(err, "the line ends with a delimiter, which begins another field")
+	default:
 		err = sqlerr.WithHint(err, "each field needs a column, and a value that holds the delimiter needs quotes")
 	}
 	return l.suggestDelimiter(err)
@@ -81,6 +84,8 @@ func (l *loader) explain(err error, column int, f field) error {
 		return sqlerr.WithHint(cause, "save numbers without thousands separators")
 	case hasFraction(kind) && commaFraction.MatchString(text):
 		return sqlerr.WithHint(cause, "if the comma marks decimals, add the option DECIMAL_SEPARATOR ','; thousands separators are not read")
+	case kind.IsInteger() && plainNumber.MatchString(text) && strings.Contains(text, "."):
+		return sqlerr.WithHint(cause, "an integer has no decimal point: load the values into a numeric column")
 	case isTime(kind) && plainNumber.MatchString(text):
 		return sqlerr.WithHint(cause, "a count of days or seconds is not read as a date: save dates as YYYY-MM-DD")
 	}

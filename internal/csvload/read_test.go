@@ -121,6 +121,8 @@ func TestReadNamesTheCause(t *testing.T) {
 		{csv, "a,1\n\"b,2\nc,3\n", vector.Int4, "line 2: unterminated"},
 		{csv, "a,1\nb,2\rc,3\n", vector.Int4, "line 2: carriage returns"},
 		{csv, "a,1\n\\.\nb,2\n", vector.Int4, "end-of-data marker"},
+		{csv, "a,1,", vector.Int4, "ends with a delimiter"},
+		{csv, "a,1.0", vector.Int4, "no decimal point"},
 		{csv, "a;1", vector.Int4, "DELIMITER ';'"},
 		{csv, "name,value\n", vector.Int4, "add the option HEADER"},
 		{csv, "a,NA", vector.Int4, "NULL 'NA'"},
