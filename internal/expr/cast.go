@@ -93,10 +93,10 @@ func isZoned(t vector.Type) bool { return t.Kind == vector.TimestampTZ || t.Elem
 func readsZone(e *Expr) bool {
 	if e.Op == OpCast {
 		arg := e.Args[0]
-		if arg.Op == OpConst && arg.Type.Kind.IsString() && datetime.NamesZone(arg.Value.Text(0)) {
+		if isZoned(e.Type) == isZoned(arg.Type) {
 			return false
 		}
-		return isZoned(e.Type) != isZoned(arg.Type)
+		return arg.Op != OpConst || !arg.Type.Kind.IsString() || !datetime.NamesZone(arg.Value.Text(0))
 	}
 	for _, arg := range e.Args {
 		if isZoned(arg.Type) {
