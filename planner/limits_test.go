@@ -140,3 +140,15 @@ func BenchmarkPlan(b *testing.B) {
 		})
 	}
 }
+
+func TestTextLiteralCostsLittle(t *testing.T) {
+	c := sizedCatalog(t)
+	allocations := func(value string) float64 {
+		statement := parse(t, "INSERT INTO t (id, s) VALUES (1, "+value+")")[0]
+		return testing.AllocsPerRun(10, func() {
+			_, _, err := planStatement(c.planner(), statement, false)
+			require.NoError(t, err)
+		})
+	}
+	require.Less(t, allocations("'word'"), allocations("NULL")+25)
+}

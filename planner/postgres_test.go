@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/deltaloom/deltaloom/internal/difftest/gen"
+	"github.com/deltaloom/deltaloom/internal/difftest/script"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/pgtest"
 	"github.com/deltaloom/deltaloom/internal/plan"
@@ -31,6 +32,8 @@ var (
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
+
+func forPostgres(sql string) string { return strings.ReplaceAll(sql, script.Fence, "OFFSET 0") }
 
 // oracle compares plans, run by the reference over PostgreSQL's tables, with PostgreSQL.
 type oracle struct {
@@ -105,7 +108,7 @@ var kindOIDs = map[vector.Kind]uint32{
 
 // check compares a query's rows, headings and types, or its SQLSTATE, planned ad hoc and maintained.
 func (o *oracle) check(sql string, query *sqlparse.Query, mustFailAlike bool) {
-	want, wantErr := o.conn.Run(sql)
+	want, wantErr := o.conn.Run(forPostgres(sql))
 	if wantErr != nil && !mustFailAlike {
 		return
 	}
@@ -228,7 +231,7 @@ func (o *oracle) randomStep(sql string) (view sqlparse.SourceQuery) {
 		clear(o.loaded)
 	}
 	if view.Query != nil {
-		_, err := o.conn.Run("CREATE VIEW " + name + " AS " + view.Text)
+		_, err := o.conn.Run("CREATE VIEW " + name + " AS " + forPostgres(view.Text))
 		require.NoError(o.t, err, sql)
 		require.NoError(o.t, o.catalog.createView(name, view.Query), sql)
 	}

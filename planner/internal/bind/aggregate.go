@@ -193,6 +193,13 @@ func (b *Binder) aggregate(call *sqlparse.Call, s *scope) *expr.Expr {
 	return aggregates[call.Name](a)
 }
 
-func aggregateAndWindowNames() []string {
-	return slices.Concat(slices.Collect(maps.Keys(aggregates)), slices.Collect(maps.Keys(windowFunctions)))
+// suggestAggregate offers the functions that package expr does not know of. One
+// that has the same letters as name beats any suggestion that err has already.
+func suggestAggregate(err *sqlerr.Error, name string) *sqlerr.Error {
+	known := slices.Concat(slices.Collect(maps.Keys(aggregates)), slices.Collect(maps.Keys(windowFunctions)))
+	if err.Hint != "" {
+		letters := func(word string) string { return string(slices.Sorted(slices.Values([]byte(word)))) }
+		known = slices.DeleteFunc(known, func(other string) bool { return letters(other) != letters(name) })
+	}
+	return sqlerr.Suggest(err, name, known)
 }

@@ -2,6 +2,7 @@ package bind
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 
 	"github.com/deltaloom/deltaloom/internal/plan"
@@ -171,7 +172,7 @@ func (b *Binder) view(at sqlparse.Node, view *schema.Relation) relation {
 	rows, err := b.viewQuery(view)
 	if err != nil {
 		// The position is in the view's text, which the user is not looking at.
-		if e, ok := err.(*sqlerr.Error); ok { //nolint:errorlint // only a bare error is moved
+		if e, ok := errors.AsType[*sqlerr.Error](err); ok {
 			moved := *e
 			moved.Line, moved.Column = 0, 0
 			if len(b.views) == 0 {

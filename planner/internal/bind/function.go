@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/deltaloom/deltaloom/internal/expr"
@@ -37,8 +38,8 @@ func (b *Binder) function(call *sqlparse.Call, s *scope) *expr.Expr {
 		s = s.without(allowSets, s.clause)
 	}
 	bound, err := expr.Call(call.Name, b.arguments(call, s), b.Env.Functions)
-	if e, ok := err.(*sqlerr.Error); ok && e.Code == sqlerr.UndefinedFunction && e.Hint == "" { //nolint:errorlint // never wrapped
-		err = sqlerr.Suggest(e, call.Name, aggregateAndWindowNames())
+	if e, ok := errors.AsType[*sqlerr.Error](err); ok && e.Code == sqlerr.UndefinedFunction {
+		err = suggestAggregate(e, call.Name)
 	}
 	bound = b.checked(call)(bound, err)
 	checkPlainCall(call)

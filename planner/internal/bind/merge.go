@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/deltaloom/deltaloom/internal/expr"
-	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/planner/internal/logical"
 	"github.com/deltaloom/deltaloom/sqlparse"
@@ -28,12 +27,7 @@ func (b *Binder) Merge(merge *sqlparse.Merge) Write {
 
 	var choice []*expr.Expr
 	arms := make([][]*expr.Expr, len(merge.Whens))
-	closed := map[bool]bool{}
 	for i, when := range merge.Whens {
-		if closed[when.Matched] {
-			failf(when, sqlerr.SyntaxError, "unreachable WHEN clause specified after unconditional WHEN clause")
-		}
-		closed[when.Matched] = when.Cond == nil
 		s, applies := unmatched, expr.IsNull(b.Ref(rowID))
 		if when.Matched {
 			s, applies = matched, expr.IsNotNull(b.Ref(rowID))

@@ -105,7 +105,7 @@ func (b *Binder) plainWindowCall(call *sqlparse.Call, s *scope) (*window, vector
 	w := &window{call: plan.WindowCall{Func: call.Name}}
 	// number sets N, which must be positive if there is a code for when it is not.
 	number := func(i int, code string) {
-		value := b.constant(call.Args[i], a.as(args[i], vector.Int4), "an argument of "+call.Name)
+		value := b.constant(call.Args[i], a.as(args[i], vector.Int4), "a count or offset for "+call.Name)
 		if w.call.N = value.Value.Words[0]; logical.IsNullConst(value) {
 			w.call.Func = ""
 		} else if w.call.N <= 0 && code != "" {
