@@ -9,7 +9,7 @@ import (
 // About how many rows a table holds.
 const (
 	tableRows      = 12
-	largeTableRows = 3000
+	largeTableRows = 5000
 )
 
 type table struct {

@@ -1,0 +1,87 @@
+package difftest
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/deltaloom/deltaloom/engine"
+	"github.com/deltaloom/deltaloom/internal/difftest/script"
+	"github.com/deltaloom/deltaloom/internal/tuning"
+)
+
+// statementTimeout turns an endless loop into a failure that can be shrunk.
+const statementTimeout = 2 * time.Minute
+
+// Deltaloom is the side under test: one session, with no background work.
+type Deltaloom struct {
+	options []engine.Option
+	db      *engine.DB
+	session *engine.Session
+}
+
+// OpenDeltaloom opens or creates the database that fs holds.
+func OpenDeltaloom(fs vfs.FS, settings script.Settings) (*Deltaloom, error) {
+	d := &Deltaloom{options: []engine.Option{tuning.With(tuning.Knobs{
+		FS: fs, ChunkRows: settings.ChunkRows, PageRows: settings.PageRows, WorkMem: int64(settings.WorkMem), NoBackground: true,
+	})}}
+	if settings.MemoryLimit != 0 {
+		// Set directly, since the public option may refuse a limit this small.
+		d.options = append(d.options, func(config *tuning.Config) error {
+			config.MemoryLimit = int64(settings.MemoryLimit)
+			return nil
+		})
+	}
+	return d, d.open()
+}
+
+func (d *Deltaloom) open() error {
+	db, err := engine.Open("db", d.options...)
+	if err != nil {
+		return err
+	}
+	d.db, d.session = db, db.Session()
+	return nil
+}
+
+// Close closes the database, if it is open.
+func (d *Deltaloom) Close() error {
+	db := d.db
+	if db == nil {
+		return nil
+	}
+	d.db = nil
+	return errors.Join(d.session.Close(), db.Close())
+}
+
+// Reopen closes the database and opens it again.
+func (d *Deltaloom) Reopen() error {
+	if err := d.Close(); err != nil {
+		return err
+	}
+	return d.open()
+}
+
+// InTransaction reports whether a transaction is open, failed or not.
+func (d *Deltaloom) InTransaction() bool { return d.session.InTransaction() }
+
+// Run executes one statement.
+func (d *Deltaloom) Run(sql string) (Result, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), statementTimeout)
+	defer cancel()
+	rows, err := d.session.Query(ctx, sql)
+	if err != nil {
+		return Result{}, err
+	}
+	var result Result
+	for _, column := range rows.Columns() {
+		result.Names, result.Types = append(result.Names, column.Name), append(result.Types, plainType(column.Type))
+	}
+	for rows.Next() {
+		result.addRow(rows.Text)
+	}
+	result.Affected = rows.Result().RowsAffected
+	return result, errors.Join(rows.Err(), rows.Close())
+}

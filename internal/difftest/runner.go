@@ -1,0 +1,176 @@
+package difftest
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/deltaloom/deltaloom/internal/difftest/script"
+)
+
+// ErrInvalid means that the script is at fault: PostgreSQL refuses it.
+var ErrInvalid = errors.New("invalid script")
+
+// Mismatch is a difference between Deltaloom and the reference.
+type Mismatch struct {
+	// Step is the index of the step at which it showed.
+	Step int
+	// Symptom is short, and stays the same while a script is shrunk.
+	Symptom string
+	Detail  string
+}
+
+func (m *Mismatch) Error() string {
+	return fmt.Sprintf("step %d: %s: %s", m.Step+1, m.Symptom, m.Detail)
+}
+
+// Runner plays scripts.
+type Runner struct {
+	// Postgres is the reference. If it is nil, each view is compared with its query run ad hoc.
+	Postgres *Postgres
+	// Manual pauses every dynamic table, and reopens and refreshes before each comparison.
+	Manual bool
+	// Compared counts the comparisons of a view so far, and NonEmpty those that had rows.
+	Compared, NonEmpty int
+}
+
+type view struct {
+	name, query string
+	// dynamic is false for a plain view, and renamed is set if it has a list of column names.
+	dynamic, paused, renamed bool
+}
+
+// playback is the state of one script.
+type playback struct {
+	*Runner
+	db    *Deltaloom
+	views []view
+	// aborted is set from a failed statement until the next one that succeeds.
+	aborted bool
+}
+
+// Run plays a script from an empty database. It returns a *[Mismatch] for the first difference.
+func (r *Runner) Run(s script.Script) (err error) {
+	if r.Postgres != nil {
+		if err := r.Postgres.Reset(); err != nil {
+			return err
+		}
+	}
+	db, err := OpenDeltaloom(vfs.NewMem(), s.Settings)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if closeErr := db.Close(); err == nil && closeErr != nil {
+			err = &Mismatch{len(s.Steps) - 1, "closing fails", closeErr.Error()}
+		}
+	}()
+	p := &playback{Runner: r, db: db}
+	for i, step := range s.Steps {
+		if err := p.play(step, i == len(s.Steps)-1); err != nil {
+			if mismatch, ok := errors.AsType[*Mismatch](err); ok {
+				mismatch.Step = i
+			}
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *playback) play(step script.Step, last bool) error {
+	if !step.Reopen {
+		if err := p.execute(step); err != nil {
+			return err
+		}
+	}
+	open := p.db.InTransaction()
+	if open && step.Reopen {
+		return fmt.Errorf("%w: reopening inside a transaction", ErrInvalid)
+	}
+	if step.Reopen || p.Manual && !open {
+		if err := p.db.Reopen(); err != nil {
+			return &Mismatch{Symptom: "reopening fails", Detail: err.Error()}
+		}
+	}
+	if step.Unchecked || open && (!step.Checked || p.aborted) {
+		return nil
+	}
+	for _, v := range p.views {
+		if err := p.check(v, last || p.Postgres == nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+var (
+	isWrite = regexp.MustCompile(`(?i)^(INSERT|UPDATE|DELETE|MERGE)\b`)
+	// isOrdered matches the form of query that generated scripts use to test row order.
+	isOrdered = regexp.MustCompile(`^SELECT \* FROM .* q ORDER BY [^()]*$`)
+	resume    = regexp.MustCompile(`^ALTER TABLE (\S+) SET \(auto_refresh_enable = 'true'\)`)
+)
+
+func (p *playback) execute(step script.Step) error {
+	sql := step.Text()
+	var want Result
+	var wantErr error
+	if p.Postgres != nil {
+		want, wantErr = p.Postgres.Run(sql)
+		if wantErr != nil && (!step.MayFail || !isDataError(wantErr) && !isTransactionError(wantErr)) {
+			return fmt.Errorf("%w: %s: %w", ErrInvalid, sql, wantErr)
+		}
+	}
+	if name := strings.Fields(sql); name[0] == "REFRESH" && !slices.ContainsFunc(p.views, func(v view) bool { return slices.Contains(name, v.name) }) {
+		return fmt.Errorf("%w: %s: no such view", ErrInvalid, sql)
+	}
+	got, err := p.db.Run(p.track(sql))
+	p.aborted = err != nil
+	if p.Postgres == nil {
+		if step.MayFail && (isDataError(err) || isTransactionError(err)) {
+			return nil
+		}
+		want = got
+	}
+	if err := compare("statement", sql, want, wantErr, got, err); err != nil || wantErr != nil {
+		return err
+	}
+	if isWrite.MatchString(sql) && want.Affected != got.Affected {
+		return &Mismatch{Symptom: "wrong count", Detail: fmt.Sprintf("%s\n%d rows affected, want %d", sql, got.Affected, want.Affected)}
+	}
+	if isOrdered.MatchString(sql) && !slices.Equal(want.Rows, got.Rows) {
+		return &Mismatch{Symptom: "wrong order", Detail: fmt.Sprintf("%s\n%q, want %q", sql, got.Rows, want.Rows)}
+	}
+	return nil
+}
+
+// track notes the views that a statement creates or drops, and returns the statement to run.
+func (p *playback) track(sql string) string {
+	forget := func(name string) { p.views = slices.DeleteFunc(p.views, func(v view) bool { return v.name == name }) }
+	if match := dropView.FindStringSubmatch(sql); match != nil {
+		forget(match[2])
+	}
+	if match := resume.FindStringSubmatch(sql); match != nil {
+		for i, v := range p.views {
+			p.views[i].paused = v.paused && v.name != match[1]
+		}
+	}
+	match := createView.FindStringSubmatch(sql)
+	if match == nil {
+		return sql
+	}
+	orReplace, kind, name, names, options, query := match[1], match[2], match[3], match[4], match[5], match[6]
+	const pause = "auto_refresh_enable = 'false'"
+	v := view{name: name, query: query, dynamic: !strings.EqualFold(kind, "VIEW"), paused: strings.Contains(options, pause), renamed: names != ""}
+	if p.Manual && v.dynamic && !v.paused {
+		v.paused = true
+		options = strings.TrimPrefix(options+", "+pause, ", ")
+		sql = fmt.Sprintf("CREATE %sDYNAMIC TABLE %s %s WITH (%s) AS %s", orReplace, name, names, options, query)
+	}
+	forget(name)
+	p.views = append(p.views, v)
+	return sql
+}
