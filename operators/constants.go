@@ -1,0 +1,71 @@
+package operators
+
+import (
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/vector"
+)
+
+// values is a fixed list of rows, which all arrive in the build.
+type values struct {
+	node *plan.Node
+	// computed holds the cells that are neither constants nor parameters.
+	computed map[*expr.Expr]*expr.Compiled
+}
+
+func (c *compiler) newValues(n *plan.Node) *values {
+	o := &values{node: n}
+	for _, row := range n.Values.Rows {
+		for _, cell := range row {
+			if cell.Op == expr.OpConst {
+				continue
+			}
+			if o.computed == nil {
+				o.computed = map[*expr.Expr]*expr.Compiled{}
+			}
+			o.computed[cell] = c.expression(cell)
+		}
+	}
+	return o
+}
+
+func (o *values) changes(s *step, emit emitter) error {
+	if !s.isBuild() {
+		return nil
+	}
+	for rows := o.node.Values.Rows; len(rows) > 0; {
+		b := vector.EmptyBatch(o.node.Types())
+		b.Len = min(len(rows), vector.BatchSize)
+		for _, row := range rows[:b.Len] {
+			for i, cell := range row {
+				value := cell.Value
+				if cell.Op != expr.OpConst {
+					var err error
+					if value, err = o.computed[cell].Eval(s.Env, oneRow); err != nil {
+						return err
+					}
+				}
+				b.Cols[i].AppendValue(value, 0)
+			}
+		}
+		rows = rows[b.Len:]
+		if err := emit(b); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// clock is a one-row table whose row is replaced whenever time has moved.
+type clock struct{}
+
+func (clock) changes(s *step, emit emitter) error {
+	typ := vector.TimestampTZ.Type()
+	if s.isBuild() {
+		return emit(vector.NewBatch(vector.FromWords(typ, s.Env.Now)))
+	}
+	if s.before.Clock == s.Env.Now {
+		return nil
+	}
+	return emit(vector.NewBatch(vector.FromWords(typ, s.before.Clock, s.Env.Now)).WithWeights([]int64{-1, 1}))
+}

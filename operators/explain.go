@@ -1,0 +1,277 @@
+package operators
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/state"
+)
+
+// explainer collects the lines of an EXPLAIN.
+type explainer struct {
+	context *Context
+	// maintained is true for a view, and derived is then its state if it has been built.
+	maintained bool
+	derived    *state.Derived
+	depth      int
+	lines      []string
+}
+
+// Explain describes how the query runs.
+func (q *Query) Explain(c *Context) []string {
+	x := &explainer{context: c}
+	x.visit(q.root)
+	return x.lines
+}
+
+// Explain describes how the view is maintained, with the size of o's state.
+func (v *View) Explain(c *Context, o *state.Object) []string {
+	x := &explainer{context: c, maintained: true}
+	if o.Derived != nil && o.Derived.Fingerprint == v.fingerprint {
+		x.derived = o.Derived
+	}
+	if o.Table == nil && v.grouped != nil {
+		x.line("Result: read from the aggregate's state")
+	} else {
+		x.line("Result: stored (%d bytes)", v.resultTable(c, o).Size())
+	}
+	x.depth++
+	x.visit(v.root)
+	return x.lines
+}
+
+func (x *explainer) visit(op operator) {
+	written := len(x.lines)
+	inputs := op.explain(x)
+	depth := x.depth
+	if len(x.lines) > written {
+		x.depth++
+	}
+	for _, input := range inputs {
+		x.visit(input)
+	}
+	x.depth = depth
+}
+
+// line starts the description of an operator.
+func (x *explainer) line(format string, args ...any) {
+	prefix := ""
+	if x.depth > 0 {
+		prefix = strings.Repeat("    ", x.depth-1) + "->  "
+	}
+	x.lines = append(x.lines, prefix+fmt.Sprintf(format, args...))
+}
+
+// note adds a detail to the operator just started.
+func (x *explainer) note(format string, args ...any) {
+	x.lines = append(x.lines, strings.Repeat("    ", x.depth)+"  "+fmt.Sprintf(format, args...))
+}
+
+// tree notes a piece of a view's state.
+func (x *explainer) tree(label string, slot treeSlot) {
+	if x.derived != nil && x.derived.Trees[slot.index] != nil {
+		x.note("State: %s (%d bytes)", label, x.derived.Trees[slot.index].Size())
+	} else if x.maintained {
+		x.note("State: %s", label)
+	}
+}
+
+func columnNames(n *plan.Node) []string {
+	names := make([]string, len(n.Columns))
+	for i, column := range n.Columns {
+		names[i] = column.Name
+	}
+	return names
+}
+
+func listColumns(n *plan.Node, cols []int) string {
+	return strings.Join(vector.Pick(columnNames(n), cols), ", ")
+}
+
+func (o *scan) explain(x *explainer) []operator {
+	names := columnNames(o.node)
+	x.line("Scan %s (%s)", o.node.Scan.Name, strings.Join(names, ", "))
+	if x.maintained && o.node.AppendOnly {
+		x.note("Append-only")
+	}
+	var r restriction
+	for _, c := range o.conditions {
+		x.note("Pushed down: %s", expr.Format(c.source, names))
+		r = append(r, restrictedSlot{c.slot, c.how, vector.New(c.source.Args[0].Type, len(c.values))})
+	}
+	source, err := x.context.Source(o.node.Scan.Table)
+	if err != nil || x.maintained {
+		return nil
+	}
+	var keySlots []int
+	if source.Table != nil {
+		keySlots, _ = r.bestKey(source.Table)
+	} else if source.View != nil && source.View.grouped != nil {
+		if slots := source.View.grouped.keySlots; len(r.keyPrefix(slots).cols) == len(slots) {
+			keySlots = slots
+		}
+	}
+	if len(keySlots) > 0 {
+		x.note("Look-up by key: %s", o.listSlots(keySlots))
+	}
+	return nil
+}
+
+func (o *scan) listSlots(slots []int) string {
+	cols := make([]int, len(slots))
+	for i, slot := range slots {
+		cols[i] = slices.Index(o.node.Scan.Slots, slot)
+	}
+	return listColumns(o.node, cols)
+}
+
+func (o *values) explain(x *explainer) []operator {
+	x.line("Values (%d rows)", len(o.node.Values.Rows))
+	return nil
+}
+
+func (clock) explain(x *explainer) []operator {
+	x.line("Clock")
+	return nil
+}
+
+func (o *filter) explain(x *explainer) []operator {
+	x.line("Filter %s", expr.Format(o.node.Filter.Predicate, columnNames(o.node)))
+	return []operator{o.input}
+}
+
+func (o *project) explain(x *explainer) []operator {
+	names := columnNames(o.node.Inputs[0])
+	var list []string
+	for _, e := range o.node.Project.Exprs {
+		list = append(list, expr.Format(e, names))
+	}
+	x.line("Project %s", strings.Join(list, ", "))
+	return []operator{o.input}
+}
+
+func (o *union) explain(x *explainer) []operator {
+	x.line("Union all")
+	return o.inputs
+}
+
+func (o *replicate) explain(x *explainer) []operator {
+	x.line("Replicate")
+	return []operator{o.input}
+}
+
+func (o *unnest) explain(x *explainer) []operator {
+	x.line("Expand %s", o.node.Unnest.Function)
+	return []operator{o.input}
+}
+
+func (o *shared) explain(*explainer) []operator { return []operator{o.input} }
+
+func listSortKeys(n *plan.Node, order []plan.SortKey) string {
+	var list []string
+	for _, key := range order {
+		name := n.Columns[key.Column].Name
+		if key.Descending {
+			name += " DESC"
+		}
+		list = append(list, name)
+	}
+	return strings.Join(list, ", ")
+}
+
+func (o *sorter) explain(x *explainer) []operator {
+	spec := o.node.Sort
+	if len(spec.Keys) > 0 {
+		x.line("Sort by %s", listSortKeys(o.node, spec.Keys))
+	} else {
+		x.line("Limit")
+	}
+	if spec.Offset != nil {
+		x.note("Offset: %s", expr.Format(spec.Offset, nil))
+	}
+	if spec.Limit != nil {
+		x.note("Limit: %s", expr.Format(spec.Limit, nil))
+	}
+	return []operator{o.input}
+}
+
+func (o *aggregate) explain(x *explainer) []operator {
+	input, spec := o.node.Inputs[0], o.node.Aggregate
+	var calls []string
+	for _, c := range spec.Calls {
+		args := listColumns(input, c.Args)
+		if c.Distinct {
+			args = "DISTINCT " + args
+		} else if len(c.Args) == 0 {
+			args = "*"
+		}
+		calls = append(calls, fmt.Sprintf("%s(%s)", c.Func, args))
+	}
+	if x.line("%s", strings.TrimSpace("Aggregate "+strings.Join(calls, ", "))); len(spec.Keys) > 0 {
+		x.note("Group key: %s", listColumns(input, spec.Keys))
+	}
+	x.tree("one entry a group", o.groups)
+	for _, set := range o.members {
+		x.tree("ordered values of "+listColumns(o.feeds[set.feed].node, set.cols), set.tree)
+	}
+	for _, f := range o.feeds[1:] {
+		x.tree("distinct "+strings.Join(columnNames(f.node), ", "), f.op.(*aggregate).groups)
+	}
+	return []operator{o.feeds[0].op}
+}
+
+func (o *join) explain(x *explainer) []operator {
+	lefts, rights := columnNames(o.sides[left].node), columnNames(o.sides[right].node)
+	var conditions []string
+	for _, key := range o.node.Join.Keys {
+		equals := " = "
+		if key.NullsMatch {
+			equals = " IS NOT DISTINCT FROM "
+		}
+		conditions = append(conditions, lefts[key.Left]+equals+rights[key.Right])
+	}
+	if o.residual != nil {
+		conditions = append(conditions, expr.Format(o.node.Join.Residual, append(lefts, rights...)))
+	}
+	if x.line("Join (%s)", o.kind()); len(conditions) > 0 {
+		x.note("On: %s", strings.Join(conditions, " AND "))
+	}
+	for d, label := range []string{"left", "right"} {
+		side := o.sides[d]
+		if side.stored != nil {
+			x.tree(fmt.Sprintf("%s rows by (%s)", label, listColumns(side.node, side.stored.cols)), side.stored.tree)
+		} else if side.path != nil {
+			x.note("Finds %s rows through: %s", label, x.describePath(side.path))
+		}
+		if side.counts != nil {
+			x.tree("count of "+label+" rows by key", side.counts.tree)
+		}
+	}
+	return []operator{o.sides[left].op, o.sides[right].op}
+}
+
+func (x *explainer) describePath(p path) string {
+	switch p := p.(type) {
+	case *indexPath:
+		text := fmt.Sprintf("shared index on %s (%s)", p.scan.node.Scan.Name, p.scan.listSlots(p.keySlots))
+		if x.derived != nil {
+			text += fmt.Sprintf(" (%d bytes)", x.derived.Inputs[p.scan.node.Scan.Table].IndexSize(p.keySlots))
+		}
+		return text
+	case rowwisePath:
+		return x.describePath(p.path)
+	case *joinPath:
+		return x.describePath(p.first) + ", then its join"
+	case *unionPath:
+		var parts []string
+		for _, input := range p.inputs {
+			parts = append(parts, x.describePath(input))
+		}
+		return strings.Join(parts, " and ")
+	}
+	return "the aggregate's state"
+}

@@ -1,0 +1,260 @@
+package operators
+
+import (
+	"errors"
+	"iter"
+	"slices"
+
+	"github.com/deltaloom/deltaloom/internal/keys"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/state"
+)
+
+// hashTable is a matcher over rows of one side that are all in memory.
+type hashTable struct {
+	join *join
+	side int
+	rows *vector.Batch
+	// Keys are numbered by their distance from lowest if they are dense, and by set otherwise.
+	set    *keys.Set
+	lowest uint64
+	// first gives a row for each key number, and next another with the same key. -1 ends the list.
+	first, next []int32
+	unique      bool
+}
+
+// hashOverhead is roughly the bytes that a hash table adds to a row.
+const hashOverhead = 24
+
+func (o *join) newHashTable(d int, rows *vector.Batch) *hashTable {
+	h := &hashTable{join: o, side: d, rows: rows, next: make([]int32, rows.Len), unique: true}
+	usable, positions := o.probesOf(d, rows)
+	k, numbers := usable.keys(), make([]int32, usable.count)
+	span := uint64(0)
+	if k.Len() > 0 {
+		h.lowest = slices.Min(k.Heads)
+		span = slices.Max(k.Heads) - h.lowest
+	}
+	if k.Tails == nil && span < uint64(8*k.Len()+1024) {
+		h.first = slices.Repeat([]int32{-1}, int(span)+1)
+		for i, head := range k.Heads {
+			numbers[i] = int32(head - h.lowest)
+		}
+	} else {
+		h.set = &keys.Set{}
+		h.set.Add(k, numbers)
+		h.first = slices.Repeat([]int32{-1}, h.set.Len())
+	}
+	for i, number := range slices.Backward(numbers) {
+		row := int32(i)
+		if positions != nil {
+			row = positions[i]
+		}
+		h.next[row], h.first[number] = h.first[number], row
+		h.unique = h.unique && h.next[row] < 0
+	}
+	return h
+}
+
+// firstMatches returns a matching row, or -1, for each row of b. NULLs that match nothing were never added.
+func (h *hashTable) firstMatches(b *vector.Batch) []int32 {
+	k := keys.Of(b.Len, vector.Pick(b.Cols, h.join.sides[1-h.side].keys)...)
+	matches := make([]int32, b.Len)
+	if h.set != nil {
+		h.set.Find(k, matches)
+		for i, number := range matches {
+			if number >= 0 {
+				matches[i] = h.first[number]
+			}
+		}
+		return matches
+	}
+	for i, head := range k.Heads {
+		if number := head - h.lowest; number < uint64(len(h.first)) && (k.Tails == nil || k.Tails.Words[i] == 0) {
+			matches[i] = h.first[number]
+		} else {
+			matches[i] = -1
+		}
+	}
+	return matches
+}
+
+func (h *hashTable) hasKeys(b *vector.Batch) ([]bool, error) {
+	found := make([]bool, b.Len)
+	for i, match := range h.firstMatches(b) {
+		found[i] = match >= 0
+	}
+	return found, nil
+}
+
+func (h *hashTable) candidates(b *vector.Batch, visit func(own, other selection, count int) error) error {
+	matches := h.firstMatches(b)
+	if h.unique && !slices.Contains(matches, -1) {
+		return visit(selection{batch: b}, selection{h.rows, matches}, b.Len)
+	}
+	own, other := make([]int32, 0, b.Len), make([]int32, 0, b.Len)
+	for i, row := range matches {
+		for ; row >= 0; row = h.next[row] {
+			if own, other = append(own, int32(i)), append(other, row); len(own) == vector.BatchSize {
+				if err := visit(selection{b, own}, selection{h.rows, other}, len(own)); err != nil {
+					return err
+				}
+				own, other = make([]int32, 0, vector.BatchSize), make([]int32, 0, vector.BatchSize)
+			}
+		}
+	}
+	if len(own) == 0 {
+		return nil
+	}
+	return visit(selection{b, own}, selection{h.rows, other}, len(own))
+}
+
+// build joins everything. It hashes the right side if that fits in memory, and
+// otherwise sorts both sides on disk and hashes one range of keys at a time.
+func (o *join) build(s *step, out finder) error {
+	held := vector.EmptyBatch(o.sides[right].node.Types())
+	var sorted *state.TreeWriter
+	err := o.sides[right].op.changes(s, func(b *vector.Batch) error {
+		if sorted == nil {
+			if held.Append(b); !o.outgrows(s, held) {
+				return nil
+			}
+			sorted, b, held = s.Store.NewTree(state.Keep, held.Types()).NewWriter(), held, nil
+		}
+		return b.Split(func(part *vector.Batch) error { return o.writeByKey(sorted, right, part) })
+	})
+	if err != nil {
+		return err
+	}
+	if sorted != nil {
+		return o.buildSorted(s, sorted, out)
+	}
+	return o.buildAgainst(s, held, func(emit emitter) error { return o.sides[left].op.changes(s, emit) }, out)
+}
+
+func (o *join) outgrows(s *step, held *vector.Batch) bool {
+	return int64(held.MemorySize()+hashOverhead*held.Len) > 2*s.workMem()
+}
+
+func (o *join) writeByKey(w *state.TreeWriter, d int, b *vector.Batch) error {
+	return w.Write(keys.Of(b.Len, vector.Pick(b.Cols, o.sides[d].keys)...), b)
+}
+
+// buildAgainst joins rights with all the left rows that could match them.
+func (o *join) buildAgainst(s *step, rights *vector.Batch, lefts func(emitter) error, out finder) error {
+	table := o.newHashTable(right, rights)
+	if !o.judges(right) {
+		return lefts(func(b *vector.Batch) error { return o.extend(s, left, b, table, out) })
+	}
+	rightMatched := make([]bool, rights.Len)
+	err := lefts(func(b *vector.Batch) error {
+		matched := make([]bool, b.Len)
+		err := o.eachPair(s, left, b, table, func(p pairs) error {
+			p.sides[left].mark(matched)
+			p.sides[right].mark(rightMatched)
+			joined, err := o.output(p)
+			if err != nil {
+				return err
+			}
+			return out(joined, nil)
+		})
+		if err != nil {
+			return err
+		}
+		return o.emitSingles(left, b, nil, matched, out)
+	})
+	for from := 0; err == nil && from < rights.Len; from += vector.BatchSize {
+		to := min(from+vector.BatchSize, rights.Len)
+		err = o.emitSingles(right, rights.Slice(from, to), nil, rightMatched[from:to], out)
+	}
+	return err
+}
+
+func (o *join) buildSorted(s *step, rightWriter *state.TreeWriter, out finder) error {
+	rights, err := rightWriter.Finish()
+	if err != nil {
+		return err
+	}
+	leftWriter := s.Store.NewTree(state.Keep, o.sides[left].node.Types()).NewWriter()
+	if err := o.sides[left].op.changes(s, func(b *vector.Batch) error { return o.writeByKey(leftWriter, left, b) }); err != nil {
+		return err
+	}
+	leftTree, err := leftWriter.Finish()
+	if err != nil {
+		return err
+	}
+	lefts := newTreeReader(leftTree)
+	defer lefts.stop()
+	types := o.sides[right].node.Types()
+	held := vector.EmptyBatch(types)
+	var last keys.Key
+	err = rights.Scan(func(e state.Entries) error {
+		if held.Len > 0 && o.outgrows(s, held) {
+			// Rows with the last key so far must stay together.
+			rest := 0
+			for rest < e.Len() && e.Keys.At(rest).Compare(last) == 0 {
+				rest++
+			}
+			if rest < e.Len() {
+				held.Append(e.Rows.Slice(0, rest))
+				e = e.Slice(rest, e.Len())
+				if err := o.buildAgainst(s, held, lefts.below(e.Keys.At(0)), out); err != nil {
+					return err
+				}
+				held = vector.EmptyBatch(types)
+			}
+		}
+		held.Append(e.Rows)
+		last = e.Keys.At(e.Len() - 1)
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return o.buildAgainst(s, held, lefts.below(state.End), out)
+}
+
+// treeReader reads a tree in key order, a stretch at a time.
+type treeReader struct {
+	next    func() (state.Entries, bool)
+	stop    func()
+	pending state.Entries
+	err     error
+}
+
+var errStopped = errors.New("the reader has enough rows")
+
+func newTreeReader(tree *state.Tree) *treeReader {
+	r := &treeReader{}
+	r.next, r.stop = iter.Pull(func(yield func(state.Entries) bool) {
+		r.err = tree.Scan(func(e state.Entries) error {
+			if !yield(e) {
+				return errStopped
+			}
+			return nil
+		})
+	})
+	return r
+}
+
+// below returns a source of the unread rows whose keys are below limit.
+func (r *treeReader) below(limit keys.Key) func(emitter) error {
+	return func(emit emitter) error {
+		for {
+			if r.pending.Len() == 0 {
+				var more bool
+				if r.pending, more = r.next(); !more {
+					return r.err
+				}
+			}
+			e, n := r.pending, r.pending.Keys.Search(0, limit)
+			if n == 0 {
+				return nil
+			}
+			r.pending = e.Slice(n, e.Len())
+			if err := emit(e.Rows.Slice(0, n)); err != nil {
+				return err
+			}
+		}
+	}
+}

@@ -1,0 +1,130 @@
+package operators
+
+import (
+	"slices"
+
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/keys"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/state"
+)
+
+// A join without keys arranges each side by a column that its condition
+// compares, and looks up ranges. The residual condition still checks every pair.
+
+// rangeCondition says how a left column compares with a right one.
+type rangeCondition struct {
+	cols [2]int
+	how  comparison
+}
+
+func (o *join) findRanges() {
+	if len(o.node.Join.Keys) > 0 {
+		return
+	}
+	width := len(o.sides[left].node.Columns)
+	for _, e := range expr.Conjuncts(o.node.Join.Residual) {
+		how, ok := comparisonOf(e)
+		if !ok || e.Args[0].Op != expr.OpColumn || e.Args[1].Op != expr.OpColumn {
+			continue
+		}
+		a, b := e.Args[0].Index, e.Args[1].Index
+		if a > b {
+			a, b, how = b, a, -how
+		}
+		if a < width && b >= width {
+			o.ranges = append(o.ranges, rangeCondition{[2]int{a, b - width}, how})
+		}
+	}
+}
+
+// boundsOn returns the conditions that limit the column by which side d is arranged, as seen from that side.
+func (o *join) boundsOn(d int) (bounds []rangeCondition) {
+	for _, r := range o.ranges {
+		if r.cols[d] == o.ranges[0].cols[d] {
+			if d == right {
+				r.how = -r.how
+			}
+			bounds = append(bounds, r)
+		}
+	}
+	return bounds
+}
+
+// rangesFor returns the range of the other side that each row of b, from side d, may match.
+func (o *join) rangesFor(d int, b *vector.Batch) []keyRange {
+	ranges := make([]keyRange, b.Len)
+	for i := range ranges {
+		ranges[i] = keyRange{until: state.End, owner: int32(i)}
+	}
+	for _, bound := range o.boundsOn(1 - d) {
+		values := b.Cols[bound.cols[d]]
+		k := keys.Of(b.Len, values)
+		for i := range ranges {
+			r, key := &ranges[i], k.At(i)
+			if bound.how != atMost && key.Compare(r.from) > 0 {
+				r.from = key
+			}
+			if end := key.PrefixEnd(); bound.how != atLeast && end.Compare(r.until) < 0 {
+				r.until = end
+			}
+			if values.IsNull(i) {
+				r.from = state.End
+			}
+		}
+	}
+	return slices.DeleteFunc(ranges, func(r keyRange) bool { return r.from.Compare(r.until) >= 0 })
+}
+
+// disturbedRanges returns disjoint ranges of side d that hold every row whose matches may have changed.
+func (o *join) disturbedRanges(s *step, d int) ([]keyRange, error) {
+	other := o.sides[1-d]
+	single := isUniqueOn(other.node, nil) && len(o.boundsOn(d)) == len(expr.Conjuncts(o.node.Join.Residual))
+	var ranges []keyRange
+	retracted, inserted := 0, 0
+	err := o.eachChange(s, 1-d, func(b *vector.Batch, at moment) error {
+		if ranges = append(ranges, o.rangesFor(1-d, b)...); at == before {
+			retracted += b.Len
+		} else {
+			inserted += b.Len
+		}
+		if len(ranges) > vector.BatchSize {
+			ranges = unite(ranges)
+		}
+		return nil
+	})
+	if err != nil || !single || retracted != 1 || inserted != 1 || len(ranges) != 2 {
+		return unite(ranges), err
+	}
+	// A threshold has moved, and only rows between its old and new value can tell.
+	// The ends are widened to whole values, as the comparison may be strict.
+	var crossed []keyRange
+	var values []*vector.Batch
+	err = other.op.changes(s, func(b *vector.Batch) error {
+		values = append(values, b)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	both := vector.ConcatBatches(values...)
+	for _, bound := range o.boundsOn(d) {
+		if ends, _ := keys.Of(2, both.Cols[bound.cols[1-d]]).Sorted(); !ends.Equal(0, 1) {
+			crossed = append(crossed, keyRange{from: ends.At(0), until: ends.At(1).PrefixEnd()})
+		}
+	}
+	return unite(crossed), nil
+}
+
+// unite merges ranges that overlap.
+func unite(ranges []keyRange) (united []keyRange) {
+	slices.SortFunc(ranges, func(a, b keyRange) int { return a.from.Compare(b.from) })
+	for _, r := range ranges {
+		if last := len(united) - 1; last < 0 || r.from.Compare(united[last].until) > 0 {
+			united = append(united, r)
+		} else if r.until.Compare(united[last].until) > 0 {
+			united[last].until = r.until
+		}
+	}
+	return united
+}

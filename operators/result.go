@@ -1,0 +1,172 @@
+package operators
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/state"
+)
+
+// asStored gives b's columns the table's exact types.
+func asStored(t *state.Table, b *vector.Batch) *vector.Batch {
+	cols := make([]*vector.Vector, len(b.Cols))
+	for i, col := range b.Cols {
+		cols[i] = col.As(t.Types()[i])
+	}
+	return b.WithCols(cols)
+}
+
+// applyChanges returns a stored result with a change applied.
+func applyChanges(c *Context, t *state.Table, changes func(emitter) error) (*state.Table, error) {
+	w := t.NewWriter()
+	var matcher *state.Matcher
+	// Retractions are gathered, so that one pass over the index finds many.
+	retractions := vector.EmptyBatch(t.Types())
+	retract := func() (err error) {
+		if matcher == nil {
+			if matcher, err = t.NewMatcher(c.Context); err != nil {
+				return err
+			}
+		}
+		ids, err := matcher.ClaimPresent(retractions)
+		if errors.Is(err, state.ErrRowMissing) {
+			return errNegativeMultiplicity
+		} else if err != nil {
+			return err
+		}
+		retractions = vector.EmptyBatch(t.Types())
+		return w.Delete(ids)
+	}
+	onRetracted := func(b *vector.Batch) error {
+		c.Stats.RowsChanged += int64(b.Len)
+		if retractions.Append(b); 4*int64(retractions.MemorySize()) < c.Store.SpillBytes() {
+			return nil
+		}
+		return retract()
+	}
+	err := changes(func(b *vector.Batch) error {
+		retracted, inserted := bySign(asStored(t, b))
+		if retracted != nil {
+			if err := retracted.Negated().Expand(onRetracted); err != nil {
+				return err
+			}
+		}
+		if inserted == nil {
+			return nil
+		}
+		return inserted.Expand(func(b *vector.Batch) error { return appendRows(c, w, b) })
+	})
+	if err == nil && retractions.Len > 0 {
+		err = retract()
+	}
+	if err != nil {
+		return nil, err
+	}
+	return w.Finish()
+}
+
+func appendRows(c *Context, w *state.Writer, b *vector.Batch) error {
+	c.Stats.RowsChanged += int64(b.Len)
+	if err := c.Context.Err(); err != nil {
+		return err
+	}
+	return w.Append(b)
+}
+
+// replaceRows returns t holding exactly rows, and leaves alone those that it has already.
+func replaceRows(c *Context, t *state.Table, rows func(emitter) error) (*state.Table, error) {
+	if t.Rows() == 0 {
+		return applyChanges(c, t, rows)
+	}
+	matcher, err := t.NewMatcher(c.Context)
+	if err != nil {
+		return nil, err
+	}
+	w := t.NewWriter()
+	err = rows(func(weighted *vector.Batch) error {
+		return asStored(t, weighted).Expand(func(b *vector.Batch) error {
+			ids, err := matcher.Claim(b)
+			if err != nil {
+				return err
+			}
+			return appendRows(c, w, b.Keep(rowsWhere(b.Len, func(i int) bool { return ids[i] < 0 })))
+		})
+	})
+	if err != nil {
+		return nil, err
+	}
+	err = matcher.Unclaimed(func(ids []int64) error {
+		c.Stats.RowsChanged += int64(len(ids))
+		return w.Delete(ids)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return w.Finish()
+}
+
+// groupedResult reads a view that ends in an aggregate from that aggregate's state.
+type groupedResult struct {
+	aggregate *aggregate
+	// finish holds the filters and projections above it, lowest first.
+	finish []rowwise
+	// keySlots gives the result column of each group column. It is nil if one is not in the result.
+	keySlots []int
+}
+
+func findGroupedResult(op operator) *groupedResult {
+	switch op := op.(type) {
+	case *aggregate:
+		return &groupedResult{aggregate: op, keySlots: firstColumns(len(op.keyTypes))}
+	case rowwise:
+		g := findGroupedResult(op.source())
+		if g == nil {
+			return nil
+		}
+		g.finish = append(g.finish, op)
+		if p, projects := op.(*project); projects {
+			for i, slot := range g.keySlots {
+				g.keySlots[i] = slices.IndexFunc(p.node.Project.Exprs, func(e *expr.Expr) bool { return e.Op == expr.OpColumn && e.Index == slot })
+			}
+			if slices.Contains(g.keySlots, -1) {
+				g.keySlots = nil
+			}
+		}
+		return g
+	}
+	return nil
+}
+
+// readState passes on at least the result rows that satisfy r.
+func (source Source) readState(c *Context, r restriction, emit emitter) error {
+	v, g := source.View, source.View.grouped
+	if g == nil || source.Derived.Fingerprint != v.fingerprint {
+		return sqlerr.WithHint(sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "a dynamic table's state is from another plan"), "refresh it")
+	}
+	env := c.Env
+	if source.Zone != nil && source.Zone != env.Zone {
+		env = &expr.Env{Zone: source.Zone, Functions: env.Functions}
+	}
+	finish := func(b *vector.Batch) (err error) {
+		for _, op := range g.finish {
+			if b, _, err = op.apply(env, b); err != nil || b.Len == 0 {
+				return err
+			}
+		}
+		return emit(b)
+	}
+	tree := source.Derived.Trees[g.aggregate.groups.index]
+	wanted := r.keyPrefix(g.keySlots)
+	if len(wanted.cols) == 0 || len(wanted.cols) < len(g.keySlots) {
+		return tree.Scan(func(e state.Entries) error { return g.aggregate.emitResults(e, finish) })
+	}
+	groups := wanted.distinctKeys()
+	stored, err := tree.Get(groups)
+	if err != nil {
+		return err
+	}
+	return g.aggregate.emitResults(state.Entries{Keys: groups, Rows: stored}, finish)
+}

@@ -1,0 +1,122 @@
+package operators
+
+import (
+	"errors"
+	"math"
+
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/keys"
+	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/state"
+)
+
+// sorter is ORDER BY, OFFSET and LIMIT in an ad hoc query.
+type sorter struct {
+	node          *plan.Node
+	input         operator
+	offset, limit *expr.Compiled
+}
+
+func (c *compiler) newSort(n *plan.Node) *sorter {
+	return &sorter{n, c.compile(n.Inputs[0]), c.expression(n.Sort.Offset), c.expression(n.Sort.Limit)}
+}
+
+func rowCount(s *step, e *expr.Compiled, absent int64, code, clause string) (int64, error) {
+	if e == nil {
+		return absent, nil
+	}
+	value, err := e.Eval(s.Env, oneRow)
+	switch {
+	case err != nil || value.IsNull(0):
+		return absent, err
+	case value.Words[0] < 0:
+		return 0, sqlerr.New(code, "%s must not be negative", clause)
+	}
+	return value.Words[0], nil
+}
+
+func (o *sorter) changes(s *step, emit emitter) error {
+	skip, err := rowCount(s, o.offset, 0, sqlerr.InvalidOffset, "OFFSET")
+	if err != nil {
+		return err
+	}
+	wanted, err := rowCount(s, o.limit, math.MaxInt64, sqlerr.InvalidLimit, "LIMIT")
+	if err != nil || wanted == 0 {
+		return err
+	}
+	// The error is this run's own, so that a LIMIT further down does not take it for its own.
+	enough := errors.New("the limit is reached")
+	needed := skip + min(wanted, math.MaxInt64-skip)
+	cut := func(weighted *vector.Batch) error {
+		return weighted.Expand(func(b *vector.Batch) error {
+			from := min(skip, int64(b.Len))
+			n := min(wanted, int64(b.Len)-from)
+			skip, wanted = skip-from, wanted-n
+			if err := b.Slice(int(from), int(from+n)).Split(emit); err != nil || wanted > 0 {
+				return err
+			}
+			return enough
+		})
+	}
+	switch {
+	case len(o.node.Sort.Keys) == 0:
+		err = o.input.changes(s, cut)
+	case needed <= 16*vector.BatchSize:
+		err = o.smallest(s, int(needed), cut)
+	default:
+		err = o.sortAll(s, cut)
+	}
+	if errors.Is(err, enough) {
+		return nil
+	}
+	return err
+}
+
+// keysOf breaks ties by the whole row where they would decide which rows are returned.
+func (o *sorter) keysOf(b *vector.Batch) keys.Keys {
+	parts := plan.KeyParts(b, o.node.Sort.Keys)
+	if o.limit != nil || o.offset != nil {
+		parts = append(parts, keys.WholeRow(b.Cols...)...)
+	}
+	return keys.Encode(b.Len, parts)
+}
+
+func (o *sorter) sortAll(s *step, emit emitter) error {
+	w := s.Store.NewTree(state.Keep, o.node.Types()).NewWriter()
+	if err := o.input.changes(s, func(b *vector.Batch) error { return w.Write(o.keysOf(b), b) }); err != nil {
+		return err
+	}
+	sorted, err := w.Finish()
+	if err != nil {
+		return err
+	}
+	return sorted.Scan(func(e state.Entries) error { return emit(e.Rows) })
+}
+
+// smallest passes on the first n rows in order, holding only a few times that many.
+func (o *sorter) smallest(s *step, n int, emit emitter) error {
+	held, cutoff := vector.EmptyBatch(o.node.Types()), uint64(math.MaxUint64)
+	trim := func() {
+		k := o.keysOf(held)
+		order := k.Order()
+		if len(order) >= n {
+			order = order[:n]
+			cutoff = k.Heads[order[n-1]]
+		}
+		held = vector.ConcatBatches(held.Take(order))
+	}
+	err := o.input.changes(s, func(b *vector.Batch) error {
+		heads := keys.Encode(b.Len, plan.KeyParts(b, o.node.Sort.Keys[:1])).Heads
+		if held.Append(b.Keep(rowsWhere(b.Len, func(i int) bool { return heads[i] <= cutoff }))); held.Len > 2*n+vector.BatchSize/2 {
+			trim()
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	trim()
+	return held.Split(emit)
+}

@@ -1,0 +1,97 @@
+package operators
+
+import (
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/keys"
+	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/state"
+)
+
+// spool holds batches in arrival order, on disk once they outgrow work memory.
+type spool struct {
+	batches []*vector.Batch
+	size    int64
+	spilled *state.Tree
+	count   uint64
+}
+
+func (sp *spool) add(s *step, b *vector.Batch) error {
+	if b.Len == 0 {
+		return nil
+	}
+	b = vector.ConcatBatches(b)
+	if sp.spilled == nil && sp.size < s.workMem() {
+		sp.batches, sp.size = append(sp.batches, b), sp.size+int64(b.MemorySize())
+		return nil
+	}
+	if sp.spilled == nil {
+		sp.spilled = s.Store.NewTree(state.Keep, b.Types())
+	}
+	positions := keys.Keys{Heads: make([]uint64, b.Len)}
+	for i := range positions.Heads {
+		positions.Heads[i], sp.count = sp.count, sp.count+1
+	}
+	var err error
+	sp.spilled, err = sp.spilled.Put(state.Entries{Keys: positions, Rows: b})
+	return err
+}
+
+func (sp *spool) replay(emit emitter) error {
+	for _, b := range sp.batches {
+		if err := b.Split(emit); err != nil {
+			return err
+		}
+	}
+	if sp.spilled == nil {
+		return nil
+	}
+	return sp.spilled.Scan(func(e state.Entries) error { return emit(e.Rows) })
+}
+
+// shared lets several readers have an operator's change for the price of computing it once.
+type shared struct {
+	input  operator
+	memory local[*spool]
+}
+
+// share returns op in a form that may be read more than once in a step.
+func (c *compiler) share(op operator, n *plan.Node) operator {
+	if _, already := op.(*shared); already || isCheapToRepeat(n) {
+		return op
+	}
+	return &shared{op, newLocal[*spool](c)}
+}
+
+func isCheapToRepeat(n *plan.Node) bool {
+	switch {
+	case n.Filter != nil:
+		return !expr.IsVolatile(n.Filter.Predicate) && isCheapToRepeat(n.Inputs[0])
+	case n.Project != nil:
+		for _, e := range n.Project.Exprs {
+			if expr.IsVolatile(e) {
+				return false
+			}
+		}
+		return isCheapToRepeat(n.Inputs[0])
+	}
+	return n.Scan != nil || n.Clock != nil
+}
+
+func (o *shared) changes(s *step, emit emitter) error {
+	recorded := o.memory.in(s)
+	if *recorded == nil {
+		sp := &spool{}
+		if err := o.input.changes(s, func(b *vector.Batch) error { return sp.add(s, b) }); err != nil {
+			return err
+		}
+		*recorded = sp
+	}
+	return (*recorded).replay(emit)
+}
+
+func (o *shared) canSearch(cols []int, withNulls bool) bool {
+	return canSearch(o.input, cols, withNulls)
+}
+
+func (o *shared) search(c *compiler, cols []int) path { return search(c, o.input, cols) }

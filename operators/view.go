@@ -1,0 +1,164 @@
+package operators
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/state"
+)
+
+// layoutVersion goes into every fingerprint. Raise it with any change to which
+// trees a plan gets or to what they hold, so that older state is rebuilt and not misread.
+const layoutVersion = 1
+
+// View maintains a plan's result from the changes of its inputs. It is immutable.
+type View struct {
+	*program
+	fingerprint uint64
+	// grouped is set if the result can be read from an aggregate's state.
+	grouped *groupedResult
+}
+
+// CompileView prepares a plan for incremental maintenance.
+func CompileView(n *plan.Node, functions *expr.Registry) (*View, error) {
+	p, err := compileProgram(n, functions, true)
+	if err != nil {
+		return nil, err
+	}
+	encoded, err := json.Marshal(n)
+	if err != nil {
+		return nil, err
+	}
+	return &View{p, xxh3.HashSeed(encoded, layoutVersion) | 1, findGroupedResult(p.root)}, nil
+}
+
+// Indexes lists, by table, the indexes that the view borrows. They must exist before it is built.
+func (v *View) Indexes() map[uint64][]state.IndexSpec { return v.indexes }
+
+// currentInputs returns the version of each input that c offers.
+func (p *program) currentInputs(c *Context) (map[uint64]*state.Table, error) {
+	inputs := make(map[uint64]*state.Table, len(p.tables))
+	for _, id := range p.tables {
+		source, err := c.Source(id)
+		if err != nil {
+			return nil, err
+		}
+		if source.Table == nil {
+			return nil, sqlerr.New(sqlerr.Internal, "input %d of a dynamic table has no stored rows", id)
+		}
+		inputs[id] = source.Table
+	}
+	return inputs, nil
+}
+
+// IsCurrent reports whether o's result already reflects the inputs and the time in c.
+func (p *program) IsCurrent(c *Context, o *state.Object) (bool, error) {
+	if o.Derived == nil || p.readsClock && o.Derived.Clock != c.Env.Now {
+		return false, nil
+	}
+	for id, old := range o.Derived.Inputs {
+		source, err := c.Source(id)
+		if err != nil || source.Table == nil || !source.Table.SameRows(old) {
+			return false, err
+		}
+	}
+	return true, nil
+}
+
+// Refresh returns o brought up to the inputs in c, from their changes alone. It
+// builds instead if o has no state, or state from another plan or layout.
+func (v *View) Refresh(c *Context, o *state.Object) (*state.Object, error) {
+	if o.Derived == nil || o.Derived.Fingerprint != v.fingerprint {
+		return v.Rebuild(c, o)
+	}
+	return v.run(c, o, o.Derived)
+}
+
+// Rebuild returns o with new state, built from the inputs in c. A stored result gets only the difference.
+func (v *View) Rebuild(c *Context, o *state.Object) (*state.Object, error) { return v.run(c, o, nil) }
+
+func (v *View) run(c *Context, o *state.Object, from *state.Derived) (_ *state.Object, err error) {
+	s := v.newStep(c)
+	if s.inputs, err = v.currentInputs(c); err != nil {
+		return nil, err
+	}
+	if s.before = from; from != nil {
+		copy(s.trees, from.Trees)
+	}
+	for _, part := range v.stateful {
+		if err := part.advance(s); err != nil {
+			return nil, err
+		}
+	}
+	next := *o
+	changes := func(emit emitter) error { return v.root.changes(s, emit) }
+	switch {
+	case o.Table == nil && v.grouped != nil:
+		// Nothing is stored, but a row that cannot be computed must fail the refresh and not a later read.
+		s.resultOf = v.grouped.aggregate
+		err = changes(func(b *vector.Batch) error {
+			c.Stats.RowsChanged += int64(b.Len)
+			return nil
+		})
+	case from == nil:
+		next.Table, err = replaceRows(c, v.resultTable(c, o), changes)
+	default:
+		next.Table, err = applyChanges(c, o.Table, changes)
+	}
+	if err != nil {
+		return nil, err
+	}
+	next.Derived = &state.Derived{Inputs: s.inputs, Trees: s.trees, Fingerprint: v.fingerprint, Clock: c.Env.Now}
+	return &next, nil
+}
+
+// resultTable returns o's stored result, or an empty one that finds rows by the plan's shortest key.
+func (p *program) resultTable(c *Context, o *state.Object) *state.Table {
+	if o.Table != nil {
+		return o.Table
+	}
+	var key []int
+	if len(p.plan.Unique) > 0 {
+		key = slices.MinFunc(p.plan.Unique, func(a, b []int) int { return len(a) - len(b) })
+	}
+	return c.Store.NewTable(p.plan.Types()).WithLocator(key)
+}
+
+// Materialize returns o with its result stored as a table, which other dynamic tables and indexes need.
+func (v *View) Materialize(c *Context, o *state.Object) (*state.Object, error) {
+	if o.Table != nil {
+		return o, nil
+	}
+	next := *o
+	var err error
+	next.Table, err = replaceRows(c, v.resultTable(c, o), func(emit emitter) error {
+		return v.Source(o).read(c, firstColumns(len(v.plan.Columns)), nil, emit)
+	})
+	return &next, err
+}
+
+// Source returns the way to read o's result.
+func (v *View) Source(o *state.Object) Source {
+	if o.Table != nil {
+		return Source{Table: o.Table}
+	}
+	return Source{View: v, Derived: o.Derived}
+}
+
+// Rows counts the rows of o's result.
+func (v *View) Rows(c *Context, o *state.Object) (rows int64, err error) {
+	if o.Table != nil {
+		return o.Table.Rows(), nil
+	}
+	err = v.Source(o).read(c, nil, nil, func(b *vector.Batch) error {
+		rows += int64(b.Len)
+		return nil
+	})
+	return rows, err
+}
