@@ -1,0 +1,25 @@
+package engine
+
+import (
+	"database/sql"
+
+	"github.com/deltaloom/deltaloom/engine/internal/failure"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+)
+
+// Error is a failure with a SQLSTATE and, if SQL text caused it, a line and a column.
+type Error = sqlerr.Error
+
+// The errors that callers may want to test for with errors.Is.
+var (
+	// ErrNoRows is returned by Row.Scan if there is no row. It also matches sql.ErrNoRows.
+	ErrNoRows error = sqlerr.New("02000", "%w", sql.ErrNoRows)
+	// ErrClosed is returned once the database is closed.
+	ErrClosed error = failure.ErrClosed
+	// ErrTxDone is returned by a transaction that has been committed or rolled back.
+	ErrTxDone error = sqlerr.New(sqlerr.NoActiveTransaction, "the transaction has already ended")
+)
+
+var errSessionClosed = sqlerr.New("08003", "the session is closed")
+
+func errNil(what string) error { return sqlerr.New(sqlerr.NullValueNotAllowed, "%s is nil", what) }

@@ -1,0 +1,187 @@
+// Package catalog describes a database's schemas, tables, views and dynamic
+// tables, and presents them to the planner.
+//
+// A Catalog is immutable, so a transaction's DDL is a private copy and a cached
+// plan is valid for as long as its catalog is the same pointer. Each entry is
+// stored as JSON beside its rows, in state.Object.Definition.
+package catalog
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/state"
+)
+
+// The schemas with a fixed meaning.
+const (
+	PublicSchema = "public"
+	SystemSchema = "system"
+	// TemporarySchema means the session's own, whose real name starts with this one.
+	TemporarySchema = "pg_temp"
+)
+
+// IsTemporarySchema reports whether a schema holds temporary objects.
+func IsTemporarySchema(schema string) bool { return strings.HasPrefix(schema, TemporarySchema) }
+
+// Catalog is one version of all definitions.
+type Catalog struct {
+	header  header
+	entries map[uint64]*Entry
+	names   map[qualifiedName]*Entry
+	// graph is derived from the entries on first use.
+	graph func() *graph
+}
+
+// header is what is stored in state.Root.Catalog.
+type header struct {
+	NextID  uint64
+	Schemas []string
+}
+
+type qualifiedName struct{ schema, name string }
+
+// Snapshot is the whole database at one moment.
+type Snapshot struct {
+	Root    *state.Root
+	Catalog *Catalog
+}
+
+// Load reads the catalog that a root stores.
+func Load(root *state.Root, functions *expr.Registry) (*Catalog, error) {
+	c := &Catalog{
+		header:  header{NextID: 1, Schemas: []string{PublicSchema}},
+		entries: map[uint64]*Entry{},
+		names:   map[qualifiedName]*Entry{},
+	}
+	if len(root.Catalog) != 0 {
+		if err := json.Unmarshal(root.Catalog, &c.header); err != nil {
+			return nil, sqlerr.New(sqlerr.DataCorrupted, "the catalog is damaged: %w", err)
+		}
+	}
+	for id, object := range root.Objects() {
+		entry := new(Entry)
+		if err := json.Unmarshal(object.Definition, entry); err != nil {
+			return nil, sqlerr.New(sqlerr.DataCorrupted, "the definition of object %d is damaged: %w", id, err)
+		}
+		if entry.Dynamic != nil {
+			entry.Dynamic.Link(functions)
+		} else {
+			entry.restoreSequences(object.Progress)
+		}
+		c.entries[id], c.names[qualifiedName{entry.Schema, entry.Name}] = entry, entry
+	}
+	c.graph = sync.OnceValue(c.buildGraph)
+	return c, nil
+}
+
+func (c *Catalog) clone() *Catalog {
+	clone := &Catalog{header: c.header, entries: maps.Clone(c.entries), names: maps.Clone(c.names)}
+	clone.graph = sync.OnceValue(clone.buildGraph)
+	return clone
+}
+
+// NextID is an id that no entry has had.
+func (c *Catalog) NextID() uint64 { return c.header.NextID }
+
+// Entry returns the entry with an id, or nil.
+func (c *Catalog) Entry(id uint64) *Entry {
+	if id >= firstSystemID {
+		return systemTables[id-firstSystemID]
+	}
+	return c.entries[id]
+}
+
+// Named returns the entry with a name in a schema, or nil.
+func (c *Catalog) Named(schema, name string) *Entry {
+	if schema == SystemSchema {
+		if at := slices.IndexFunc(systemTables, func(e *Entry) bool { return e.Name == name }); at >= 0 {
+			return systemTables[at]
+		}
+	}
+	return c.names[qualifiedName{schema, name}]
+}
+
+// Entries lists the stored entries in order of creation. Callers must not change the list.
+func (c *Catalog) Entries() []*Entry { return c.graph().entries }
+
+// InSchema lists the entries of a schema.
+func (c *Catalog) InSchema(schema string) []*Entry {
+	if schema == SystemSchema {
+		return systemTables
+	}
+	return slices.DeleteFunc(slices.Clone(c.Entries()), func(e *Entry) bool { return e.Schema != schema })
+}
+
+// HasSchema reports whether a schema exists.
+func (c *Catalog) HasSchema(name string) bool {
+	return name == SystemSchema || slices.Contains(c.header.Schemas, name)
+}
+
+// IndexOwner returns the entry that has an index of this name, and its position in Indexes.
+func (c *Catalog) IndexOwner(schema, name string) (*Entry, int) {
+	for _, entry := range c.entries {
+		if at := slices.IndexFunc(entry.Indexes, func(i Index) bool { return i.Name == name }); at >= 0 && entry.Schema == schema {
+			return entry, at
+		}
+	}
+	return nil, -1
+}
+
+// Put returns a snapshot with an entry added or replaced. The object supplies its storage.
+func (s Snapshot) Put(entry *Entry, object state.Object) (Snapshot, error) {
+	definition, err := json.Marshal(entry)
+	if err != nil {
+		return s, sqlerr.New(sqlerr.Internal, "cannot store the definition of %s: %w", entry, err)
+	}
+	object.Definition = definition
+	c := s.Catalog.clone()
+	c.remove(entry.ID)
+	c.entries[entry.ID], c.names[qualifiedName{entry.Schema, entry.Name}] = entry, entry
+	c.header.NextID = max(c.header.NextID, entry.ID+1)
+	return c.storedIn(s.Root.With(entry.ID, &object)), nil
+}
+
+// Remove returns a snapshot without an entry and its storage.
+func (s Snapshot) Remove(id uint64) Snapshot {
+	c := s.Catalog.clone()
+	c.remove(id)
+	return c.storedIn(s.Root.With(id, nil))
+}
+
+// WithSchema returns a snapshot in which a schema exists, or does not.
+func (s Snapshot) WithSchema(name string, exists bool) Snapshot {
+	c := s.Catalog.clone()
+	c.header.Schemas = slices.DeleteFunc(slices.Clone(c.header.Schemas), func(schema string) bool { return schema == name })
+	if exists {
+		c.header.Schemas = append(c.header.Schemas, name)
+	}
+	return c.storedIn(CopyRoot(s.Root))
+}
+
+// CopyRoot returns a root whose Version and Catalog may be changed.
+func CopyRoot(root *state.Root) *state.Root {
+	const unusedID = 0
+	return root.With(unusedID, nil)
+}
+
+func (c *Catalog) remove(id uint64) {
+	if old := c.entries[id]; old != nil {
+		delete(c.entries, id)
+		delete(c.names, qualifiedName{old.Schema, old.Name})
+	}
+}
+
+// storedIn writes the header to a root that nobody else has seen.
+func (c *Catalog) storedIn(root *state.Root) Snapshot {
+	root.Catalog, _ = json.Marshal(c.header) // a number and strings always encode
+	return Snapshot{Root: root, Catalog: c}
+}
+
+func byID(a, b *Entry) int { return cmp.Compare(a.ID, b.ID) }

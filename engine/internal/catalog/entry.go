@@ -1,0 +1,199 @@
+package catalog
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/planner"
+	"github.com/deltaloom/deltaloom/sqlparse"
+)
+
+// Kind is the kind of an entry, as messages spell it. The strings are stored.
+type Kind string
+
+// The kinds of entry.
+const (
+	Table        Kind = "table"
+	View         Kind = "view"
+	DynamicTable Kind = "dynamic table"
+	SystemTable  Kind = "system table"
+)
+
+// Entry describes one relation. It is immutable once it is in a Catalog.
+type Entry struct {
+	ID           uint64
+	Schema, Name string
+	Kind         Kind
+	// Columns are in the order of SELECT *, which is also that of their slots.
+	Columns []Column
+	Indexes []Index `json:",omitempty"`
+
+	// These are for a Table.
+	Checks     []Check `json:",omitempty"`
+	AppendOnly bool    `json:",omitempty"`
+	EventTime  string  `json:",omitempty"`
+
+	// Query and Bindings define a View or a DynamicTable.
+	Query    string    `json:",omitempty"`
+	Bindings []Binding `json:",omitempty"`
+	Dynamic  *Dynamic  `json:",omitempty"`
+}
+
+// Column is one column of an entry.
+type Column struct {
+	Name string
+	// Slot is its position in storage, which dropping other columns does not change.
+	Slot     int
+	Type     vector.Type
+	NotNull  bool       `json:",omitempty"`
+	Default  *expr.Expr `json:",omitempty"`
+	Sequence *Sequence  `json:",omitempty"`
+}
+
+// Index is an index, with the PRIMARY KEY or UNIQUE constraint that it may serve.
+type Index struct {
+	Name       string
+	Slots      []int
+	Unique     bool `json:",omitempty"`
+	Constraint bool `json:",omitempty"`
+	Primary    bool `json:",omitempty"`
+}
+
+// Check is a CHECK constraint. Its condition reads slots.
+type Check struct {
+	Name      string
+	Condition *expr.Expr
+}
+
+// Binding records what a name in a stored query meant when that was created.
+type Binding struct {
+	// Schema and Name are as the query writes them.
+	Schema, Name string
+	ID           uint64
+	// Home is the schema that the relation was in.
+	Home    string
+	Columns []BoundColumn
+}
+
+// BoundColumn is a column as a stored query saw it.
+type BoundColumn struct {
+	Name string
+	Slot int
+	Type vector.Type
+	Used bool `json:",omitempty"`
+}
+
+// Clone returns a copy whose fields and lists may be changed.
+func (e *Entry) Clone() *Entry {
+	clone := *e
+	clone.Columns, clone.Indexes, clone.Checks = slices.Clone(e.Columns), slices.Clone(e.Indexes), slices.Clone(e.Checks)
+	return &clone
+}
+
+// IsTemporary reports whether the entry belongs to one session.
+func (e *Entry) IsTemporary() bool { return IsTemporarySchema(e.Schema) }
+
+// DisplayName is the name, with its schema unless that goes without saying.
+func (e *Entry) DisplayName() string {
+	if e.Schema == PublicSchema || e.IsTemporary() {
+		return e.Name
+	}
+	return e.Schema + "." + e.Name
+}
+
+// String is the kind and the name, for messages.
+func (e *Entry) String() string { return string(e.Kind) + " " + sqlparse.QuoteIdent(e.Name) }
+
+// Describe lists entries for a message.
+func Describe(entries []*Entry) string {
+	names := make([]string, len(entries))
+	for i, entry := range entries {
+		names[i] = entry.String()
+	}
+	return strings.Join(names, ", ")
+}
+
+// Position returns where a column is in Columns, or -1.
+func (e *Entry) Position(name string) int {
+	return slices.IndexFunc(e.Columns, func(c Column) bool { return c.Name == name })
+}
+
+// PositionOfSlot returns where the column with a slot is in Columns, or -1.
+func (e *Entry) PositionOfSlot(slot int) int {
+	return slices.IndexFunc(e.Columns, func(c Column) bool { return c.Slot == slot })
+}
+
+// ColumnNames lists the names of the columns.
+func (e *Entry) ColumnNames() []string {
+	return project(e.Columns, func(c Column) string { return c.Name })
+}
+
+// Types lists the types of the columns.
+func (e *Entry) Types() []vector.Type {
+	return project(e.Columns, func(c Column) vector.Type { return c.Type })
+}
+
+// Slots lists the slots of the columns.
+func (e *Entry) Slots() []int { return project(e.Columns, func(c Column) int { return c.Slot }) }
+
+// NamesOfSlots lists the names of the columns with the given slots.
+func (e *Entry) NamesOfSlots(slots []int) []string {
+	return project(slots, func(slot int) string { return e.Columns[e.PositionOfSlot(slot)].Name })
+}
+
+// Keys lists the unique indexes, in the order of the relation's planner.Key list.
+func (e *Entry) Keys() []Index {
+	return slices.DeleteFunc(slices.Clone(e.Indexes), func(index Index) bool { return !index.Unique })
+}
+
+// Uses reports whether the entry's query names a column of another relation.
+func (e *Entry) Uses(id uint64, slot int) bool {
+	return slices.ContainsFunc(e.Bindings, func(binding Binding) bool {
+		return binding.ID == id && slices.ContainsFunc(binding.Columns, func(c BoundColumn) bool { return c.Slot == slot && c.Used })
+	})
+}
+
+// ForPlanner describes the column to the planner.
+func (c Column) ForPlanner() planner.Column {
+	column := planner.Column{Name: c.Name, Slot: c.Slot, Type: c.Type, NotNull: c.NotNull, Default: c.Default}
+	if c.Sequence != nil {
+		column.Identity = c.Sequence.Kind
+	}
+	return column
+}
+
+func project[T, U any](values []T, part func(T) U) []U {
+	out := make([]U, len(values))
+	for i, value := range values {
+		out[i] = part(value)
+	}
+	return out
+}
+
+// Locate returns where a column that a statement names is in Columns.
+func (e *Entry) Locate(name sqlparse.Ident) (int, error) {
+	if position := e.Position(name.Name); position >= 0 {
+		return position, nil
+	}
+	err := sqlerr.New(sqlerr.UndefinedColumn, "column %q of relation %q does not exist", name.Name, e.Name)
+	return 0, sqlerr.At(sqlerr.Suggest(err, name.Name, e.ColumnNames()), name.Pos())
+}
+
+// Positions is Locate for a list in which no column may repeat.
+func (e *Entry) Positions(names []sqlparse.Ident) ([]int, error) {
+	positions := make([]int, 0, len(names))
+	for _, name := range names {
+		position, err := e.Locate(name)
+		if err != nil {
+			return nil, err
+		}
+		if slices.Contains(positions, position) {
+			return nil, sqlerr.At(sqlerr.New(sqlerr.DuplicateColumn, "column %q specified more than once", name.Name), name.Pos())
+		}
+		positions = append(positions, position)
+	}
+	return positions, nil
+}

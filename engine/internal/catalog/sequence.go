@@ -1,0 +1,84 @@
+package catalog
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/planner"
+)
+
+const sequenceExhausted = "2200H"
+
+// Sequence gives an identity column its values. Alone in the catalog it changes
+// in place, under the writer lock, because a rollback must not take values back.
+type Sequence struct {
+	Kind             planner.Identity
+	Start, Increment int64
+
+	last int64
+	used bool
+}
+
+// Restarted returns a sequence like s that has given no value.
+func (s *Sequence) Restarted() *Sequence {
+	return &Sequence{Kind: s.Kind, Start: s.Start, Increment: s.Increment}
+}
+
+// NextValue takes the next value of the column's sequence.
+func (c Column) NextValue() (int64, error) {
+	s := c.Sequence
+	next, wrapped := s.Start, false
+	if s.used {
+		next = s.last + s.Increment
+		wrapped = next > s.last != (s.Increment > 0)
+	}
+	if most := largest(c.Type.Kind); wrapped || next > most || next < -most-1 {
+		return 0, sqlerr.New(sequenceExhausted, "the sequence of column %q has reached the limit of type %s", c.Name, c.Type)
+	}
+	s.last, s.used = next, true
+	return next, nil
+}
+
+// Pass moves the sequence beyond a value that was inserted explicitly.
+func (s *Sequence) Pass(value int64) {
+	if s.used && value > s.last || !s.used && value >= s.Start {
+		s.last, s.used = value, true
+	}
+}
+
+func largest(kind vector.Kind) int64 {
+	switch kind {
+	case vector.Int2:
+		return math.MaxInt16
+	case vector.Int4:
+		return math.MaxInt32
+	}
+	return math.MaxInt64
+}
+
+// A table's progress holds a slot and a last value for each sequence that has given one.
+const sequenceRecordSize = 16
+
+// SequenceProgress encodes how far the entry's sequences have come.
+func (e *Entry) SequenceProgress() []byte {
+	var progress []byte
+	for _, column := range e.Columns {
+		if s := column.Sequence; s != nil && s.used {
+			progress = binary.LittleEndian.AppendUint64(progress, uint64(column.Slot))
+			progress = binary.LittleEndian.AppendUint64(progress, uint64(s.last))
+		}
+	}
+	return progress
+}
+
+func (e *Entry) restoreSequences(progress []byte) {
+	for ; len(progress) >= sequenceRecordSize; progress = progress[sequenceRecordSize:] {
+		at := e.PositionOfSlot(int(binary.LittleEndian.Uint64(progress)))
+		if at >= 0 && e.Columns[at].Sequence != nil {
+			s := e.Columns[at].Sequence
+			s.last, s.used = int64(binary.LittleEndian.Uint64(progress[8:])), true
+		}
+	}
+}

@@ -1,0 +1,43 @@
+package catalog
+
+import "github.com/deltaloom/deltaloom/internal/vector"
+
+// The ids of the system tables. Views store them.
+const (
+	DynamicTablesID uint64 = firstSystemID + iota
+	RefreshHistoryID
+	DependenciesID
+)
+
+const firstSystemID = 1 << 48
+
+var systemTables = []*Entry{
+	systemTable(DynamicTablesID, "dynamic_tables", []systemColumn{
+		{"table_name", vector.Text}, {"definition", vector.Text}, {"refresh_mode", vector.Text},
+		{"freshness", vector.Interval}, {"lag", vector.Interval}, {"version", vector.Int8},
+		{"row_count", vector.Int8}, {"result_bytes", vector.Int8}, {"state_bytes", vector.Int8},
+		{"last_error", vector.Text}, {"last_refresh", vector.TimestampTZ}, {"auto_refresh_enable", vector.Bool},
+		{"auto_refresh_mode", vector.Text}, {"computing_resource", vector.Text}, {"refresh_settings", vector.Text},
+	}),
+	systemTable(RefreshHistoryID, "refresh_history", []systemColumn{
+		{"table_name", vector.Text}, {"refresh_start", vector.TimestampTZ}, {"refresh_mode", vector.Text},
+		{"reason", vector.Text}, {"status", vector.Text}, {"error", vector.Text}, {"duration_ms", vector.Float8},
+		{"cpu_ms", vector.Float8}, {"peak_memory_bytes", vector.Int8}, {"rows_read", vector.Int8}, {"rows_changed", vector.Int8},
+	}),
+	systemTable(DependenciesID, "dependencies", []systemColumn{
+		{"table_name", vector.Text}, {"depends_on", vector.Text}, {"kind", vector.Text},
+	}),
+}
+
+type systemColumn struct {
+	name string
+	kind vector.Kind
+}
+
+func systemTable(id uint64, name string, columns []systemColumn) *Entry {
+	entry := &Entry{ID: id, Schema: SystemSchema, Name: name, Kind: SystemTable}
+	for slot, column := range columns {
+		entry.Columns = append(entry.Columns, Column{Name: column.name, Slot: slot, Type: column.kind.Type()})
+	}
+	return entry
+}

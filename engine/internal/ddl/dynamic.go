@@ -1,0 +1,228 @@
+package ddl
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/engine/internal/refresh"
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/operators"
+	"github.com/deltaloom/deltaloom/planner"
+	"github.com/deltaloom/deltaloom/sqlparse"
+	"github.com/deltaloom/deltaloom/state"
+)
+
+func (e *Editor) createDynamic(node *sqlparse.CreateDynamicTable) error {
+	dynamic := catalog.Dynamic{Options: catalog.Options{Mode: catalog.ModeAuto}, Zone: e.Settings.ZoneName, Materialized: node.Materialized}
+	for _, option := range node.Options {
+		if err := dynamic.Options.Set(option); err != nil {
+			return err
+		}
+	}
+	var entry *catalog.Entry
+	var err error
+	if node.OrReplace && !node.IfNotExists {
+		if entry, err = e.existing(catalog.DynamicTable, node.Name, false); err != nil {
+			return err
+		}
+	}
+	if entry == nil {
+		if entry, err = e.newEntry(catalog.DynamicTable, node.Name, false, node.IfNotExists); entry == nil {
+			return err
+		}
+	}
+	return e.define(node, entry.Clone(), dynamic, node.As, node.Columns)
+}
+
+// define gives a dynamic table, new or not, a query.
+func (e *Editor) define(node sqlparse.Node, entry *catalog.Entry, dynamic catalog.Dynamic, query sqlparse.SourceQuery, names []sqlparse.Ident) error {
+	entry.Query = query.Text
+	if err := e.plan(entry, dynamic, query.Query, e.resolver()); err != nil {
+		return sqlerr.Locate(err, query.Query.Pos())
+	}
+	if entry.IsTemporary() || e.readsTemporary(entry.Bindings) {
+		return sqlerr.At(sqlerr.Unsupported("a dynamic table that is temporary or reads a temporary relation"), node.Pos())
+	}
+	if err := e.refuseCycle(node, entry, entry.Bindings); err != nil {
+		return err
+	}
+	var err error
+	if entry.Columns, err = resultColumns(node, entry.Dynamic.Plan, names); err != nil {
+		return err
+	}
+	if old := e.Catalog.Entry(entry.ID); old != nil && !slices.Equal(old.Columns, entry.Columns) {
+		if dependants := e.Catalog.Dependants(entry.ID); len(dependants) != 0 {
+			return errDependants(node, "change the columns of "+entry.String(), dependants)
+		}
+		if len(entry.Indexes) != 0 {
+			return errorAt(node, sqlerr.DependentObjectsExist, "cannot change the columns of %s because it has the index %s", entry, entry.Indexes[0].Name)
+		}
+	}
+	return e.install(entry)
+}
+
+// plan sets the entry's Bindings, and its Dynamic to the given one with a plan for query.
+func (e *Editor) plan(entry *catalog.Entry, dynamic catalog.Dynamic, query *sqlparse.Query, resolver *catalog.Resolver) error {
+	zone, err := expr.LoadZone(dynamic.Zone)
+	if err != nil {
+		return err
+	}
+	p := resolver.Planner(zone, e.Functions)
+	var planned *planner.Statement
+	dynamic.Incremental, dynamic.FullReason, dynamic.Indexes = false, "", nil
+	if mode := dynamic.Options.Mode; mode != catalog.ModeFull {
+		planned, err = e.planIncremental(p, query, &dynamic)
+		if refusal, ok := errors.AsType[*sqlerr.Error](err); ok && refusal.Code == sqlerr.FeatureNotSupported && mode == catalog.ModeAuto {
+			dynamic.FullReason = refusal.Message
+		} else if err != nil {
+			return err
+		}
+	}
+	if !dynamic.Incremental {
+		if planned, err = p.Query(query); err != nil {
+			return err
+		}
+	}
+	if err := refuseParameters(query, planned); err != nil {
+		return err
+	}
+	dynamic.Plan, dynamic.Inputs, dynamic.ReadsClock = planned.Plan, catalog.Scanned(planned.Plan), catalog.ReadsClock(planned.Plan)
+	for _, id := range dynamic.Inputs {
+		if input := e.Catalog.Entry(id); input.Kind == catalog.SystemTable {
+			return sqlerr.Unsupported("a dynamic table over %s", input)
+		}
+	}
+	dynamic.Link(e.Functions)
+	entry.Dynamic, entry.Bindings = &dynamic, resolver.Bindings(planned)
+	_, err = dynamic.Program()
+	return err
+}
+
+func (e *Editor) planIncremental(p *planner.Planner, query *sqlparse.Query, dynamic *catalog.Dynamic) (*planner.Statement, error) {
+	planned, err := p.Maintained(query)
+	if err != nil {
+		return nil, err
+	}
+	view, err := operators.CompileView(planned.Plan, e.Functions)
+	if err != nil {
+		return nil, err
+	}
+	dynamic.Incremental, dynamic.Indexes = true, view.Indexes()
+	return planned, nil
+}
+
+// install stores a dynamic table with a new plan and, unless it is paused, builds it.
+func (e *Editor) install(entry *catalog.Entry) error {
+	old := e.Catalog.Entry(entry.ID)
+	var object state.Object
+	if old != nil && slices.Equal(old.Types(), entry.Types()) {
+		// The old result stays if someone is to be given the difference, or to read it until the next REFRESH.
+		if _, isRead := e.provided[entry.ID]; isRead || entry.Dynamic.Options.Paused {
+			kept, err := e.materialized(old)
+			if err != nil {
+				return err
+			}
+			object.Table, object.Progress = kept.Table, kept.Progress
+		}
+	}
+	if object.Table == nil && !entry.Dynamic.Incremental {
+		object.Table = e.Store.NewTable(entry.Types())
+	}
+	if err := e.put(entry, object); err != nil {
+		return err
+	}
+	if err := e.provideIndexes(); err != nil {
+		return err
+	}
+	if err := e.catchUp(entry); err != nil || old == nil {
+		return err
+	}
+	if old.Dynamic.IsAppendOnly() {
+		return e.replanReaders(entry.ID)
+	}
+	return e.keepPromises(old)
+}
+
+func (e *Editor) newRun(reason string) *refresh.Run {
+	return &refresh.Run{
+		Runtime: e.Runtime, Snapshot: e.Snapshot, Context: e.Context, Version: e.Version,
+		Time: e.Env.Now, Reason: reason, Settings: e.Settings,
+	}
+}
+
+// catchUp is an automatic refresh whose failure fails the statement.
+func (e *Editor) catchUp(entry *catalog.Entry) error {
+	run := e.newRun(refresh.ReasonDefined)
+	err := run.CatchUp(entry)
+	e.Snapshot = run.Snapshot
+	return err
+}
+
+// replan plans a dynamic table's stored query again and rebuilds it.
+func (e *Editor) replan(entry *catalog.Entry) error {
+	query, err := catalog.ParseQuery(entry.Query)
+	if err != nil {
+		return err
+	}
+	changed := entry.Clone()
+	if err := e.plan(changed, *entry.Dynamic, query, &catalog.Resolver{Snapshot: e.Snapshot, Fixed: entry.Bindings}); err != nil {
+		return err
+	}
+	if !slices.Equal(changed.Dynamic.Plan.Types(), entry.Types()) {
+		return sqlerr.New(sqlerr.DependentObjectsExist, "the change would alter the columns of %s", entry)
+	}
+	return e.install(changed)
+}
+
+func (e *Editor) replanReaders(id uint64) error {
+	for _, reader := range e.Catalog.Readers(id) {
+		if err := e.replan(e.Catalog.Entry(reader.ID)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// keepPromises replans the readers of a relation if it has lost a key or a NOT
+// NULL since it was old, because their plans may rely on that.
+func (e *Editor) keepPromises(old *catalog.Entry) error {
+	current := e.Catalog.Entry(old.ID)
+	lostKey := slices.ContainsFunc(old.Keys(), func(key catalog.Index) bool {
+		return !slices.ContainsFunc(current.Keys(), func(kept catalog.Index) bool { return slices.Equal(kept.Slots, key.Slots) })
+	})
+	lostNotNull := slices.ContainsFunc(old.Columns, func(column catalog.Column) bool {
+		at := current.PositionOfSlot(column.Slot)
+		return column.NotNull && at >= 0 && !current.Columns[at].NotNull
+	})
+	lostUnique := old.Dynamic != nil && !slices.EqualFunc(old.Dynamic.Plan.Unique, current.Dynamic.Plan.Unique, slices.Equal)
+	if lostKey || lostNotNull || lostUnique {
+		return e.replanReaders(old.ID)
+	}
+	return nil
+}
+
+// alterOptions runs SET or RESET on a dynamic table.
+func (e *Editor) alterOptions(entry *catalog.Entry, action sqlparse.AlterAction) error {
+	dynamic := *entry.Dynamic
+	change := dynamic.Options.Set
+	if action.Kind == sqlparse.ResetOptions {
+		change = dynamic.Options.Reset
+	}
+	for _, option := range action.Options {
+		if err := change(option); err != nil {
+			return err
+		}
+	}
+	changed := entry.Clone()
+	changed.Dynamic = &dynamic
+	mode := dynamic.Options.Mode
+	if mode != entry.Dynamic.Options.Mode && dynamic.Incremental == (mode == catalog.ModeFull) {
+		return sqlerr.Locate(e.replan(changed), action.Pos())
+	}
+	if err := e.update(changed); err != nil || e.Root.Object(entry.ID).Derived != nil {
+		return err
+	}
+	return e.catchUp(changed)
+}

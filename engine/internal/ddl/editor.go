@@ -1,0 +1,212 @@
+// Package ddl creates, alters, drops and refreshes the objects of a database.
+//
+// An Editor works on a private snapshot, which its caller keeps or drops as a
+// whole. After each step the stored indexes are those that the catalog needs,
+// and no dynamic table's plan relies on a constraint that is gone.
+package ddl
+
+import (
+	"context"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/engine/internal/refresh"
+	"github.com/deltaloom/deltaloom/engine/internal/settings"
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/operators"
+	"github.com/deltaloom/deltaloom/planner"
+	"github.com/deltaloom/deltaloom/sqlparse"
+	"github.com/deltaloom/deltaloom/state"
+)
+
+// Editor runs one statement.
+type Editor struct {
+	*refresh.Runtime
+	// Snapshot is replaced as the statement goes on.
+	catalog.Snapshot
+	Context   context.Context
+	Settings  *settings.Settings
+	Namespace catalog.Namespace
+	Env       *expr.Env
+	// Version is the one that the transaction will commit as.
+	Version uint64
+
+	// provided lists the indexes that storage is known to have.
+	provided map[uint64][]state.IndexSpec
+}
+
+// Run runs CREATE, ALTER, DROP, TRUNCATE or CALL. A table that is created from a query is left empty.
+func (e *Editor) Run(statement sqlparse.Statement) error {
+	e.provided = e.Catalog.Needs()
+	var err error
+	switch node := statement.(type) {
+	case *sqlparse.CreateTable:
+		err = e.createTable(node)
+	case *sqlparse.CreateView:
+		err = e.createView(node)
+	case *sqlparse.CreateDynamicTable:
+		err = e.createDynamic(node)
+	case *sqlparse.CreateIndex:
+		err = e.createIndex(node)
+	case *sqlparse.CreateSchema:
+		err = e.createSchema(node)
+	case *sqlparse.Alter:
+		err = e.alter(node)
+	case *sqlparse.Drop:
+		err = e.drop(node)
+	case *sqlparse.Truncate:
+		err = e.truncate(node)
+	case *sqlparse.CallProcedure:
+		err = e.call(node)
+	default:
+		err = sqlerr.New(sqlerr.Internal, "%T does not define anything", node)
+	}
+	if err != nil {
+		return err
+	}
+	return e.provideIndexes()
+}
+
+func (e *Editor) resolver() *catalog.Resolver {
+	return &catalog.Resolver{Snapshot: e.Snapshot, Namespace: e.Namespace}
+}
+
+func (e *Editor) planner(resolver *catalog.Resolver) *planner.Planner {
+	return resolver.Planner(e.Env.Zone, e.Functions)
+}
+
+func (e *Editor) operatorContext() *operators.Context {
+	return e.NewContext(e.Context, e.Snapshot, e.Settings, e.Env)
+}
+
+// put stores an entry with the given storage.
+func (e *Editor) put(entry *catalog.Entry, object state.Object) (err error) {
+	e.Snapshot, err = e.Put(entry, object)
+	return err
+}
+
+// update stores a changed entry with the storage that it has.
+func (e *Editor) update(entry *catalog.Entry) error { return e.put(entry, *e.Root.Object(entry.ID)) }
+
+// provideIndexes builds and drops indexes, and stores the results that others have come to read.
+func (e *Editor) provideIndexes() error {
+	needs := e.Catalog.Needs()
+	for _, entry := range e.Catalog.Entries() {
+		wanted, isNeeded := needs[entry.ID]
+		had, wasNeeded := e.provided[entry.ID]
+		if isNeeded == wasNeeded && reflect.DeepEqual(wanted, had) {
+			continue
+		}
+		object, err := e.materialized(entry)
+		if err != nil {
+			return err
+		}
+		if object.Table, err = object.Table.WithIndexes(e.Context, wanted); err != nil {
+			return entry.ExplainDuplicate(err, e.Env.Zone)
+		}
+		e.Root = e.Root.With(entry.ID, &object)
+	}
+	e.provided = needs
+	return nil
+}
+
+// materialized returns a copy of an entry's storage in which Table is set.
+func (e *Editor) materialized(entry *catalog.Entry) (state.Object, error) {
+	object := e.Root.Object(entry.ID)
+	if object.Table != nil {
+		return *object, nil
+	}
+	program, err := entry.Dynamic.Program()
+	if err == nil {
+		object, err = program.View.Materialize(e.operatorContext(), object)
+	}
+	if err != nil {
+		return state.Object{}, err
+	}
+	return *object, nil
+}
+
+// schemaFor returns the schema in which an object is to be created.
+func (e *Editor) schemaFor(name sqlparse.ObjectName, temporary bool) (string, error) {
+	schema := name.Schema
+	switch {
+	case schema == catalog.TemporarySchema, temporary && schema == "":
+		return e.Namespace.Temporary, nil
+	case temporary:
+		return "", errorAt(name, sqlerr.InvalidTableDefinition, "cannot create temporary relation in non-temporary schema")
+	case schema == "":
+		at := slices.IndexFunc(e.Namespace.SearchPath, e.Catalog.HasSchema)
+		if at < 0 {
+			return "", errorAt(name, sqlerr.InvalidSchemaName, "no schema has been selected to create in")
+		}
+		schema = e.Namespace.SearchPath[at]
+	}
+	if schema == catalog.SystemSchema {
+		return "", errorAt(name, sqlerr.InsufficientPrivilege, "permission denied for schema %s", schema)
+	}
+	if !e.Catalog.HasSchema(schema) {
+		return "", errorAt(name, sqlerr.InvalidSchemaName, "schema %q does not exist", schema)
+	}
+	return schema, nil
+}
+
+// isTaken reports whether a relation or an index has a name.
+func (e *Editor) isTaken(schema, name string) bool {
+	owner, _ := e.Catalog.IndexOwner(schema, name)
+	return owner != nil || e.Catalog.Named(schema, name) != nil
+}
+
+// newEntry starts an entry. It returns nil, and no error if that is allowed, if the name is taken.
+func (e *Editor) newEntry(kind catalog.Kind, name sqlparse.ObjectName, temporary, ifNotExists bool) (*catalog.Entry, error) {
+	schema, err := e.schemaFor(name, temporary)
+	switch {
+	case err != nil:
+		return nil, err
+	case !e.isTaken(schema, name.Name):
+		return &catalog.Entry{ID: e.Catalog.NextID(), Schema: schema, Name: name.Name, Kind: kind}, nil
+	case ifNotExists:
+		return nil, nil
+	}
+	return nil, errNameTaken(name, name.Name)
+}
+
+// existing returns the entry that CREATE OR REPLACE would replace, or nil.
+func (e *Editor) existing(kind catalog.Kind, name sqlparse.ObjectName, temporary bool) (*catalog.Entry, error) {
+	schema, err := e.schemaFor(name, temporary)
+	if err != nil {
+		return nil, err
+	}
+	entry := e.Catalog.Named(schema, name.Name)
+	if entry != nil && entry.Kind != kind {
+		return nil, errWrongKind(name, entry, string(kind))
+	}
+	return entry, nil
+}
+
+// unusedName returns base, with a number after it if that is needed.
+func unusedName(base string, isTaken func(string) bool) string {
+	name := base
+	for n := 1; isTaken(name); n++ {
+		name = fmt.Sprint(base, n)
+	}
+	return name
+}
+
+func errorAt(node sqlparse.Node, code, format string, args ...any) *sqlerr.Error {
+	return sqlerr.At(sqlerr.New(code, format, args...), node.Pos())
+}
+
+func errNameTaken(node sqlparse.Node, name string) error {
+	return errorAt(node, sqlerr.DuplicateTable, "relation %q already exists", name)
+}
+
+func errWrongKind(node sqlparse.Node, entry *catalog.Entry, wanted string) error {
+	return errorAt(node, sqlerr.WrongObjectType, "%q is a %s, not a %s", entry.Name, entry.Kind, wanted)
+}
+
+func errDependants(node sqlparse.Node, action string, dependants []*catalog.Entry) *sqlerr.Error {
+	return errorAt(node, sqlerr.DependentObjectsExist, "cannot %s because other objects depend on it: %s", action, catalog.Describe(dependants))
+}

@@ -1,0 +1,86 @@
+package ddl
+
+import (
+	"strings"
+
+	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/engine/internal/refresh"
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/sqlparse"
+)
+
+// Refresh is a REFRESH statement that has been checked and has not yet run.
+type Refresh struct {
+	*refresh.Run
+	Entry *catalog.Entry
+	// Rebuild is set if the table's state is to be discarded.
+	Rebuild bool
+}
+
+// FindDynamic returns the dynamic table with a name.
+func (e *Editor) FindDynamic(name sqlparse.ObjectName) (*catalog.Entry, error) {
+	entry, err := e.resolver().Find(name)
+	if err == nil && entry.Dynamic == nil {
+		return nil, errWrongKind(name, entry, string(catalog.DynamicTable))
+	}
+	return entry, err
+}
+
+// PlanRefresh checks a REFRESH statement.
+func (e *Editor) PlanRefresh(node *sqlparse.Refresh) (*Refresh, error) {
+	entry, err := e.FindDynamic(node.Table)
+	if err != nil {
+		return nil, err
+	}
+	r := &Refresh{Run: e.newRun(refresh.ReasonManual), Entry: entry, Rebuild: node.Overwrite}
+	var overrides catalog.Options
+	for _, option := range node.Options {
+		switch {
+		case option.Name == "refresh_mode":
+			err = r.setMode(option)
+		case option.Name == "end_time":
+			err = r.setTime(option)
+		case strings.HasPrefix(option.Name, catalog.OverridePrefix):
+			err = overrides.Set(option)
+		default:
+			err = catalog.UnknownOption(option, append([]string{"refresh_mode", "end_time"}, catalog.OverrideOptions...)...)
+		}
+		if err != nil {
+			return nil, sqlerr.Locate(err, option.Pos())
+		}
+	}
+	r.Overrides = overrides.Overrides
+	return r, nil
+}
+
+func (r *Refresh) setMode(option sqlparse.Option) error {
+	mode, err := catalog.ChoiceOption(option, catalog.ModeIncremental, catalog.ModeFull)
+	if dynamic := r.Entry.Dynamic; mode == catalog.ModeIncremental && !dynamic.Incremental {
+		reason := dynamic.FullReason
+		if reason == "" {
+			reason = "its auto_refresh_mode is 'full'"
+		}
+		return sqlerr.New(sqlerr.FeatureNotSupported, "%s cannot be refreshed incrementally: %s", r.Entry, reason)
+	}
+	r.Rebuild = r.Rebuild || mode == catalog.ModeFull
+	return err
+}
+
+// setTime reads end_time in the zone that the table was created in.
+func (r *Refresh) setTime(option sqlparse.Option) error {
+	program, err := r.Entry.Dynamic.Program()
+	if err != nil {
+		return err
+	}
+	value := vector.WithCapacity(vector.TimestampTZ.Type(), 1)
+	if err := expr.ParseAppend(value, option.Value, program.Zone); err != nil {
+		return err
+	}
+	r.Time = value.Words[0]
+	return nil
+}
+
+// Execute refreshes the table. The outcome is in r.Snapshot.
+func (r *Refresh) Execute() error { return r.Refresh(r.Entry, r.Rebuild) }

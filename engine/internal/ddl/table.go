@@ -1,0 +1,272 @@
+package ddl
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/engine/internal/write"
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/planner"
+	"github.com/deltaloom/deltaloom/sqlparse"
+	"github.com/deltaloom/deltaloom/state"
+)
+
+const mostColumns = 1600
+
+func (e *Editor) createTable(node *sqlparse.CreateTable) error {
+	entry, err := e.newEntry(catalog.Table, node.Name, node.Temporary, node.IfNotExists)
+	if entry == nil {
+		return err
+	}
+	if node.As != nil {
+		planned, err := e.planner(e.resolver()).Query(node.As)
+		if err != nil {
+			return err
+		}
+		if entry.Columns, err = resultColumns(node, planned.Plan, node.ColumnNames); err != nil {
+			return err
+		}
+	}
+	for slot := range node.Columns {
+		if err := e.addColumn(entry, &node.Columns[slot], slot); err != nil {
+			return err
+		}
+	}
+	for _, constraint := range node.Constraints {
+		if err := e.addConstraint(entry, constraint); err != nil {
+			return err
+		}
+	}
+	for _, option := range node.Options {
+		if err := e.setTableOption(entry, option); err != nil {
+			return err
+		}
+	}
+	return e.put(entry, state.Object{Table: e.Store.NewTable(entry.Types())})
+}
+
+// resultColumns returns the columns of a query, of which the leading ones get names.
+func resultColumns(node sqlparse.Node, root *plan.Node, names []sqlparse.Ident) ([]catalog.Column, error) {
+	if len(names) > len(root.Columns) {
+		return nil, errorAt(names[len(root.Columns)], sqlerr.SyntaxError, "too many column names were specified")
+	}
+	var columns []catalog.Column
+	for slot, output := range root.Columns {
+		column := catalog.Column{Name: output.Name, Slot: slot, Type: output.Type}
+		if slot < len(names) {
+			column.Name = names[slot].Name
+		}
+		if slices.ContainsFunc(columns, func(c catalog.Column) bool { return c.Name == column.Name }) {
+			return nil, errorAt(node, sqlerr.DuplicateColumn, "column %q specified more than once", column.Name)
+		}
+		columns = append(columns, column)
+	}
+	return columns, nil
+}
+
+func (e *Editor) addColumn(entry *catalog.Entry, definition *sqlparse.ColumnDef, slot int) error {
+	if entry.Position(definition.Name) >= 0 {
+		return errColumnExists(definition, entry, definition.Name)
+	}
+	if slot >= mostColumns {
+		return errorAt(definition, sqlerr.TooManyColumns, "tables can have at most %d columns", mostColumns)
+	}
+	columnType, err := typeOf(definition)
+	if err != nil {
+		return err
+	}
+	column := catalog.Column{Name: definition.Name, Slot: slot, Type: columnType, NotNull: definition.NotNull}
+	if definition.Default != nil {
+		if column.Default, err = e.planner(e.resolver()).Default(definition.Default.Expr, column.ForPlanner()); err != nil {
+			return err
+		}
+	}
+	if identity := definition.Identity; identity != nil {
+		if !columnType.Kind.IsInteger() {
+			return errorAt(definition.Type, sqlerr.InvalidParameterValue, "identity column type must be smallint, integer, or bigint")
+		}
+		column.Sequence = &catalog.Sequence{Kind: identityKind(identity), Start: identity.Start, Increment: identity.Increment}
+	}
+	entry.Columns = append(entry.Columns, column)
+	return nil
+}
+
+func errColumnExists(node sqlparse.Node, entry *catalog.Entry, name string) error {
+	return errorAt(node, sqlerr.DuplicateColumn, "column %q of relation %q already exists", name, entry.Name)
+}
+
+func typeOf(definition *sqlparse.ColumnDef) (vector.Type, error) {
+	name := definition.Type
+	t, err := expr.LookupType(name.Name, name.Modifiers)
+	switch collation := definition.Collation; {
+	case err != nil:
+		return t, sqlerr.Locate(err, name.Pos())
+	case t.Kind == vector.Unknown:
+		return t, errorAt(name, sqlerr.InvalidTableDefinition, "column %q has pseudo-type unknown", definition.Name)
+	case collation != "" && !t.Kind.IsString():
+		return t, errorAt(name, sqlerr.DatatypeMismatch, "collations are not supported by type %s", t)
+	case !slices.Contains([]string{"", "C", "POSIX", "default", "ucs_basic"}, collation):
+		return t, sqlerr.At(sqlerr.Unsupported("collation %q", collation), definition.Pos())
+	case name.Array && t.Precision != 0:
+		return t, sqlerr.At(sqlerr.Unsupported("an array of %s", t), name.Pos())
+	case name.Array:
+		return vector.ArrayOf(t.Kind), nil
+	}
+	return t, nil
+}
+
+func identityKind(identity *sqlparse.Identity) planner.Identity {
+	switch {
+	case identity.AutoIncrement:
+		return planner.AutoIncrement
+	case identity.Always:
+		return planner.IdentityAlways
+	}
+	return planner.IdentityByDefault
+}
+
+func (e *Editor) setTableOption(entry *catalog.Entry, option sqlparse.Option) error {
+	switch option.Name {
+	case "append_only":
+		appendOnly, err := catalog.BoolOption(option)
+		if err != nil {
+			return err
+		}
+		return e.setAppendOnly(option, entry, appendOnly)
+	case "event_time":
+		position := entry.Position(option.Value)
+		if position < 0 {
+			var err error
+			if position, err = entry.Locate(sqlparse.Ident{Place: option.Place, Name: strings.ToLower(option.Value)}); err != nil {
+				return err
+			}
+		}
+		column := entry.Columns[position]
+		if kind := column.Type.Kind; kind != vector.Date && kind != vector.Timestamp && kind != vector.TimestampTZ {
+			return errorAt(option, sqlerr.DatatypeMismatch, "event_time must be a date or timestamp column, and %q is %s", column.Name, column.Type)
+		}
+		entry.EventTime = column.Name
+		return nil
+	case "retention":
+		return sqlerr.At(sqlerr.Unsupported("the option retention"), option.Pos())
+	}
+	return catalog.UnknownOption(option, "append_only", "event_time", "retention")
+}
+
+func (e *Editor) resetTableOption(entry *catalog.Entry, option sqlparse.Option) error {
+	if option.Name == "event_time" {
+		entry.EventTime = ""
+		return nil
+	}
+	option.Value = "false"
+	return e.setTableOption(entry, option)
+}
+
+// setAppendOnly refuses a change under incremental tables, whose state has another form for each value.
+func (e *Editor) setAppendOnly(node sqlparse.Node, entry *catalog.Entry, appendOnly bool) error {
+	incremental := slices.DeleteFunc(e.Catalog.Readers(entry.ID), func(reader *catalog.Entry) bool { return !reader.Dynamic.Incremental })
+	if entry.AppendOnly != appendOnly && len(incremental) != 0 {
+		return errDependants(node, "change append_only of "+entry.String(), incremental)
+	}
+	entry.AppendOnly = appendOnly
+	return nil
+}
+
+func (e *Editor) truncate(node *sqlparse.Truncate) error {
+	for _, name := range node.Tables {
+		entry, err := e.resolver().Find(name)
+		if err != nil {
+			return err
+		}
+		if err = write.RequireTable(entry); err == nil {
+			err = write.RequireMutable(entry, "TRUNCATE")
+		}
+		if err != nil {
+			return sqlerr.Locate(err, name.Pos())
+		}
+		object := *e.Root.Object(entry.ID)
+		object.Table = object.Table.Truncate()
+		if !node.RestartIdentity {
+			e.Root = e.Root.With(entry.ID, &object)
+			continue
+		}
+		entry, object.Progress = entry.Clone(), nil
+		for i, column := range entry.Columns {
+			if column.Sequence != nil {
+				entry.Columns[i].Sequence = column.Sequence.Restarted()
+			}
+		}
+		if err := e.put(entry, object); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *Editor) call(node *sqlparse.CallProcedure) error {
+	const procedure = "set_table_property"
+	if node.Name.String() != procedure {
+		err := errorAt(node.Name, sqlerr.UndefinedFunction, "procedure %s does not exist", node.Name)
+		return sqlerr.Suggest(err, node.Name.Name, []string{procedure})
+	}
+	if len(node.Args) != 3 {
+		return errorAt(node.Name, sqlerr.UndefinedFunction, "%s takes a table, a property and a value", procedure)
+	}
+	args := make([]string, len(node.Args))
+	for i, arg := range node.Args {
+		var err error
+		if args[i], err = e.textArgument(arg); err != nil {
+			return sqlerr.Locate(err, arg.Pos())
+		}
+	}
+	entry, err := e.resolver().FindText(args[0])
+	if err == nil {
+		err = write.RequireTable(entry)
+	}
+	if err != nil {
+		return sqlerr.Locate(err, node.Args[0].Pos())
+	}
+	property := sqlparse.Option{Place: sqlparse.Place(node.Args[1].Pos()), Name: strings.ToLower(args[1]), Value: args[2]}
+	if property.Name != "mutate_type" {
+		return catalog.UnknownOption(property, "mutate_type")
+	}
+	value, err := catalog.ChoiceOption(property, "appendonly", "none")
+	if err != nil {
+		return err
+	}
+	entry = entry.Clone()
+	if err := e.setAppendOnly(node, entry, value == "appendonly"); err != nil {
+		return err
+	}
+	return e.update(entry)
+}
+
+func (e *Editor) textArgument(arg sqlparse.Expr) (string, error) {
+	bound, err := e.planner(e.resolver()).Scalar(arg)
+	if err != nil {
+		return "", err
+	}
+	hasParameter := false
+	expr.Walk(bound, func(part *expr.Expr) bool {
+		hasParameter = hasParameter || part.Op == expr.OpParam
+		return true
+	})
+	if hasParameter {
+		return "", sqlerr.Unsupported("a parameter in CALL")
+	}
+	if bound, err = expr.Cast(bound, vector.Text.Type(), expr.Implicit); err != nil {
+		return "", err
+	}
+	value, err := expr.Evaluate(bound, e.Env)
+	if err != nil {
+		return "", err
+	}
+	if value.IsNull(0) {
+		return "", sqlerr.New(sqlerr.NullValueNotAllowed, "the argument cannot be NULL")
+	}
+	return value.Text(0), nil
+}

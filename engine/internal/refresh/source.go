@@ -1,0 +1,35 @@
+package refresh
+
+import (
+	"context"
+
+	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/engine/internal/settings"
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/operators"
+)
+
+// NewContext returns what a plan needs to run against a snapshot as it is.
+func (r *Runtime) NewContext(ctx context.Context, s catalog.Snapshot, values *settings.Settings, env *expr.Env) *operators.Context {
+	return &operators.Context{
+		Context: ctx, Store: r.Store, Env: env, WorkMem: values.WorkMem, Workers: max(values.Workers, 1),
+		Source: func(id uint64) (operators.Source, error) { return SourceOf(s, id) },
+	}
+}
+
+// SourceOf returns the rows of a table or dynamic table.
+func SourceOf(s catalog.Snapshot, id uint64) (operators.Source, error) {
+	object := s.Root.Object(id)
+	if object == nil {
+		return operators.Source{}, sqlerr.New(sqlerr.Internal, "relation %d has no storage", id)
+	}
+	if object.Table != nil {
+		return operators.Source{Table: object.Table}, nil
+	}
+	program, err := s.Catalog.Entry(id).Dynamic.Program()
+	if err != nil {
+		return operators.Source{}, err
+	}
+	return program.View.Source(object), nil
+}

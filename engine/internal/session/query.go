@@ -1,0 +1,98 @@
+package session
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/engine/internal/refresh"
+	"github.com/deltaloom/deltaloom/engine/internal/system"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/operators"
+)
+
+const (
+	// A result that is estimated at no more than smallResult rows is computed at
+	// once, which spares it a coroutine.
+	smallResult = 2 * vector.BatchSize
+	// largestBuffer is the number of rows at which such a result starts again as a stream.
+	largestBuffer = 32 * vector.BatchSize
+)
+
+// reading is what one run of a plan reads. It outlives the statement if the rows stream.
+type reading struct {
+	operators.Context
+	current, lagging catalog.Snapshot
+	system           map[uint64]*vector.Batch
+}
+
+func (r *reading) source(id uint64) (operators.Source, error) {
+	if rows := r.system[id]; rows != nil {
+		return operators.Source{Rows: rows}, nil
+	}
+	if r.lagging != r.current {
+		if dynamic := r.current.Catalog.Entry(id).Dynamic; dynamic != nil && !dynamic.IsAlwaysFresh() {
+			return refresh.SourceOf(r.lagging, id)
+		}
+	}
+	return refresh.SourceOf(r.current, id)
+}
+
+// read catches up the tables that a plan needs fresh, and returns what it is to run with.
+func (x *execution) read(c *compiled) (*operators.Context, error) {
+	if slices.ContainsFunc(c.system, func(table *catalog.Entry) bool { return table.ID == catalog.DynamicTablesID }) {
+		alwaysFresh := slices.DeleteFunc(slices.Clone(x.tx.Catalog.DynamicTables()), func(entry *catalog.Entry) bool {
+			return !entry.Dynamic.IsAlwaysFresh()
+		})
+		_ = x.tx.CatchUp(x.ctx, alwaysFresh) // failures are what last_error is for
+	}
+	if err := x.tx.CatchUp(x.ctx, c.fresh); err != nil {
+		return nil, err
+	}
+	return x.readAsItIs(c)
+}
+
+func (x *execution) readAsItIs(c *compiled) (*operators.Context, error) {
+	r := &reading{current: x.tx.Snapshot, lagging: x.tx.Lagging()}
+	r.Context = operators.Context{
+		Context: x.ctx, Store: x.db.Store, Env: &x.env, Source: r.source,
+		WorkMem: x.settings.WorkMem, Workers: max(x.settings.Workers, 1),
+	}
+	for _, table := range c.system {
+		rows, err := system.View{Snapshot: r.current, Version: x.tx.NextVersion(), History: &x.db.History, Context: &r.Context}.Rows(table)
+		if err != nil {
+			return nil, err
+		}
+		if r.system == nil {
+			r.system = map[uint64]*vector.Batch{}
+		}
+		r.system[table.ID] = rows
+	}
+	return &r.Context, nil
+}
+
+var errBufferFull = errors.New("the result is too large to buffer")
+
+func (x *execution) query(c *compiled) error {
+	context, err := x.read(c)
+	if err != nil {
+		return err
+	}
+	out := x.out
+	out.Names, out.Types = c.names, c.types
+	if c.rows <= smallResult {
+		out.batches = out.inline[:0]
+		if err := c.query.Run(context, out.buffer); !errors.Is(err, errBufferFull) {
+			return err
+		}
+		out.batches, out.Affected = nil, 0
+	}
+	out.stream = newStream(c.query, context, x.block, x.cancel)
+	x.cancel = nil
+	// An early failure belongs to the statement, and not to the reading of its rows.
+	first, err := out.Next()
+	if first != nil {
+		out.batches = []*vector.Batch{first}
+	}
+	return err
+}

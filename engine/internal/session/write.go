@@ -1,0 +1,121 @@
+package session
+
+import (
+	"context"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/engine/internal/write"
+	"github.com/deltaloom/deltaloom/internal/arrowconv"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/sqlparse"
+)
+
+// change lets body change a table, and adds the outcome to the transaction.
+func (x *execution) change(entry *catalog.Entry, body func(*write.Table) error) error {
+	table, err := write.Open(x.ctx, &x.env, entry, x.tx.Root.Object(entry.ID))
+	if err != nil {
+		return err
+	}
+	if err := body(table); err != nil {
+		return err
+	}
+	object, err := table.Finish()
+	if object != nil {
+		x.tx.SetRows(entry.ID, object)
+	}
+	x.out.Affected = table.Affected
+	return err
+}
+
+func (x *execution) write(c *compiled) error {
+	context, err := x.read(c)
+	if err != nil {
+		return err
+	}
+	x.out.Names, x.out.Types = c.names, c.types
+	return x.change(c.write.Entry, func(table *write.Table) (err error) {
+		x.out.batches, err = c.write.Apply(table, func(emit func(*vector.Batch) error) error { return c.query.Run(context, emit) })
+		return err
+	})
+}
+
+func (x *execution) createTableAs(node *sqlparse.CreateTable, c *compiled) error {
+	context, err := x.read(c)
+	if err != nil {
+		return err
+	}
+	id := x.tx.Catalog.NextID()
+	if err := x.define(node); err != nil {
+		return err
+	}
+	created := x.tx.Catalog.Entry(id)
+	if created == nil || node.NoData {
+		return nil
+	}
+	return x.change(created, func(table *write.Table) error {
+		return c.query.Run(context, func(rows *vector.Batch) error {
+			table.Affected += int64(rows.Len)
+			return table.Insert(rows)
+		})
+	})
+}
+
+func (x *execution) copy(node *sqlparse.Copy) error {
+	switch {
+	case node.To:
+		return sqlerr.At(sqlerr.Unsupported("COPY ... TO"), node.Pos())
+	case node.Stdio:
+		return sqlerr.At(sqlerr.Unsupported("COPY ... FROM STDIN"), node.Pos())
+	}
+	entry, err := x.resolver().Find(node.Table)
+	if err != nil {
+		return err
+	}
+	if err := write.RequireTable(entry); err != nil {
+		return sqlerr.Locate(err, node.Table.Pos())
+	}
+	condition, err := x.condition(node.Where, entry)
+	if err != nil {
+		return err
+	}
+	return x.change(entry, func(table *write.Table) error { return table.Copy(node, condition) })
+}
+
+// Append inserts the rows of a record batch.
+func (s *Session) Append(ctx context.Context, name string, record arrow.RecordBatch, out *Output) error {
+	out.Command = "INSERT"
+	return s.load(ctx, name, record, out, func(table *write.Table, cols []*vector.Vector) error {
+		return table.Append(cols, int(record.NumRows()))
+	})
+}
+
+// Apply inserts and deletes the rows of a record batch by their weights.
+func (s *Session) Apply(ctx context.Context, name string, record arrow.RecordBatch, weights []int64, out *Output) error {
+	out.Command = "APPLY"
+	return s.load(ctx, name, record, out, func(table *write.Table, cols []*vector.Vector) error {
+		if int64(len(weights)) != record.NumRows() {
+			return sqlerr.New(sqlerr.InvalidParameterValue, "the batch has %d rows and %d weights", record.NumRows(), len(weights))
+		}
+		return table.Apply(cols, weights)
+	})
+}
+
+func (s *Session) load(ctx context.Context, name string, record arrow.RecordBatch, out *Output, body func(*write.Table, []*vector.Vector) error) error {
+	return s.transact(ctx, true, out, func(x *execution) error {
+		x.pin()
+		entry, err := x.resolver().FindText(name)
+		if err != nil {
+			return err
+		}
+		return x.change(entry, func(table *write.Table) error {
+			cols, err := arrowconv.Import(record, entry.ColumnNames(), entry.Types(), x.env.Zone)
+			if err != nil {
+				return err
+			}
+			return body(table, cols)
+		})
+	})
+}

@@ -1,0 +1,212 @@
+// Package settings holds the values that SET changes and SHOW prints.
+//
+// A Settings value is immutable: a change returns a copy, so undoing one is
+// keeping the old pointer.
+package settings
+
+import (
+	"context"
+	"maps"
+	"math"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+)
+
+// Settings are the values of one session or one refresh.
+type Settings struct {
+	WorkMem int64
+	Workers int
+	// Timeout is 0 if there is none.
+	Timeout  time.Duration
+	Zone     *time.Location
+	ZoneName string
+	// SearchPath lists the schemas in which an unqualified name is looked for.
+	SearchPath []string
+
+	applicationName string
+	messageLevel    string
+}
+
+// Defaults returns the settings that a session starts with.
+func Defaults(workMem int64) *Settings {
+	return &Settings{
+		WorkMem: workMem, Workers: runtime.GOMAXPROCS(0), Zone: time.UTC, ZoneName: "UTC",
+		SearchPath: []string{"public"}, messageLevel: "notice",
+	}
+}
+
+type setting struct {
+	show func(*Settings) string
+	// set is nil for a setting that cannot be changed.
+	set func(s *Settings, value string) error
+}
+
+const mostWorkers = 1024
+
+var known = map[string]setting{
+	"work_mem": {
+		show: func(s *Settings) string { return formatUnits(s.WorkMem, memoryUnits) },
+		set: func(s *Settings, value string) (err error) {
+			s.WorkMem, err = parseUnits("work_mem", value, memoryUnits, kilobyte, 64*kilobyte, math.MaxInt32*kilobyte)
+			return err
+		},
+	},
+	"max_parallel_workers": {
+		show: func(s *Settings) string { return strconv.Itoa(s.Workers) },
+		set: func(s *Settings, value string) error {
+			workers, err := parseUnits("max_parallel_workers", value, nil, 1, 0, mostWorkers)
+			s.Workers = int(workers)
+			return err
+		},
+	},
+	"statement_timeout": {
+		show: func(s *Settings) string { return formatUnits(int64(s.Timeout), timeUnits) },
+		set: func(s *Settings, value string) error {
+			const millisecond = int64(time.Millisecond)
+			timeout, err := parseUnits("statement_timeout", value, timeUnits, millisecond, 0, math.MaxInt32*millisecond)
+			s.Timeout = time.Duration(timeout)
+			return err
+		},
+	},
+	"timezone": {
+		show: func(s *Settings) string { return s.ZoneName },
+		set: func(s *Settings, value string) (err error) {
+			s.Zone, err = expr.LoadZone(value)
+			s.ZoneName = value
+			return err
+		},
+	},
+	"search_path": {
+		show: func(s *Settings) string { return strings.Join(s.SearchPath, ", ") },
+		set: func(s *Settings, value string) error {
+			s.SearchPath = strings.Split(value, ", ")
+			return nil
+		},
+	},
+	"application_name": {
+		show: func(s *Settings) string { return s.applicationName },
+		set: func(s *Settings, value string) error {
+			s.applicationName = value
+			return nil
+		},
+	},
+	// No notice is ever sent, which meets every level.
+	"client_min_messages": {
+		show: func(s *Settings) string { return s.messageLevel },
+		set: func(s *Settings, value string) error {
+			s.messageLevel = strings.ToLower(value)
+			if !slices.Contains(messageLevels, s.messageLevel) {
+				return invalid("client_min_messages", value)
+			}
+			return nil
+		},
+	},
+	"client_encoding":             fixed("client_encoding", "UTF8", "utf-8", "unicode"),
+	"standard_conforming_strings": fixed("standard_conforming_strings", "on", "true"),
+	"datestyle":                   fixed("datestyle", "ISO, MDY", "iso"),
+	"intervalstyle":               fixed("intervalstyle", "postgres"),
+	"extra_float_digits":          fixed("extra_float_digits", "1", "2", "3"),
+	"transaction_isolation":       {show: func(*Settings) string { return "serializable" }},
+}
+
+var messageLevels = []string{"debug5", "debug4", "debug3", "debug2", "debug1", "log", "notice", "warning", "error"}
+
+// fixed is a setting with one behaviour, which can be asked for in several spellings.
+func fixed(name string, spellings ...string) setting {
+	return setting{
+		show: func(*Settings) string { return spellings[0] },
+		set: func(_ *Settings, value string) error {
+			if !slices.ContainsFunc(spellings, func(s string) bool { return strings.EqualFold(s, value) }) {
+				return sqlerr.Unsupported("%s = %q", name, value)
+			}
+			return nil
+		},
+	}
+}
+
+func invalid(name, value string) *sqlerr.Error {
+	return sqlerr.New(sqlerr.InvalidParameterValue, "invalid value for parameter %q: %q", name, value)
+}
+
+// Names lists the settings in order.
+func Names() []string { return slices.Sorted(maps.Keys(known)) }
+
+func lookup(name string) (setting, error) {
+	found, ok := known[name]
+	if !ok {
+		err := sqlerr.New(sqlerr.UndefinedObject, "unrecognized configuration parameter %q", name)
+		return found, sqlerr.Suggest(err, name, Names())
+	}
+	return found, nil
+}
+
+// Show returns the text of a setting.
+func (s *Settings) Show(name string) (string, error) {
+	found, err := lookup(name)
+	if err != nil {
+		return "", err
+	}
+	return found.show(s), nil
+}
+
+// With returns a copy in which one setting has another value.
+func (s *Settings) With(name string, values ...string) (*Settings, error) {
+	found, err := lookup(name)
+	if err != nil {
+		return nil, err
+	}
+	if found.set == nil {
+		return nil, sqlerr.Unsupported("changing %s", name)
+	}
+	if len(values) > 1 && name != "search_path" && name != "datestyle" {
+		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "SET %s takes only one argument", name)
+	}
+	changed := *s
+	if err := found.set(&changed, strings.Join(values, ", ")); err != nil {
+		return nil, err
+	}
+	return &changed, nil
+}
+
+// Reset returns a copy in which one setting has the value that it has in defaults.
+func (s *Settings) Reset(name string, defaults *Settings) (*Settings, error) {
+	if name == "work_mem" {
+		// A default that follows from a small memory limit may be below what SET allows.
+		changed := *s
+		changed.WorkMem = defaults.WorkMem
+		return &changed, nil
+	}
+	value, err := defaults.Show(name)
+	if err != nil {
+		return nil, err
+	}
+	return s.With(name, value)
+}
+
+var errTimeout = sqlerr.New(sqlerr.QueryCanceled, "canceling statement due to statement timeout: %w", context.DeadlineExceeded)
+
+// Limit returns a context that ends after Timeout.
+func (s *Settings) Limit(ctx context.Context) (context.Context, context.CancelFunc) {
+	if s.Timeout == 0 {
+		return ctx, func() {}
+	}
+	return context.WithTimeoutCause(ctx, s.Timeout, errTimeout)
+}
+
+// Canceled returns the error for a context that has ended, and otherwise nil.
+func Canceled(ctx context.Context) error {
+	if ctx.Err() == nil {
+		return nil
+	}
+	cause := context.Cause(ctx)
+	if sqlerr.CodeOf(cause) != "" {
+		return cause
+	}
+	return sqlerr.New(sqlerr.QueryCanceled, "canceling statement: %w", ctx.Err())
+}

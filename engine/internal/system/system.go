@@ -1,0 +1,156 @@
+// Package system computes the rows of the system tables, whose columns package catalog lists.
+package system
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/engine/internal/refresh"
+	"github.com/deltaloom/deltaloom/internal/govalue"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/operators"
+	"github.com/deltaloom/deltaloom/state"
+)
+
+// View is the database as one statement sees it.
+type View struct {
+	catalog.Snapshot
+	Version uint64
+	History *refresh.History
+	Context *operators.Context
+}
+
+// Rows returns the contents of a system table.
+func (v View) Rows(table *catalog.Entry) (*vector.Batch, error) {
+	var rows [][]any
+	switch table.ID {
+	case catalog.DynamicTablesID:
+		for _, entry := range v.Catalog.DynamicTables() {
+			rows = append(rows, v.dynamicTable(entry))
+		}
+	case catalog.RefreshHistoryID:
+		for _, record := range v.History.Records() {
+			rows = append(rows, historyRow(record))
+		}
+	case catalog.DependenciesID:
+		rows = v.dependencies()
+	}
+	return Batch(table.Types(), rows...)
+}
+
+// Batch converts rows of Go values.
+func Batch(types []vector.Type, rows ...[]any) (*vector.Batch, error) {
+	b := vector.EmptyBatch(types)
+	for _, row := range rows {
+		for i, value := range row {
+			if err := govalue.Append(b.Cols[i], value, time.UTC); err != nil {
+				return nil, err
+			}
+		}
+		b.Len++
+	}
+	return b, nil
+}
+
+func (v View) dynamicTable(entry *catalog.Entry) []any {
+	object, options := v.Root.Object(entry.ID), entry.Dynamic.Options
+	progress := refresh.ProgressOf(object)
+	var lag, version, lastRefresh any
+	if progress.Version != 0 {
+		lastRefresh, lag, version = time.UnixMicro(progress.RefreshedAt), time.Duration(0), v.Version
+		if now := v.Context.Env.Now; refresh.IsBehind(v.Snapshot, entry, now) {
+			lag, version = time.Duration(max(now-progress.RefreshedAt, 0))*time.Microsecond, progress.Version
+		}
+	}
+	failure := v.History.Failure(entry.ID)
+	var rowCount any
+	if rows, err := v.rowCount(entry, object); err == nil {
+		rowCount = rows
+	} else if failure == nil {
+		failure = err
+	}
+	var resultBytes int64
+	if object.Table != nil {
+		resultBytes = object.Table.Size()
+	}
+	resource := "local"
+	if options.Serverless {
+		resource = "serverless"
+	}
+	var overrides []string
+	for _, name := range slices.Sorted(maps.Keys(options.Overrides)) {
+		overrides = append(overrides, name+"="+options.Overrides[name])
+	}
+	return []any{
+		entry.DisplayName(), entry.Query, entry.Dynamic.Mode(), options.Freshness, lag, version,
+		rowCount, resultBytes, v.stateBytes(entry, object), errorText(failure), lastRefresh,
+		!options.Paused, options.Mode, resource, strings.Join(overrides, ", "),
+	}
+}
+
+func (v View) rowCount(entry *catalog.Entry, object *state.Object) (int64, error) {
+	if object.Table != nil {
+		return object.Table.Rows(), nil
+	}
+	program, err := entry.Dynamic.Program()
+	if err != nil {
+		return 0, err
+	}
+	return program.View.Rows(v.Context, object)
+}
+
+func (v View) stateBytes(entry *catalog.Entry, object *state.Object) int64 {
+	var size int64
+	if object.Derived != nil {
+		size = object.Derived.Size()
+	}
+	for id, indexes := range entry.Dynamic.Indexes {
+		for _, index := range indexes {
+			size += v.Root.Object(id).Table.IndexSize(index.Slots)
+		}
+	}
+	return size
+}
+
+func errorText(err error) any {
+	if err == nil {
+		return nil
+	}
+	return strings.ToValidUTF8(err.Error(), "?")
+}
+
+func historyRow(record refresh.Record) []any {
+	status := "succeeded"
+	if record.Err != nil {
+		status = "failed"
+	}
+	var cpu any
+	if record.CPU >= 0 {
+		cpu = milliseconds(record.CPU)
+	}
+	// Peak memory is not measured.
+	return []any{
+		record.Table, record.Start, record.Mode, record.Reason, status, errorText(record.Err),
+		milliseconds(record.Duration), cpu, nil, record.RowsRead, record.RowsChanged,
+	}
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
+
+func (v View) dependencies() [][]any {
+	var rows [][]any
+	for _, entry := range v.Catalog.Entries() {
+		var seen []uint64
+		for _, binding := range entry.Bindings {
+			if !entry.IsTemporary() && !slices.Contains(seen, binding.ID) {
+				seen = append(seen, binding.ID)
+				input := v.Catalog.Entry(binding.ID)
+				rows = append(rows, []any{entry.DisplayName(), input.DisplayName(), string(input.Kind)})
+			}
+		}
+	}
+	return rows
+}

@@ -1,0 +1,179 @@
+// Package txn orders commits and decides which version of the database each
+// statement sees.
+//
+// One transaction at a time holds the writer lock. It starts from the head, the
+// latest commit, and lets go of the lock before the fsync that it shares with
+// its successors. Readers see the latest version that is synced.
+//
+// Dynamic tables advance apart from commits, and the state of one must always
+// descend from the published state of those it reads. Three rules keep that so:
+//
+//   - A catch-up is published only if it started from the visible version, with
+//     the lock of its group of tables held. Any other stays private.
+//   - An ordinary commit publishes no dynamic table's state.
+//   - A commit that ran DDL or REFRESH publishes them all and starts a new epoch.
+//     Catch-ups from an earlier epoch are discarded.
+package txn
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+
+	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/engine/internal/failure"
+	"github.com/deltaloom/deltaloom/engine/internal/refresh"
+	"github.com/deltaloom/deltaloom/engine/internal/settings"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+)
+
+// version is an immutable snapshot with its place among the publications.
+type version struct {
+	catalog.Snapshot
+	epoch uint64
+	// generation counts published catch-ups from 1. It is 0 if the states of the
+	// dynamic tables are private.
+	generation uint64
+}
+
+// withStatesOf returns v with the dynamic tables of other, if those are newer.
+func (v version) withStatesOf(other *version) version {
+	if v.epoch != other.epoch || v.generation >= other.generation {
+		return v
+	}
+	for _, entry := range v.Catalog.DynamicTables() {
+		if object := other.Root.Object(entry.ID); object != v.Root.Object(entry.ID) {
+			v.Root = v.Root.With(entry.ID, object)
+		}
+	}
+	v.generation = other.generation
+	return v
+}
+
+// refreshLocks is how many locks the groups of dynamic tables are spread over.
+const refreshLocks = 64
+
+// Manager is the shared state of an open database. It is safe for concurrent use.
+type Manager struct {
+	*refresh.Runtime
+
+	// The locks are channels so that waiting for one can be cancelled.
+	writer     chan struct{}
+	refreshing [refreshLocks]chan struct{}
+	// committing keeps Close from overtaking a commit.
+	committing sync.Mutex
+
+	// visible is read without a lock, and replaced under mutex.
+	visible atomic.Pointer[version]
+
+	mutex sync.Mutex
+	head  version
+	// settle waits until the head is synced and visible.
+	settle func() error
+	// sealed is set while a new epoch is being committed.
+	sealed bool
+	// broken is the failure of storage after which nothing more is committed.
+	broken error
+
+	closed     atomic.Bool
+	lifetime   context.Context
+	stop       context.CancelCauseFunc
+	wakeups    []chan struct{}
+	background sync.WaitGroup
+}
+
+// NewManager takes over a store whose latest state is snapshot.
+func NewManager(runtime *refresh.Runtime, snapshot catalog.Snapshot) *Manager {
+	m := &Manager{Runtime: runtime, writer: make(chan struct{}, 1), settle: func() error { return nil }}
+	for i := range m.refreshing {
+		m.refreshing[i] = make(chan struct{}, 1)
+	}
+	m.lifetime, m.stop = context.WithCancelCause(context.Background())
+	m.head = version{Snapshot: snapshot, generation: 1}
+	m.visible.Store(new(m.head))
+	return m
+}
+
+// IsClosed reports whether Close has been called.
+func (m *Manager) IsClosed() bool { return m.closed.Load() }
+
+// Visible returns the latest synced snapshot, with dynamic tables as they are.
+func (m *Manager) Visible() catalog.Snapshot { return m.visible.Load().Snapshot }
+
+// Close stores the dynamic tables and closes the store. An open transaction can no longer commit.
+func (m *Manager) Close() error {
+	if m.closed.Swap(true) {
+		return nil
+	}
+	m.stop(failure.ErrClosed)
+	m.background.Wait()
+	m.committing.Lock()
+	defer m.committing.Unlock()
+	m.mutex.Lock()
+	settle := m.settle
+	m.mutex.Unlock()
+	err := settle()
+	if err == nil && m.failure() == nil {
+		err = m.Store.Checkpoint(m.Visible().Root)
+	}
+	if closeErr := m.Store.Close(); err == nil {
+		err = closeErr
+	}
+	return err
+}
+
+// Checkpoint stores the visible version whole, so that reopening has nothing to redo.
+func (m *Manager) Checkpoint() (err error) {
+	defer failure.Recover(&err)
+	if err := m.failure(); err != nil {
+		return err
+	}
+	return m.Store.Checkpoint(m.Visible().Root)
+}
+
+func (m *Manager) acquire(ctx context.Context, lock chan struct{}) error {
+	select {
+	case lock <- struct{}{}:
+		return nil
+	default:
+	}
+	select {
+	case lock <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return settings.Canceled(ctx)
+	case <-m.lifetime.Done():
+		return failure.ErrClosed
+	}
+}
+
+func (m *Manager) failure() error {
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	return m.broken
+}
+
+// fail stops further commits: after err it is unknown what the store holds.
+func (m *Manager) fail(err error) error {
+	code := sqlerr.CodeOf(err)
+	if code == "" {
+		code = sqlerr.IOError
+		err = sqlerr.New(code, "cannot commit: %w", err)
+	}
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	if m.broken == nil {
+		m.broken = sqlerr.New(code, "the database is read-only until it is reopened, because a commit failed: %w", err)
+	}
+	return err
+}
+
+// show makes a synced commit visible, unless a later one is already.
+func (m *Manager) show(next version) {
+	m.mutex.Lock()
+	if visible := m.visible.Load(); next.Root.Version > visible.Root.Version {
+		m.visible.Store(new(next.withStatesOf(visible)))
+	}
+	m.mutex.Unlock()
+	m.wake()
+}

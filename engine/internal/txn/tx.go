@@ -1,0 +1,202 @@
+package txn
+
+import (
+	"context"
+	"sync"
+
+	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/engine/internal/failure"
+	"github.com/deltaloom/deltaloom/engine/internal/refresh"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/state"
+)
+
+// Tx is one transaction, for one goroutine at a time. It ends with Commit or Rollback.
+type Tx struct {
+	Savepoint
+	// Now is the time at which it began, in microseconds.
+	Now int64
+
+	manager *Manager
+	writing bool
+	// pinned is set once the snapshot may no longer move to a later version.
+	pinned bool
+	// first is the snapshot that Pin fixed.
+	first catalog.Snapshot
+	// base is the head that Lock found.
+	base version
+}
+
+// Savepoint is all that a transaction has done so far.
+type Savepoint struct {
+	version
+	changed bool
+	// structural is set by a change to a definition or to a dynamic table.
+	structural bool
+}
+
+// Begin starts a transaction that reads the visible version until it calls Lock.
+func (m *Manager) Begin() Tx {
+	return Tx{Savepoint: Savepoint{version: *m.visible.Load()}, Now: m.Now(), manager: m}
+}
+
+// Pin fixes the snapshot for the rest of the transaction, at the visible version if it is not yet fixed.
+func (t *Tx) Pin() {
+	if !t.pinned {
+		t.version, t.pinned = *t.manager.visible.Load(), true
+	}
+	if t.first.Root == nil {
+		t.first = t.Snapshot
+	}
+}
+
+// Lock waits to become the one writer. It fails if the transaction has read a
+// snapshot that is no longer the latest.
+func (t *Tx) Lock(ctx context.Context) error {
+	if t.writing {
+		return nil
+	}
+	m := t.manager
+	if err := m.acquire(ctx, m.writer); err != nil {
+		return err
+	}
+	m.mutex.Lock()
+	head, err := m.head, m.broken
+	m.mutex.Unlock()
+	if err == nil && t.pinned && head.Root.Version != t.Root.Version {
+		err = sqlerr.WithHint(sqlerr.New(sqlerr.SerializationFailure,
+			"could not serialize access: another transaction has committed since this one first read"),
+			"retry it, or start it with BEGIN READ WRITE")
+	}
+	if err != nil {
+		<-m.writer
+		return err
+	}
+	t.version, t.base, t.writing, t.pinned = head, head, true, true
+	return nil
+}
+
+// NextVersion is the version that what the transaction now sees will have.
+func (t *Tx) NextVersion() uint64 {
+	if t.changed {
+		return t.Root.Version + 1
+	}
+	return t.Root.Version
+}
+
+// SetRows replaces the storage of a base table.
+func (t *Tx) SetRows(id uint64, object *state.Object) {
+	t.Root, t.changed = t.Root.With(id, object), true
+}
+
+// Restructure replaces the snapshot with one in which definitions or dynamic tables differ.
+func (t *Tx) Restructure(snapshot catalog.Snapshot) {
+	if snapshot != t.Snapshot {
+		t.Snapshot, t.changed, t.structural = snapshot, true, true
+	}
+}
+
+// RollbackTo undoes what came after a savepoint. One that was taken before any
+// change may be older than the snapshot that the transaction came to use.
+func (t *Tx) RollbackTo(savepoint Savepoint) {
+	switch {
+	case savepoint.changed:
+		t.Savepoint = savepoint
+	case t.changed:
+		t.Savepoint = Savepoint{version: t.base}
+	}
+}
+
+// Rollback ends the transaction. It does nothing if that has ended.
+func (t *Tx) Rollback() {
+	if t.writing {
+		t.writing = false
+		<-t.manager.writer
+	}
+}
+
+// Commit ends the transaction and returns its version once that is durable and visible.
+func (t *Tx) Commit(ctx context.Context) (uint64, error) {
+	if !t.writing {
+		return t.Root.Version, nil
+	}
+	settle, err := t.log(ctx)
+	if err == nil {
+		err = settle()
+	}
+	return t.NextVersion(), err
+}
+
+// log makes the transaction the head and releases the writer lock. Even one
+// that changed nothing must wait for the head, which it has read.
+func (t *Tx) log(ctx context.Context) (settle func() error, err error) {
+	defer t.Rollback()
+	m := t.manager
+	m.committing.Lock()
+	defer m.committing.Unlock()
+	if m.IsClosed() {
+		return nil, failure.ErrClosed
+	}
+	m.mutex.Lock()
+	previous, settle, err := m.head, m.settle, m.broken
+	m.sealed = t.structural && err == nil
+	m.mutex.Unlock()
+	if err != nil || !t.changed {
+		return settle, err
+	}
+
+	var next version
+	var wait func() error
+	if t.structural {
+		next, wait, err = t.storeWhole(ctx, previous, settle)
+	} else {
+		next = t.withStatesOf(&previous)
+		next.Root = catalog.CopyRoot(next.Root)
+		next.Root.Version++
+		wait, err = m.storeRows(previous.Root, next.Root)
+	}
+	if err != nil {
+		return nil, m.fail(err)
+	}
+	settle = sync.OnceValue(func() error {
+		if err := wait(); err != nil {
+			return m.fail(err)
+		}
+		m.show(next)
+		return nil
+	})
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	m.head, m.settle, m.sealed = next.withStatesOf(&m.head), settle, false
+	return settle, nil
+}
+
+func (m *Manager) storeRows(previous, next *state.Root) (wait func() error, err error) {
+	defer failure.Recover(&err)
+	return m.Store.Commit(previous, next)
+}
+
+// storeWhole commits a new epoch, after the commit before it has settled.
+func (t *Tx) storeWhole(ctx context.Context, previous version, settle func() error) (next version, wait func() error, err error) {
+	defer failure.Recover(&err)
+	if err := settle(); err != nil {
+		return next, nil, err
+	}
+	// Readers must not see a lagging table go back to where it was when this transaction began.
+	var overtaken []*catalog.Entry
+	for _, entry := range t.Catalog.DynamicTables() {
+		published := previous.Root.Object(entry.ID)
+		if published != nil && entry.Dynamic.Options.Freshness != 0 &&
+			refresh.ProgressOf(published).Version > refresh.ProgressOf(t.Root.Object(entry.ID)).Version {
+			overtaken = append(overtaken, entry)
+		}
+	}
+	run := &refresh.Run{Context: ctx, Version: t.NextVersion(), Time: t.manager.Now(), Reason: refresh.ReasonFreshness}
+	next, _ = t.manager.catchUp(run, t.version, overtaken) // a failed refresh is recorded and blocks no write
+	next.epoch, next.generation, next.Root = previous.epoch+1, 1, catalog.CopyRoot(next.Root)
+	next.Root.Version++
+	return next, func() error { return nil }, t.manager.Store.Checkpoint(next.Root)
+}
+
+// IsPinned reports whether the transaction has a fixed snapshot.
+func (t *Tx) IsPinned() bool { return t.pinned }

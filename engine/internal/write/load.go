@@ -1,0 +1,136 @@
+package write
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/deltaloom/deltaloom/engine/internal/failure"
+	"github.com/deltaloom/deltaloom/internal/csvload"
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/planner"
+	"github.com/deltaloom/deltaloom/sqlparse"
+	"github.com/deltaloom/deltaloom/state"
+)
+
+// complete gives each nil column of n rows its default, and fills in identities.
+func (t *Table) complete(cols []*vector.Vector, n int) (*vector.Batch, error) {
+	var generated []int
+	for i, column := range t.entry.Columns {
+		if column.Sequence != nil && (cols[i] == nil || column.Sequence.Kind == planner.AutoIncrement) {
+			generated = append(generated, i)
+		}
+		switch {
+		case cols[i] != nil:
+		case column.Default == nil:
+			cols[i] = vector.NewNulls(column.Type, n)
+		default:
+			compiled, err := expr.Compile(column.Default, t.env.Functions)
+			if err != nil {
+				return nil, err
+			}
+			if cols[i], err = compiled.Eval(t.env, &vector.Batch{Len: n}); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return t.generate(&vector.Batch{Cols: cols, Len: n}, generated)
+}
+
+// Append inserts n rows. A nil column takes its default.
+func (t *Table) Append(cols []*vector.Vector, n int) error {
+	rows, err := t.complete(cols, n)
+	if err != nil {
+		return err
+	}
+	t.Affected += int64(n)
+	return locateRow(t.Insert(rows), func(row int) string { return fmt.Sprintf("row %d of the batch", row) })
+}
+
+// Copy runs COPY FROM. The condition, which may be nil, reads the table's columns.
+func (t *Table) Copy(node *sqlparse.Copy, condition *expr.Expr) error {
+	positions, err := t.copiedColumns(node.Columns)
+	if err != nil {
+		return err
+	}
+	var filter *expr.Compiled
+	if condition != nil {
+		if filter, err = expr.Compile(condition, t.env.Functions); err != nil {
+			return err
+		}
+	}
+	names, types := vector.Pick(t.entry.ColumnNames(), positions), vector.Pick(t.entry.Types(), positions)
+	return csvload.Read(t.ctx, node.Path, node.Options, names, types, t.env.Zone, func(b *vector.Batch, lines []int) error {
+		cols := make([]*vector.Vector, len(t.entry.Columns))
+		for i, position := range positions {
+			cols[position] = b.Cols[i]
+		}
+		rows, err := t.complete(cols, b.Len)
+		if err != nil {
+			return err
+		}
+		if filter != nil {
+			kept, err := filter.Select(t.env, rows)
+			if err != nil {
+				return err
+			}
+			rows, lines = rows.Keep(kept), vector.Pick(lines, kept)
+		}
+		t.Affected += int64(rows.Len)
+		return locateRow(t.Insert(rows), func(row int) string { return fmt.Sprintf("%s, line %d", node.Path, lines[row]) })
+	})
+}
+
+func (t *Table) copiedColumns(names []sqlparse.Ident) ([]int, error) {
+	if names != nil {
+		return t.entry.Positions(names)
+	}
+	positions := make([]int, len(t.entry.Columns))
+	for i := range positions {
+		positions[i] = i
+	}
+	return positions, nil
+}
+
+// FillLastColumn rewrites every row with a default of its own in a column that
+// has just been added, and returns the table's new storage.
+func (t *Table) FillLastColumn() (state.Object, error) {
+	slots := t.entry.Slots()
+	slots[len(slots)-1] = state.RowID
+	err := t.stored.Scan(slots, nil, func(b *vector.Batch) error {
+		cols, last := slices.Clone(b.Cols), len(slots)-1
+		if err := t.remove(cols[last].Words); err != nil {
+			return err
+		}
+		cols[last] = nil
+		rows, err := t.complete(cols, b.Len)
+		if err != nil {
+			return err
+		}
+		return t.store(rows)
+	})
+	if err == nil {
+		err = t.flush()
+	}
+	object := *t.object
+	object.Table, object.Progress = t.stored, t.entry.SequenceProgress()
+	return object, err
+}
+
+// locateRow starts the message of a violation with where its row came from.
+func locateRow(err error, place func(row int) string) error {
+	if v, ok := errors.AsType[violation](err); ok {
+		return failure.Within(v.error, "%s", place(v.row))
+	}
+	return err
+}
+
+// requireAll refuses columns of which one is missing.
+func (t *Table) requireAll(cols []*vector.Vector) error {
+	if at := slices.Index(cols, nil); at >= 0 {
+		return sqlerr.New(sqlerr.InvalidParameterValue, "a batch that deletes rows needs every column, and has no %q", t.entry.Columns[at].Name)
+	}
+	return nil
+}

@@ -1,0 +1,50 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/tuning"
+	"github.com/deltaloom/deltaloom/sqlparse"
+)
+
+const (
+	defaultMemoryLimit  = 1 << 30
+	smallestMemoryLimit = 1 << 20
+)
+
+// Option configures Open.
+type Option func(*tuning.Config) error
+
+// WithMemoryLimit sets the budget for caches and work, in bytes. The default is 1 GiB.
+func WithMemoryLimit(bytes int64) Option {
+	return func(config *tuning.Config) error {
+		if bytes < smallestMemoryLimit {
+			return sqlerr.New(sqlerr.InvalidParameterValue, "the memory limit must be at least 1 MB, and is %d bytes", bytes)
+		}
+		config.MemoryLimit = bytes
+		return nil
+	}
+}
+
+// WithDialect sets the dialect of all SQL text. The default is sqlparse.Postgres{}.
+func WithDialect(dialect sqlparse.Dialect) Option {
+	return func(config *tuning.Config) error {
+		if dialect == nil {
+			return errNil("the dialect")
+		}
+		config.Dialect = dialect
+		return nil
+	}
+}
+
+// WithClock sets the source of now() and of refresh times. It may be called concurrently.
+func WithClock(clock func() time.Time) Option {
+	return func(config *tuning.Config) error {
+		if clock == nil {
+			return errNil("the clock")
+		}
+		config.Clock = clock
+		return nil
+	}
+}

@@ -1,0 +1,93 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/deltaloom/deltaloom/engine/internal/failure"
+	"github.com/deltaloom/deltaloom/engine/internal/session"
+)
+
+// Result describes a statement that has run.
+type Result struct {
+	// Command is PostgreSQL's tag without counts, such as "INSERT" or "CREATE TABLE".
+	Command string
+	// RowsAffected counts the rows written, or those that a query returned.
+	RowsAffected int64
+	// Version numbers the state of the database that the statement committed or
+	// read. It is 0 inside a transaction.
+	Version uint64
+}
+
+type requestKind uint8
+
+const (
+	textRequest requestKind = iota
+	preparedRequest
+	appendRequest
+	applyRequest
+)
+
+// request is one call of a DB, a Session or a Tx.
+type request struct {
+	kind       requestKind
+	sql        string
+	statements []*session.Statement
+	args       []any
+
+	table   string
+	record  arrow.RecordBatch
+	weights []int64
+}
+
+// run does the request in a session. An error fails its open transaction.
+func (r request) run(ctx context.Context, shared *session.Database, s *session.Session) (*Rows, error) {
+	rows := &Rows{row: -1}
+	if err := r.fill(ctx, shared, s, &rows.out); err != nil {
+		rows.out.Close()
+		return nil, s.Abort(err)
+	}
+	return rows, nil
+}
+
+func (r request) fill(ctx context.Context, shared *session.Database, s *session.Session, out *session.Output) (err error) {
+	defer failure.Recover(&err)
+	switch {
+	case ctx == nil:
+		return errNil("the context")
+	case r.kind == textRequest:
+		if r.statements, err = shared.Parse(r.sql); err != nil {
+			return err
+		}
+	case r.kind == preparedRequest:
+	case r.record == nil:
+		return errNil("the record batch")
+	case r.kind == appendRequest:
+		return s.Append(ctx, r.table, r.record, out)
+	default:
+		return s.Apply(ctx, r.table, r.record, r.weights, out)
+	}
+	for i, statement := range r.statements {
+		if i > 0 {
+			if err := out.Drain(); err != nil {
+				return err
+			}
+			*out = session.Output{}
+		}
+		if err := s.Execute(ctx, statement, r.args, out); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func resultOf(rows *Rows, err error) (Result, error) {
+	if err == nil {
+		err = rows.out.Drain()
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	return rows.Result(), nil
+}

@@ -1,0 +1,175 @@
+package engine
+
+import (
+	"io"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/deltaloom/deltaloom/engine/internal/failure"
+	"github.com/deltaloom/deltaloom/engine/internal/session"
+	"github.com/deltaloom/deltaloom/internal/arrowconv"
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/govalue"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+)
+
+// Column describes one column of a result.
+type Column struct {
+	Name string
+	// Type is PostgreSQL's name for it, such as "bigint" or "numeric(10,2)".
+	Type string
+}
+
+// Rows is the result of a statement, read row by row with Next or in Arrow form
+// with NextBatch. A large one is computed as it is read, so check Err at the
+// end. It is for one goroutine at a time.
+type Rows struct {
+	out session.Output
+	// batch holds the current row, if there is one, at row.
+	batch  *vector.Batch
+	row    int
+	err    error
+	schema *arrow.Schema
+	// start is where the statement is in a script.
+	start sqlerr.Pos
+}
+
+// Columns describes the columns. A statement that returns no rows has none.
+func (r *Rows) Columns() []Column {
+	if r == nil {
+		return nil
+	}
+	var columns []Column
+	for i, name := range r.out.Names {
+		columns = append(columns, Column{Name: name, Type: r.out.Types[i].String()})
+	}
+	return columns
+}
+
+// Result describes the statement. A query's count is complete once its rows have been read.
+func (r *Rows) Result() Result {
+	if r == nil {
+		return Result{}
+	}
+	return Result{Command: r.out.Command, RowsAffected: r.out.Affected, Version: r.out.Version}
+}
+
+// Next moves to the next row. It returns false at the end and after an error.
+func (r *Rows) Next() bool {
+	if r == nil || !r.nextBatch() {
+		return false
+	}
+	r.row++
+	return true
+}
+
+// nextBatch makes sure that batch has a row after the current one, if there is any.
+func (r *Rows) nextBatch() bool {
+	if r.batch != nil && r.row+1 < r.batch.Len {
+		return true
+	}
+	var err error
+	r.row = -1
+	if r.batch, err = r.out.Next(); err != nil {
+		r.err = sqlerr.Locate(err, r.start)
+	}
+	return r.batch != nil
+}
+
+func (r *Rows) hasRow() bool { return r != nil && r.batch != nil && r.row >= 0 }
+
+// Scan copies the current row's values to what dest points to: Go's basic types,
+// time.Time, any, or a sql.Scanner. A pointer to a pointer can take NULL.
+func (r *Rows) Scan(dest ...any) (err error) {
+	defer failure.Recover(&err)
+	if !r.hasRow() {
+		return sqlerr.New("24000", "there is no current row: call Next first")
+	}
+	if len(dest) != len(r.out.Names) {
+		return sqlerr.New(sqlerr.InvalidParameterValue, "the row has %d columns, but Scan was given %d destinations", len(r.out.Names), len(dest))
+	}
+	for i, target := range dest {
+		if err := govalue.Scan(target, r.batch.Cols[i], r.row, r.out.Zone); err != nil {
+			return failure.Within(err, "column %q", r.out.Names[i])
+		}
+	}
+	return nil
+}
+
+// Text returns a value of the current row as PostgreSQL prints it. Without a
+// current row or such a column, it reports NULL.
+func (r *Rows) Text(column int) (text string, isNull bool) {
+	if !r.hasRow() || column < 0 || column >= len(r.batch.Cols) || r.batch.Cols[column].IsNull(r.row) {
+		return "", true
+	}
+	var buffer [64]byte
+	return string(expr.AppendText(buffer[:0], r.batch.Cols[column], r.row, r.out.Zone)), false
+}
+
+// NextBatch returns some of the rows that have not been read, or io.EOF if there
+// are none. The caller must release the batch.
+func (r *Rows) NextBatch() (_ arrow.RecordBatch, err error) {
+	defer failure.Recover(&err)
+	if r == nil || !r.nextBatch() {
+		if err := r.Err(); err != nil {
+			return nil, err
+		}
+		return nil, io.EOF
+	}
+	if r.schema == nil {
+		r.schema = arrowconv.Schema(r.out.Names, r.out.Types)
+	}
+	rest := r.batch.Slice(r.row+1, r.batch.Len)
+	r.batch = nil
+	return arrowconv.Export(r.schema, rest)
+}
+
+// Err returns the error that ended the rows early, if any.
+func (r *Rows) Err() error {
+	if r == nil {
+		return errNil("the result")
+	}
+	return r.err
+}
+
+// Close discards the rows that have not been read, and returns Err. Reading to the end closes too.
+func (r *Rows) Close() error {
+	if r != nil {
+		r.batch = nil
+		r.out.Close()
+	}
+	return r.Err()
+}
+
+// Row is the result of QueryRow.
+type Row struct {
+	rows *Rows
+	err  error
+}
+
+func rowOf(rows *Rows, err error) *Row {
+	if err == nil {
+		rows.keepFirst()
+	}
+	return &Row{rows: rows, err: err}
+}
+
+// keepFirst moves to the first row and stops the query, so that nothing is left to close.
+func (r *Rows) keepFirst() {
+	r.Next()
+	r.out.Close()
+}
+
+// Scan is Rows.Scan for the first row. It returns the query's error, or ErrNoRows if there is no row.
+func (r *Row) Scan(dest ...any) error {
+	switch {
+	case r == nil:
+		return errNil("the row")
+	case r.err != nil:
+		return r.err
+	case !r.rows.hasRow():
+		return ErrNoRows
+	}
+	return r.rows.Scan(dest...)
+}
