@@ -1,0 +1,114 @@
+package keys_test
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/deltaloom/deltaloom/internal/decimal"
+	"github.com/deltaloom/deltaloom/internal/keys"
+	"github.com/deltaloom/deltaloom/internal/vector"
+)
+
+// ascending returns, for several types, values in strictly increasing order that end with NULL.
+func ascending(t *testing.T) []*vector.Vector {
+	ints := vector.FromWords(vector.Int8.Type(), math.MinInt64, -1, 0, 1, 255, math.MaxInt64-1, math.MaxInt64)
+	floats := vector.New(vector.Float8.Type(), 0)
+	for _, f := range []float64{math.Inf(-1), -1.5, -5e-324, 0, 5e-324, 2, math.Inf(1), math.NaN()} {
+		floats.AppendFloat(f)
+	}
+	texts := vector.New(vector.Bytea.Type(), 0)
+	for _, s := range []string{"", "\x00", "\x00\x00", "\x01", "a", "a\x00", "abcdefg", "abcdefgh", "abcdefghi", "abcdefghijklmnopq", "\xff", "\xff\xff\xff\xff\xff\xff\xff\xff\xff"} {
+		texts.AppendText(s)
+	}
+	numerics := vector.New(vector.Numeric.Type(), 0)
+	for _, s := range []string{"-1e30", "-10", "-1.01", "-1", "-0.001", "0", "0.001", "1", "1.001", "1.1", "10", "123456789012345678901234567890"} {
+		d, err := decimal.Parse(s)
+		require.NoError(t, err)
+		numerics.AppendDecimal(d)
+	}
+	intervals := vector.New(vector.Interval.Type(), 0)
+	for _, v := range []vector.IntervalValue{{Days: -1}, {Micros: -1}, {}, {Days: 29}, {Months: 1}, {Days: 30, Micros: 1}} {
+		intervals.AppendInterval(v)
+	}
+	all := []*vector.Vector{ints, floats, texts, numerics, intervals}
+	for _, v := range all {
+		v.AppendNull()
+	}
+	return all
+}
+
+func TestKeysSortAsTheirRows(t *testing.T) {
+	random, domains := rand.New(rand.NewPCG(1, 2)), ascending(t)
+	for range 300 {
+		n := random.IntN(700)
+		var parts []keys.Column
+		ranks := make([][]int, n)
+		for range 1 + random.IntN(3) {
+			domain := domains[random.IntN(len(domains))]
+			part := keys.Column{Descending: random.IntN(3) == 0, NullsFirst: random.IntN(3) == 0}
+			picks := make([]int32, n)
+			for i := range picks {
+				rank := random.IntN(domain.Len())
+				switch picks[i] = int32(rank); {
+				case domain.IsNull(rank) && part.NullsFirst:
+					rank = -100
+				case !domain.IsNull(rank) && part.Descending:
+					rank = -rank
+				}
+				ranks[i] = append(ranks[i], rank)
+			}
+			part.Values = domain.Take(picks)
+			parts = append(parts, part)
+		}
+		want := vector.Sequence(n)
+		slices.SortStableFunc(want, func(a, b int32) int { return slices.Compare(ranks[a], ranks[b]) })
+		k, prefixes := keys.Encode(n, parts), keys.Encode(n, parts[:1])
+		require.Equal(t, want, k.Order())
+
+		var set keys.Set
+		numbers := make([]int32, n)
+		set.Add(k, numbers)
+		sorted, _ := k.Sorted()
+		for range min(n, 50) {
+			i, j := random.IntN(n), random.IntN(n)
+			require.Equal(t, slices.Equal(ranks[i], ranks[j]), numbers[i] == numbers[j])
+			require.Equal(t, ranks[i][0] == ranks[j][0], k.At(i).HasPrefix(prefixes.At(j)))
+			require.Equal(t, ranks[i][0] <= ranks[j][0], k.At(i).Compare(prefixes.At(j).PrefixEnd()) < 0)
+			first := slices.IndexFunc(want, func(row int32) bool { return slices.Equal(ranks[row], ranks[i]) })
+			require.Equal(t, first, sorted.Search(0, k.At(i)))
+		}
+	}
+}
+
+func TestCompareFollowsTheOrder(t *testing.T) {
+	for _, v := range ascending(t) {
+		for i := range v.Len() {
+			for j := range v.Len() {
+				require.Equal(t, cmp.Compare(i, j), keys.Compare(v, i, v, j), "%s: %d and %d", v.Type, i, j)
+			}
+		}
+	}
+}
+
+func TestSpellingsShareAKeyUnlessExact(t *testing.T) {
+	zeros := vector.New(vector.Float8.Type(), 0)
+	zeros.AppendFloat(0)
+	zeros.AppendFloat(math.Copysign(0, -1))
+	ones := vector.New(vector.Numeric.Type(), 0)
+	ones.AppendDecimal(decimal.Decimal{Small: 1})
+	ones.AppendDecimal(decimal.Decimal{Small: 1e18, Scale: 18})
+	for _, v := range []*vector.Vector{zeros, ones} {
+		require.True(t, keys.Of(2, v).Equal(0, 1))
+		require.False(t, keys.Encode(2, keys.WholeRow(v)).Equal(0, 1))
+	}
+}
+
+func TestWordsReversesOf(t *testing.T) {
+	ints := ascending(t)[0]
+	require.Equal(t, ints, keys.Of(ints.Len(), ints).Words(ints.Type))
+}
