@@ -1,0 +1,93 @@
+// Deltaloom runs SQL against a Deltaloom database. See deltaloom --help.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"runtime/debug"
+	"slices"
+	_ "time/tzdata" // Time zones work on systems that have no zone files.
+)
+
+const usage = `Deltaloom keeps the results of SQL queries up to date as their tables change.
+
+Usage:
+  deltaloom DIR [options]   run SQL on the database in DIR
+  deltaloom demo            maintain a join and an aggregate over a stream of orders
+
+DIR is created if it is missing, and :memory: keeps nothing. With neither -c nor
+-f, statements come from standard input. A script stops at its first error.
+
+Options:
+%s
+Examples:
+  deltaloom shop -c "CREATE TABLE orders (item text, price numeric)"
+  deltaloom shop -c "COPY orders FROM 'orders.csv' WITH (FORMAT csv, HEADER)"
+  deltaloom shop -c "CREATE DYNAMIC TABLE sales AS SELECT item, sum(price) FROM orders GROUP BY item"
+  deltaloom shop --format csv -c "SELECT * FROM sales" > sales.csv
+`
+
+// The exit statuses besides 0.
+const (
+	statusFailed = 1
+	statusUsage  = 2
+)
+
+// console is the process's standard streams.
+type console struct {
+	in       io.Reader
+	out, err io.Writer
+}
+
+// A command runs with the arguments that follow its name.
+type command func(ctx context.Context, args []string, c console) error
+
+var commands = map[string]command{"demo": runDemo}
+
+// reservedCommands are never taken for the name of a directory.
+var reservedCommands = []string{"run", "compile", "serve", "backup", "check", "dump", "export"}
+
+// usageError is a mistake in the command line.
+type usageError struct{ error }
+
+func usageErrorf(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func main() {
+	os.Exit(run(context.Background(), os.Args[1:], console{os.Stdin, os.Stdout, os.Stderr}))
+}
+
+// run returns the exit status.
+func run(ctx context.Context, args []string, c console) int {
+	err := dispatch(ctx, args, c)
+	if err == nil {
+		return 0
+	}
+	if _, ok := errors.AsType[usageError](err); ok {
+		fmt.Fprintf(c.err, "deltaloom: %v\nSee deltaloom --help.\n", err)
+		return statusUsage
+	}
+	fmt.Fprintf(c.err, "ERROR: %v\n", err)
+	return statusFailed
+}
+
+func dispatch(ctx context.Context, args []string, c console) error {
+	if len(args) > 0 {
+		if named, ok := commands[args[0]]; ok {
+			return named(ctx, args[1:], c)
+		}
+		if slices.Contains(reservedCommands, args[0]) {
+			return usageErrorf("the command %q is not supported; for a directory of that name, write ./%[1]s", args[0])
+		}
+	}
+	return runSQL(ctx, args, c)
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

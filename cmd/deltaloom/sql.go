@@ -1,0 +1,116 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"time"
+
+	"golang.org/x/term"
+
+	"github.com/deltaloom/deltaloom/engine"
+)
+
+// runSQL is deltaloom DIR.
+func runSQL(ctx context.Context, args []string, c console) (err error) {
+	o, err := parseOptions(args)
+	switch {
+	case err != nil:
+		return err
+	case o.help:
+		fmt.Fprintf(c.out, usage, o.describe())
+		return nil
+	case o.version:
+		fmt.Fprintln(c.out, "deltaloom", version())
+		return nil
+	}
+
+	db, err := o.open()
+	if err != nil {
+		return err
+	}
+	r := &runner{options: o, console: c, session: db.Session(), results: bufio.NewWriter(c.out)}
+	defer func() {
+		if err == nil && r.session.InTransaction() {
+			fmt.Fprintln(c.err, "WARNING: the input ended inside a transaction, which is rolled back")
+		}
+		err = errors.Join(err, r.session.Close(), db.Close())
+	}()
+
+	if o.scripts == nil && isTerminal(c.in) {
+		return r.shell(ctx)
+	}
+	if o.scripts == nil {
+		return r.run(ctx, c.in)
+	}
+	for _, s := range o.scripts {
+		if err := r.runScript(ctx, s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func isTerminal(in io.Reader) bool {
+	file, ok := in.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// runner runs statements in one session and prints their results.
+type runner struct {
+	*options
+	console
+	session *engine.Session
+	results *bufio.Writer
+}
+
+func (r *runner) runScript(ctx context.Context, s script) error {
+	switch s.path {
+	case "":
+		return r.run(ctx, strings.NewReader(s.text))
+	case standardInput:
+		return r.run(ctx, r.in)
+	}
+	file, err := os.Open(s.path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }() // It was only read.
+	if err := r.run(ctx, file); err != nil {
+		return fmt.Errorf("%s: %w", s.path, err)
+	}
+	return nil
+}
+
+// run stops at the first error, and writes each result before it starts the next statement.
+func (r *runner) run(ctx context.Context, text io.Reader) error {
+	clock := &stopwatch{input: text}
+	return r.session.RunScript(ctx, clock, func(rows *engine.Rows) error {
+		if err := errors.Join(r.format(r.results, rows), r.results.Flush()); err != nil {
+			return err
+		}
+		if r.timing {
+			fmt.Fprintf(r.err, "Time: %.3f ms\n", milliseconds(time.Since(clock.start)))
+		}
+		clock.start = time.Now()
+		return nil
+	})
+}
+
+// stopwatch restarts whenever input arrives, so a statement's time leaves out the wait for its text.
+type stopwatch struct {
+	input io.Reader
+	start time.Time
+}
+
+func (s *stopwatch) Read(p []byte) (int, error) {
+	n, err := s.input.Read(p)
+	s.start = time.Now()
+	return n, err
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }

@@ -1,0 +1,111 @@
+package main
+
+import (
+	"bufio"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/rivo/uniseg"
+
+	"github.com/deltaloom/deltaloom/engine"
+)
+
+// pageRows is how many rows are held back to find the columns' widths.
+const pageRows = 10_000
+
+// printTable prints aligned columns, or what the statement did if it has none.
+func printTable(out *bufio.Writer, rows *engine.Rows) error {
+	t := &table{columns: rows.Columns(), widths: make([]int, len(rows.Columns()))}
+	if len(t.columns) == 0 {
+		if err := drain(rows); err != nil {
+			return err
+		}
+		fmt.Fprintln(out, commandTag(rows.Result()))
+		return nil
+	}
+	t.add(func(i int) (string, bool) { return t.columns[i].Name, false })
+	count := 0
+	for rows.Next() {
+		t.add(rows.Text)
+		if count++; count%pageRows == 0 {
+			t.print(out)
+		}
+	}
+	if err := rows.Err(); err != nil {
+		return err
+	}
+	t.print(out)
+	if count == 1 {
+		fmt.Fprint(out, "(1 row)\n\n")
+	} else {
+		fmt.Fprintf(out, "(%d rows)\n\n", count)
+	}
+	return nil
+}
+
+// commandTag spells a result as PostgreSQL does.
+func commandTag(result engine.Result) string {
+	switch result.Command {
+	case "INSERT":
+		return fmt.Sprintf("INSERT 0 %d", result.RowsAffected)
+	case "UPDATE", "DELETE", "MERGE", "COPY", "SELECT":
+		return fmt.Sprintf("%s %d", result.Command, result.RowsAffected)
+	}
+	return result.Command
+}
+
+type table struct {
+	columns []engine.Column
+	widths  []int
+	// pending holds the rows that are not printed yet, of which the very first is the header.
+	pending       [][]string
+	headerPrinted bool
+}
+
+func (t *table) add(cell func(int) (string, bool)) {
+	row := make([]string, len(t.columns))
+	for i := range row {
+		text, _ := cell(i)
+		row[i] = escapeControls(text)
+		t.widths[i] = max(t.widths[i], uniseg.StringWidth(row[i]))
+	}
+	t.pending = append(t.pending, row)
+}
+
+func (t *table) print(out *bufio.Writer) {
+	for _, row := range t.pending {
+		for i, text := range row {
+			spare, left := t.widths[i]-uniseg.StringWidth(text), 0
+			if !t.headerPrinted {
+				left = spare / 2
+			} else if isNumber(t.columns[i]) {
+				left = spare
+			}
+			row[i] = strings.Repeat(" ", 1+left) + text + strings.Repeat(" ", 1+spare-left)
+		}
+		fmt.Fprintln(out, strings.TrimRight(strings.Join(row, "|"), " "))
+		if !t.headerPrinted {
+			for i, width := range t.widths {
+				row[i] = strings.Repeat("-", width+2)
+			}
+			fmt.Fprintln(out, strings.Join(row, "+"))
+			t.headerPrinted = true
+		}
+	}
+	t.pending = t.pending[:0]
+}
+
+// escapeControls keeps a value on one line, and keeps it from steering the terminal.
+func escapeControls(text string) string {
+	var escaped strings.Builder
+	for _, r := range text {
+		if unicode.IsControl(r) {
+			escaped.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		} else {
+			escaped.WriteRune(r)
+		}
+	}
+	return escaped.String()
+}
