@@ -1,0 +1,18 @@
+# BENCHFLAGS selects and tunes benchmarks; see make bench-quick BENCHFLAGS=-help.
+BENCHFLAGS ?=
+
+.PHONY: test lint bench bench-quick
+
+test:
+	go test ./...
+
+lint:
+	golangci-lint run ./...
+	cd bench && golangci-lint run ./...
+
+# Only a run of everything rewrites the published figures.
+bench:
+	go -C bench run . -json results.json $(if $(filter-out -long,$(BENCHFLAGS)),,-docs ../docs/performance.md) $(BENCHFLAGS)
+
+bench-quick:
+	go -C bench run . -quick $(BENCHFLAGS)

@@ -1,0 +1,139 @@
+package measure
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime/pprof"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/apache/arrow-go/v18/arrow"
+
+	"github.com/deltaloom/deltaloom/bench/internal/system"
+	"github.com/deltaloom/deltaloom/bench/internal/workload"
+)
+
+// minSteps is the fewest steps of a case, however slow, so that it has a median.
+const minSteps = 3
+
+// Job asks for one Run. It should have a process to itself, whose memory and CPU time it reports.
+type Job struct {
+	Workload, System string
+	Rows             int64
+	Cases            []string
+	// Budget is the time after which a case takes no more steps.
+	Budget time.Duration
+	// Profile, if set, begins the name of a CPU profile for each case.
+	Profile string
+	Config  system.Config
+}
+
+// Run records a failure in its result.
+func (j Job) Run(ctx context.Context) *Run {
+	run := &Run{Workload: j.Workload, System: j.System}
+	if err := j.fill(ctx, run); err != nil {
+		run.Error = err.Error()
+	}
+	return run
+}
+
+func (j Job) fill(ctx context.Context, run *Run) (err error) {
+	suite := workload.Suite(j.Rows)
+	w := suite[slices.IndexFunc(suite, func(w *workload.Workload) bool { return w.Name == j.Workload })]
+	db, err := system.Open(ctx, j.System, w, j.Config)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, db.Close()) }()
+
+	once := workload.Case{Name: Load, Rows: w.Facts().Rows, Steps: 1}
+	if err := j.timeCase(run, once, func(int) error { return db.Load(ctx) }); err != nil {
+		return err
+	}
+	once.Name = Build
+	if err := j.timeCase(run, once, func(int) error { return db.Build(ctx) }); err != nil {
+		return err
+	}
+	if reporter, ok := db.(system.StateReporter); ok {
+		if run.StateBytes, err = reporter.StateBytes(ctx); err != nil {
+			return err
+		}
+	}
+
+	script := workload.NewScript(w)
+	for _, c := range w.Cases {
+		if !slices.Contains(j.Cases, c.Name) {
+			continue
+		}
+		steps, records := prepare(w, script, c)
+		if err := j.timeCase(run, c, func(i int) error { return db.Apply(ctx, steps[i], records[i]) }); err != nil {
+			return err
+		}
+		for range run.Cells[len(run.Cells)-1].Steps {
+			script.Next(c)
+		}
+	}
+	run.Checksums, err = db.Checksums(ctx)
+	return err
+}
+
+// prepare makes all of a case's input beforehand, from a copy of the script.
+// Making it between steps would give a system idle time for its background work.
+func prepare(w *workload.Workload, script workload.Script, c workload.Case) ([]workload.Step, []arrow.RecordBatch) {
+	steps, records := make([]workload.Step, c.Steps), make([]arrow.RecordBatch, c.Steps)
+	for i := range steps {
+		steps[i] = script.Next(c)
+		if c.Kind == workload.Append || c.Kind == workload.Commit {
+			records[i] = w.Facts().Record(steps[i].First, steps[i].Last)
+		}
+	}
+	return steps, records
+}
+
+// timeCase adds a cell to run.
+func (j Job) timeCase(run *Run, c workload.Case, step func(i int) error) (err error) {
+	stopProfile, err := j.startProfile(c.Name)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, stopProfile()) }()
+
+	times := make([]time.Duration, 0, c.Steps)
+	budget, cpuBefore, began := cmp.Or(c.Budget, j.Budget), cpuTime(), time.Now()
+	for i := 0; i < c.Steps && (i < minSteps || time.Since(began) < budget); i++ {
+		start := time.Now()
+		if err := step(i); err != nil {
+			return fmt.Errorf("%s: %w", c.Name, err)
+		}
+		times = append(times, time.Since(start))
+	}
+	cell := Cell{Case: c.Name, Rows: c.Rows}
+	cell.summarize(times, cpuTime()-cpuBefore)
+	cell.PeakMemoryBytes = peakMemory()
+	if cell.DiskBytes, err = diskUsage(j.Config.Dir); err != nil {
+		return err
+	}
+	run.Cells = append(run.Cells, cell)
+	return nil
+}
+
+func (j Job) startProfile(caseName string) (stop func() error, err error) {
+	if j.Profile == "" {
+		return func() error { return nil }, nil
+	}
+	file, err := os.Create(fmt.Sprintf("%s-%s-%s.prof", j.Profile, j.Workload, strings.ReplaceAll(caseName, "%", "pct")))
+	if err != nil {
+		return nil, err
+	}
+	if err := pprof.StartCPUProfile(file); err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	return func() error {
+		pprof.StopCPUProfile()
+		return file.Close()
+	}, nil
+}
