@@ -268,7 +268,7 @@ func TestWhatIsNotImplementedIsRefusedByName(t *testing.T) {
 }
 
 func TestCancellation(t *testing.T) {
-	s := newSession(t, open(t, "CREATE TABLE t (v bigint); SET statement_timeout = 1"))
+	s := newSession(t, open(t, "CREATE TABLE t (v bigint)"))
 	const endless = "SELECT sum(i) FROM generate_series(1, 1000000000000000) i"
 	exec(t, s, "SET statement_timeout = '20ms'")
 	assert.Contains(t, fails(t, s, "57014", endless).Message, "statement timeout")

@@ -84,6 +84,14 @@ func TestTheClock(t *testing.T) {
 	assert.Equal(t, "pinned|1|0|0", query(t, db, "VERIFY TABLE pinned"))
 }
 
+func TestTheZoneIsFixedAtCreation(t *testing.T) {
+	db := open(t, `CREATE TABLE t AS SELECT 1 AS k, timestamptz '2024-01-01 20:00+00' AS at;
+		SET timezone = 'Asia/Tokyo';
+		CREATE MATERIALIZED VIEW d AS SELECT k, max(at)::date AS day FROM t GROUP BY k HAVING extract(hour FROM max(at)) = 5`)
+	assert.Equal(t, "2024-01-02|1", query(t, db, "SELECT day, row_count FROM d, system.dynamic_tables"))
+	assert.Equal(t, "2024-01-02", query(t, db, "CREATE MATERIALIZED VIEW above AS SELECT day FROM d; SELECT * FROM above"))
+}
+
 func TestModes(t *testing.T) {
 	db := open(t, summed+"CREATE MATERIALIZED VIEW noisy AS SELECT v, random() AS r FROM t", noBackground)
 	const modes = "SELECT refresh_mode FROM system.dynamic_tables WHERE table_name IN ('noisy', 'total') ORDER BY table_name"
@@ -176,6 +184,6 @@ func TestExplainAnalyzeRunsTheStatement(t *testing.T) {
 	db := open(t, summed, noBackground)
 	assert.Contains(t, query(t, db, "EXPLAIN INSERT INTO t VALUES (2)"), "Insert on t")
 	assert.Contains(t, query(t, db, "EXPLAIN ANALYZE INSERT INTO t VALUES (4), (8)"), "Rows: 2")
-	assert.Contains(t, query(t, db, "EXPLAIN ANALYZE REFRESH TABLE total"), "Rows read: 2")
+	assert.Contains(t, query(t, db, "EXPLAIN ANALYZE REFRESH TABLE total"), "Rows changed: 2")
 	assert.Equal(t, "13", query(t, db, "SELECT * FROM total"))
 }

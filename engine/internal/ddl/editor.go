@@ -16,7 +16,6 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/settings"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/operators"
 	"github.com/deltaloom/deltaloom/planner"
 	"github.com/deltaloom/deltaloom/sqlparse"
 	"github.com/deltaloom/deltaloom/state"
@@ -78,10 +77,6 @@ func (e *Editor) planner(resolver *catalog.Resolver) *planner.Planner {
 	return resolver.Planner(e.Env.Zone, e.Functions)
 }
 
-func (e *Editor) operatorContext() *operators.Context {
-	return e.NewContext(e.Context, e.Snapshot, e.Settings, e.Env)
-}
-
 // put stores an entry with the given storage.
 func (e *Editor) put(entry *catalog.Entry, object state.Object) (err error) {
 	e.Snapshot, err = e.Put(entry, object)
@@ -121,7 +116,8 @@ func (e *Editor) materialized(entry *catalog.Entry) (state.Object, error) {
 	}
 	program, err := entry.Dynamic.Program()
 	if err == nil {
-		object, err = program.View.Materialize(e.operatorContext(), object)
+		env := &expr.Env{Now: e.Env.Now, Zone: program.Zone, Functions: e.Functions}
+		object, err = program.View.Materialize(e.NewContext(e.Context, e.Snapshot, e.Settings, env), object)
 	}
 	if err != nil {
 		return state.Object{}, err

@@ -31,5 +31,7 @@ func SourceOf(s catalog.Snapshot, id uint64) (operators.Source, error) {
 	if err != nil {
 		return operators.Source{}, err
 	}
-	return program.View.Source(object), nil
+	source := program.View.Source(object)
+	source.Zone = program.Zone
+	return source, nil
 }

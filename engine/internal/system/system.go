@@ -99,7 +99,9 @@ func (v View) rowCount(entry *catalog.Entry, object *state.Object) (int64, error
 	if err != nil {
 		return 0, err
 	}
-	return program.View.Rows(v.Context, object)
+	env := *v.Context.Env
+	env.Zone = program.Zone
+	return program.View.Rows(&operators.Context{Context: v.Context.Context, Store: v.Context.Store, Env: &env}, object)
 }
 
 func (v View) stateBytes(entry *catalog.Entry, object *state.Object) int64 {
