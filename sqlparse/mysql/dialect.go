@@ -59,6 +59,7 @@ func (t translation) finish(statement sqlparse.Statement) {
 	case *sqlparse.Explain:
 		t.finish(statement.Statement)
 	case *sqlparse.Insert:
+		statement.RawStrings = true
 		if conflict := statement.OnConflict; conflict != nil {
 			conflict.Constraint, conflict.Replace = "", t.replace
 		}
