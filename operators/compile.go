@@ -31,7 +31,9 @@ type compiler struct {
 	functions *expr.Registry
 	// maintained is false if the program will only ever build.
 	maintained bool
-	err        error
+	// loops lists the recursions whose terms are being compiled, outermost first.
+	loops []*loop
+	err   error
 }
 
 func compileProgram(n *plan.Node, functions *expr.Registry, maintained bool) (*program, error) {
@@ -60,11 +62,19 @@ func (c *compiler) compile(n *plan.Node) operator {
 	case n.Replicate != nil:
 		return &replicate{c.compile(n.Inputs[0])}
 	case n.Join != nil:
-		return c.newJoin(n)
+		return c.inLoop(c.newJoin(n))
 	case n.Aggregate != nil:
 		return c.newAggregate(n, c.compile(n.Inputs[0]))
 	case n.Sort != nil && !c.maintained:
 		return c.newSort(n)
+	case n.TopN != nil:
+		return c.newTopN(n)
+	case n.Window != nil:
+		return c.newWindow(n)
+	case n.Recursive != nil:
+		return c.newRecursive(n)
+	case n.WorkTable != nil:
+		return c.newWorkTable(n)
 	}
 	c.fail(sqlerr.Unsupported("this kind of plan node"))
 	return &values{}

@@ -1,5 +1,3 @@
-//go:build ops
-
 package operators
 
 import (
@@ -39,13 +37,15 @@ func (o ordering) partitionKeys(b *vector.Batch) keys.Keys {
 }
 
 // keysOf returns keys that are the same only for identical rows.
-func (o ordering) keysOf(b *vector.Batch) keys.Keys {
+func (o ordering) keysOf(b *vector.Batch) keys.Keys { return keys.Encode(b.Len, o.keyParts(b)) }
+
+func (o ordering) keyParts(b *vector.Batch) []keys.Column {
 	parts := slices.Concat(keys.Ascending(vector.Pick(b.Cols, o.partition)...), plan.KeyParts(b, o.order),
 		keys.Ascending(vector.Pick(b.Cols, o.rest)...))
 	for _, col := range o.spelled {
 		parts = append(parts, keys.Column{Values: b.Cols[col], Exact: true})
 	}
-	return keys.Encode(b.Len, parts)
+	return parts
 }
 
 // sorted returns the net sum of the rows that source gives, in order.
@@ -105,4 +105,14 @@ func (b *boundaries) startsAt(k keys.Keys, i int) bool {
 		b.last, b.started = k.At(i), true
 	}
 	return starts
+}
+
+// describe notes the layout for EXPLAIN. n's first columns are those of the rows.
+func (o ordering) describe(x *explainer, n *plan.Node) {
+	if len(o.partition) > 0 {
+		x.note("Partition by: %s", listColumns(n, o.partition))
+	}
+	if len(o.order) > 0 {
+		x.note("Order by: %s", listSortKeys(n, o.order))
+	}
 }

@@ -1,5 +1,3 @@
-//go:build ops
-
 package operators
 
 import (
@@ -219,4 +217,20 @@ func (r *ranker) place(weight int64) place {
 		return place{first, end, copies, true}
 	}
 	return place{0, 1, copies * (end - first), true}
+}
+
+func (o *topN) explain(x *explainer) []operator {
+	spec := o.node.TopN
+	if x.line("Top-N by %s", spec.Rank); spec.Offset > 0 {
+		x.note("Offset: %d", spec.Offset)
+	}
+	if spec.Limit >= 0 {
+		x.note("Limit: %d", spec.Limit)
+	}
+	if o.describe(x, o.node); o.forgets {
+		x.tree("leading rows of each partition", o.tree)
+	} else {
+		x.tree("all rows in order", o.tree)
+	}
+	return []operator{o.input}
 }
