@@ -59,12 +59,10 @@ func (l *lowering) createTable(node *vt.DDL) string {
 		info := definition.Info
 		refuseIf(info.Fulltext || info.Spatial || info.Vector, strings.ToUpper(info.Type))
 		index := index{table: node.Table, name: info.Name, fields: definition.Fields, unique: info.Unique || info.Primary}
-		switch {
-		case info.Primary:
+		if info.Primary {
 			elements = append(elements, "PRIMARY KEY "+index.columns())
-		case info.Unique:
-			elements = append(elements, "CONSTRAINT "+index.schemaWideName()+" UNIQUE "+index.columns())
-		default:
+		} else {
+			// A unique key is an index too, so that DROP INDEX can remove it.
 			indexes = append(indexes, "; "+index.create(node.IfNotExists))
 		}
 	}

@@ -93,6 +93,9 @@ func (l *lowering) comparison(e *vt.ComparisonExpr) string {
 	if !ok {
 		operator = strings.ToUpper(e.Operator)
 	}
+	if sum, ok := e.Right.(*vt.BinaryExpr); ok && markedKeyword(sum.Left) != "" {
+		return "(" + left + " " + operator + " " + markedKeyword(sum.Left) + " " + l.value(sum.Right) + ")"
+	}
 	text := left + " " + operator + " " + l.value(e.Right)
 	if e.Escape != nil {
 		text += " ESCAPE " + l.value(e.Escape)
@@ -191,6 +194,9 @@ func (l *lowering) column(e *vt.ColName) string {
 	name := columnName(e.Name)
 	if strings.HasPrefix(e.Name.String(), "@") {
 		refuse("the variable %s", e.Name.String())
+	}
+	if keyword := markedKeyword(e); keyword != "" {
+		failSyntax("%s is out of place", keyword)
 	}
 	qualifier := ""
 	if !e.Qualifier.IsEmpty() {

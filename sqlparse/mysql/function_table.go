@@ -56,6 +56,7 @@ var templates = map[string]map[int]string{
 	"regexp_like":    {2: "(#0::text ~ #1)::int4"},
 	"regexp_replace": {3: "regexp_replace(#0::text, #1, #2, 'g')"},
 	"uuid":           {0: "gen_random_uuid()::text"},
+	"last_insert_id": {},
 	"ascii":          {},
 	"concat":         {},
 	"decode":         {},

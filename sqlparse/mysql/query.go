@@ -72,8 +72,17 @@ func (l *lowering) selectBody(node *vt.Select) string {
 	aliases := map[string]string{}
 	text := "SELECT " + hints(node.Comments) + when(node.QueryOpts.Distinct, "DISTINCT ") + l.selectItems(node.SelectExprs, aliases)
 	text += clause("FROM", l.from(node.From))
-	where, groupBy := l.where(node.Where), commas(node.GroupBy, l.value)
-	having := l.having(node, aliases)
+	keys := node.GroupBy
+	rollup := len(keys) > 1 && markedKeyword(keys[len(keys)-1]) == "ROLLUP"
+	if rollup {
+		keys = keys[:len(keys)-1]
+	}
+	where, groupBy, having := l.where(node.Where), commas(keys, l.value), l.having(node, aliases)
+	if rollup {
+		// MySQL has no grand total for an empty input.
+		groupBy = "ROLLUP (" + groupBy + ")"
+		having = when(having != "", having+" AND ") + "count(*) > 0"
+	}
 	if having != "" && groupBy == "" && !l.scope.aggregated {
 		// With nothing to group, MySQL's HAVING filters rows.
 		where, having = when(where != "", where+" AND ")+having, ""

@@ -103,23 +103,9 @@ func mendString(t token) string {
 	return "'" + stringEscaper.Replace(t.value()) + "'"
 }
 
-// withoutYearWidths turns the YEAR(4) of dumps, which vitess cannot read, into YEAR.
-func withoutYearWidths(ts tokens) tokens {
-	if !ts.startWith("create", "alter") {
-		return ts
-	}
-	var kept tokens
-	for i := 0; i < len(ts); i++ {
-		if kept = append(kept, ts[i]); ts[i:].startWith("year ( 4 )") {
-			i += 3
-		}
-	}
-	return kept
-}
-
 func parseWithVitess(ts tokens) vt.Statement {
 	checkSize(ts)
-	ts = withoutYearWidths(ts)
+	ts = disguise(ts)
 	text, ends := mend(ts)
 	statement, err := parseRecovering(text)
 	if err != nil {

@@ -1,0 +1,50 @@
+package mysql
+
+import (
+	"strings"
+
+	vt "github.com/dolthub/vitess/go/vt/sqlparser"
+)
+
+// disguise rewrites the syntax that vitess lacks into some that it has:
+//
+//	YEAR(4)                  YEAR
+//	GROUP BY a WITH ROLLUP   GROUP BY a, `ROLLUP `
+//	x > ALL (query)          x > `ALL ` + (query)
+//
+// No name in MySQL ends in a space, so these markers are no user's column.
+func disguise(ts tokens) tokens {
+	disguised := make(tokens, 0, len(ts))
+	for i := 0; i < len(ts); i++ {
+		switch t := ts[i]; {
+		case t.kind != wordToken:
+			disguised = append(disguised, t)
+		case ts[i:].startWith("year ( 4 )") && ts.startWith("create", "alter"):
+			disguised = append(disguised, t)
+			i += 3
+		case ts[i:].startWith("with rollup") && !ts.at(i+2).is("as", "("):
+			disguised = append(disguised, token{text: ",", pos: t.pos}, marker(ts[i+1]))
+			i++
+		case t.is("any", "some", "all") && i > 0 && ts[i-1].is("=", "<", ">") && ts.at(i+1).is("("):
+			disguised = append(disguised, marker(t), token{text: "+", pos: t.pos})
+		default:
+			disguised = append(disguised, t)
+		}
+	}
+	return disguised
+}
+
+func marker(keyword token) token {
+	return token{kind: quotedNameToken, spaced: true, text: "`" + strings.ToUpper(keyword.text) + " `", pos: keyword.pos}
+}
+
+// markedKeyword returns the keyword that e stands for, or "" if it is no marker.
+func markedKeyword(e vt.Expr) string {
+	if column, ok := e.(*vt.ColName); ok {
+		switch keyword, _ := strings.CutSuffix(column.Name.String(), " "); keyword {
+		case "ROLLUP", "ANY", "SOME", "ALL":
+			return when(keyword != column.Name.String(), keyword)
+		}
+	}
+	return ""
+}
