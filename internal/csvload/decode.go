@@ -3,10 +3,10 @@ package csvload
 import (
 	"bufio"
 	"bytes"
-	"compress/gzip"
 	"errors"
 	"io"
 
+	"github.com/klauspost/compress/gzip"
 	"golang.org/x/text/encoding"
 
 	"github.com/deltaloom/deltaloom/internal/sqlerr"

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/deltaloom/deltaloom/internal/expr/textform"
+	"github.com/deltaloom/deltaloom/internal/fit"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
@@ -22,6 +23,10 @@ func (l *loader) appendField(out *vector.Vector, column int, f field) error {
 	}
 	var err error
 	switch kind := out.Type.Kind; {
+	case kind.IsInteger():
+		if value, ok := plainInteger(text); ok {
+			return fit.Int(out, value)
+		}
 	case isTime(kind):
 		text, err = l.monthFirst(text)
 	case l.decimalComma && hasFraction(kind):
@@ -31,6 +36,26 @@ func (l *loader) appendField(out *vector.Vector, column int, f field) error {
 		return err
 	}
 	return textform.Parse(out, text, l.zone)
+}
+
+// plainInteger reads the usual spelling of an integer without the general parser's overhead.
+func plainInteger(text string) (value int64, ok bool) {
+	const safeDigits = 18
+	digits, negative := strings.CutPrefix(text, "-")
+	if digits == "" || len(digits) > safeDigits {
+		return 0, false
+	}
+	for i := range len(digits) {
+		digit := digits[i] - '0'
+		if digit > 9 {
+			return 0, false
+		}
+		value = value*10 + int64(digit)
+	}
+	if negative {
+		value = -value
+	}
+	return value, true
 }
 
 func isTime(kind vector.Kind) bool {
