@@ -73,7 +73,7 @@ func TestWorkIsLinearInTheStatement(t *testing.T) {
 	}
 }
 
-func TestExponentialStatementsAreRefused(t *testing.T) {
+func TestHugeStatementsAreRefused(t *testing.T) {
 	c := sizedCatalog(t)
 	c.define(t, "CREATE VIEW v0 AS SELECT k FROM t")
 	for i := range 40 {
@@ -87,6 +87,8 @@ func TestExponentialStatementsAreRefused(t *testing.T) {
 		"between": "SELECT " + nested(40, "(%s BETWEEN true AND true)", "true") + " FROM t",
 		"case":    "SELECT " + nested(40, "CASE %s WHEN 1 THEN 2 WHEN 2 THEN 1 END", "k") + " FROM t",
 		"not in":  nested(40, "SELECT k FROM t WHERE k NOT IN (%s)", "SELECT k FROM t"),
+		"tables":  "SELECT 1 FROM " + repeated(2000, "t t%[1]d", ", "),
+		"exists":  "SELECT 1 FROM t WHERE " + repeated(2000, "EXISTS (SELECT FROM t u WHERE u.k = t.k + %[1]d)", " OR "),
 		"cube":    nested(4, "SELECT k, x, s, id FROM (%s) q GROUP BY CUBE (k, x, s, id), CUBE (k, x)", "TABLE t"),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -106,7 +108,7 @@ func TestDeepStatementsStaySmall(t *testing.T) {
 		"in":         nested(40, "SELECT k FROM t WHERE k IN (%s)", "SELECT k FROM t"),
 		"subqueries": "SELECT " + repeated(40, "(SELECT count(*) FROM t u WHERE u.k < t.k AND u.x = %[1]d)", ", ") + " FROM t",
 		"exists":     "SELECT 1 FROM t WHERE " + repeated(40, "EXISTS (SELECT FROM t u WHERE u.k < t.k GROUP BY x HAVING count(*) = %[1]d)", " AND "),
-		"joins":      "SELECT 1 FROM t t0 " + repeated(100, "JOIN t t%[2]d ON t%[2]d.id = t%[1]d.k", " "),
+		"joins":      "SELECT 1 FROM t t0 " + repeated(200, "JOIN t t%[2]d ON t%[2]d.id = t%[1]d.k", " "),
 		"crosses":    "SELECT 1 FROM " + repeated(200, "t t%[1]d", ", "),
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -103,8 +103,8 @@ func (r *reference) call(call plan.AggregateCall, group []row, result vector.Typ
 	var counted []row
 	seen := map[string]bool{}
 	for _, in := range sorted(group, call.OrderBy, args) {
-		skipsNull := len(call.Args) > 0 && call.Func != plan.First && call.Func != plan.ArrayAgg
-		if (call.Filter == nil || isTrue(in[*call.Filter])) && !(skipsNull && args(in)[0].IsNull(0)) && !seen[keyOf(args(in))] {
+		hasValue := len(call.Args) == 0 || call.Func == plan.First || call.Func == plan.ArrayAgg || !args(in)[0].IsNull(0)
+		if (call.Filter == nil || isTrue(in[*call.Filter])) && hasValue && !seen[keyOf(args(in))] {
 			seen[keyOf(args(in))], counted = call.Distinct, append(counted, args(in))
 		}
 	}

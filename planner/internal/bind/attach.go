@@ -93,6 +93,7 @@ func (o *occurrences) add(sub *subquery, g *guard, threeValued bool) {
 		return
 	}
 	o.found = append(o.found, &occurrence{subquery: sub, guard: g, threeValued: threeValued})
+	logical.CheckJoinCount(len(o.found))
 }
 
 func (b *Binder) findSubqueries(threeValued bool, exprs ...*expr.Expr) []*occurrence {

@@ -181,7 +181,7 @@ func (b *Binder) subscript(e *sqlparse.Subscript, s *scope) *expr.Expr {
 		failf(e, sqlerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", x.Type)
 	}
 	if x.Type.Kind == vector.JSONB && !e.Slice {
-		return b.call(e, "->", x, b.typed(e.Index, s))
+		return b.call(e, "subscript", x, b.typed(e.Index, s))
 	}
 	bound := func(index sqlparse.Expr, absent int64) *expr.Expr {
 		if index == nil {

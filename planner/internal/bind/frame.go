@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"math"
 	"slices"
 
 	"github.com/deltaloom/deltaloom/internal/expr"
@@ -61,6 +62,11 @@ func (b *Binder) frame(frame *sqlparse.Frame, order []sortKey, s *scope) plan.Fr
 	if frame.Unit == sqlparse.FrameGroups && len(order) == 0 {
 		failf(frame, sqlerr.WindowingError, "GROUPS mode requires an ORDER BY clause")
 	}
+	excludesCurrent := frame.Start.Kind == sqlparse.Following || frame.End.Kind == sqlparse.Preceding
+	if frame.Unit == sqlparse.FrameRange && excludesCurrent && len(order) == 1 && order[0].value.Type.Kind == vector.Int8 {
+		// The whole frame may lie beyond every bigint.
+		order[0].value = b.cast(frame, order[0].value, vector.Numeric.Type(), expr.Implicit)
+	}
 	bound := func(syntax sqlparse.FrameBound) plan.FrameBound {
 		if syntax.Offset == nil {
 			return plan.FrameBound{Unbounded: syntax.Kind != sqlparse.CurrentRow}
@@ -119,5 +125,16 @@ func (b *Binder) rangeBound(bound sqlparse.FrameBound, offset *expr.Expr, order 
 	if (bound.Kind == sqlparse.Preceding) != key.Desc {
 		op = "-"
 	}
-	return b.Call(op, expr.Column(0, key.value.Type), b.frameOffset(bound.Offset, offset, kind, expr.Implicit))
+	offset = b.frameOffset(bound.Offset, offset, kind, expr.Implicit)
+	if kind != vector.Int8 || ordered.Kind != vector.Int8 && offset.Value.Words[0] <= farthestOffset {
+		return b.Call(op, expr.Column(0, key.value.Type), offset)
+	}
+	// The bound may lie beyond every bigint, and then stops at the last one.
+	value, beyond, last := expr.Column(0, key.value.Type), ">", int64(math.MaxInt64)
+	threshold := last - offset.Value.Words[0]
+	if op == "-" {
+		beyond, last = "<", math.MinInt64
+		threshold = last + offset.Value.Words[0]
+	}
+	return logical.Must(expr.Case(b.Call(beyond, value, logical.BigInt(threshold)), logical.BigInt(last), b.Call(op, value, offset)))
 }

@@ -10,6 +10,8 @@ import (
 const (
 	maxColumns = 100_000
 	maxCopies  = 20_000
+	// Ordering joins and moving filters among them take more than linear time.
+	maxJoins = 500
 )
 
 // Context is what the stages of planning one statement share.
@@ -102,6 +104,34 @@ func (c *Context) NewLoop() int {
 func (c *Context) CountCopy() {
 	if c.copies++; c.copies > maxCopies {
 		failTooComplex()
+	}
+}
+
+// CheckJoins refuses a tree with too many joins. Each branch of a union counts on its own.
+func CheckJoins(root *Node) {
+	var count func(n *Node) int
+	count = func(n *Node) int {
+		joins := 0
+		for _, input := range n.Inputs {
+			if n.Op == Join {
+				joins += count(input)
+			} else {
+				joins = max(joins, count(input))
+			}
+		}
+		if n.Op == Join {
+			joins++
+		}
+		CheckJoinCount(joins)
+		return joins
+	}
+	count(root)
+}
+
+// CheckJoinCount refuses too many joins in one query.
+func CheckJoinCount(joins int) {
+	if joins > maxJoins {
+		Fail(sqlerr.New(sqlerr.StatementTooComplex, "a query can have at most %d joins and subqueries", maxJoins))
 	}
 }
 

@@ -69,6 +69,8 @@ type Node struct {
 	// Lazy means that the right input must run only for the left rows that pass
 	// the leading Conds that read nothing else.
 	Lazy bool
+	// KeyConds, if set, are the only ones of Conds that rows are looked up by.
+	KeyConds []*expr.Expr
 
 	Keys       []ID
 	Aggregates []plan.AggregateCall

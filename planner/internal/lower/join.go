@@ -16,7 +16,7 @@ func (l lowerer) join(n *logical.Node, need logical.Set) lowered {
 	var residual []*expr.Expr
 	for _, cond := range n.Conds {
 		key, ok := logical.Across(cond, n.Inputs[0].Outputs(), n.Inputs[1].Outputs())
-		if !ok || key.Left.Op != expr.OpColumn || key.Right.Op != expr.OpColumn {
+		if !ok || key.Left.Op != expr.OpColumn || key.Right.Op != expr.OpColumn || n.KeyConds != nil && !slices.Contains(n.KeyConds, cond) {
 			residual = append(residual, cond)
 			continue
 		}

@@ -12,7 +12,7 @@ import (
 // are none, ranges.
 func (r rewriter) extractKeys(root *node) *node {
 	return root.Transform(func(n *node) *node {
-		if n.Op != logical.Join {
+		if n.Op != logical.Join || n.KeyConds != nil {
 			return n
 		}
 		left, right := n.Inputs[0].Outputs(), n.Inputs[1].Outputs()

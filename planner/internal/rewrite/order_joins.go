@@ -2,7 +2,6 @@ package rewrite
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/deltaloom/deltaloom/internal/expr"
@@ -16,7 +15,7 @@ func (r rewriter) orderJoins(n *node) *node {
 	if !n.IsInner() {
 		return n.MapInputs(r.orderJoins)
 	}
-	group := joinGroup{rewriter: r}
+	group := joinGroup{rewriter: r, estimates: map[pairing]float64{}}
 	group.collect(n)
 	group.shareDomains()
 	for len(group.inputs) > 1 {
@@ -30,13 +29,16 @@ type joinGroup struct {
 	rewriter
 	inputs []*node
 	// conds are in an order in which each is guarded by those before it.
-	conds []joinCond
+	conds     []*joinCond
+	estimates map[pairing]float64
 }
 
 type joinCond struct {
 	*expr.Expr
-	reads   logical.Set
 	movable bool
+	// inputs are those that the condition reads, and last the pairing that they last gave.
+	inputs []*node
+	last   pairing
 }
 
 func (g *joinGroup) collect(n *node) {
@@ -47,13 +49,15 @@ func (g *joinGroup) collect(n *node) {
 	g.collect(n.Inputs[0])
 	g.collect(n.Inputs[1])
 	for _, cond := range n.Conds {
-		g.conds = append(g.conds, joinCond{cond, logical.Reads(cond), logical.IsMovable(cond)})
+		reads := logical.Reads(cond)
+		inputs, _ := logical.Partition(g.inputs, func(input *node) bool { return reads.Meets(input.Outputs()) })
+		g.conds = append(g.conds, &joinCond{Expr: cond, movable: logical.IsMovable(cond), inputs: inputs})
 	}
 }
 
 // shareDomains bounds the values of each join column by those of the columns that it is equated with.
 func (g *joinGroup) shareDomains() {
-	conds := logical.Each(g.conds, func(cond joinCond) *expr.Expr { return cond.Expr })
+	conds := logical.Each(g.conds, func(cond *joinCond) *expr.Expr { return cond.Expr })
 	equal, columns := equalColumns(conds), logical.Reads(conds...).IDs()
 	smallest := map[id]float64{}
 	for _, column := range columns {
@@ -76,78 +80,75 @@ const (
 	unlinked
 )
 
-// pairing is a candidate for the next join.
+// pairing is a candidate for the next join. Its inputs are in the order of the query.
 type pairing struct {
-	first, second int
+	first, second *node
 	link          int
-	rows          float64
 }
 
 func (g *joinGroup) joinBestPair() {
-	best := pairing{link: unlinked, rows: math.Inf(1)}
-	for _, candidate := range g.linkedPairs() {
-		candidate.rows = g.Rows(g.join(candidate, false))
-		if candidate.link < best.link || candidate.link == best.link && candidate.rows < best.rows {
-			best = candidate
+	best := pairing{link: unlinked}
+	for _, cond := range g.conds {
+		pair := cond.pairing()
+		if pair.link < best.link || pair.link == best.link && pair.link != unlinked && g.estimate(pair) < g.estimate(best) {
+			best = pair
 		}
 	}
 	if best.link == unlinked {
-		best = g.smallestPair()
+		bySize := slices.SortedStableFunc(slices.Values(g.inputs), func(a, b *node) int { return cmp.Compare(g.Rows(a), g.Rows(b)) })
+		best.first, best.second = bySize[0], bySize[1]
 	}
 	joined := g.join(best, len(g.inputs) == 2)
-	g.conds = slices.DeleteFunc(g.conds, func(cond joinCond) bool { return slices.Contains(joined.Conds, cond.Expr) })
-	g.inputs[best.first] = joined
-	g.inputs = slices.Delete(g.inputs, best.second, best.second+1)
-}
-
-func (g *joinGroup) linkedPairs() []pairing {
-	var pairs []pairing
+	replace := func(inputs []*node) []*node {
+		isJoined := func(input *node) bool { return input == best.first || input == best.second }
+		if i := slices.IndexFunc(inputs, isJoined); i >= 0 {
+			inputs[i] = joined
+		}
+		return slices.DeleteFunc(inputs, isJoined)
+	}
+	g.inputs = replace(g.inputs)
+	g.conds = slices.DeleteFunc(g.conds, func(cond *joinCond) bool { return slices.Contains(joined.Conds, cond.Expr) })
 	for _, cond := range g.conds {
-		var touched []int
-		for i, input := range g.inputs {
-			if cond.reads.Meets(input.Outputs()) {
-				touched = append(touched, i)
-			}
-		}
-		if len(touched) != 2 {
-			continue
-		}
-		pair := pairing{first: touched[0], second: touched[1]}
-		switch _, isKey := logical.Across(cond.Expr, g.inputs[pair.first].Outputs(), g.inputs[pair.second].Outputs()); {
-		case isKey && cond.movable:
-			pair.link = linkedByKey
-		case isKey:
-			pair.link = linkedByFallibleKey
-		case cond.movable:
-			pair.link = linkedByCondition
-		default:
-			continue
-		}
-		if !slices.Contains(pairs, pair) {
-			pairs = append(pairs, pair)
-		}
+		cond.inputs = replace(cond.inputs)
 	}
-	return pairs
 }
 
-func (g *joinGroup) smallestPair() pairing {
-	order := make([]int, len(g.inputs))
-	for i := range order {
-		order[i] = i
+// pairing returns the two inputs that the condition links, if it does.
+func (c *joinCond) pairing() pairing {
+	if len(c.inputs) != 2 {
+		return pairing{link: unlinked}
 	}
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(g.Rows(g.inputs[a]), g.Rows(g.inputs[b])) })
-	return pairing{first: min(order[0], order[1]), second: max(order[0], order[1]), link: unlinked}
+	if c.last.first == c.inputs[0] && c.last.second == c.inputs[1] {
+		return c.last
+	}
+	c.last = pairing{first: c.inputs[0], second: c.inputs[1], link: unlinked}
+	switch _, isKey := logical.Across(c.Expr, c.inputs[0].Outputs(), c.inputs[1].Outputs()); {
+	case isKey && c.movable:
+		c.last.link = linkedByKey
+	case isKey:
+		c.last.link = linkedByFallibleKey
+	case c.movable:
+		c.last.link = linkedByCondition
+	}
+	return c.last
+}
+
+func (g *joinGroup) estimate(pair pairing) float64 {
+	if g.estimates[pair] == 0 {
+		g.estimates[pair] = g.Rows(g.join(pair, false))
+	}
+	return g.estimates[pair]
 }
 
 // join joins a pair on the conditions that it can test. Those that can fail wait
 // for the last join, except a key that is needed and the guards before it.
 func (g *joinGroup) join(pair pairing, last bool) *node {
-	left, right := g.inputs[pair.first], g.inputs[pair.second]
-	both := left.Outputs().Union(right.Outputs())
+	left, right := pair.first, pair.second
+	inPair := func(input *node) bool { return input == left || input == right }
 	var conds []*expr.Expr
 	wantsKey := pair.link == linkedByFallibleKey
 	for _, cond := range g.conds {
-		if last || cond.reads.Within(both) && (cond.movable || wantsKey) {
+		if last || logical.All(cond.inputs, inPair) && (cond.movable || wantsKey) {
 			conds = append(conds, cond.Expr)
 			if _, isKey := logical.Across(cond.Expr, left.Outputs(), right.Outputs()); isKey {
 				wantsKey = false

@@ -44,6 +44,7 @@ var rules = []rule{
 	{isJoin, rewriter.thresholds},
 	{isJoin, rewriter.pushSemiJoins},
 	{isJoin, rewriter.orderJoins},
+	{isJoin, rewriter.narrowKeys},
 	{isJoin, rewriter.extractKeys},
 	{isAggregate, rewriter.orderGroupKeys},
 	{func(n *node) bool { return isJoin(n) || n.Op == logical.TopN }, rewriter.prune},
@@ -56,6 +57,7 @@ func isAggregate(n *node) bool { return n.Op == logical.Aggregate }
 
 // Tree applies every rule to root, from which outputs are wanted.
 func Tree(c *logical.Context, root *logical.Node, outputs []logical.ID) *logical.Node {
+	logical.CheckJoins(root)
 	r := rewriter{Context: c, outputs: logical.SetOf(outputs...)}
 	for _, rule := range rules {
 		if rule.applies == nil || root.Any(rule.applies) {
