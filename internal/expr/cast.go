@@ -20,6 +20,10 @@ const (
 // truncating is the Name of a cast that cuts a long string rather than fail.
 const truncating = "truncating"
 
+// oversized is the Name of the cast that stands for a literal, such as 7e150, that
+// no numeric can hold. It fails when evaluated, but may still become a float.
+const oversized = "oversized"
+
 // widening ranks numbers, and times, so that a cast upward is implicit.
 var widening = map[vector.Kind]int{
 	vector.Int2: 1, vector.Int4: 2, vector.Int8: 3, vector.Numeric: 4, vector.Float4: 5, vector.Float8: 6,
@@ -56,6 +60,8 @@ func Cast(e *Expr, to vector.Type, context CastContext) (*Expr, error) {
 		return Cast(Param(e.Index, unconstrained(to)), to, context)
 	case isNullConst(e):
 		return Null(to), nil
+	case e.Op == OpCast && e.Name == oversized && (to.Kind == vector.Float4 || to.Kind == vector.Float8):
+		return Cast(Literal(e.Args[0].Value.Text(0)), to, context)
 	}
 	cast := &Expr{Op: OpCast, Type: to, Args: []*Expr{Typed(e)}}
 	if context == Explicit && to.Kind == vector.Varchar && to.Precision != 0 {
