@@ -111,7 +111,6 @@ var (
 	isWrite = regexp.MustCompile(`(?i)^(INSERT|UPDATE|DELETE|MERGE)\b`)
 	// isOrdered matches the form of query that generated scripts use to test row order.
 	isOrdered = regexp.MustCompile(`^SELECT \* FROM .* q ORDER BY [^()]*$`)
-	resume    = regexp.MustCompile(`^ALTER TABLE (\S+) SET \(auto_refresh_enable = 'true'\)`)
 )
 
 func (p *playback) execute(step script.Step) error {
@@ -152,11 +151,6 @@ func (p *playback) track(sql string) string {
 	forget := func(name string) { p.views = slices.DeleteFunc(p.views, func(v view) bool { return v.name == name }) }
 	if match := dropView.FindStringSubmatch(sql); match != nil {
 		forget(match[2])
-	}
-	if match := resume.FindStringSubmatch(sql); match != nil {
-		for i, v := range p.views {
-			p.views[i].paused = v.paused && v.name != match[1]
-		}
 	}
 	match := createView.FindStringSubmatch(sql)
 	if match == nil {

@@ -181,10 +181,8 @@ func (h *history) dropView() {
 // certain value. Nothing reads it, since a reader might not need the quotient.
 func (h *history) createFailingView(name string) {
 	form := h.oneOf("SELECT 60 / (i1 - %d) AS i1 FROM %s", "SELECT i1 %% 2 AS i1, 60 / (count(*) - %d) AS i2 FROM %s GROUP BY 1")
-	h.add(fmt.Sprintf("CREATE DYNAMIC TABLE %s WITH (auto_refresh_mode = 'incremental', auto_refresh_enable = 'false') AS "+form,
-		name, h.between(2, 5), pick(h.generator, h.tables).sql))
-	if h.chance(60) {
-		h.last().Unchecked = true
-		h.add(fmt.Sprintf("ALTER TABLE %s SET (auto_refresh_enable = 'true')", name))
-	}
+	// Once there are rows, creating it would fail at once unless it is paused.
+	automatic := !slices.ContainsFunc(h.steps, func(s script.Step) bool { return s.MayFail })
+	h.add(fmt.Sprintf("CREATE DYNAMIC TABLE %s WITH (auto_refresh_mode = 'incremental', auto_refresh_enable = '%t') AS "+form,
+		name, automatic, h.between(2, 5), pick(h.generator, h.tables).sql))
 }
