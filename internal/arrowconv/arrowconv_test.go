@@ -28,7 +28,7 @@ var (
 
 func fromJSON(t *testing.T, of arrow.DataType, values string) arrow.Array {
 	t.Helper()
-	a, _, err := array.FromJSON(memory.DefaultAllocator, of, strings.NewReader(values), array.WithUseNumber())
+	a, _, err := array.FromJSON(memory.DefaultAllocator, of, strings.NewReader(values))
 	require.NoError(t, err)
 	return a
 }

@@ -2,6 +2,7 @@ package csvload
 
 import (
 	"bytes"
+	"errors"
 	"io"
 	"slices"
 	"strings"
@@ -71,7 +72,7 @@ func normalName(name string) string {
 
 // checkHeader reads the first record for HEADER MATCH.
 func (l *loader) checkHeader() error {
-	if err := l.records.next(); err == io.EOF {
+	if err := l.records.next(); errors.Is(err, io.EOF) {
 		return l.locate(sqlerr.New(sqlerr.BadCopyFormat, "the header line is missing"), "")
 	} else if err != nil {
 		return l.locate(err, "")

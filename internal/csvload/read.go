@@ -105,7 +105,7 @@ func (l *loader) begin(file io.Reader) error {
 		return l.checkHeader()
 	}
 	for range skip {
-		if err := l.records.next(); err != nil && err != io.EOF {
+		if err := l.records.next(); err != nil && !errors.Is(err, io.EOF) {
 			return l.locate(err, "")
 		}
 	}
@@ -128,7 +128,7 @@ func (l *loader) nextBatch(ctx context.Context) (*vector.Batch, []int, error) {
 		if records%vector.BatchSize == 0 && ctx.Err() != nil {
 			return nil, nil, sqlerr.New(sqlerr.QueryCanceled, "COPY was canceled: %w", context.Cause(ctx))
 		}
-		if err := l.records.next(); err == io.EOF {
+		if err := l.records.next(); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
 			return nil, nil, l.locate(err, "")

@@ -3,6 +3,7 @@ package csvload
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"io"
 	"strconv"
 	"strings"
@@ -178,7 +179,7 @@ func (s *scanner) continueRecord(atEOF error) error {
 	if s.unescaped = append(s.unescaped, s.lineEnd...); len(s.unescaped) > maxRecordSize {
 		return errLongRecord
 	}
-	if err := s.nextLine(); err != io.EOF {
+	if err := s.nextLine(); !errors.Is(err, io.EOF) {
 		return err
 	}
 	return atEOF
