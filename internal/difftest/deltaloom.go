@@ -17,6 +17,9 @@ const statementTimeout = 2 * time.Minute
 
 // Deltaloom is the side under test: one session, with no background work.
 type Deltaloom struct {
+	// Now is the database's clock.
+	Now time.Time
+
 	options []engine.Option
 	db      *engine.DB
 	session *engine.Session
@@ -27,6 +30,8 @@ func OpenDeltaloom(fs vfs.FS, settings script.Settings) (*Deltaloom, error) {
 	d := &Deltaloom{options: []engine.Option{tuning.With(tuning.Knobs{
 		FS: fs, ChunkRows: settings.ChunkRows, PageRows: settings.PageRows, WorkMem: int64(settings.WorkMem), NoBackground: true,
 	})}}
+	d.Now = script.Epoch
+	d.options = append(d.options, engine.WithClock(func() time.Time { return d.Now }))
 	if settings.MemoryLimit != 0 {
 		// Set directly, since the public option may refuse a limit this small.
 		d.options = append(d.options, func(config *tuning.Config) error {

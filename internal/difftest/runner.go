@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
@@ -70,6 +71,9 @@ func (r *Runner) Run(s script.Script) (err error) {
 		}
 	}()
 	p := &playback{Runner: r, db: db}
+	if err := p.wait(0); err != nil {
+		return err
+	}
 	for i, step := range s.Steps {
 		if err := p.play(step, i == len(s.Steps)-1); err != nil {
 			if mismatch, ok := errors.AsType[*Mismatch](err); ok {
@@ -82,14 +86,19 @@ func (r *Runner) Run(s script.Script) (err error) {
 }
 
 func (p *playback) play(step script.Step, last bool) error {
-	if !step.Reopen {
+	if step.SQL != "" {
 		if err := p.execute(step); err != nil {
 			return err
 		}
 	}
 	open := p.db.InTransaction()
-	if open && step.Reopen {
-		return fmt.Errorf("%w: reopening inside a transaction", ErrInvalid)
+	if open && step.SQL == "" {
+		return fmt.Errorf("%w: reopening or waiting inside a transaction", ErrInvalid)
+	}
+	if step.Wait != 0 {
+		if err := p.wait(step.Wait); err != nil {
+			return err
+		}
 	}
 	if step.Reopen || p.Manual && !open {
 		if err := p.db.Reopen(); err != nil {
@@ -107,6 +116,21 @@ func (p *playback) play(step script.Step, last bool) error {
 	return nil
 }
 
+// settableClock makes PostgreSQL read the time that wait sets.
+var settableClock = strings.NewReplacer(
+	"now()", "current_setting('script.now')::timestamptz",
+	"current_date", "current_setting('script.now')::timestamptz::date",
+)
+
+func (p *playback) wait(duration time.Duration) error {
+	p.db.Now = p.db.Now.Add(duration)
+	if p.Postgres == nil {
+		return nil
+	}
+	_, err := p.Postgres.Run("SET script.now = '" + p.db.Now.Format(time.RFC3339Nano) + "'")
+	return err
+}
+
 var (
 	isWrite = regexp.MustCompile(`(?i)^(INSERT|UPDATE|DELETE|MERGE)\b`)
 	// isOrdered matches the form of query that generated scripts use to test row order.
@@ -118,7 +142,7 @@ func (p *playback) execute(step script.Step) error {
 	var want Result
 	var wantErr error
 	if p.Postgres != nil {
-		want, wantErr = p.Postgres.Run(sql)
+		want, wantErr = p.Postgres.Run(settableClock.Replace(sql))
 		if wantErr != nil && (!step.MayFail || !isDataError(wantErr) && !isTransactionError(wantErr)) {
 			return fmt.Errorf("%w: %s: %w", ErrInvalid, sql, wantErr)
 		}

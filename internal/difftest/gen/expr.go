@@ -62,6 +62,8 @@ func (g *generator) compound(s scope, k kind, depth int) string {
 		return markExpr(k, "("+g.subqueryTest(s)+")")
 	case s.subqueries && g.fullChance(12) && g.spend():
 		return markExpr(k, g.scalarSubquery(s, k))
+	case g.readsClock && clockTemplates[k] != nil && g.chance(30):
+		templates = clockTemplates[k]
 	case k == boolean && g.chance(60):
 		templates, operand = comparisonTemplates, g.kindIn(s)
 		if operand == boolean && depth <= 1 && len(s.local.of(boolean)) == 0 {

@@ -19,7 +19,7 @@ const (
 	// Core is expressions, joins, grouping, DISTINCT, UNION ALL, CTEs and plain writes.
 	Core Level = iota + 1
 	// Full adds subqueries, set operations, top-N, windows, grouping sets, further
-	// aggregates and types, recursion, MERGE and savepoints.
+	// aggregates and types, recursion, the clock, MERGE and savepoints.
 	Full
 )
 
@@ -41,6 +41,8 @@ type generator struct {
 	maxRows int
 	// large makes the first table span several batches.
 	large bool
+	// readsClock lets expressions use now(), and makes time pass.
+	readsClock bool
 	// nullPercent is how often a stored value is NULL.
 	nullPercent int
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"slices"
+	"time"
 
 	"github.com/deltaloom/deltaloom/internal/difftest/script"
 )
@@ -19,7 +20,7 @@ func Script(seed uint64, level Level) script.Script {
 	h := &history{generator: &generator{rand: rand.New(rand.NewPCG(seed, uint64(level))), level: level}}
 	h.nullPercent = pick(h.generator, []int{3, 15, 15, 35})
 	settings := h.settings()
-	h.maxRows = 400
+	h.maxRows, h.readsClock = 400, level >= Full && seed%6 == 0
 	if h.large = level == Core && h.chance(3); h.large {
 		h.maxRows = 8 * largeTableRows
 		settings.ChunkRows, settings.PageRows, settings.WorkMem = 100*settings.ChunkRows, 20*settings.PageRows, 50*settings.WorkMem
@@ -65,6 +66,10 @@ func (h *history) addWrite(sql string) {
 func (h *history) last() *script.Step { return &h.steps[len(h.steps)-1] }
 
 func (h *history) step() {
+	if h.readsClock && h.chance(40) {
+		hours := pick(h.generator, []time.Duration{6, 12, 12, 24, 24 * 30})
+		h.steps = append(h.steps, script.Step{Wait: hours * time.Hour})
+	}
 	switch roll := h.between(1, 100); {
 	case roll <= 45:
 		h.addWrite(h.write())

@@ -60,6 +60,17 @@ var fullTemplates = map[kind][]string{
 	array:       {"ARRAY[(<i> % 9)::int, 1]", "array_append(<a>, 2)"},
 }
 
+// clockTemplates read the time, mostly as the edge of a sliding window.
+var clockTemplates = map[kind][]string{
+	boolean: {
+		"<z> > now() - interval '1 day'", "<z> <= now()", "<m> BETWEEN now() - interval '40 days' AND now()",
+		"<d> >= current_date - 2", "<d> = current_date", "<z> + <p> < now()", "<i> <= current_date - date '2023-12-30'",
+	},
+	integer:     {"(current_date - <d>) % 10"},
+	date:        {"least(<d>, current_date)"},
+	timestamptz: {"greatest(<z>, now())"},
+}
+
 // An aggregateForm is a call and the kind of its result. In the call, ? stands
 // for DISTINCT or nothing. FILTER or OVER goes between the call and its suffix.
 type aggregateForm struct {

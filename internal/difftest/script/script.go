@@ -6,6 +6,7 @@
 //
 //	-- settings: chunk_rows=2 page_rows=2 memory_limit=1024 work_mem=256
 //	-- reopen       close the database and open it again
+//	-- wait: 36h    move the clock on from [Epoch]
 //	-- may fail     the next statement may fail, if PostgreSQL's does
 //	-- checked      compare the views after the next statement, inside its transaction
 //	-- unchecked    do not compare the views after the next statement
@@ -15,11 +16,15 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"time"
 )
 
 // Fence, at the end of a subquery, keeps PostgreSQL from merging it with the
 // query around it. To Deltaloom it is a comment.
 const Fence = "/* fence */"
+
+// Epoch is what now() returns until a script waits.
+var Epoch = time.Date(2023, 12, 31, 12, 0, 0, 0, time.UTC)
 
 // Script is a history to run from an empty database.
 type Script struct {
@@ -32,12 +37,13 @@ type Settings struct {
 	ChunkRows, PageRows, MemoryLimit, WorkMem int
 }
 
-// Step is a statement or a reopening. Unless it says otherwise, views are
+// Step is a statement, a reopening or a wait. Unless it says otherwise, views are
 // compared after it if no transaction is open.
 type Step struct {
 	// SQL may hold marks. Use Text to run or print it.
 	SQL                                 string
 	Reopen, MayFail, Checked, Unchecked bool
+	Wait                                time.Duration
 }
 
 // Text returns the statement without marks.
@@ -53,6 +59,12 @@ func Parse(text string) (Script, error) {
 		switch line = strings.TrimRight(line, " \r\n"); {
 		case line == "-- reopen":
 			script.Steps = append(script.Steps, Step{Reopen: true})
+		case strings.HasPrefix(line, "-- wait: "):
+			wait, err := time.ParseDuration(strings.TrimPrefix(line, "-- wait: "))
+			if err != nil {
+				return Script{}, err
+			}
+			script.Steps = append(script.Steps, Step{Wait: wait})
 		case line == "-- may fail":
 			step.MayFail = true
 		case line == "-- checked":
@@ -93,7 +105,8 @@ func (s Script) String() string {
 		writeIf(step.Checked, "-- checked")
 		writeIf(step.Unchecked, "-- unchecked")
 		writeIf(step.Reopen, "-- reopen")
-		writeIf(!step.Reopen, step.Text()+";")
+		writeIf(step.Wait != 0, "-- wait: "+step.Wait.String())
+		writeIf(step.SQL != "", step.Text()+";")
 	}
 	return text.String()
 }

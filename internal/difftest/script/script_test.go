@@ -14,12 +14,13 @@ func TestTextFormRoundTrips(t *testing.T) {
 INSERT INTO t
   VALUES (';');
 -- reopen
+-- wait: 1h30m0s
 -- checked
 BEGIN;
 `
 	parsed, err := Parse("-- A comment.\n" + text)
 	require.NoError(t, err)
-	require.Len(t, parsed.Steps, 3)
+	require.Len(t, parsed.Steps, 4)
 	require.Equal(t, text, parsed.String())
 
 	_, err = Parse("SELECT 1")
