@@ -11,7 +11,7 @@ import (
 	"github.com/deltaloom/deltaloom/state"
 )
 
-// aggregate maintains GROUP BY. It gathers a change by group in a hash table,
+// aggregate maintains GROUP BY. It gathers a change by group,
 // then folds those groups, in key order, into their stored state.
 //
 //	output change = result(state after) - result(state before), for touched groups

@@ -10,19 +10,17 @@ import (
 	"github.com/deltaloom/deltaloom/state"
 )
 
-// groupChange is part of an aggregate's input change, gathered by group.
+// groupChange is part of an aggregate's input change, gathered under groups that are numbered from 0.
 type groupChange struct {
-	op     *aggregate
-	groups keys.Set
+	op    *aggregate
+	count int
 	// keyValues holds the group columns as first seen, unless they are in the key's head.
 	keyValues    *vector.Batch
 	rows         aggregates.Counter
 	accumulators []aggregates.Accumulator
-	members      []*state.TreeWriter
-	numbers      []int32
 }
 
-func (o *aggregate) newGroupChange(s *step) *groupChange {
+func (o *aggregate) newGroupChange() *groupChange {
 	g := &groupChange{op: o, accumulators: make([]aggregates.Accumulator, len(o.calls))}
 	if !o.keyInHead {
 		g.keyValues = vector.EmptyBatch(o.keyTypes)
@@ -32,59 +30,29 @@ func (o *aggregate) newGroupChange(s *step) *groupChange {
 			g.accumulators[i] = c.function.NewAccumulator()
 		}
 	}
-	for _, set := range o.members {
-		g.members = append(g.members, set.tree.after(s).NewWriter())
-	}
 	return g
 }
 
-func (o *aggregate) advance(s *step) error {
-	o.touched.in(s).done = true
-	change := o.newGroupChange(s)
-	if s.isBuild() && len(o.keyTypes) == 0 {
-		// A row that no call sees keeps the only group in existence.
-		change.number(nil, oneRow)
+// open starts a group for each of the given rows of keyCols.
+func (g *groupChange) open(keyCols []*vector.Vector, firsts []int32) {
+	if len(firsts) == 0 {
+		return
 	}
-	for i, f := range o.feeds {
-		err := f.op.changes(s, func(b *vector.Batch) error {
-			if err := change.add(i, b); err != nil || change.memorySize() < 2*s.workMem() {
-				return err
-			}
-			full := change
-			err := full.fold(s)
-			change = o.newGroupChange(s)
-			return err
-		})
-		if err != nil {
-			return err
+	if g.count += len(firsts); g.keyValues != nil {
+		g.keyValues.Append((&vector.Batch{Cols: keyCols}).Take(firsts))
+	}
+	g.rows.Grow(g.count)
+	for _, accumulator := range g.accumulators {
+		if accumulator != nil {
+			accumulator.Grow(g.count)
 		}
 	}
-	return change.fold(s)
 }
 
-// number counts b's rows under their groups, and returns each row's group.
-func (g *groupChange) number(keyCols []*vector.Vector, b *vector.Batch) []int32 {
-	g.numbers = slices.Grow(g.numbers[:0], b.Len)[:b.Len]
-	if firsts := g.groups.Add(keys.Of(b.Len, keyCols...), g.numbers); len(firsts) > 0 {
-		if g.keyValues != nil {
-			g.keyValues.Append((&vector.Batch{Cols: keyCols}).Take(firsts))
-		}
-		g.rows.Grow(g.groups.Len())
-		for _, accumulator := range g.accumulators {
-			if accumulator != nil {
-				accumulator.Grow(g.groups.Len())
-			}
-		}
-	}
-	g.rows.Add(g.numbers, b.WithCols(nil))
-	return g.numbers
-}
-
-func (g *groupChange) add(feed int, b *vector.Batch) error {
-	o := g.op
-	keyCols := o.feeds[feed].keyCols
-	numbers := g.number(vector.Pick(b.Cols, keyCols), b)
-	for i, c := range o.calls {
+// add takes in rows of a feed, of which row i belongs to group numbers[i].
+func (g *groupChange) add(feed int, numbers []int32, b *vector.Batch) {
+	g.rows.Add(numbers, b.WithCols(nil))
+	for i, c := range g.op.calls {
 		if c.function == nil || c.feed != feed {
 			continue
 		}
@@ -94,23 +62,10 @@ func (g *groupChange) add(feed int, b *vector.Batch) error {
 			g.accumulators[i].Add(vector.Pick(numbers, rows), b.Select(c.cols).Keep(rows))
 		}
 	}
-	for i, set := range o.members {
-		if set.feed != feed {
-			continue
-		}
-		rows := rowsWhere(b.Len, func(row int) bool {
-			return (set.filter == nil || b.Cols[*set.filter].Words[row] != 0) && (!set.SkipsNulls || !b.Cols[set.cols[0]].IsNull(row))
-		})
-		members := b.Select(set.cols).Keep(rows)
-		if err := g.members[i].Write(set.Keys(b.Select(keyCols).Keep(rows).Cols, members), members); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
-func (g *groupChange) memorySize() int64 {
-	size := g.groups.MemorySize() + g.rows.MemorySize()
+func (g *groupChange) memorySize() int {
+	size := g.rows.MemorySize()
 	if g.keyValues != nil {
 		size += g.keyValues.MemorySize()
 	}
@@ -119,50 +74,27 @@ func (g *groupChange) memorySize() int64 {
 			size += accumulator.MemorySize()
 		}
 	}
-	return int64(size)
+	return size
 }
 
-// fold merges the change into the stored groups.
-func (g *groupChange) fold(s *step) error {
-	o := g.op
-	for i, set := range o.members {
-		tree, err := g.members[i].Finish()
-		if err != nil {
-			return err
-		}
-		set.tree.set(s, tree)
-	}
-	tree := o.groups.after(s)
-	if g.groups.Len() == 0 {
-		return nil
-	}
-	sorted, order := g.groups.Keys.Sorted()
-	g.groups = keys.Set{}
-	old, err := tree.Get(sorted)
-	if err != nil {
-		return err
-	}
-	current, err := g.merged(s, sorted, order, old)
-	if err != nil {
-		return err
-	}
-	if tree, err = tree.Put(state.Entries{Keys: sorted, Rows: current}); err != nil {
-		return err
-	}
-	o.groups.set(s, tree)
-	if s.isBuild() {
-		return nil
-	}
-	s.Stats.RowsRead += int64(old.Len)
-	return o.touched.in(s).add(s, sorted, old, current)
+// foldedGroups is the state of some groups, in key order, before and after a change.
+type foldedGroups struct {
+	keys         keys.Keys
+	old, current *vector.Batch
+	membersRead  int64
 }
 
-// merged returns the new state of the sorted groups, whose numbers are order.
-func (g *groupChange) merged(s *step, sorted keys.Keys, order []int32, old *vector.Batch) (*vector.Batch, error) {
+// fold works out the new state of the sorted groups, whose numbers are order. It changes nothing in s.
+func (g *groupChange) fold(s *step, sorted keys.Keys, order []int32) (f foldedGroups, err error) {
 	o := g.op
-	current := &vector.Batch{Cols: make([]*vector.Vector, 0, len(old.Cols)), Weights: g.rows.Totals(order, old.Weights), Len: old.Len}
-	if slices.Min(current.Weights) < 0 {
-		return nil, errNegativeMultiplicity
+	f.keys = sorted
+	if f.old, err = s.trees[o.groups.index].Get(sorted); err != nil {
+		return f, err
+	}
+	old := f.old
+	f.current = &vector.Batch{Cols: make([]*vector.Vector, 0, len(old.Cols)), Weights: g.rows.Totals(order, old.Weights), Len: old.Len}
+	if slices.Min(f.current.Weights) < 0 {
+		return f, errNegativeMultiplicity
 	}
 	groups := &vector.Batch{Len: old.Len}
 	if g.keyValues != nil {
@@ -170,7 +102,7 @@ func (g *groupChange) merged(s *step, sorted keys.Keys, order []int32, old *vect
 		for i, col := range groups.Cols {
 			groups.Cols[i] = oneSpelling(col, old.Cols[i], old.Weights)
 		}
-		current.Cols = append(current.Cols, groups.Cols...)
+		f.current.Cols = append(f.current.Cols, groups.Cols...)
 	} else if len(o.members) > 0 {
 		groups.Cols = []*vector.Vector{sorted.Words(o.keyTypes[0])}
 	}
@@ -180,17 +112,17 @@ func (g *groupChange) merged(s *step, sorted keys.Keys, order []int32, old *vect
 		}
 		m := aggregates.Merge{Groups: order, OldRows: old.Weights}
 		if c.members != nil {
-			m.Members = &aggregates.MemberReader{Cursor: c.members.tree.after(s).NewCursor(), Groups: groups, Keys: sorted}
+			m.Members = &aggregates.MemberReader{Cursor: s.trees[c.members.tree.index].NewCursor(), Groups: groups, Keys: sorted}
 		}
 		cols, err := g.accumulators[i].Merge(&m, old.Cols[c.stateFrom:c.stateTo])
 		if err != nil {
-			return nil, err
+			return f, err
 		}
-		if current.Cols = append(current.Cols, cols...); m.Members != nil {
-			s.Stats.RowsRead += m.Members.RowsRead
+		if f.current.Cols = append(f.current.Cols, cols...); m.Members != nil {
+			f.membersRead += m.Members.RowsRead
 		}
 	}
-	return current, nil
+	return f, nil
 }
 
 // oneSpelling makes a group column read the same for as long as the group exists:
@@ -214,29 +146,28 @@ func oneSpelling(seen, stored *vector.Vector, oldRows []int64) *vector.Vector {
 	return out
 }
 
-// touchedGroups remembers which groups a step changed. After one fold it holds
-// their states. After several it holds only their keys, which can go to disk.
+// touchedGroups remembers which groups a step changed. After one round of folding
+// it holds their states. After several it holds only their keys, which can go to disk.
 type touchedGroups struct {
-	done         bool
-	keys         keys.Keys
-	old, current *vector.Batch
-	many         *state.Tree
+	done bool
+	once []foldedGroups
+	many *state.Tree
 }
 
-func (t *touchedGroups) add(s *step, k keys.Keys, old, current *vector.Batch) (err error) {
-	if t.old == nil && t.many == nil {
-		t.keys, t.old, t.current = k, old, current
+func (t *touchedGroups) add(s *step, round []foldedGroups) (err error) {
+	if t.once == nil && t.many == nil {
+		t.once = round
 		return nil
 	}
 	if t.many == nil {
 		t.many = s.Store.NewTree(state.Add, nil)
 	}
-	for _, touched := range []keys.Keys{t.keys, k} {
-		if t.many, err = t.many.Put(state.Entries{Keys: touched, Rows: &vector.Batch{Len: touched.Len()}}); err != nil {
+	for _, f := range append(t.once, round...) {
+		if t.many, err = t.many.Put(state.Entries{Keys: f.keys, Rows: &vector.Batch{Len: f.keys.Len()}}); err != nil {
 			return err
 		}
 	}
-	t.keys, t.old, t.current = keys.Keys{}, nil, nil
+	t.once = nil
 	return nil
 }
 
@@ -254,10 +185,12 @@ func (t *touchedGroups) each(s *step, o *aggregate, visit func(k keys.Keys, old,
 			return visit(e.Keys, old, current)
 		})
 	}
-	for from := 0; from < t.keys.Len(); from += vector.BatchSize {
-		to := min(from+vector.BatchSize, t.keys.Len())
-		if err := visit(t.keys.Slice(from, to), t.old.Slice(from, to), t.current.Slice(from, to)); err != nil {
-			return err
+	for _, f := range t.once {
+		for from := 0; from < f.keys.Len(); from += vector.BatchSize {
+			to := min(from+vector.BatchSize, f.keys.Len())
+			if err := visit(f.keys.Slice(from, to), f.old.Slice(from, to), f.current.Slice(from, to)); err != nil {
+				return err
+			}
 		}
 	}
 	return nil

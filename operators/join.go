@@ -2,6 +2,7 @@ package operators
 
 import (
 	"slices"
+	"sync/atomic"
 
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
@@ -48,6 +49,7 @@ type joinSide struct {
 	// stored is path, if that is an arrangement.
 	stored *arrangement
 	cache  local[[3]probeCache]
+	recent atomic.Pointer[recentHash]
 }
 
 func (c *compiler) newJoin(n *plan.Node) *join {
@@ -170,6 +172,14 @@ func (o *join) rightChanges(s *step, out finder) error {
 
 // extend passes on all the output that rows of side d give against m, each with the row it came from.
 func (o *join) extend(s *step, d int, b *vector.Batch, m matcher, out finder) (err error) {
+	if d == left && o.kind() == plan.Left && o.residual == nil {
+		table, err := m.hashed(b.Len)
+		if err != nil {
+			return err
+		} else if table != nil && table.unique && table.rows.Weights == nil {
+			return o.extendInPlace(b, table, out)
+		}
+	}
 	var matched []bool
 	switch {
 	case !o.returnsPairs():
@@ -184,6 +194,15 @@ func (o *join) extend(s *step, d int, b *vector.Batch, m matcher, out finder) (e
 		return err
 	}
 	return o.emitSingles(d, b, nil, matched, out)
+}
+
+// extendInPlace is a left join in which each row of b gives exactly one row, so b need not be copied.
+func (o *join) extendInPlace(b *vector.Batch, table *hashTable, out finder) error {
+	joined, err := o.output(pairs{[2]selection{{batch: b}, {table.rows, table.firstMatches(b)}}, b.Len})
+	if err != nil {
+		return err
+	}
+	return out(joined, nil)
 }
 
 func (o *join) canSearch(cols []int, withNulls bool) bool {

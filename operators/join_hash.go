@@ -79,6 +79,8 @@ func (h *hashTable) firstMatches(b *vector.Batch) []int32 {
 	return matches
 }
 
+func (h *hashTable) hashed(int) (*hashTable, error) { return h, nil }
+
 func (h *hashTable) hasKeys(b *vector.Batch) ([]bool, error) {
 	found := make([]bool, b.Len)
 	for i, match := range h.firstMatches(b) {

@@ -71,6 +71,8 @@ type matcher interface {
 	candidates(b *vector.Batch, visit func(own, other selection, count int) error) error
 	// hasKeys reports for each row of b whether it has any candidate.
 	hasKeys(b *vector.Batch) ([]bool, error)
+	// hashed returns the rows as a hash table, or nil if that is not worth it for n more probes.
+	hashed(n int) (*hashTable, error)
 }
 
 // eachPair passes on the pairs of b, rows of side d, that also satisfy the residual condition.

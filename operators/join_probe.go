@@ -2,8 +2,10 @@ package operators
 
 import (
 	"errors"
+	"weak"
 
 	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/state"
 )
 
 // pathMatcher matches rows of one side against the other side as it is at one moment.
@@ -23,17 +25,42 @@ type probeCache struct {
 }
 
 // lookupCost is about how many rows can be hashed in the time of one look-up.
-const lookupCost = 12
+const lookupCost = 16
 
 func (o *join) matcher(s *step, d int, at moment) matcher { return &pathMatcher{s, o, d, at} }
 
-// hashed returns the other side as a hash table, or nil if that is not worth it for n more probes.
+// recentHash lets later steps reuse the hash table of a table that has not changed.
+// It holds both weakly, so it costs no memory beyond the next collection.
+type recentHash struct {
+	source weak.Pointer[state.Table]
+	table  weak.Pointer[hashTable]
+}
+
+// sourceTable returns the one version of a table that decides what p finds, or nil.
+func sourceTable(s *step, p path, at moment) *state.Table {
+	switch p := p.(type) {
+	case rowwisePath:
+		return sourceTable(s, p.path, at)
+	case *indexPath:
+		if current := p.table(s, after); at == after || current.SameRows(p.table(s, before)) {
+			return current
+		}
+	}
+	return nil
+}
+
 func (m *pathMatcher) hashed(n int) (*hashTable, error) {
 	s, o := m.step, m.join
 	other := o.sides[1-m.side]
 	cache := &other.cache.in(s)[m.at]
 	if cache.table != nil || cache.tooLarge {
 		return cache.table, nil
+	}
+	source := sourceTable(s, other.path, m.at)
+	if recent := other.recent.Load(); recent != nil && source != nil && recent.source.Value() == source {
+		if cache.table = recent.table.Value(); cache.table != nil {
+			return cache.table, nil
+		}
 	}
 	size := other.path.size(s, m.at)
 	if cache.probed += int64(n); size < 0 || cache.probed*lookupCost < size+lookupCost || len(o.ranges) > 0 && size > lookupCost {
@@ -51,7 +78,9 @@ func (m *pathMatcher) hashed(n int) (*hashTable, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	cache.table = o.newHashTable(1-m.side, rows)
+	if cache.table = o.newHashTable(1-m.side, rows); source != nil {
+		other.recent.Store(&recentHash{weak.Make(source), weak.Make(cache.table)})
+	}
 	return cache.table, nil
 }
 

@@ -22,35 +22,34 @@ func asStored(t *state.Table, b *vector.Batch) *vector.Batch {
 // applyChanges returns a stored result with a change applied.
 func applyChanges(c *Context, t *state.Table, changes func(emitter) error) (*state.Table, error) {
 	w := t.NewWriter()
-	var matcher *state.Matcher
+	matcher, err := t.NewMatcher(c.Context)
+	if err != nil {
+		return nil, err
+	}
 	// Retractions are gathered, so that one pass over the index finds many.
-	retractions := vector.EmptyBatch(t.Types())
-	retract := func() (err error) {
-		if matcher == nil {
-			if matcher, err = t.NewMatcher(c.Context); err != nil {
-				return err
-			}
-		}
-		ids, err := matcher.ClaimPresent(retractions)
+	var retractions []*vector.Batch
+	size := 0
+	retract := func() error {
+		ids, err := matcher.ClaimPresent(vector.ConcatSharedBatches(retractions...))
 		if errors.Is(err, state.ErrRowMissing) {
 			return errNegativeMultiplicity
 		} else if err != nil {
 			return err
 		}
-		retractions = vector.EmptyBatch(t.Types())
+		retractions, size = nil, 0
 		return w.Delete(ids)
 	}
 	onRetracted := func(b *vector.Batch) error {
 		c.Stats.RowsChanged += int64(b.Len)
-		if retractions.Append(b); 4*int64(retractions.MemorySize()) < c.Store.SpillBytes() {
+		if retractions, size = append(retractions, b), size+b.MemorySize(); 4*int64(size) < c.Store.SpillBytes() {
 			return nil
 		}
 		return retract()
 	}
-	err := changes(func(b *vector.Batch) error {
+	err = changes(func(b *vector.Batch) error {
 		retracted, inserted := bySign(asStored(t, b))
 		if retracted != nil {
-			if err := retracted.Negated().Expand(onRetracted); err != nil {
+			if err := retracted.Select(matcher.Needs()).Negated().Expand(onRetracted); err != nil {
 				return err
 			}
 		}
@@ -59,7 +58,7 @@ func applyChanges(c *Context, t *state.Table, changes func(emitter) error) (*sta
 		}
 		return inserted.Expand(func(b *vector.Batch) error { return appendRows(c, w, b) })
 	})
-	if err == nil && retractions.Len > 0 {
+	if err == nil && len(retractions) > 0 {
 		err = retract()
 	}
 	if err != nil {

@@ -1,8 +1,6 @@
 package state
 
 import (
-	"math"
-	"slices"
 	"sort"
 
 	"github.com/RoaringBitmap/roaring/v2"
@@ -38,7 +36,9 @@ type chunkRows struct {
 type deadRows struct {
 	positions *roaring.Bitmap
 	count     int
-	record    record
+	// first and last bound the positions.
+	first, last int
+	record      record
 }
 
 // headRange bounds the key heads of a column's values, and is empty if all are NULL.
@@ -48,7 +48,14 @@ func newDeadRows(positions *roaring.Bitmap) *deadRows {
 	if positions.IsEmpty() {
 		return nil
 	}
-	return &deadRows{positions: positions, count: int(positions.GetCardinality())}
+	dead := &deadRows{}
+	dead.set(positions)
+	return dead
+}
+
+func (d *deadRows) set(positions *roaring.Bitmap) {
+	d.positions, d.count = positions, int(positions.GetCardinality())
+	d.first, d.last = int(positions.Minimum()), int(positions.Maximum())
 }
 
 func (c chunk) live() int {
@@ -59,7 +66,7 @@ func (c chunk) live() int {
 }
 
 func (c chunk) isDead(position int) bool {
-	return c.dead != nil && c.dead.positions.Contains(uint32(position))
+	return c.dead != nil && position >= c.dead.first && position <= c.dead.last && c.dead.positions.Contains(uint32(position))
 }
 
 // livePositions returns the positions in [from, to) that are not deleted.
@@ -97,17 +104,23 @@ func (c chunk) position(id int64) (position int, found bool, err error) {
 	return position, position < c.count && ids.Word(position) == id, nil
 }
 
+// columnContent is plain until it is written, which keeps encoding out of a refresh's time.
 type columnContent struct {
-	column  packed.Column
-	encoded []byte
+	column packed.Column
+	size   int
 }
 
-func (c *columnContent) Encode() []byte  { return c.encoded }
-func (c *columnContent) MemorySize() int { return cap(c.encoded) + columnOverhead }
+func (c *columnContent) MemorySize() int { return c.size }
+
+func (c *columnContent) Encode() []byte {
+	var w wire.Writer
+	packed.Write(&w, c.column.Slice(0, c.column.Len()))
+	return w
+}
 
 func decodeColumn(encoded []byte) (blob.Content, error) {
 	r := wire.NewReader(encoded)
-	return &columnContent{packed.Read(r), encoded}, r.Err()
+	return &columnContent{packed.Read(r), cap(encoded) + columnOverhead}, r.Err()
 }
 
 func loadColumn(h *blob.Handle) (packed.Column, error) {
@@ -119,12 +132,10 @@ func loadColumn(h *blob.Handle) (packed.Column, error) {
 }
 
 func (s *Store) newColumn(v *vector.Vector) *blob.Handle {
-	var w wire.Writer
-	packed.Write(&w, v)
-	return s.newBlob(&columnContent{packed.Read(wire.NewReader(w)), w}, decodeColumn)
+	return s.newBlob(&columnContent{packed.Plain(v), v.MemorySize()}, decodeColumn)
 }
 
-// seal encodes rows whose ids count up from first, or are ids if that is not nil.
+// seal makes a chunk of rows whose ids count up from first, or are ids if that is not nil.
 func (s *Store) seal(rows *vector.Batch, first int64, ids *vector.Vector) *chunkRows {
 	c := &chunkRows{first: first, end: first + int64(rows.Len), count: rows.Len}
 	if ids != nil {
@@ -140,27 +151,8 @@ func (s *Store) seal(rows *vector.Batch, first int64, ids *vector.Vector) *chunk
 }
 
 func rangeOf(v *vector.Vector) headRange {
-	if v.Type.Kind.IsWord() && v.Nulls == nil {
-		heads := keys.Of(2, vector.FromWords(v.Type, slices.Min(v.Words), slices.Max(v.Words))).Heads
-		return headRange{heads[0], heads[1]}
-	}
-	low, high := -1, -1
-	for i := range v.Words {
-		switch {
-		case v.IsNull(i):
-		case low < 0:
-			low, high = i, i
-		case keys.Compare(v, i, v, low) < 0:
-			low = i
-		case keys.Compare(v, i, v, high) > 0:
-			high = i
-		}
-	}
-	if low < 0 {
-		return headRange{low: math.MaxUint64}
-	}
-	heads := keys.Of(2, v.Take([]int32{int32(low), int32(high)})).Heads
-	return headRange{heads[0], heads[1]}
+	low, high := keys.HeadRange(v)
+	return headRange{low, high}
 }
 
 func (c *chunkRows) eachBlob(visit func(*blob.Handle)) {

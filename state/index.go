@@ -186,8 +186,8 @@ func (t *Table) extend(x *index, k keys.Keys, first int64, ids []int64, trusted 
 	}
 	// Small merges are always pruned, so that a row that is updated again and again leaves no long trail.
 	const cheapMerge = 1 << 14
-	tree, err := x.tree.put(Entries{sorted, vector.NewBatch(bigints(sortedIDs))},
-		func(count int64) func(Entries) (Entries, error) {
+	tree, err := x.tree.put([]Entries{{sorted, vector.NewBatch(bigints(sortedIDs))}},
+		func(count int64) entryFilter {
 			if stale := x.tree.Count() + int64(k.Len()) - t.Rows(); stale > 0 && (count <= cheapMerge || 4*stale > t.Rows()) {
 				return t.liveEntries
 			}
@@ -217,7 +217,7 @@ func (w *Writer) purgeIndexes() error {
 		if x.tree.Count() <= 2*t.Rows()+int64(t.store.pageRows) {
 			continue
 		}
-		tree, err := x.tree.rewrite(0, x.tree.mergeRuns(nil, x.tree.runs), t.liveEntries)
+		tree, err := x.tree.rewrite(0, []stream{x.tree.mergeRuns(nil, x.tree.runs, allKeys)}, t.liveEntries)
 		if err != nil {
 			return err
 		}

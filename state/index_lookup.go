@@ -177,15 +177,28 @@ func identicalRows(a *vector.Batch, i int, b *vector.Batch, j int) bool {
 	return true
 }
 
-// ClaimPresent is Claim for rows that the table is known to hold. With a locator
-// on a unique key it need not read them. It returns ErrRowMissing if one is absent.
+// Needs returns the slots that ClaimPresent must be given: a locator's unique key, or else all.
+func (m *Matcher) Needs() []int {
+	if m.index.pinned && len(m.index.Slots) > 0 {
+		return m.index.Slots
+	}
+	return m.table.Slots()
+}
+
+// ClaimPresent is Claim for rows that the table is known to hold, in no particular
+// order. They have the columns that Needs lists. It returns ErrRowMissing if one is absent.
 func (m *Matcher) ClaimPresent(rows *vector.Batch) (ids []int64, err error) {
 	if !m.index.pinned || len(m.index.Slots) == 0 {
 		ids, err = m.Claim(rows)
 	} else {
-		err = m.table.lookup(m.index, m.index.keysOf(rows), []int{RowID}, func(found *vector.Batch, _ []int32) error {
-			ids = append(ids, found.Cols[0].Words...)
-			return nil
+		ids = make([]int64, 0, rows.Len)
+		sorted, _ := keys.Of(rows.Len, rows.Cols...).Sorted()
+		stored := locator{table: m.table}
+		err = m.index.probe(sorted, func(_ int, id int64) (bool, error) {
+			if _, live := stored.find(id); live {
+				ids = append(ids, id)
+			}
+			return true, stored.err
 		})
 	}
 	if err == nil && (len(ids) != rows.Len || slices.Contains(ids, -1)) {

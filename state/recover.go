@@ -147,11 +147,11 @@ func (d *decoder) chunk() chunk {
 	c := chunk{chunkRows: d.chunkRows()}
 	if d.Bool() {
 		c.dead = readRecord(d, func(d *decoder, dead *deadRows) *record {
-			dead.positions = roaring.New()
-			if dead.positions.UnmarshalBinary(d.Bytes()) != nil || dead.positions.Validate() != nil {
+			positions := roaring.New()
+			if positions.UnmarshalBinary(d.Bytes()) != nil || positions.Validate() != nil || positions.IsEmpty() {
 				d.Fail(wire.ErrCorrupt)
 			} else {
-				dead.count = int(dead.positions.GetCardinality())
+				dead.set(positions)
 			}
 			return &dead.record
 		})

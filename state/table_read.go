@@ -1,6 +1,8 @@
 package state
 
 import (
+	"unsafe"
+
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/deltaloom/deltaloom/internal/keys"
@@ -40,11 +42,13 @@ func (c chunk) stored(slot int) (column packed.Column, ok bool, err error) {
 	return column, err == nil, err
 }
 
-// read returns the rows of c at positions, or at [from, to) if positions is nil.
+// read returns the rows of c at increasing positions, or at [from, to) if positions is nil.
 func (t *Table) read(c chunk, slots []int, from, to int, positions []int32) (*vector.Batch, error) {
 	b := &vector.Batch{Cols: make([]*vector.Vector, len(slots)), Len: to - from}
-	if positions != nil {
-		b.Len = len(positions)
+	if n := len(positions); positions != nil {
+		if b.Len = n; n > 0 && int(positions[n-1]-positions[0]) == n-1 {
+			from, to, positions = int(positions[0]), int(positions[0])+n, nil
+		}
 	}
 	for i, slot := range slots {
 		column, ok, err := c.stored(slot)
@@ -132,6 +136,15 @@ func (t *Table) ScanDeleted(earlier *Table, slots []int, emit func(*vector.Batch
 	for i := range earlier.chunkCount() {
 		c := *earlier.chunk(i)
 		positions, err := t.deletedFrom(c)
+		// Many rows of one chunk need no gathering.
+		for err == nil && len(positions) >= vector.BatchSize/4 {
+			var b *vector.Batch
+			n := min(len(positions), vector.BatchSize)
+			if b, err = t.read(c, slots, 0, 0, positions[:n]); err == nil {
+				err = emit(b)
+			}
+			positions = positions[n:]
+		}
 		for err == nil && len(positions) > 0 {
 			n := min(len(positions), vector.BatchSize-out.rows.Len)
 			if err = out.add(c, positions[:n]); err == nil && out.rows.Len == vector.BatchSize {
@@ -160,14 +173,14 @@ func (t *Table) deletedFrom(old chunk) ([]int32, error) {
 		if old.dead != nil {
 			newly = roaring.AndNot(newly, old.dead.positions)
 		}
-		positions := make([]int32, 0, newly.GetCardinality())
-		for position := range roaring.Values(newly) {
-			positions = append(positions, int32(position))
-		}
-		return positions, nil
+		positions := newly.ToArray()
+		return unsafe.Slice((*int32)(unsafe.Pointer(unsafe.SliceData(positions))), len(positions)), nil
 	}
 	// The rows have moved to another chunk, or are all gone.
 	positions := old.livePositions(0, old.count)
+	if i := t.findChunk(old.first); i == t.chunkCount() || t.chunk(i).first >= old.end {
+		return positions, nil
+	}
 	ids, err := t.read(old, []int{RowID}, 0, 0, positions)
 	if err != nil {
 		return nil, err

@@ -62,11 +62,7 @@ func (w *Writer) Append(b *vector.Batch) error {
 func valueBytes(b *vector.Batch) int {
 	size := 8 * b.Len * len(b.Cols)
 	for _, col := range b.Cols {
-		if col.Type.Kind.IsBytes() {
-			for _, word := range col.Words {
-				size += int(uint32(word))
-			}
-		}
+		size += col.ValueBytes()
 	}
 	return size
 }
@@ -168,15 +164,15 @@ func (w *Writer) flushRows(sealing bool) error {
 		}
 	}
 	t.tail, parts = t.tail[:kept], append(absorbed, parts...)
-	rows := parts[0]
-	if len(parts) > 1 || !sealing {
-		rows = vector.ConcatBatches(parts...)
+	if sealing && len(parts) > 1 {
+		return w.addSealed(chunk{t.store.seal(vector.ConcatSharedBatches(parts...), first, nil), dead})
 	}
-	if !sealing {
-		t.tail = append(t.tail, chunk{&chunkRows{first: first, end: t.nextID, count: count, plain: rows}, dead})
-		return nil
+	rows := vector.ConcatBatches(parts...)
+	if sealing {
+		return w.addSealed(chunk{t.store.seal(rows, first, nil), dead})
 	}
-	return w.addSealed(chunk{t.store.seal(rows, first, nil), dead})
+	t.tail = append(t.tail, chunk{&chunkRows{first: first, end: t.nextID, count: count, plain: rows}, dead})
+	return nil
 }
 
 func (w *Writer) ownSealed() {
@@ -196,7 +192,7 @@ func (w *Writer) addSealed(c chunk) error {
 func (w *Writer) spill(c *chunkRows) (err error) {
 	c.eachBlob(func(h *blob.Handle) {
 		if w.sealedBytes += h.Unwritten(); w.sealedBytes > w.table.store.spillBytes && err == nil {
-			err = h.Write()
+			err = h.WriteSoon()
 		}
 	})
 	return err
@@ -209,9 +205,12 @@ func (w *Writer) flushDeletions() error {
 	}
 	w.deletions = nil
 	rows, index := locator{table: t}, -1
-	var positions []uint32
-	for _, i := range idOrder(ids) {
-		position, live := rows.find(ids[i])
+	positions := make([]uint32, 0, min(len(ids), t.store.chunkRows))
+	if !slices.IsSorted(ids) {
+		ids = vector.Pick(ids, idOrder(ids))
+	}
+	for _, id := range ids {
+		position, live := rows.find(id)
 		if !live {
 			continue
 		}
@@ -232,7 +231,7 @@ func (w *Writer) markDead(index int, positions []uint32) {
 	if index < len(w.table.sealed) {
 		w.ownSealed()
 	}
-	c, dead := w.table.chunk(index), roaring.BitmapOf(positions...)
+	c, dead := w.table.chunk(index), bitmapOf(positions)
 	before := c.live()
 	if c.dead != nil {
 		dead = roaring.Or(dead, c.dead.positions)
@@ -240,6 +239,18 @@ func (w *Writer) markDead(index int, positions []uint32) {
 	c.dead = newDeadRows(dead)
 	w.table.deleted += int64(before - c.live())
 	w.wantsCompaction = w.wantsCompaction || c.plain == nil && c.isSparse()
+}
+
+// bitmapOf takes sorted positions, which may repeat.
+func bitmapOf(positions []uint32) *roaring.Bitmap {
+	positions = slices.Compact(positions)
+	first, last := uint64(positions[0]), uint64(positions[len(positions)-1])
+	if last-first+1 > uint64(len(positions)) {
+		return roaring.BitmapOf(positions...)
+	}
+	bitmap := roaring.New()
+	bitmap.AddRange(first, last+1)
+	return bitmap
 }
 
 func (c chunk) isSparse() bool { return 2*c.live() < c.count }

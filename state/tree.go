@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/deltaloom/deltaloom/internal/keys"
+	"github.com/deltaloom/deltaloom/internal/parallel"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -62,51 +63,78 @@ func (t *Tree) Size() (size int64) {
 	return size
 }
 
-// Put returns the tree with more entries, whose keys are distinct unless the tree keeps duplicates.
-func (t *Tree) Put(e Entries) (*Tree, error) { return t.put(e, nil) }
+// Put returns the tree with more entries, whose keys are distinct unless the tree
+// keeps duplicates. Each part's keys must be above those of the part before it.
+// The parts are merged in at the same time, on as many cores.
+func (t *Tree) Put(parts ...Entries) (*Tree, error) { return t.put(parts, nil) }
+
+// entryFilter drops entries that are no longer wanted. It must be safe for concurrent use.
+type entryFilter = func(Entries) (Entries, error)
 
 // put lets prune thin out merged runs. It is given the size of the merge, and may return nil.
-func (t *Tree) put(e Entries, prune func(count int64) func(Entries) (Entries, error)) (*Tree, error) {
-	if e.Len() == 0 {
+func (t *Tree) put(parts []Entries, prune func(count int64) entryFilter) (*Tree, error) {
+	var count int64
+	for _, part := range parts {
+		count += int64(part.Len())
+	}
+	if count == 0 {
 		return t, nil
 	}
 	// Trees that are searched on every change keep fewer runs than ones that are mostly written.
 	ratio := int64(1)
 	if t.merge == Replace {
-		ratio = 3
+		ratio = 2
 	}
-	kept, count := len(t.runs), int64(e.Len())
+	kept := len(t.runs)
 	for kept > 0 && t.runs[kept-1].count <= ratio*count {
 		kept--
 		count += t.runs[kept].count
 	}
-	var filter func(Entries) (Entries, error)
+	var filter entryFilter
 	if prune != nil && kept < len(t.runs) {
 		filter = prune(count)
 	}
-	return t.rewrite(kept, t.mergeRuns(entriesStream(e), t.runs[kept:]), filter)
+	sources := make([]stream, len(parts))
+	for i, part := range parts {
+		span := allKeys
+		if i > 0 {
+			span.from = part.Keys.At(0)
+		}
+		if i+1 < len(parts) {
+			span.until = parts[i+1].Keys.At(0)
+		}
+		sources[i] = t.mergeRuns(entriesStream(part), t.runs[kept:], span)
+	}
+	return t.rewrite(kept, sources, filter)
 }
 
-// rewrite returns the tree's oldest kept runs, followed by one made from source.
-func (t *Tree) rewrite(kept int, source stream, filter func(Entries) (Entries, error)) (*Tree, error) {
-	w := runWriter{store: t.store, dropZeros: kept == 0 || t.merge == Add, filter: filter}
-	if err := source.each(w.add); err != nil {
+// rewrite returns the tree's oldest kept runs, followed by one made of sources laid end to end.
+func (t *Tree) rewrite(kept int, sources []stream, filter entryFilter) (*Tree, error) {
+	writers := make([]runWriter, len(sources))
+	err := parallel.Do(len(sources), func(i int) error {
+		w := &writers[i]
+		*w = runWriter{store: t.store, spillBytes: t.store.spillBytes / int64(len(sources)), dropZeros: kept == 0 || t.merge == Add, filter: filter}
+		if err := sources[i].each(w.add); err != nil {
+			return err
+		}
+		return w.flush()
+	})
+	if err != nil {
 		return nil, err
 	}
-	if err := w.flush(); err != nil {
-		return nil, err
+	next, merged := *t, &run{}
+	for _, w := range writers {
+		merged.pages, merged.count = append(merged.pages, w.pages...), merged.count+w.count
 	}
-	next := *t
-	next.runs = slices.Clip(t.runs[:kept])
-	if w.count > 0 {
-		next.runs = append(next.runs, &run{pages: w.pages, count: w.count})
+	if next.runs = slices.Clip(t.runs[:kept]); merged.count > 0 {
+		next.runs = append(next.runs, merged)
 	}
 	return &next, nil
 }
 
 // Scan passes on every entry in key order, a page or so at a time.
 func (t *Tree) Scan(emit func(Entries) error) error {
-	return t.mergeRuns(nil, t.runs).each(func(p piece) error {
+	return t.mergeRuns(nil, t.runs, allKeys).each(func(p piece) error {
 		if err := p.load(); err != nil {
 			return err
 		}
@@ -143,7 +171,7 @@ func (t *Tree) Get(wanted keys.Keys) (*vector.Batch, error) {
 	words := make([]int64, n*(len(t.types)+1))
 	vectors := make([]vector.Vector, len(t.types))
 	g := getter{
-		wanted: wanted, summing: t.merge == Add, open: vector.Sequence(n),
+		wanted: wanted, summing: t.merge == Add, open: vector.Sequence(n), targets: make([]int32, 0, min(n, t.store.pageRows)), rows: make([]int32, 0, min(n, t.store.pageRows)),
 		out: &vector.Batch{Cols: make([]*vector.Vector, len(t.types)), Weights: words[:n:n], Len: n},
 	}
 	for i, typ := range t.types {

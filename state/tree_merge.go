@@ -1,8 +1,6 @@
 package state
 
 import (
-	"bytes"
-
 	"github.com/deltaloom/deltaloom/internal/keys"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
@@ -74,24 +72,40 @@ func entriesStream(e Entries) stream {
 	}
 }
 
-func runStream(r *run) stream {
-	pages := r.pages
-	return func() (p piece, _ error) {
-		if len(pages) > 0 {
-			p.page, pages = pages[0], pages[1:]
+// keySpan is the keys in [from, until).
+type keySpan struct{ from, until keys.Key }
+
+var allKeys = keySpan{until: End}
+
+func runStream(r *run, span keySpan) stream {
+	pages := r.pages[r.findPage(0, span.from):]
+	return func() (piece, error) {
+		for len(pages) > 0 && pages[0].first.Compare(span.until) < 0 {
+			p := piece{page: pages[0]}
+			pages = pages[1:]
+			if p.page.first.Compare(span.from) >= 0 && p.page.last.Compare(span.until) < 0 {
+				return p, nil
+			}
+			if err := p.load(); err != nil {
+				return piece{}, err
+			}
+			all := p.entries
+			if from, to := all.Keys.Search(0, span.from), all.Keys.Search(0, span.until); from < to {
+				return piece{entries: all.Slice(from, to)}, nil
+			}
 		}
-		return p, nil
+		return piece{}, nil
 	}
 }
 
-// mergeRuns merges newest, which may be nil, with runs. It goes from small to
+// mergeRuns merges newest, which may be nil, with a span of runs. It goes from small to
 // large, so that the largest run's entries are moved only once.
-func (t *Tree) mergeRuns(newest stream, runs []*run) stream {
+func (t *Tree) mergeRuns(newest stream, runs []*run, span keySpan) stream {
 	for i := len(runs) - 1; i >= 0; i-- {
 		if newest == nil {
-			newest = runStream(runs[i])
+			newest = runStream(runs[i], span)
 		} else {
-			newest = (&merger{merge: t.merge, sources: [2]stream{newest, runStream(runs[i])}}).next
+			newest = (&merger{merge: t.merge, sources: [2]stream{newest, runStream(runs[i], span)}}).next
 		}
 	}
 	return newest
@@ -201,7 +215,7 @@ func (p *placement) compute(newer, older keys.Keys, keepBoth bool) {
 		toA[i], toB[j] = n, n
 		less, equal := flag(a[i] < b[j]), flag(a[i] == b[j])
 		if tailed && equal == 1 {
-			order := bytes.Compare(newer.Tail(i), older.Tail(j))
+			order := keys.CompareTails(newer.Tail(i), older.Tail(j))
 			less, equal = flag(order < 0), flag(order == 0)
 		}
 		i, j = i+(less|equal&both), j+1-less
@@ -248,9 +262,10 @@ func (p *placement) vectors(newer, older *vector.Vector) *vector.Vector {
 
 // runWriter cuts a stream into pages of about the store's page size.
 type runWriter struct {
-	store     *Store
-	dropZeros bool
-	filter    func(Entries) (Entries, error)
+	store      *Store
+	spillBytes int64
+	dropZeros  bool
+	filter     func(Entries) (Entries, error)
 
 	pages        []*page
 	count        int64
@@ -309,14 +324,14 @@ func (w *runWriter) flush() error {
 // merged away before then, and writes a large one out as it grows.
 func (w *runWriter) addPage(p *page) error {
 	w.pages, w.count = append(w.pages, p), w.count+int64(p.count)
-	if w.unwritten > w.store.spillBytes {
-		return p.handle.Write()
+	if w.unwritten > w.spillBytes {
+		return p.handle.WriteSoon()
 	}
-	if w.unwritten += p.handle.Unwritten(); w.unwritten <= w.store.spillBytes {
+	if w.unwritten += p.handle.Unwritten(); w.unwritten <= w.spillBytes {
 		return nil
 	}
 	for _, earlier := range w.pages {
-		if err := earlier.handle.Write(); err != nil {
+		if err := earlier.handle.WriteSoon(); err != nil {
 			return err
 		}
 	}

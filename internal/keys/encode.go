@@ -214,8 +214,12 @@ func span(interval vector.IntervalValue) (days, micros int64) {
 
 // appendEscaped ends value with a zero byte, and keeps that and NULL's marker out of it.
 func appendEscaped(dst, value []byte) []byte {
-	start := 0
-	for i, b := range value {
+	start, clean := 0, 0
+	for clean+8 <= len(value) && !needsEscape(binary.LittleEndian.Uint64(value[clean:])) {
+		clean += 8
+	}
+	for i := clean; i < len(value); i++ {
+		b := value[i]
 		if b+1 > 2 {
 			continue
 		}
@@ -284,4 +288,52 @@ func Compare(a *vector.Vector, i int, b *vector.Vector, j int) int {
 	}
 	var left, right [32]byte
 	return bytes.Compare(Append(left[:0], a, i), Append(right[:0], b, j))
+}
+
+// HeadRange returns the lowest and highest head that Of gives for v's values
+// other than NULL. If there are none, low is above high.
+func HeadRange(v *vector.Vector) (low, high uint64) {
+	low = math.MaxUint64
+	isWord, isString := v.Type.Kind.IsWord(), v.Type.Kind.IsString()
+	if v.Type.Kind == vector.Numeric {
+		v = numericEnds(v)
+	}
+	var buffer [64]byte
+	for i, word := range v.Words {
+		if v.IsNull(i) {
+			continue
+		}
+		head := uint64(word) ^ signBit
+		if isString && uint32(word) >= 8 {
+			head = binary.BigEndian.Uint64(v.Bytes(i))
+		}
+		if !isWord && (!isString || uint32(word) < 8 || needsEscape(head)) {
+			head = binary.BigEndian.Uint64(append(Append(buffer[:0], v, i), make([]byte, 8)...))
+		}
+		low, high = min(low, head), max(high, head)
+	}
+	return low, high
+}
+
+// needsEscape reports whether any byte of word may be 0x00, 0x01 or 0xFF.
+func needsEscape(word uint64) bool {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	return ((word-2*ones)&^word|(^word-ones)&word)&tops != 0
+}
+
+// numericEnds returns v's smallest and largest value, as comparing numerics is cheaper than encoding them.
+func numericEnds(v *vector.Vector) *vector.Vector {
+	low, high := -1, -1
+	for i := range v.Words {
+		switch {
+		case v.IsNull(i):
+		case low < 0:
+			low, high = i, i
+		case Compare(v, i, v, low) < 0:
+			low = i
+		case Compare(v, i, v, high) > 0:
+			high = i
+		}
+	}
+	return v.Take([]int32{int32(low), int32(high)})
 }

@@ -13,6 +13,7 @@ package keys
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
@@ -28,7 +29,17 @@ func (k Key) Compare(other Key) int {
 	if k.Head != other.Head {
 		return cmp.Compare(k.Head, other.Head)
 	}
-	return bytes.Compare(k.Tail, other.Tail)
+	return CompareTails(k.Tail, other.Tail)
+}
+
+// CompareTails is bytes.Compare, made quick for tails that differ early.
+func CompareTails(a, b []byte) int {
+	if len(a) >= 8 && len(b) >= 8 {
+		if x, y := binary.BigEndian.Uint64(a), binary.BigEndian.Uint64(b); x != y {
+			return cmp.Compare(x, y)
+		}
+	}
+	return bytes.Compare(a, b)
 }
 
 // HasPrefix reports whether k's leading columns are those of prefix.
@@ -144,7 +155,7 @@ func (k Keys) Search(from int, key Key) int {
 	if len(key.Tail) == 0 || at == len(k.Heads) || k.Heads[at] != key.Head {
 		return at
 	}
-	below := func(i int) bool { return k.Heads[i] == key.Head && bytes.Compare(k.Tail(i), key.Tail) < 0 }
+	below := func(i int) bool { return k.Heads[i] == key.Head && CompareTails(k.Tail(i), key.Tail) < 0 }
 	end := at
 	for step := 1; end < len(k.Heads) && below(end); step *= 2 {
 		at, end = end+1, min(end+step, len(k.Heads))

@@ -108,6 +108,17 @@ func TestSpellingsShareAKeyUnlessExact(t *testing.T) {
 	}
 }
 
+func TestHeadRangeMatchesTheKeys(t *testing.T) {
+	domains := ascending(t)
+	for _, v := range append(domains, domains[2].As(vector.Text.Type())) {
+		heads := keys.Of(v.Len(), v).Heads
+		for from := range v.Len() - 1 {
+			low, high := keys.HeadRange(v.Slice(from, v.Len()))
+			require.Equal(t, [2]uint64{heads[from], heads[v.Len()-2]}, [2]uint64{low, high}, "%s from %d", v.Type, from)
+		}
+	}
+}
+
 func TestWordsReversesOf(t *testing.T) {
 	ints := ascending(t)[0]
 	require.Equal(t, ints, keys.Of(ints.Len(), ints).Words(ints.Type))

@@ -26,9 +26,48 @@ func (k Keys) IsSorted() bool {
 func (k Keys) Order() []int32 {
 	order := vector.Sequence(k.Len())
 	if !k.IsSorted() {
-		k.sort(order, make([]uint64, len(order)), make([]uint64, len(order)), 0)
+		k.Sort(order)
 	}
 	return order
+}
+
+// Sort puts increasing row numbers in key order. Equal keys keep their order.
+func (k Keys) Sort(rows []int32) {
+	scratch := make([]uint64, 2*len(rows))
+	k.sort(rows, scratch[:len(rows)], scratch[len(rows):], 0)
+}
+
+// Partition splits the rows into at most n lists of similar size, none of them
+// empty. Every key in a list is below all those in the next.
+func (k Keys) Partition(n int) [][]int32 {
+	if n == 1 {
+		return [][]int32{vector.Sequence(k.Len())}
+	}
+	sample := make([]int32, 64*n)
+	for i := range sample {
+		sample[i] = int32(i * k.Len() / len(sample))
+	}
+	k.Sort(sample)
+	var lists [][]int32
+	rest := vector.Sequence(k.Len())
+	for part := 1; part < n; part++ {
+		pivot := k.At(int(sample[64*part]))
+		below, low, high := make([]int32, len(rest)), 0, 0
+		for _, row := range rest {
+			head := k.Heads[row]
+			_, borrow := bits.Sub64(head, pivot.Head, 0)
+			less := int(borrow)
+			if k.Tails != nil && head == pivot.Head && CompareTails(k.Tail(int(row)), pivot.Tail) < 0 {
+				less = 1
+			}
+			below[low], rest[high] = row, row
+			low, high = low+less, high+1-less
+		}
+		if rest = rest[:high]; low > 0 {
+			lists = append(lists, below[:low])
+		}
+	}
+	return append(lists, rest)
 }
 
 // Sorted returns the keys in order, and the row that each came from.

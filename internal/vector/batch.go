@@ -59,12 +59,17 @@ func (b *Batch) Select(cols []int) *Batch { return b.WithCols(Pick(b.Cols, cols)
 
 // Negated returns the batch with the sign of every weight reversed.
 func (b *Batch) Negated() *Batch {
+	if b.Weights == nil && b.Len <= len(minusOnes) {
+		return b.WithWeights(minusOnes[:b.Len:b.Len])
+	}
 	weights := make([]int64, b.Len)
 	for i := range weights {
 		weights[i] = -b.Weight(i)
 	}
 	return b.WithWeights(weights)
 }
+
+var minusOnes = slices.Repeat([]int64{-1}, BatchSize)
 
 // Take returns the given rows, in that order.
 func (b *Batch) Take(rows []int32) *Batch {
@@ -129,6 +134,25 @@ func ConcatBatches(parts ...*Batch) *Batch {
 	}
 	for _, part := range parts {
 		out.Append(part)
+	}
+	return out
+}
+
+// ConcatSharedBatches is ConcatBatches by way of ConcatShared.
+func ConcatSharedBatches(parts ...*Batch) *Batch {
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	weights := make([]*Batch, len(parts))
+	for i, part := range parts {
+		weights[i] = part.WithCols(nil)
+	}
+	out, cols := ConcatBatches(weights...), make([]*Vector, len(parts))
+	for col := range parts[0].Cols {
+		for i, part := range parts {
+			cols[i] = part.Cols[col]
+		}
+		out.Cols = append(out.Cols, ConcatShared(cols...))
 	}
 	return out
 }

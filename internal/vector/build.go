@@ -137,15 +137,18 @@ func (v *Vector) adopt(words []int64, source *Vector) {
 		}
 		return
 	}
-	used := 0
-	for _, word := range words {
-		used += int(uint32(word))
-	}
+	used := source.ValueBytes()
 	if used < len(source.Data) {
-		v.Data = slices.Grow(v.Data, used)
-		for i := range words {
-			words[i] = v.store(source.Bytes(i))
+		if used > MaxDataSize-len(v.Data) {
+			panic(ErrTooLarge)
 		}
+		data := slices.Grow(v.Data, used)
+		for i, word := range words {
+			if value := source.Bytes(i); word != 0 {
+				words[i], data = Ref(len(data), len(value)), append(data, value...)
+			}
+		}
+		v.Data = data
 		return
 	}
 	// Values share their bytes or use them all, so one copy of Data is no larger.
@@ -168,4 +171,38 @@ func Concat(parts ...*Vector) *Vector {
 		out.Append(part)
 	}
 	return out
+}
+
+// ConcatShared is Concat, except that it copies no bytes if the parts all refer
+// to one small buffer, such as a dictionary. The result must not be appended to.
+func ConcatShared(parts ...*Vector) *Vector {
+	const largestShared = 4 << 20
+	var data []byte
+	bare := make([]*Vector, len(parts))
+	for i, part := range parts {
+		if len(part.Data) > largestShared || len(part.Data) > 0 && data != nil && !SameBuffer(part.Data, data) {
+			return Concat(parts...)
+		} else if len(part.Data) > 0 {
+			data = part.Data
+		}
+		bare[i] = &Vector{Type: part.Type, Words: part.Words, Nulls: part.Nulls}
+	}
+	out := Concat(bare...)
+	out.Data = data
+	return out
+}
+
+// SameBuffer reports whether a and b are the same bytes in memory.
+func SameBuffer(a, b []byte) bool {
+	return len(a) == len(b) && unsafe.SliceData(a) == unsafe.SliceData(b)
+}
+
+// ValueBytes returns the total length of the values, if the kind IsBytes, whatever else Data holds.
+func (v *Vector) ValueBytes() (size int) {
+	if v.Type.Kind.IsBytes() {
+		for _, word := range v.Words {
+			size += int(uint32(word))
+		}
+	}
+	return size
 }

@@ -111,9 +111,25 @@ func (l *lane) addLarge(group int32, value decimal.Decimal, weight int64) {
 	l.overflow[group] = decimal.Add(l.overflow[group], decimal.Mul(value, decimal.FromInt(weight)))
 }
 
+func (l *lane) addIntegers(groups []int32, values []int64) {
+	for i, value := range values {
+		cell := &l.cells[groups[i]]
+		cell.count++
+		if total := cell.total + value; (total^cell.total)&(total^value) >= 0 {
+			cell.total = total
+		} else {
+			l.addLarge(groups[i], decimal.FromInt(value), 1)
+		}
+	}
+}
+
 func (a *sumAccumulator) Add(groups []int32, b *vector.Batch) {
 	values := b.Cols[0]
 	words, isNumeric := values.Words[:len(groups)], values.Type.Kind == vector.Numeric
+	if !isNumeric && b.Weights == nil && values.Nulls == nil {
+		a.lane(0).addIntegers(groups, words)
+		return
+	}
 	var l *lane
 	for i, group := range groups {
 		if values.IsNull(i) {
@@ -136,7 +152,7 @@ func (a *sumAccumulator) Add(groups []int32, b *vector.Batch) {
 		cell, product := &l.cells[group], value*weight
 		cell.count += weight
 		total := cell.total + product
-		if (total^cell.total)&(total^product) < 0 || weight != 1 && (value == math.MinInt64 || product/weight != value) {
+		if (total^cell.total)&(total^product) < 0 || weight != 1 && (value == math.MinInt64 || weight != -1 && product/weight != value) {
 			l.addLarge(group, decimal.Decimal{Small: value, Scale: scale}, weight)
 		} else {
 			cell.total = total

@@ -28,6 +28,9 @@ type Disk struct {
 	cache  cache
 	lastID atomic.Uint64
 
+	queue  chan *Handle
+	closed chan struct{}
+
 	garbageMu sync.Mutex
 	garbage   []uint64
 }
@@ -59,7 +62,13 @@ func Open(fs vfs.FS, dir string, lock *pebble.Lock, memory int64) (*Disk, error)
 	if err != nil {
 		return nil, describe(err)
 	}
-	return &Disk{db: db, cache: cache{capacity: max(memory-3*memtable, memory/2)}}, nil
+	const queuedWrites = 24
+	d := &Disk{
+		db: db, cache: cache{capacity: max(memory-3*memtable, memory/2)},
+		queue: make(chan *Handle, queuedWrites), closed: make(chan struct{}),
+	}
+	go d.writeQueued()
+	return d, nil
 }
 
 type quietLogger struct{}
@@ -100,6 +109,7 @@ func (d *Disk) Close() error {
 		return nil
 	}
 	d.db = nil
+	close(d.closed)
 	d.cache.clear()
 	return describe(db.Close())
 }

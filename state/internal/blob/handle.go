@@ -112,6 +112,34 @@ func (h *Handle) Write() error {
 	return nil
 }
 
+// WriteSoon is Write on another goroutine, or at once if that one is far behind.
+// A write that fails there leaves the blob unwritten, for the next Write to report.
+func (h *Handle) WriteSoon() error {
+	if h.ID() != 0 {
+		return nil
+	}
+	select {
+	case h.disk.queue <- h:
+		return nil
+	default:
+		return h.Write()
+	}
+}
+
+func (d *Disk) writeQueued() {
+	for {
+		select {
+		case h := <-d.queue:
+			func() {
+				defer func() { _ = recover() }()
+				_ = h.Write()
+			}()
+		case <-d.closed:
+			return
+		}
+	}
+}
+
 // Bytes reads the stored form of a written blob.
 func (h *Handle) Bytes() ([]byte, error) {
 	encoded, err := h.disk.Get(Key(kindBlob, h.ID()))
