@@ -26,7 +26,7 @@ func (e *evaluation) aggregate(c *call) (*vector.Vector, error) {
 	case plan.Sum:
 		return e.sum(c, values, counted)
 	case plan.FloatVariance:
-		return deviationsFold(values, counted).over(e, c)
+		return skippingNulls(deviationsFold(values), counted).over(e, c)
 	case plan.Min:
 		return e.choose(c, values, counted, func(v *vector.Vector, a, b int) bool { return keys.Compare(v, b, v, a) <= 0 })
 	case plan.Max:
@@ -63,7 +63,7 @@ func countFold(counted []bool) fold[int64] {
 			out.AppendWord(count)
 			return nil
 		},
-		load:  func(carries *vector.Vector, i int) (int64, error) { return carries.Words[i], nil },
+		load:  func(carries *vector.Vector, i int) int64 { return carries.Words[i] },
 		store: (*vector.Vector).AppendWord,
 	}
 }
@@ -99,11 +99,11 @@ func (e *evaluation) choose(c *call, values *vector.Vector, counted []bool, beat
 			appendChosen(out, chosen)
 			return nil
 		},
-		load: func(carries *vector.Vector, i int) (int, error) {
+		load: func(carries *vector.Vector, i int) int {
 			if counted != nil && carries.IsNull(i) {
-				return 0, nil
+				return 0
 			}
-			return e.rows.Len + i + 1, nil
+			return e.rows.Len + i + 1
 		},
 		store: appendChosen,
 	}.over(e, c)

@@ -17,16 +17,21 @@ type rangeLimit struct {
 	result vector.Type
 	// sign is 1 if the offset is added, and -1 if it is subtracted.
 	sign int
+	// outward is the sign of the infinity that widens the frame at this end.
+	outward int
 	// calendar is the offset if it is an interval that is applied to a time.
 	calendar vector.IntervalValue
 }
 
-func (w *Window) newRangeLimit(e *expr.Expr, functions *expr.Registry) (*rangeLimit, error) {
+func (w *Window) newRangeLimit(e *expr.Expr, outward int, functions *expr.Registry) (*rangeLimit, error) {
 	if e == nil {
 		return nil, nil
 	}
 	value, err := expr.Compile(e, functions)
-	l := &rangeLimit{key: w.order[0], value: value, result: e.Type, sign: 1}
+	l := &rangeLimit{key: w.order[0], value: value, result: e.Type, sign: 1, outward: outward}
+	if l.key.Descending {
+		l.outward = -outward
+	}
 	expr.Walk(e, func(part *expr.Expr) bool {
 		if part.Op == expr.OpCall && part.Name == "-" {
 			l.sign = -1
@@ -67,12 +72,14 @@ func (l *rangeLimit) of(env *expr.Env, ordering *vector.Vector) limitValues {
 	return out
 }
 
-// useInfinities stands in for overflows, and for an infinite offset from an infinite value.
+// useInfinities stands in for overflows, and for infinity less infinity, which as in PostgreSQL limits nothing.
 func (l *limitValues) useInfinities(ordering *vector.Vector) {
 	l.values = &vector.Vector{Type: l.result, Words: slices.Clone(l.values.Words), Nulls: l.values.Nulls}
 	for i, limit := range l.values.Floats() {
-		if l.overflowed != nil && l.overflowed[i] || math.IsNaN(limit) && !math.IsNaN(ordering.Float(i)) {
+		if l.overflowed != nil && l.overflowed[i] {
 			l.values.Floats()[i] = math.Inf(l.sign)
+		} else if math.IsNaN(limit) && !math.IsNaN(ordering.Float(i)) {
+			l.values.Floats()[i] = math.Inf(l.outward)
 		}
 	}
 	l.overflowed = nil

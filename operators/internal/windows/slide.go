@@ -15,7 +15,7 @@ type fold[T any] struct {
 	// finish appends the result to out.
 	finish func(out *vector.Vector, total T) error
 	// load and store read and append a carry. They are needed if the call has one.
-	load  func(carries *vector.Vector, i int) (T, error)
+	load  func(carries *vector.Vector, i int) T
 	store func(carries *vector.Vector, total T)
 }
 
@@ -31,10 +31,7 @@ func (f fold[T]) over(e *evaluation, c *call) (*vector.Vector, error) {
 	for _, s := range e.stretches {
 		var carried T
 		if carries != nil && s.carry >= 0 && !e.carries.Cols[0].IsNull(s.carry) {
-			var err error
-			if carried, err = f.load(e.carries.Cols[c.carry], s.carry); err != nil {
-				return nil, err
-			}
+			carried = f.load(e.carries.Cols[c.carry], s.carry)
 		}
 		var last frame
 		for i, running := s.start, carried; i < s.end; i++ {

@@ -6,6 +6,7 @@ import (
 	"github.com/deltaloom/deltaloom/internal/decimal"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/operators/internal/aggregates"
 )
 
 func (e *evaluation) sum(c *call, values *vector.Vector, counted []bool) (*vector.Vector, error) {
@@ -52,12 +53,11 @@ func skippingNulls[T any](f fold[T], counted []bool) fold[optional[T]] {
 			out.AppendNull()
 			return nil
 		},
-		load: func(carries *vector.Vector, i int) (optional[T], error) {
+		load: func(carries *vector.Vector, i int) optional[T] {
 			if carries.IsNull(i) {
-				return optional[T]{}, nil
+				return optional[T]{}
 			}
-			value, err := f.load(carries, i)
-			return optional[T]{value, true}, err
+			return optional[T]{f.load(carries, i), true}
 		},
 		store: func(carries *vector.Vector, total optional[T]) {
 			if total.present {
@@ -80,7 +80,7 @@ func decimalSumFold(values *vector.Vector) fold[decimal.Decimal] {
 			}
 			return err
 		},
-		load:  func(carries *vector.Vector, i int) (decimal.Decimal, error) { return carries.Decimal(i), nil },
+		load:  (*vector.Vector).Decimal,
 		store: (*vector.Vector).AppendDecimal,
 	}
 	if values.Type.Kind != vector.Numeric {
@@ -111,6 +111,42 @@ func intervalSumFold(values *vector.Vector) fold[intervalSum] {
 			}
 			out.AppendInterval(vector.IntervalValue{Months: int32(total.months), Days: int32(total.days), Micros: micros})
 			return nil
+		},
+	}
+}
+
+func floatSumFold(values *vector.Vector) fold[aggregates.Exact] {
+	return fold[aggregates.Exact]{
+		leaf:    func(row int) aggregates.Exact { return aggregates.ExactOf(values.Float(row)) },
+		combine: aggregates.Exact.Plus,
+		finish: func(out *vector.Vector, total aggregates.Exact) error {
+			value, err := total.Rounded(out.Type.Kind)
+			out.AppendFloat(value)
+			return err
+		},
+		load:  func(carries *vector.Vector, i int) aggregates.Exact { return aggregates.DecodeExact(carries.Bytes(i)) },
+		store: func(carries *vector.Vector, total aggregates.Exact) { carries.AppendBytes(total.Encoded()) },
+	}
+}
+
+type moments struct {
+	count        int64
+	sum, squares aggregates.Exact
+}
+
+func deviationsFold(values *vector.Vector) fold[moments] {
+	return fold[moments]{
+		leaf: func(row int) moments {
+			value := aggregates.ExactOf(values.Float(row))
+			return moments{1, value, value.Squared()}
+		},
+		combine: func(a, b moments) moments {
+			return moments{a.count + b.count, a.sum.Plus(b.sum), a.squares.Plus(b.squares)}
+		},
+		finish: func(out *vector.Vector, m moments) error {
+			value, err := aggregates.SquaredDeviations(m.count, m.sum, m.squares)
+			out.AppendFloat(value)
+			return err
 		},
 	}
 }

@@ -62,10 +62,10 @@ func Compile(n *plan.Node, functions *expr.Registry) (*Window, error) {
 	for i, spec := range n.Window.Calls {
 		c := &call{WindowCall: spec, result: n.Columns[len(w.types)+i].Type}
 		var err error
-		if c.start, err = w.newRangeLimit(spec.Frame.Start.Value, functions); err != nil {
+		if c.start, err = w.newRangeLimit(spec.Frame.Start.Value, Backward, functions); err != nil {
 			return nil, err
 		}
-		if c.end, err = w.newRangeLimit(spec.Frame.End.Value, functions); err != nil {
+		if c.end, err = w.newRangeLimit(spec.Frame.End.Value, Forward, functions); err != nil {
 			return nil, err
 		}
 		w.calls = append(w.calls, c)
