@@ -194,7 +194,7 @@ func TestRandomQueriesAgainstPostgres(t *testing.T) {
 			o := newOracle(t, conn)
 			var views []sqlparse.SourceQuery
 			for i, step := range gen.Script(seed, gen.Full).Steps {
-				if step.Reopen {
+				if step.Text() == "" {
 					continue
 				}
 				if view := o.randomStep(step.Text()); view.Query != nil {

@@ -83,6 +83,23 @@ func (n *Node) InputNeeds(need Set) Set {
 	return need.Union(n.Reads())
 }
 
+// Holder returns the table, or other node with rows of its own, whose column e is
+// below filters, projections and joins. It is nil if e is computed.
+func (n *Node) Holder(e *expr.Expr) *Node {
+	if e.Op != expr.OpColumn {
+		return nil
+	}
+	if n.Op != Filter && n.Op != Map && n.Op != Join {
+		return n
+	}
+	for _, input := range n.Inputs {
+		if input.Outputs().Has(e.Index) {
+			return input.Holder(e)
+		}
+	}
+	return nil
+}
+
 // Free returns the columns that the tree reads from outside itself.
 func (n *Node) Free() Set {
 	return n.derived.free.get(func() Set {

@@ -27,6 +27,9 @@ func (l lowerer) join(n *logical.Node, need logical.Set) lowered {
 			join.Keys = append(join.Keys, lowered)
 		}
 	}
+	if len(join.Keys) > 1 && !l.sortKeys(join.Keys, n, func(key plan.JoinKey) logical.ID { return right.ids[key.Right] }) {
+		l.sortKeys(join.Keys, n, func(key plan.JoinKey) logical.ID { return left.ids[key.Left] })
+	}
 	available := slices.Concat(left.ids, right.ids)
 	if len(residual) > 0 {
 		join.Residual = l.expr(expr.And(residual...), newLayout(available))
@@ -41,4 +44,33 @@ func (l lowerer) join(n *logical.Node, need logical.Set) lowered {
 		}
 	}
 	return l.finish(&plan.Node{Inputs: []*plan.Node{left.node, right.node}, Join: join}, n, ids)
+}
+
+// sortKeys puts a join's keys in the order in which one side, whose columns column
+// gives, is already indexed or grouped. It reports whether there is such an order.
+func (l lowerer) sortKeys(keys []plan.JoinKey, join *logical.Node, column func(plan.JoinKey) logical.ID) bool {
+	holder := join.Holder(l.Ref(column(keys[0])))
+	var orders [][]logical.ID
+	switch {
+	case holder == nil:
+	case holder.Op == logical.Aggregate:
+		orders = append(orders, holder.Keys)
+	case holder.Op == logical.Scan:
+		for _, key := range holder.Table.Keys {
+			orders = append(orders, logical.Each(key.Columns, func(position int) logical.ID {
+				if i := slices.Index(holder.Positions, position); i >= 0 {
+					return holder.Defines[i]
+				}
+				return -1
+			}))
+		}
+	}
+	for _, order := range orders {
+		place := func(key plan.JoinKey) int { return slices.Index(order, column(key)) }
+		if logical.All(keys, func(key plan.JoinKey) bool { return place(key) >= 0 }) {
+			slices.SortStableFunc(keys, func(a, b plan.JoinKey) int { return place(a) - place(b) })
+			return true
+		}
+	}
+	return false
 }

@@ -22,7 +22,7 @@ func (r rewriter) narrowKeys(root *node) *node {
 		conds := map[[2]*node][]*expr.Expr{}
 		for _, cond := range n.Conds {
 			if key, ok := logical.Across(cond, n.Inputs[0].Outputs(), n.Inputs[1].Outputs()); ok {
-				pair := [2]*node{holder(n.Inputs[0], key.Left), holder(n.Inputs[1], key.Right)}
+				pair := [2]*node{n.Holder(key.Left), n.Holder(key.Right)}
 				if conds[pair] == nil {
 					pairs = append(pairs, pair)
 				}
@@ -39,20 +39,4 @@ func (r rewriter) narrowKeys(root *node) *node {
 		}
 		return n
 	})
-}
-
-// holder returns the table, or other node with rows of its own, whose column e is. It is nil if e is computed.
-func holder(n *node, e *expr.Expr) *node {
-	if e.Op != expr.OpColumn {
-		return nil
-	}
-	if n.Op != logical.Filter && n.Op != logical.Map && n.Op != logical.Join {
-		return n
-	}
-	for _, input := range n.Inputs {
-		if input.Outputs().Has(e.Index) {
-			return holder(input, e)
-		}
-	}
-	return nil
 }

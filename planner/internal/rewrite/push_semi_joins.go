@@ -7,14 +7,17 @@ import (
 	"github.com/deltaloom/deltaloom/planner/internal/logical"
 )
 
-// pushSemiJoins moves each semi and anti join down to the input that it filters.
+func isSemiJoin(n *node) bool { return n.Kind == plan.Semi || n.Kind == plan.Anti }
+
+// pushSemiJoins moves each semi and anti join down to the input that it filters,
+// but not below a join that drops most of those rows, unless it is a threshold.
 func (r rewriter) pushSemiJoins(root *node) *node {
 	return root.Transform(func(n *node) *node {
-		if n.Kind != plan.Semi && n.Kind != plan.Anti || !logical.All(n.Conds, logical.IsMovable) {
+		if !isSemiJoin(n) || !logical.All(n.Conds, logical.IsMovable) {
 			return n
 		}
 		reads := logical.Reads(n.Conds...).Intersect(n.Input().Outputs())
-		if sunk := sink(n, n.Input(), reads); sunk != nil && !reads.IsEmpty() {
+		if sunk := r.sink(n, n.Input(), reads); sunk != nil && !reads.IsEmpty() {
 			return sunk
 		}
 		return n
@@ -22,7 +25,7 @@ func (r rewriter) pushSemiJoins(root *node) *node {
 }
 
 // sink returns into with semi applied below one of its joins, or nil if there is none that it can pass.
-func sink(semi, into *node, reads logical.Set) *node {
+func (r rewriter) sink(semi, into *node, reads logical.Set) *node {
 	sides := 1
 	switch {
 	case into.IsInner():
@@ -35,7 +38,10 @@ func sink(semi, into *node, reads logical.Set) *node {
 		if !reads.Within(input.Outputs()) {
 			continue
 		}
-		sunk := sink(semi, input, reads)
+		if into.IsInner() && !semi.Inputs[1].AtMostOneRow() && 2*r.Rows(into) < r.Rows(input) {
+			return nil
+		}
+		sunk := r.sink(semi, input, reads)
 		if sunk == nil {
 			// Passing only other filters gains nothing.
 			if into.Op != logical.Join || !into.KeepsRight() {

@@ -24,3 +24,5 @@ SELECT a.id, b.id FROM a JOIN b ON a.x = b.y;
 SELECT a.id, b.id FROM a JOIN b ON a.x + 1 < b.y;
 SELECT * FROM (SELECT k, x FROM a UNION ALL SELECT k, u FROM b) t WHERE k = 2 AND x IS NULL;
 SELECT a.id FROM a JOIN b ON a.k = b.k WHERE b.id IN (SELECT k FROM c) AND NOT EXISTS (SELECT FROM c WHERE c.v = a.s AND NOT flag);
+SELECT count(*) FILTER (WHERE op = 1), count(*) FILTER (WHERE op = 2), count(*) FILTER (WHERE op = 3), count(*) FILTER (WHERE op = 4) FROM (SELECT 1 AS op FROM c WHERE d >= timestamptz '2024-01-03' + (now() - now()) UNION ALL SELECT 2 FROM c WHERE d > timestamptz '2024-01-03' + (now() - now()) UNION ALL SELECT 3 FROM c WHERE timestamptz '2024-01-03' + (now() - now()) > d UNION ALL SELECT 4 FROM c WHERE d <= timestamptz '2024-01-03' + (now() - now())) t;
+SELECT d FROM c WHERE d >= timestamp '2024-01-01 00:00:00.000001' + (now() - now()) AND d < timestamp '2024-02-01 00:00:00.000001' + (now() - now());
