@@ -25,3 +25,9 @@ func TestMySQLWrites(t *testing.T) {
 	assert.Equal(t, "1|b|5 11|c|3 21|d|44 30|f|7", query(t, db, all))
 	assert.Equal(t, "59", query(t, db, "SELECT * FROM total"))
 }
+
+func TestMySQLTakesBoolArguments(t *testing.T) {
+	db := open(t, "CREATE TABLE t (id int, done boolean)", engine.WithDialect(mysql.Dialect{}))
+	exec(t, db, "INSERT INTO t VALUES (1, ?), (2, ?)", true, false)
+	assert.Equal(t, "1|1", query(t, db, "SELECT * FROM t WHERE done = ?", true))
+}

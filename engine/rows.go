@@ -143,33 +143,26 @@ func (r *Rows) Close() error {
 }
 
 // Row is the result of QueryRow.
-type Row struct {
-	rows *Rows
-	err  error
-}
+type Row Rows
 
+// rowOf moves to the first row and stops the query, so that nothing is left to close.
 func rowOf(rows *Rows, err error) *Row {
-	if err == nil {
-		rows.keepFirst()
+	if err != nil {
+		return &Row{err: err}
 	}
-	return &Row{rows: rows, err: err}
-}
-
-// keepFirst moves to the first row and stops the query, so that nothing is left to close.
-func (r *Rows) keepFirst() {
-	r.Next()
-	r.out.Close()
+	rows.Next()
+	rows.out.Close()
+	return (*Row)(rows)
 }
 
 // Scan is Rows.Scan for the first row. It returns the query's error, or ErrNoRows if there is no row.
 func (r *Row) Scan(dest ...any) error {
-	switch {
-	case r == nil:
-		return errNil("the row")
-	case r.err != nil:
-		return r.err
-	case !r.rows.hasRow():
+	rows := (*Rows)(r)
+	if err := rows.Err(); err != nil {
+		return err
+	}
+	if !rows.hasRow() {
 		return ErrNoRows
 	}
-	return r.rows.Scan(dest...)
+	return rows.Scan(dest...)
 }

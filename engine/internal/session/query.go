@@ -53,7 +53,8 @@ func (x *execution) read(c *compiled) (*operators.Context, error) {
 }
 
 func (x *execution) readAsItIs(c *compiled) (*operators.Context, error) {
-	r := &reading{current: x.tx.Snapshot, lagging: x.tx.Lagging()}
+	r := &x.reading
+	r.current, r.lagging = x.tx.Snapshot, x.tx.Lagging()
 	r.Context = operators.Context{
 		Context: x.ctx, Store: x.db.Store, Env: &x.env, Source: r.source,
 		WorkMem: x.settings.WorkMem, Workers: max(x.settings.Workers, 1),

@@ -12,6 +12,7 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/txn"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
@@ -114,6 +115,9 @@ type execution struct {
 	out    *Output
 	// own is the transaction of a statement outside any block.
 	own txn.Tx
+	// These are fields so that a small statement makes one allocation for them all.
+	reading   reading
+	fewParams [2]*vector.Vector
 }
 
 // transact runs body in the open transaction, or else in one of its own.

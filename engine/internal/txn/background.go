@@ -34,7 +34,7 @@ func (m *Manager) work(step func() (pause time.Duration, pending bool)) {
 	m.wakeups = append(m.wakeups, wakeup)
 	m.background.Go(func() {
 		for {
-			pause, pending := step()
+			pause, pending := guarded(step)
 			select {
 			case <-time.After(pause):
 			case <-m.lifetime.Done():
@@ -50,6 +50,16 @@ func (m *Manager) work(step func() (pause time.Duration, pending bool)) {
 			}
 		}
 	})
+}
+
+// guarded tries a step again later if it panics, as the application's clock might.
+func guarded(step func() (time.Duration, bool)) (pause time.Duration, pending bool) {
+	defer func() {
+		if recover() != nil {
+			pause, pending = unreadInterval, true
+		}
+	}()
+	return step()
 }
 
 func (m *Manager) wake() {
