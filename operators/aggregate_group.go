@@ -19,7 +19,8 @@ type grouper struct {
 	step    *step
 	members []*state.TreeWriter
 	// rows counts the input since the last fold.
-	rows int
+	rows   int
+	folded bool
 
 	// hashed is nil while sorting.
 	hashed  *groupChange
@@ -34,12 +35,14 @@ type grouper struct {
 // sortOverhead is roughly the bytes that sorting and folding take for each row.
 const sortOverhead = 64
 
+const trialRows = 1 << 18
+
 func (o *aggregate) advance(s *step) error {
 	o.touched.in(s).done = true
 	g := &grouper{op: o, step: s}
 	o.groups.after(s)
 	for _, set := range o.members {
-		g.members = append(g.members, set.tree.after(s).NewWriter())
+		g.members = append(g.members, set.tree.after(s).NewWriter().Using(s.Workers))
 	}
 	if g.mustHash() {
 		g.hashed = o.newGroupChange()
@@ -77,7 +80,8 @@ func (g *grouper) add(feed int, b *vector.Batch) error {
 		}
 		size = g.unsortedSize
 	}
-	if int64(size) < 2*g.step.workMem() {
+	// The first round is kept short, as it shows whether hashing would be better.
+	if int64(size) < 2*g.step.workMem() && (g.hashed != nil || g.folded || g.rows < trialRows) {
 		return nil
 	}
 	return g.fold()
@@ -177,8 +181,8 @@ func (g *grouper) fold() (err error) {
 	if s.trees[o.groups.index], err = o.groups.after(s).Put(parts...); err != nil {
 		return err
 	}
-	repeated := g.rows >= 4*groups
-	if *g = (grouper{op: o, step: s, members: g.members}); repeated || g.mustHash() {
+	repeated := g.rows >= 2*groups
+	if *g = (grouper{op: o, step: s, members: g.members, folded: true}); repeated || g.mustHash() {
 		g.hashed = o.newGroupChange()
 	}
 	if s.isBuild() {

@@ -80,10 +80,28 @@ func (x *explainer) tree(label string, slot treeSlot) {
 	}
 }
 
+// longestLabel bounds an expression that stands for a column, since those nest.
+const longestLabel = 60
+
+// columnNames calls a column that has no name by its expression, or else by its position.
 func columnNames(n *plan.Node) []string {
+	var below []string
+	if n.Project != nil || n.Filter != nil {
+		below = columnNames(n.Inputs[0])
+	}
 	names := make([]string, len(n.Columns))
 	for i, column := range n.Columns {
-		names[i] = column.Name
+		switch {
+		case column.Name != "":
+			names[i] = column.Name
+		case n.Filter != nil:
+			names[i] = below[i]
+		case n.Project != nil:
+			names[i] = expr.FormatOperand(n.Project.Exprs[i], below)
+		}
+		if column.Name == "" && (names[i] == "" || len(names[i]) > longestLabel) {
+			names[i] = fmt.Sprintf("#%d", i)
+		}
 	}
 	return names
 }
@@ -172,9 +190,10 @@ func (o *unnest) explain(x *explainer) []operator {
 func (o *shared) explain(*explainer) []operator { return []operator{o.input} }
 
 func listSortKeys(n *plan.Node, order []plan.SortKey) string {
+	names := columnNames(n)
 	var list []string
 	for _, key := range order {
-		name := n.Columns[key.Column].Name
+		name := names[key.Column]
 		if key.Descending {
 			name += " DESC"
 		}
@@ -209,7 +228,11 @@ func (o *aggregate) explain(x *explainer) []operator {
 		} else if len(c.Args) == 0 {
 			args = "*"
 		}
-		calls = append(calls, fmt.Sprintf("%s(%s)", c.Func, args))
+		call := fmt.Sprintf("%s(%s)", c.Func, args)
+		if c.Filter != nil {
+			call += " FILTER " + listColumns(input, []int{*c.Filter})
+		}
+		calls = append(calls, call)
 	}
 	if x.line("%s", strings.TrimSpace("Aggregate "+strings.Join(calls, ", "))); len(spec.Keys) > 0 {
 		x.note("Group key: %s", listColumns(input, spec.Keys))
@@ -242,9 +265,12 @@ func (o *join) explain(x *explainer) []operator {
 	}
 	for d, label := range []string{"left", "right"} {
 		side := o.sides[d]
-		if side.stored != nil {
+		switch {
+		case side.stored != nil && len(side.stored.cols) == 0:
+			x.tree("all "+label+" rows", side.stored.tree)
+		case side.stored != nil:
 			x.tree(fmt.Sprintf("%s rows by (%s)", label, listColumns(side.node, side.stored.cols)), side.stored.tree)
-		} else if side.path != nil {
+		case side.path != nil:
 			x.note("Finds %s rows through: %s", label, x.describePath(side.path))
 		}
 		if side.counts != nil {

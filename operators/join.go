@@ -242,7 +242,13 @@ type joinPath struct {
 	first path
 }
 
-func (p *joinPath) size(*step, moment) int64 { return -1 }
+// size allows reading everything only where the join cannot multiply rows.
+func (p *joinPath) size(s *step, at moment) int64 {
+	if other := p.join.sides[1-p.side]; !isUniqueOn(other.node, other.keys) {
+		return -1
+	}
+	return p.first.size(s, at)
+}
 
 func (p *joinPath) lookup(s *step, at moment, wanted *probes, found finder) error {
 	o, d := p.join, p.side

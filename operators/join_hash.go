@@ -23,8 +23,29 @@ type hashTable struct {
 	unique      bool
 }
 
-// hashOverhead is roughly the bytes that a hash table adds to a row.
-const hashOverhead = 24
+// heldRows gathers the rows for a hash table.
+type heldRows struct {
+	types []vector.Type
+	parts []*vector.Batch
+	size  int64
+}
+
+func (h *heldRows) add(b *vector.Batch) {
+	const hashOverhead = 24
+	h.parts, h.size = append(h.parts, b), h.size+int64((hashOverhead+8*len(b.Cols))*b.Len)
+	for _, col := range b.Cols {
+		h.size += int64(col.ValueBytes())
+	}
+}
+
+func (h *heldRows) outgrows(s *step) bool { return h.size > 2*s.workMem() }
+
+// all returns the rows as one batch, and leaves h empty.
+func (h *heldRows) all() *vector.Batch {
+	parts := append(h.parts, vector.EmptyBatch(h.types))
+	h.parts, h.size = nil, 0
+	return vector.ConcatSharedBatches(parts...)
+}
 
 func (o *join) newHashTable(d int, rows *vector.Batch) *hashTable {
 	h := &hashTable{join: o, side: d, rows: rows, next: make([]int32, rows.Len), unique: true}
@@ -114,14 +135,14 @@ func (h *hashTable) candidates(b *vector.Batch, visit func(own, other selection,
 // build joins everything. It hashes the right side if that fits in memory, and
 // otherwise sorts both sides on disk and hashes one range of keys at a time.
 func (o *join) build(s *step, out finder) error {
-	held := vector.EmptyBatch(o.sides[right].node.Types())
+	held := heldRows{types: o.sides[right].node.Types()}
 	var sorted *state.TreeWriter
 	err := o.sides[right].op.changes(s, func(b *vector.Batch) error {
 		if sorted == nil {
-			if held.Append(b); !o.outgrows(s, held) {
+			if held.add(b); !held.outgrows(s) {
 				return nil
 			}
-			sorted, b, held = s.Store.NewTree(state.Keep, held.Types()).NewWriter(), held, nil
+			sorted, b = s.Store.NewTree(state.Keep, held.types).NewWriter().Using(s.Workers), held.all()
 		}
 		return b.Split(func(part *vector.Batch) error { return o.writeByKey(sorted, right, part) })
 	})
@@ -131,11 +152,7 @@ func (o *join) build(s *step, out finder) error {
 	if sorted != nil {
 		return o.buildSorted(s, sorted, out)
 	}
-	return o.buildAgainst(s, held, func(emit emitter) error { return o.sides[left].op.changes(s, emit) }, out)
-}
-
-func (o *join) outgrows(s *step, held *vector.Batch) bool {
-	return int64(held.MemorySize()+hashOverhead*held.Len) > 2*s.workMem()
+	return o.buildAgainst(s, held.all(), func(emit emitter) error { return o.sides[left].op.changes(s, emit) }, out)
 }
 
 func (o *join) writeByKey(w *state.TreeWriter, d int, b *vector.Batch) error {
@@ -177,7 +194,7 @@ func (o *join) buildSorted(s *step, rightWriter *state.TreeWriter, out finder) e
 	if err != nil {
 		return err
 	}
-	leftWriter := s.Store.NewTree(state.Keep, o.sides[left].node.Types()).NewWriter()
+	leftWriter := s.Store.NewTree(state.Keep, o.sides[left].node.Types()).NewWriter().Using(s.Workers)
 	if err := o.sides[left].op.changes(s, func(b *vector.Batch) error { return o.writeByKey(leftWriter, left, b) }); err != nil {
 		return err
 	}
@@ -187,33 +204,31 @@ func (o *join) buildSorted(s *step, rightWriter *state.TreeWriter, out finder) e
 	}
 	lefts := newTreeReader(leftTree)
 	defer lefts.stop()
-	types := o.sides[right].node.Types()
-	held := vector.EmptyBatch(types)
+	held := heldRows{types: o.sides[right].node.Types()}
 	var last keys.Key
 	err = rights.Scan(func(e state.Entries) error {
-		if held.Len > 0 && o.outgrows(s, held) {
+		if held.outgrows(s) {
 			// Rows with the last key so far must stay together.
 			rest := 0
 			for rest < e.Len() && e.Keys.At(rest).Compare(last) == 0 {
 				rest++
 			}
 			if rest < e.Len() {
-				held.Append(e.Rows.Slice(0, rest))
+				held.add(e.Rows.Slice(0, rest))
 				e = e.Slice(rest, e.Len())
-				if err := o.buildAgainst(s, held, lefts.below(e.Keys.At(0)), out); err != nil {
+				if err := o.buildAgainst(s, held.all(), lefts.below(e.Keys.At(0)), out); err != nil {
 					return err
 				}
-				held = vector.EmptyBatch(types)
 			}
 		}
-		held.Append(e.Rows)
+		held.add(e.Rows)
 		last = e.Keys.At(e.Len() - 1)
 		return nil
 	})
 	if err != nil {
 		return err
 	}
-	return o.buildAgainst(s, held, lefts.below(state.End), out)
+	return o.buildAgainst(s, held.all(), lefts.below(state.End), out)
 }
 
 // treeReader reads a tree in key order, a stretch at a time.

@@ -2,6 +2,7 @@ package operators
 
 import (
 	"errors"
+	"slices"
 	"weak"
 
 	"github.com/deltaloom/deltaloom/internal/vector"
@@ -29,21 +30,34 @@ const lookupCost = 16
 
 func (o *join) matcher(s *step, d int, at moment) matcher { return &pathMatcher{s, o, d, at} }
 
-// recentHash lets later steps reuse the hash table of a table that has not changed.
-// It holds both weakly, so it costs no memory beyond the next collection.
+// recentHash lets later steps reuse the hash table of tables that have not changed.
+// It holds them all weakly, so it costs no memory beyond the next collection.
 type recentHash struct {
-	source weak.Pointer[state.Table]
-	table  weak.Pointer[hashTable]
+	sources []weak.Pointer[state.Table]
+	table   weak.Pointer[hashTable]
 }
 
-// sourceTable returns the one version of a table that decides what p finds, or nil.
-func sourceTable(s *step, p path, at moment) *state.Table {
+func (r *recentHash) tableFor(sources []*state.Table) *hashTable {
+	same := func(held weak.Pointer[state.Table], source *state.Table) bool { return held.Value() == source }
+	if r == nil || !slices.EqualFunc(r.sources, sources, same) {
+		return nil
+	}
+	return r.table.Value()
+}
+
+// sourceTables returns the versions of tables that alone decide what p finds, or nil if there are no such.
+func sourceTables(s *step, p path, at moment) []*state.Table {
 	switch p := p.(type) {
 	case rowwisePath:
-		return sourceTable(s, p.path, at)
+		return sourceTables(s, p.path, at)
+	case *joinPath:
+		first, second := sourceTables(s, p.first, at), sourceTables(s, p.join.sides[1-p.side].path, at)
+		if first != nil && second != nil {
+			return append(first, second...)
+		}
 	case *indexPath:
 		if current := p.table(s, after); at == after || current.SameRows(p.table(s, before)) {
-			return current
+			return []*state.Table{current}
 		}
 	}
 	return nil
@@ -56,19 +70,17 @@ func (m *pathMatcher) hashed(n int) (*hashTable, error) {
 	if cache.table != nil || cache.tooLarge {
 		return cache.table, nil
 	}
-	source := sourceTable(s, other.path, m.at)
-	if recent := other.recent.Load(); recent != nil && source != nil && recent.source.Value() == source {
-		if cache.table = recent.table.Value(); cache.table != nil {
-			return cache.table, nil
-		}
+	sources := sourceTables(s, other.path, m.at)
+	if cache.table = other.recent.Load().tableFor(sources); cache.table != nil {
+		return cache.table, nil
 	}
 	size := other.path.size(s, m.at)
 	if cache.probed += int64(n); size < 0 || cache.probed*lookupCost < size+lookupCost || len(o.ranges) > 0 && size > lookupCost {
 		return nil, nil
 	}
-	rows := vector.EmptyBatch(other.node.Types())
+	rows := heldRows{types: other.node.Types()}
 	err := other.path.lookup(s, m.at, nil, func(b *vector.Batch, _ []int32) error {
-		if rows.Append(b); o.outgrows(s, rows) {
+		if rows.add(b); rows.outgrows(s) {
 			return errStopped
 		}
 		return nil
@@ -78,8 +90,12 @@ func (m *pathMatcher) hashed(n int) (*hashTable, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if cache.table = o.newHashTable(1-m.side, rows); source != nil {
-		other.recent.Store(&recentHash{weak.Make(source), weak.Make(cache.table)})
+	if cache.table = o.newHashTable(1-m.side, rows.all()); sources != nil {
+		recent := &recentHash{table: weak.Make(cache.table)}
+		for _, source := range sources {
+			recent.sources = append(recent.sources, weak.Make(source))
+		}
+		other.recent.Store(recent)
 	}
 	return cache.table, nil
 }

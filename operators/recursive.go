@@ -199,15 +199,15 @@ func (o *loopJoin) changes(s *step, emit emitter) error {
 	table, known := hashed[o.join]
 	if !known {
 		other := o.sides[1-o.streamed]
-		rows, tooLarge := vector.EmptyBatch(other.node.Types()), errors.New("the join's input does not fit in memory")
+		rows, tooLarge := heldRows{types: other.node.Types()}, errors.New("the join's input does not fit in memory")
 		err := other.op.changes(s, func(b *vector.Batch) error {
-			if rows.Append(b); o.outgrows(s, rows) {
+			if rows.add(b); rows.outgrows(s) {
 				return tooLarge
 			}
 			return nil
 		})
 		if err == nil {
-			table = o.newHashTable(1-o.streamed, rows)
+			table = o.newHashTable(1-o.streamed, rows.all())
 		} else if !errors.Is(err, tooLarge) {
 			return err
 		}

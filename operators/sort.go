@@ -84,7 +84,7 @@ func (o *sorter) keysOf(b *vector.Batch) keys.Keys {
 }
 
 func (o *sorter) sortAll(s *step, emit emitter) error {
-	w := s.Store.NewTree(state.Keep, o.node.Types()).NewWriter()
+	w := s.Store.NewTree(state.Keep, o.node.Types()).NewWriter().Using(s.Workers)
 	if err := o.input.changes(s, func(b *vector.Batch) error { return w.Write(o.keysOf(b), b) }); err != nil {
 		return err
 	}

@@ -96,6 +96,14 @@ func (v *View) run(c *Context, o *state.Object, from *state.Derived) (_ *state.O
 			return nil, err
 		}
 	}
+	// A build leaves several large runs, whose merge would otherwise fall on an early refresh.
+	for i, tree := range s.trees {
+		if tree != nil && s.isBuild() {
+			if s.trees[i], err = tree.Compact(c.Workers); err != nil {
+				return nil, err
+			}
+		}
+	}
 	next := *o
 	changes := func(emit emitter) error { return v.root.changes(s, emit) }
 	switch {

@@ -71,8 +71,10 @@ func (c chunk) isDead(position int) bool {
 
 // livePositions returns the positions in [from, to) that are not deleted.
 func (c chunk) livePositions(from, to int) []int32 {
-	positions := make([]int32, 0, to-from)
-	if c.dead != nil {
+	positions := make([]int32, 0, min(to-from, c.live()))
+	if c.live() == 0 {
+		return positions
+	} else if c.dead != nil && c.dead.first < to && c.dead.last >= from {
 		dead := c.dead.positions.Iterator()
 		for dead.AdvanceIfNeeded(uint32(from)); dead.HasNext() && int(dead.PeekNext()) < to; from++ {
 			for next := int(dead.Next()); from < next; from++ {

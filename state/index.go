@@ -3,11 +3,13 @@ package state
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"slices"
 
 	"github.com/zeebo/xxh3"
 
 	"github.com/deltaloom/deltaloom/internal/keys"
+	"github.com/deltaloom/deltaloom/internal/parallel"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -172,27 +174,42 @@ func (t *Table) extend(x *index, k keys.Keys, first int64, ids []int64, trusted 
 	if k.Len() == 0 {
 		return nil
 	}
-	sorted, order := k.Sorted()
-	sortedIDs := make([]int64, len(order))
-	for i, row := range order {
-		if sortedIDs[i] = first + int64(row); ids != nil {
-			sortedIDs[i] = ids[row]
-		}
+	inOrder := k.IsSorted()
+	var ranges [][]int32
+	if inOrder {
+		ranges = k.Partition(1)
+	} else {
+		ranges = k.Partition(parallel.Parts(k.Len()/4, runtime.GOMAXPROCS(0)))
 	}
-	if x.Unique && !trusted {
-		if err := t.checkUnique(x, sorted, sortedIDs); err != nil {
-			return err
+	parts := make([]Entries, len(ranges))
+	err := parallel.Do(len(parts), func(part int) error {
+		sorted, order := k, ranges[part]
+		if !inOrder {
+			k.Sort(order)
+			sorted = k.Take(order)
 		}
+		sortedIDs := make([]int64, len(order))
+		for i, row := range order {
+			if sortedIDs[i] = first + int64(row); ids != nil {
+				sortedIDs[i] = ids[row]
+			}
+		}
+		if parts[part] = (Entries{sorted, vector.NewBatch(bigints(sortedIDs))}); !x.Unique || trusted {
+			return nil
+		}
+		return t.checkUnique(x, sorted, sortedIDs)
+	})
+	if err != nil {
+		return err
 	}
 	// Small merges are always pruned, so that a row that is updated again and again leaves no long trail.
 	const cheapMerge = 1 << 14
-	tree, err := x.tree.put([]Entries{{sorted, vector.NewBatch(bigints(sortedIDs))}},
-		func(count int64) entryFilter {
-			if stale := x.tree.Count() + int64(k.Len()) - t.Rows(); stale > 0 && (count <= cheapMerge || 4*stale > t.Rows()) {
-				return t.liveEntries
-			}
-			return nil
-		})
+	tree, err := x.tree.put(parts, func(count int64) entryFilter {
+		if stale := x.tree.Count() + int64(k.Len()) - t.Rows(); stale > 0 && (count <= cheapMerge || 4*stale > t.Rows()) {
+			return t.liveEntries
+		}
+		return nil
+	})
 	x.tree = tree
 	return err
 }

@@ -83,7 +83,7 @@ type pageContent struct {
 
 // ownData keeps a small slice from holding on to the bytes of a large vector.
 func ownData(v *vector.Vector) *vector.Vector {
-	if v == nil || len(v.Data) == 0 {
+	if v == nil || len(v.Data) <= v.ValueBytes() {
 		return v
 	}
 	return vector.Concat(v)

@@ -83,7 +83,7 @@ func (t *Tree) put(parts []Entries, prune func(count int64) entryFilter) (*Tree,
 	// Trees that are searched on every change keep fewer runs than ones that are mostly written.
 	ratio := int64(1)
 	if t.merge == Replace {
-		ratio = 2
+		ratio = 3
 	}
 	kept := len(t.runs)
 	for kept > 0 && t.runs[kept-1].count <= ratio*count {
@@ -106,6 +106,26 @@ func (t *Tree) put(parts []Entries, prune func(count int64) entryFilter) (*Tree,
 		sources[i] = t.mergeRuns(entriesStream(part), t.runs[kept:], span)
 	}
 	return t.rewrite(kept, sources, filter)
+}
+
+// Compact returns the tree as one run, which is the quickest to search, merging on up to that many cores.
+func (t *Tree) Compact(workers int) (*Tree, error) {
+	if len(t.runs) < 2 {
+		return t, nil
+	}
+	pages := t.runs[0].pages
+	sources := make([]stream, min(len(pages), parallel.Parts(int(t.Count()), workers)))
+	for i := range sources {
+		span := allKeys
+		if i > 0 {
+			span.from = pages[i*len(pages)/len(sources)].first
+		}
+		if i+1 < len(sources) {
+			span.until = pages[(i+1)*len(pages)/len(sources)].first
+		}
+		sources[i] = t.mergeRuns(nil, t.runs, span)
+	}
+	return t.rewrite(0, sources, nil)
 }
 
 // rewrite returns the tree's oldest kept runs, followed by one made of sources laid end to end.
@@ -212,6 +232,7 @@ func (g *getter) search(r *run) error {
 			return err
 		}
 		g.targets, g.rows = g.targets[:0], g.rows[:0]
+		content.keys.Warm(g.wanted.Heads, open)
 		for row := 0; len(open) > 0; open = open[1:] {
 			target := open[0]
 			key := g.wanted.At(int(target))
@@ -234,6 +255,11 @@ func (g *getter) search(r *run) error {
 }
 
 func (g *getter) collect(content *pageContent, hasZeros bool) {
+	if !hasZeros && !g.summing && content.weighted {
+		content.weights.Scatter(&vector.Vector{Type: vector.Int8.Type(), Words: g.out.Weights}, g.targets, g.rows)
+		g.scatter(content, len(g.rows))
+		return
+	}
 	n := 0
 	for i, row := range g.rows {
 		weight := content.weight(int(row))
@@ -243,6 +269,10 @@ func (g *getter) collect(content *pageContent, hasZeros bool) {
 			n++
 		}
 	}
+	g.scatter(content, n)
+}
+
+func (g *getter) scatter(content *pageContent, n int) {
 	for i, col := range content.cols {
 		col.Scatter(g.out.Cols[i], g.targets[:n], g.rows[:n])
 	}

@@ -1,12 +1,16 @@
 package state
 
 import (
+	"slices"
+
 	"github.com/deltaloom/deltaloom/internal/keys"
+	"github.com/deltaloom/deltaloom/internal/parallel"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // TreeWriter sorts unordered rows into an Add or Keep tree in bounded memory.
 type TreeWriter struct {
+	workers int
 	tree    *Tree
 	pending []Entries
 	size    int64
@@ -14,6 +18,12 @@ type TreeWriter struct {
 
 // NewWriter returns a writer that adds to the tree.
 func (t *Tree) NewWriter() *TreeWriter { return &TreeWriter{tree: t} }
+
+// Using lets the writer sort and merge on that many cores, and returns it.
+func (w *TreeWriter) Using(workers int) *TreeWriter {
+	w.workers = workers
+	return w
+}
 
 // Write adds rows under the given keys.
 func (w *TreeWriter) Write(k keys.Keys, rows *vector.Batch) error {
@@ -41,13 +51,22 @@ func (w *TreeWriter) Finish() (*Tree, error) {
 	}
 	e := concatEntries(w.pending)
 	w.pending, w.size = nil, 0
-	if !e.Keys.IsSorted() {
-		e = e.Take(e.Keys.Order())
+	parts := []Entries{e}
+	if e.Keys.IsSorted() {
+		parts[0] = w.consolidated(e)
+	} else {
+		ranges := e.Keys.Partition(parallel.Parts(e.Len(), w.workers))
+		parts = make([]Entries, len(ranges))
+		err := parallel.Do(len(parts), func(part int) error {
+			e.Keys.Sort(ranges[part])
+			parts[part] = w.consolidated(e.Take(ranges[part]))
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
 	}
-	if w.tree.merge == Add {
-		e = sumEqualKeys(e)
-	}
-	tree, err := w.tree.Put(e)
+	tree, err := w.tree.Put(slices.DeleteFunc(parts, func(part Entries) bool { return part.Len() == 0 })...)
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +74,11 @@ func (w *TreeWriter) Finish() (*Tree, error) {
 	return tree, nil
 }
 
-func sumEqualKeys(e Entries) Entries {
+// consolidated sums the weights of sorted entries with equal keys, if the tree does.
+func (w *TreeWriter) consolidated(e Entries) Entries {
+	if w.tree.merge != Add {
+		return e
+	}
 	firsts, weights := make([]int32, 0, e.Len()), make([]int64, 0, e.Len())
 	for i := range e.Len() {
 		if i > 0 && e.Keys.Equal(i, i-1) {

@@ -14,6 +14,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
+	"runtime"
 
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
@@ -91,7 +92,8 @@ func (k Keys) Equal(i, j int) bool {
 func (k Keys) Take(rows []int32) Keys {
 	out := Keys{Heads: vector.Pick(k.Heads, rows)}
 	if k.Tails != nil {
-		out.Tails = k.Tails.Take(rows)
+		// Tails laid out in their new order cost one cache miss each, and not one at every use.
+		out.Tails = vector.Concat(k.Tails.Take(rows))
 	}
 	return out
 }
@@ -170,12 +172,32 @@ func (k Keys) Search(from int, key Key) int {
 	return at
 }
 
+// Warm starts loading the parts of sorted keys where a search for each of heads is
+// likely to end. Its loads overlap, whereas each search would wait for its own.
+func (k Keys) Warm(heads []uint64, rows []int32) {
+	last := len(k.Heads) - 1
+	low, high := k.Heads[0], k.Heads[last]
+	if low == high {
+		return
+	}
+	scale, sum := float64(last)/float64(high-low), uint64(0)
+	for _, row := range rows {
+		if heads[row] > high {
+			break
+		}
+		sum += k.Heads[min(int(float64(heads[row]-low)*scale), last)]
+	}
+	runtime.KeepAlive(sum)
+}
+
 func searchHeads(heads []uint64, from int, head uint64) int {
 	if from >= len(heads) || heads[from] >= head {
 		return from
 	}
 	last := len(heads) - 1
-	if heads[last] < head {
+	if from < last && heads[from+1] >= head {
+		return from + 1
+	} else if heads[last] < head {
 		return len(heads)
 	}
 	// Keys are usually spread evenly enough that a guess lands within a cache line.

@@ -2,6 +2,8 @@ package keys
 
 import (
 	"math/bits"
+	"runtime"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 )
@@ -58,14 +60,10 @@ func (s *Set) Reserve(n int) {
 // Add writes the number of each key to numbers, and returns the rows at which new keys first appeared.
 func (s *Set) Add(keys Keys, numbers []int32) (firsts []int32) {
 	s.Reserve(s.Len() + keys.Len())
+	hashes := s.hashes(keys)
 	for i, head := range keys.Heads {
-		var entry *slot
-		hash, tail := head, keys.Tail(i)
-		if len(tail) == 0 {
-			entry = s.findHead(head)
-		} else {
-			hash, entry = s.findTailed(head, tail)
-		}
+		hash, tail := hashes[i], keys.Tail(i)
+		entry := s.find(hash, tail)
 		if entry.number == 0 {
 			s.Keys.AppendKey(Key{head, tail})
 			*entry = slot{hash: hash, number: int32(s.Len()), tailed: len(tail) != 0}
@@ -79,34 +77,55 @@ func (s *Set) Add(keys Keys, numbers []int32) (firsts []int32) {
 // Find writes the number of each key to numbers, or -1 if it is not in the set.
 // It may run concurrently with other calls of Find.
 func (s *Set) Find(keys Keys, numbers []int32) {
-	for i, head := range keys.Heads {
-		if s.slots == nil {
-			numbers[i] = -1
-		} else if tail := keys.Tail(i); len(tail) == 0 {
-			numbers[i] = s.findHead(head).number - 1
-		} else {
-			_, entry := s.findTailed(head, tail)
-			numbers[i] = entry.number - 1
+	for i, hash := range s.hashes(keys) {
+		if numbers[i] = -1; s.slots != nil {
+			numbers[i] = s.find(hash, keys.Tail(i)).number - 1
 		}
 	}
 }
 
-func (s *Set) findHead(head uint64) *slot {
-	for at := s.home(head); ; at = (at + 1) & (len(s.slots) - 1) {
-		if entry := &s.slots[at]; entry.number == 0 || entry.hash == head && !entry.tailed {
-			return entry
+// cachedSlots is about how many slots fit the processor's own cache.
+const cachedSlots = 1 << 14
+
+// hashes returns each key's hash. For a large set it also loads what probing
+// will read, a level at a time, so that the cache misses overlap.
+func (s *Set) hashes(keys Keys) []uint64 {
+	hashes := keys.Heads
+	if keys.Tails != nil {
+		hashes = slices.Clone(hashes)
+		for i := range hashes {
+			if tail := keys.Tail(i); len(tail) > 0 {
+				hashes[i] ^= xxh3.Hash(tail)
+			}
 		}
 	}
+	if len(s.slots) <= cachedSlots {
+		return hashes
+	}
+	var sum int64
+	for _, hash := range hashes {
+		sum += int64(s.slots[s.home(hash)].number)
+	}
+	if tails := s.Keys.Tails; tails != nil && len(tails.Data) > cachedSlots {
+		for _, hash := range hashes {
+			sum += tails.Words[max(s.slots[s.home(hash)].number-1, 0)]
+		}
+		for _, hash := range hashes {
+			sum += int64(tails.Data[tails.Words[max(s.slots[s.home(hash)].number-1, 0)]>>32])
+		}
+	}
+	runtime.KeepAlive(sum)
+	return hashes
 }
 
-// findTailed needs no comparison of heads: equal hashes and equal tails imply equal heads.
-func (s *Set) findTailed(head uint64, tail []byte) (uint64, *slot) {
-	hash := xxh3.Hash(tail) ^ head
+// find needs no comparison of heads: equal hashes and equal tails imply equal heads.
+func (s *Set) find(hash uint64, tail []byte) *slot {
+	tailed := len(tail) > 0
 	for at := s.home(hash); ; at = (at + 1) & (len(s.slots) - 1) {
 		entry := &s.slots[at]
-		if entry.number == 0 ||
-			entry.hash == hash && entry.tailed && string(s.Keys.Tail(int(entry.number-1))) == string(tail) {
-			return hash, entry
+		if entry.number == 0 || entry.hash == hash && entry.tailed == tailed &&
+			(!tailed || string(s.Keys.Tail(int(entry.number-1))) == string(tail)) {
+			return entry
 		}
 	}
 }

@@ -141,12 +141,15 @@ func (k Keys) load(rows []int32, words []uint64, depth int) bool {
 	}
 	found, offset := false, 8*(depth-1)
 	for i, row := range rows {
-		var word [8]byte
-		if tail := k.Tail(int(row)); len(tail) > offset {
-			copy(word[:], tail[offset:])
-			found = true
+		tail := k.Tail(int(row))
+		if len(tail) >= offset+8 {
+			words[i], found = binary.BigEndian.Uint64(tail[offset:]), true
+			continue
 		}
-		words[i] = binary.BigEndian.Uint64(word[:])
+		words[i] = 0
+		for at := offset; at < len(tail); at++ {
+			words[i], found = words[i]|uint64(tail[at])<<(56-8*(at-offset)), true
+		}
 	}
 	return found
 }

@@ -138,17 +138,11 @@ func (v *Vector) adopt(words []int64, source *Vector) {
 		return
 	}
 	used := source.ValueBytes()
-	if used < len(source.Data) {
+	if used < len(source.Data) || used == len(source.Data) && !slices.IsSorted(words[:min(len(words), 8)]) {
 		if used > MaxDataSize-len(v.Data) {
 			panic(ErrTooLarge)
 		}
-		data := slices.Grow(v.Data, used)
-		for i, word := range words {
-			if value := source.Bytes(i); word != 0 {
-				words[i], data = Ref(len(data), len(value)), append(data, value...)
-			}
-		}
-		v.Data = data
+		v.Data = gatherBytes(slices.Grow(v.Data, used+shortValue), words, source.Data)
 		return
 	}
 	// Values share their bytes or use them all, so one copy of Data is no larger.
@@ -158,6 +152,27 @@ func (v *Vector) adopt(words []int64, source *Vector) {
 			words[i] = word + shift
 		}
 	}
+}
+
+// shortValue is the length up to which a value is moved as a whole, without a call.
+const shortValue = 16
+
+// gatherBytes appends the values that words refer to in from, and points the words at
+// the copies. data must have room for them all and for shortValue bytes more.
+func gatherBytes(data []byte, words []int64, from []byte) []byte {
+	end, data := len(data), data[:cap(data)]
+	for i, word := range words {
+		start, length := int(word>>32), int(uint32(word))
+		if length == 0 {
+			continue
+		} else if length <= shortValue && start+shortValue <= len(from) {
+			*(*[shortValue]byte)(data[end:]) = [shortValue]byte(from[start:])
+		} else {
+			copy(data[end:], from[start:start+length])
+		}
+		words[i], end = Ref(end, length), end+length
+	}
+	return data[:end]
 }
 
 // Concat returns the values of parts, of which there is at least one, in memory of their own.

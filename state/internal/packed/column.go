@@ -208,7 +208,7 @@ func (c Column) Take(rows []int32) *vector.Vector {
 	e := c.encoded
 	v := &vector.Vector{Type: e.typ, Words: make([]int64, len(rows)), Data: e.data}
 	if e.layout == layoutWords {
-		e.words.gather(v.Words, rows)
+		e.words.scatter(v.Words, nil, rows)
 	} else {
 		for i, row := range rows {
 			v.Words[i] = e.reference(int(row))
@@ -224,15 +224,23 @@ func (c Column) Take(rows []int32) *vector.Vector {
 
 // Scatter copies the value at each of rows to the matching one of targets in dst, which holds zeros there.
 func (c Column) Scatter(dst *vector.Vector, targets, rows []int32) {
-	if e := c.encoded; e != nil && e.layout == layoutWords && !e.hasNulls && e.data == nil {
-		for i, row := range rows {
-			dst.Words[targets[i]] = e.words.at(int(row))
+	if e := c.encoded; e != nil && e.layout == layoutWords && e.data == nil {
+		e.words.scatter(dst.Words, targets, rows)
+		for i := 0; e.hasNulls && i < len(rows); i++ {
+			if e.nulls.at(int(rows[i])) != 0 {
+				dst.SetNull(int(targets[i]))
+			}
 		}
 		return
 	}
-	if v := c.plain; v != nil && v.Nulls == nil && v.Data == nil {
+	if v := c.plain; v != nil && v.Data == nil {
 		for i, row := range rows {
 			dst.Words[targets[i]] = v.Words[row]
+		}
+		for i := 0; v.Nulls != nil && i < len(rows); i++ {
+			if v.Nulls[rows[i]] {
+				dst.SetNull(int(targets[i]))
+			}
 		}
 		return
 	}

@@ -121,8 +121,22 @@ func (f *ints) decode(out []int64, from int) {
 	}
 }
 
-func (f *ints) gather(out []int64, rows []int32) {
+// scatter sets out[targets[i]] to the value at rows[i], or out[i] if targets is nil.
+// The loop is short so that many of its cache misses are in flight at once.
+func (f *ints) scatter(out []int64, targets, rows []int32) {
+	data, base, stride, width, shift := f.bits, f.base, f.stride, f.width, f.shift&63
+	mask := uint64(math.MaxUint64) >> (64 - width)
+	if width == 0 {
+		data = noBits[:]
+	}
 	for i, row := range rows {
-		out[i] = f.at(int(row))
+		bit := uint(row) * width
+		code := binary.LittleEndian.Uint64(data[bit/8:bit/8+8]) >> (bit % 8) & mask
+		if targets != nil {
+			i = int(targets[i])
+		}
+		out[i] = base + int64(row)*stride + int64(code<<shift)
 	}
 }
+
+var noBits [8]byte
