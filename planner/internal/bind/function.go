@@ -161,6 +161,9 @@ func (b *Binder) sideBySide(sets []setCall, numbered bool) (rows *logical.Node, 
 // tableFunction binds a function in FROM.
 func (b *Binder) tableFunction(from *sqlparse.TableFunc, s *scope) relation {
 	call := from.Call
+	if call.Name == "changes" {
+		fail(call, sqlerr.Unsupported("changes()"))
+	}
 	s = s.in("functions in FROM", 0)
 	var out relation
 	var position logical.ID
