@@ -32,8 +32,8 @@ type grouper struct {
 	unsortedSize int
 }
 
-// sortOverhead is roughly the bytes that sorting and folding take for each row.
-const sortOverhead = 64
+// foldBytes is roughly what sorting and folding take for each group: its old and new state, and scratch.
+func (o *aggregate) foldBytes() int { return 16*len(o.groups.types) + 48 }
 
 const trialRows = 1 << 18
 
@@ -72,16 +72,16 @@ func (g *grouper) add(feed int, b *vector.Batch) error {
 	var size int
 	if g.rows += b.Len; g.hashed != nil {
 		g.hash(feed, keyCols, b)
-		size = g.groups.MemorySize() + g.hashed.memorySize()
+		size = g.groups.MemorySize() + g.hashed.memorySize() + g.groups.Len()*g.op.foldBytes()
 	} else {
-		g.unsorted, g.unsortedSize = append(g.unsorted, b), g.unsortedSize+(sortOverhead+16*len(b.Cols))*b.Len
+		g.unsorted, g.unsortedSize = append(g.unsorted, b), g.unsortedSize+(g.op.foldBytes()+16*len(b.Cols))*b.Len
 		for _, col := range b.Cols {
 			g.unsortedSize += 2 * col.ValueBytes()
 		}
 		size = g.unsortedSize
 	}
 	// The first round is kept short, as it shows whether hashing would be better.
-	if int64(size) < 2*g.step.workMem() && (g.hashed != nil || g.folded || g.rows < trialRows) {
+	if int64(size) < 4*g.step.workMem() && (g.hashed != nil || g.folded || g.rows < trialRows) {
 		return nil
 	}
 	return g.fold()

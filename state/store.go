@@ -71,9 +71,9 @@ func Open(dir string, o Options) (*Store, *Root, error) {
 	memory := cmp.Or(o.MemoryLimit, 1<<30)
 	s := &Store{
 		unlock: sync.OnceValue(lock.Close), chunkRows: cmp.Or(o.ChunkRows, 1<<14), pageRows: cmp.Or(o.PageRows, 1<<12),
-		spillBytes: memory / 16, unwrittenLimit: memory / 6,
+		spillBytes: memory / 20, unwrittenLimit: memory / 8,
 	}
-	if s.disk, err = blob.Open(fs, dir, lock, memory/2); err != nil {
+	if s.disk, err = blob.Open(fs, dir, lock, memory*3/8); err != nil {
 		return nil, nil, errors.Join(err, s.unlock())
 	}
 	root, err := s.recover()

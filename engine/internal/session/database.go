@@ -23,7 +23,7 @@ const (
 	cachedTexts       = 256
 	longestCachedText = 8 << 10
 	// workMemShare is the part of the memory limit that work_mem defaults to.
-	workMemShare = 4
+	workMemShare = 32
 )
 
 // Database is what all sessions share. It is safe for concurrent use.
@@ -64,6 +64,7 @@ func Open(dir string, inMemory bool, config *tuning.Config) (_ *Database, err er
 		Manager: txn.NewManager(runtime, catalog.Snapshot{Root: root, Catalog: definitions}),
 		Dialect: config.Dialect, cache: map[string][]*Statement{},
 	}
+	d.Transient = inMemory
 	if err := d.dropSchemas(context.Background(), context.Background(), catalog.IsTemporarySchema); err != nil {
 		return nil, err
 	}
