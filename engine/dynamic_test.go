@@ -136,6 +136,17 @@ func TestReplacingADefinition(t *testing.T) {
 	assert.Equal(t, "n|3", query(t, db, "SELECT * FROM top"))
 }
 
+// Until its next REFRESH, a paused table's rows need not be what its new query promises.
+func TestReplacingAPausedTable(t *testing.T) {
+	db := open(t, `CREATE TABLE t (v int) WITH (append_only); INSERT INTO t VALUES (1), (1), (5);
+		CREATE DYNAMIC TABLE d WITH (auto_refresh_enable = false) AS SELECT v FROM t; REFRESH TABLE d;
+		ALTER DYNAMIC TABLE d AS SELECT DISTINCT v FROM t WHERE v < 5;
+		CREATE MATERIALIZED VIEW top AS SELECT max(v) FROM d`, noBackground)
+	assert.Equal(t, "1 5", query(t, db, "SELECT DISTINCT v FROM d ORDER BY v"))
+	exec(t, db, "REFRESH TABLE d")
+	assert.Equal(t, "1", query(t, db, "SELECT * FROM top"))
+}
+
 func TestIndexesOnDynamicTables(t *testing.T) {
 	db := open(t, `CREATE TABLE t (k int, v int); INSERT INTO t VALUES (1, 5), (2, 6);
 		CREATE MATERIALIZED VIEW d AS SELECT k, sum(v) AS v FROM t GROUP BY k;

@@ -169,10 +169,12 @@ func (s Snapshot) Describe(entry *Entry) (*planner.Relation, error) {
 			relation.Keys = append(relation.Keys, planner.Key{Name: index.Name, Columns: positions})
 		}
 	}
-	if dynamic := entry.Dynamic; dynamic != nil {
-		describeResult(relation, dynamic)
+	object := s.Root.Object(entry.ID)
+	// A paused table that was given a new query still holds the old one's rows.
+	if entry.Dynamic != nil && (object.Derived != nil || object.Table == nil || object.Table.Rows() == 0) {
+		describeResult(relation, entry.Dynamic)
 	}
-	if object := s.Root.Object(entry.ID); object != nil && object.Table != nil {
+	if object != nil && object.Table != nil {
 		relation.Rows = float64(object.Table.Rows())
 		for i := range relation.Columns {
 			relation.Columns[i].Distinct = object.Table.EstimateDistinct(relation.Columns[i].Slot)

@@ -56,6 +56,8 @@ const refreshLocks = 64
 // Manager is the shared state of an open database. It is safe for concurrent use.
 type Manager struct {
 	*refresh.Runtime
+	// Transient is set if the store ends with the manager, so that Close need not save anything.
+	Transient bool
 
 	// The locks are channels so that waiting for one can be cancelled.
 	writer     chan struct{}
@@ -113,7 +115,7 @@ func (m *Manager) Close() error {
 	settle := m.settle
 	m.mutex.Unlock()
 	err := settle()
-	if err == nil && m.failure() == nil {
+	if err == nil && m.failure() == nil && !m.Transient {
 		err = m.Store.Checkpoint(m.Visible().Root)
 	}
 	if closeErr := m.Store.Close(); err == nil {
