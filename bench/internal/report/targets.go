@@ -116,6 +116,9 @@ func (j *judge) longTargets() {
 	for _, w := range []string{"scale-medium", "scale-large"} {
 		j.compare(w, "append-0.1%", medianTime, "scale-small", j.own("scale-small", "append-0.1%"), 1/1.5)
 	}
+	for _, w := range []string{"cold-large", "cold-swapped"} {
+		j.compare(w, "append-0.1%", medianTime, "cold-small", j.own("cold-small", "append-0.1%"), 1/1.5)
+	}
 	for _, w := range []string{"memory-groups", "memory-join", "memory-insert"} {
 		j.peakWithin(w, gigabyte)
 	}

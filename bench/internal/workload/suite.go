@@ -77,13 +77,17 @@ func longSuite(rows int64, tenth Case) []*Workload {
 	long := []*Workload{
 		scale("scale-small", rows/10), scale("scale-medium", rows), scale("scale-large", 10*rows),
 		manyGroups, twinJoin, oneInsert,
+		timeline("cold-small", rows/10, "at, k", tenth),
+		timeline("cold-large", 2*rows, "at, k", tenth), timeline("cold-swapped", 2*rows, "k, at", tenth),
 		join("join-large", published.title(), published, Case{Name: "append-1%", Kind: Append, Rows: rows / 10, Steps: 3}),
 		aggregate("steady-updates", "updating the same "+Count(rows/10)+" rows again and again",
 			aggregateShape{rows: rows / 10, groups: rows / 100, mutable: true}, updates...),
 		aggregate("steady-commits", Count(rows/10)+" commits of one row", aggregateShape{rows: rows / 10, groups: rows / 100}, singles...),
 	}
 	for _, w := range long {
-		w.Long = true
+		if w.Long = true; w.RestOfKey != "" {
+			w.MemoryLimit = smallBudget
+		}
 	}
 	return long
 }

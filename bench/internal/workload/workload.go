@@ -30,8 +30,10 @@ type Workload struct {
 	// Tables begins with the facts, which appends, updates and deletes go to.
 	Tables     []Table
 	AppendOnly bool
-	// Query defines the result. Its first column is unique.
+	// Query defines the result. Its first column is unique, or is so given RestOfKey.
 	Query string
+	// RestOfKey, if set, is a condition that a look-up needs besides the first column.
+	RestOfKey string
 	// Output is the result's columns.
 	Output []Column
 	// Views is the number of results that Deltaloom keeps.
@@ -67,7 +69,11 @@ func (w *Workload) Facts() Table { return w.Tables[0] }
 
 // Lookup returns the query that reads one row of a result by its key.
 func (w *Workload) Lookup(result string) string {
-	return fmt.Sprintf("SELECT %s FROM %s WHERE %s = $1", strings.Join(names(w.Output), ", "), result, w.Output[0].Name)
+	query := fmt.Sprintf("SELECT %s FROM %s WHERE %s = $1", strings.Join(names(w.Output), ", "), result, w.Output[0].Name)
+	if w.RestOfKey != "" {
+		query += " AND " + w.RestOfKey
+	}
+	return query
 }
 
 // Kind is a kind of step.

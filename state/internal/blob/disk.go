@@ -39,7 +39,7 @@ type Disk struct {
 func Open(fs vfs.FS, dir string, lock *pebble.Lock, memory int64) (*Disk, error) {
 	memtable := min(max(memory/16, 1<<20), 32<<20)
 	options := &pebble.Options{
-		FS:                          orderedFS{fs},
+		FS:                          paddedFS{orderedFS{fs}},
 		Lock:                        lock,
 		Logger:                      quietLogger{},
 		EventListener:               &pebble.EventListener{DataCorruption: func(pebble.DataCorruptionInfo) {}},
