@@ -19,7 +19,7 @@ type relation struct {
 // from returns a FROM clause without the keyword.
 func (g *generator) from(outer columns) relation {
 	left := g.fromItem(outer)
-	for first := true; left.rows <= g.maxRows/8 && g.chance(45) && g.spend(); first = false {
+	for first := true; left.rows <= g.maxRows/8 && g.chance(55) && g.spend(); first = false {
 		if g.fullChance(20) {
 			left = g.lateralJoin(left, outer)
 			continue
@@ -117,9 +117,9 @@ func (g *generator) joinUsing(left, right relation) (relation, bool) {
 
 func (g *generator) lateralJoin(left relation, outer columns) relation {
 	var right relation
-	if g.chance(25) {
+	if g.chance(40) {
 		alias := g.name("r")
-		call := g.oneOf("unnest(<a>)", "generate_series(1, <i> % 4)")
+		call := g.oneOf("unnest(<a>)", "unnest(ARRAY[<i>, <i>])", "generate_series(1, <i> % 4)", "generate_series(0, <i> % 3)")
 		call = g.fill(call, scope{local: left.columns}, integer, 0)
 		right = relation{call + " " + alias + " (i1)", named([]kind{integer}).qualified(alias), 2}
 	} else {

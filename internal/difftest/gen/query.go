@@ -15,11 +15,11 @@ func (g *generator) query(want []kind, outer columns) relation {
 	switch {
 	case g.chance(10) && g.spend():
 		q = g.with(want, outer)
-	case g.fullChance(5) && g.spend():
+	case g.fullChance(8) && g.spend():
 		q = g.recursive(want, outer)
 	case (g.chance(12) || g.fullChance(12)) && g.spend():
 		q = g.setOperation(want, outer)
-	case g.fullChance(7):
+	case g.fullChance(10):
 		q = g.rankFilter(want, outer)
 	default:
 		q = g.selectFrom(g.from(outer), want, outer)
@@ -37,7 +37,7 @@ func (g *generator) withBody(clause string, cte relation, want []kind, outer col
 	g.relations = append(g.relations, cte)
 	defer func() { g.relations = g.relations[:len(g.relations)-1] }()
 	source := g.aliased(cte)
-	if g.chance(50) {
+	if g.chance(35) {
 		source = g.from(outer)
 	}
 	body := g.selectFrom(source, want, outer)
@@ -49,15 +49,29 @@ func (g *generator) withBody(clause string, cte relation, want []kind, outer col
 func (g *generator) recursive(want []kind, outer columns) relation {
 	name := g.name("cte")
 	pair := []kind{integer, integer}
-	seeds, edges := g.query(pair, nil), g.query(pair, nil)
+	seeds, edges := g.edges(), g.edges()
 	form := "SELECT DISTINCT s.i1::bigint, s.i2::bigint FROM (%[2]s) s UNION " +
-		"SELECT w.i1, e.i2 FROM %[1]s w JOIN (%[3]s) e ON e.i1 = w.i2"
+		"SELECT w.i1, e.i2 FROM %[1]s w JOIN (%[3]s) e ON e.i1 = w.i2" +
+		script.Optional(g.oneOf("", "", " AND e.i2 <> w.i1", " WHERE w.i1 < 4", " WHERE NOT EXISTS (SELECT FROM (%[2]s) x WHERE x.i1 = e.i2 + 3)"))
 	if seeds.rows*edges.rows < 150 && g.chance(35) {
 		form = "SELECT 0, s.i2::bigint FROM (%[2]s) s UNION ALL " +
 			"SELECT w.i1 + 1, e.i2 FROM %[1]s w JOIN (%[3]s) e ON e.i1 = w.i2 WHERE w.i1 < 2"
 	}
 	clause := fmt.Sprintf("WITH RECURSIVE %[1]s (i1, i2) AS ("+form+") ", name, seeds.sql, edges.sql)
 	return g.withBody(clause, relation{name, named(pair), 40}, want, outer)
+}
+
+// edges returns pairs of integers, mostly over so few nodes that they form paths and cycles.
+func (g *generator) edges() relation {
+	pair := []kind{integer, integer}
+	if g.chance(25) {
+		return g.query(pair, nil)
+	}
+	source := g.fromItem(nil)
+	s := scope{local: source.columns}
+	sql := fmt.Sprintf("SELECT %s %% 6 AS i1, (%s + %s + 1) %% 6 AS i2 FROM %s%s",
+		g.leaf(s, integer), g.leaf(s, integer), g.leaf(s, integer), source.sql, g.where(s))
+	return relation{sql, named(pair), source.rows}
 }
 
 func (g *generator) setOperation(want []kind, outer columns) relation {
