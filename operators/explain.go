@@ -85,8 +85,9 @@ const longestLabel = 60
 
 // columnNames calls a column that has no name by its expression, or else by its position.
 func columnNames(n *plan.Node) []string {
+	keepsColumns := n.Filter != nil || n.Sort != nil || n.TopN != nil || n.Window != nil
 	var below []string
-	if n.Project != nil || n.Filter != nil {
+	if keepsColumns || n.Project != nil {
 		below = columnNames(n.Inputs[0])
 	}
 	names := make([]string, len(n.Columns))
@@ -94,7 +95,7 @@ func columnNames(n *plan.Node) []string {
 		switch {
 		case column.Name != "":
 			names[i] = column.Name
-		case n.Filter != nil:
+		case keepsColumns && i < len(below):
 			names[i] = below[i]
 		case n.Project != nil:
 			names[i] = expr.FormatOperand(n.Project.Exprs[i], below)

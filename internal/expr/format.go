@@ -21,6 +21,15 @@ func Format(e *Expr, names []string) string {
 	return text
 }
 
+// FormatOperand is Format with parentheses if the text would need them inside another expression.
+func FormatOperand(e *Expr, names []string) string {
+	text, loose := format(e, names)
+	if loose {
+		return "(" + text + ")"
+	}
+	return text
+}
+
 // format also reports whether the text needs parentheses to be an operand.
 func format(e *Expr, names []string) (text string, loose bool) {
 	bare, operands := make([]string, len(e.Args)), make([]string, len(e.Args))
