@@ -42,8 +42,10 @@ func forEachCase(t *testing.T, reference *Postgres) {
 			require.Positive(t, asWritten.Compared, "the case has no view")
 			manual := Runner{Postgres: reference, Manual: true}
 			require.NoError(t, manual.Run(history), "with manual refresh and reopening")
-			history.Settings = script.Settings{ChunkRows: 2, PageRows: 2}
-			require.NoError(t, asWritten.Run(history), "with tiny chunks and pages")
+			if history.Settings == (script.Settings{}) {
+				history.Settings = script.Settings{ChunkRows: 2, PageRows: 2}
+				require.NoError(t, asWritten.Run(history), "with tiny chunks and pages")
+			}
 		})
 	}
 }
