@@ -97,3 +97,12 @@ func rowsReadByChange(t *testing.T, size int, definition, change string) int {
 	require.NoError(t, err)
 	return rows
 }
+
+func TestOnlyWholePartitionFramesAreLimitedByMemory(t *testing.T) {
+	db := open(t, "CREATE TABLE t AS SELECT i, repeat('x', 1000) || i AS pad FROM generate_series(1, 20000) i", engine.WithMemoryLimit(16<<20))
+	const windowed = "SELECT max(n), count(pad) FROM (SELECT pad, count(*) OVER (%s) AS n FROM t) w"
+	assert.Equal(t, "20000|20000", query(t, db, fmt.Sprintf(windowed, "ORDER BY i")))
+	assert.Equal(t, "10|20000", query(t, db, fmt.Sprintf(windowed, "ORDER BY i ROWS 9 PRECEDING")))
+	assert.Equal(t, "2000|20000", query(t, db, fmt.Sprintf(windowed, "PARTITION BY i % 10")))
+	assert.Contains(t, fails(t, db, "53200", fmt.Sprintf(windowed, "")).Error(), "window function")
+}
