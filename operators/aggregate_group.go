@@ -1,7 +1,7 @@
 package operators
 
 import (
-	"slices"
+	"runtime"
 
 	"github.com/deltaloom/deltaloom/internal/keys"
 	"github.com/deltaloom/deltaloom/internal/parallel"
@@ -22,20 +22,25 @@ type grouper struct {
 	rows   int
 	folded bool
 
-	// hashed is nil while sorting.
-	hashed  *groupChange
-	groups  keys.Set
-	numbers []int32
-	memo    wordMemo
+	// hashers is empty while sorting. A build has one for each core, and any other step just one.
+	hashers []*hasher
+	// waiting holds the rows that are not hashed or sorted yet, and waitingSize what they will take.
+	waiting     []fedRows
+	waitingSize int
+}
 
-	unsorted     []*vector.Batch
-	unsortedSize int
+type fedRows struct {
+	feed int
+	rows *vector.Batch
 }
 
 // foldBytes is roughly what sorting and folding take for each group: its old and new state, and scratch.
 func (o *aggregate) foldBytes() int { return 16*len(o.groups.types) + 48 }
 
-const trialRows = 1 << 18
+const (
+	trialRows         = 1 << 18
+	batchesPerHandOff = 16
+)
 
 func (o *aggregate) advance(s *step) error {
 	o.touched.in(s).done = true
@@ -45,11 +50,11 @@ func (o *aggregate) advance(s *step) error {
 		g.members = append(g.members, set.tree.after(s).NewWriter().Using(s.Workers))
 	}
 	if g.mustHash() {
-		g.hashed = o.newGroupChange()
+		g.startHashing()
 	}
 	if s.isBuild() && len(o.keyTypes) == 0 {
 		// A row that no call sees keeps the only group in existence.
-		g.hash(-1, nil, oneRow)
+		g.hashers[0].add(-1, nil, oneRow)
 	}
 	for i, f := range o.feeds {
 		if err := f.op.changes(s, func(b *vector.Batch) error { return g.add(i, b) }); err != nil {
@@ -66,25 +71,56 @@ func (g *grouper) add(feed int, b *vector.Batch) error {
 	if err := g.writeMembers(feed, keyCols, b); err != nil {
 		return err
 	}
-	if g.hashed == nil && g.rows == 0 && repeatsOften(keyCols, b.Len) {
-		g.hashed = g.op.newGroupChange()
+	if len(g.hashers) == 0 && g.rows == 0 && repeatsOften(keyCols, b.Len) {
+		g.startHashing()
 	}
-	var size int
-	if g.rows += b.Len; g.hashed != nil {
-		g.hash(feed, keyCols, b)
-		size = g.groups.MemorySize() + g.hashed.memorySize() + g.groups.Len()*g.op.foldBytes()
-	} else {
-		g.unsorted, g.unsortedSize = append(g.unsorted, b), g.unsortedSize+(g.op.foldBytes()+16*len(b.Cols))*b.Len
-		for _, col := range b.Cols {
-			g.unsortedSize += 2 * col.ValueBytes()
+	g.rows, g.waiting = g.rows+b.Len, append(g.waiting, fedRows{feed, b})
+	g.waitingSize += (g.op.foldBytes() + 16*len(b.Cols)) * b.Len
+	for _, col := range b.Cols {
+		g.waitingSize += 2 * col.ValueBytes()
+	}
+	limit := 4 * g.step.workMem()
+	if len(g.hashers) == 0 {
+		// The first round is kept short, as it shows whether hashing would be better.
+		if int64(g.waitingSize) < limit && (g.folded || g.rows < trialRows) {
+			return nil
 		}
-		size = g.unsortedSize
+		return g.fold()
 	}
-	// The first round is kept short, as it shows whether hashing would be better.
-	if int64(size) < 4*g.step.workMem() && (g.hashed != nil || g.folded || g.rows < trialRows) {
+	if len(g.hashers) > 1 && len(g.waiting) < batchesPerHandOff*len(g.hashers) && int64(g.waitingSize) < limit/2 {
+		return nil
+	}
+	if err := g.hashWaiting(); err != nil {
+		return err
+	}
+	for _, h := range g.hashers {
+		limit -= int64(h.groups.MemorySize() + h.change.memorySize() + h.groups.Len()*g.op.foldBytes())
+	}
+	if limit > 0 {
 		return nil
 	}
 	return g.fold()
+}
+
+func (g *grouper) startHashing() {
+	for len(g.hashers) == 0 || g.step.isBuild() && len(g.hashers) < min(g.step.Workers, runtime.GOMAXPROCS(0)) {
+		g.hashers = append(g.hashers, &hasher{change: g.op.newGroupChange()})
+	}
+}
+
+func (g *grouper) hashWaiting() error {
+	waiting, rows := g.waiting, 0
+	for _, w := range waiting {
+		rows += w.rows.Len
+	}
+	g.waiting, g.waitingSize = nil, 0
+	parts := parallel.Parts(rows, len(g.hashers))
+	return parallel.Do(parts, func(part int) error {
+		for _, w := range waiting[part*len(waiting)/parts : (part+1)*len(waiting)/parts] {
+			g.hashers[part].add(w.feed, vector.Pick(w.rows.Cols, g.op.feeds[w.feed].keyCols), w.rows)
+		}
+		return nil
+	})
 }
 
 // repeatsOften judges from a sample whether there are no more than a few thousand groups.
@@ -114,48 +150,6 @@ func (g *grouper) writeMembers(feed int, keyCols []*vector.Vector, b *vector.Bat
 	return nil
 }
 
-func (g *grouper) hash(feed int, keyCols []*vector.Vector, b *vector.Batch) {
-	g.numbers = slices.Grow(g.numbers[:0], b.Len)[:b.Len]
-	if !g.memo.number(keyCols, g.numbers, g.number) {
-		g.number(keyCols, g.numbers)
-	}
-	g.hashed.add(feed, g.numbers, b)
-}
-
-// number writes the group of each row to numbers.
-func (g *grouper) number(keyCols []*vector.Vector, numbers []int32) {
-	g.hashed.open(keyCols, g.groups.Add(keys.Of(len(numbers), keyCols...), numbers))
-}
-
-// wordMemo speeds up grouping by one text column whose values share their bytes,
-// as after a join or from a dictionary: rows with the same word are in the same group.
-type wordMemo struct {
-	data   []byte
-	words  keys.Set
-	groups []int32
-}
-
-// number is false if the memo does not apply. It calls slow only for words that it has not met.
-func (m *wordMemo) number(keyCols []*vector.Vector, numbers []int32, slow func([]*vector.Vector, []int32)) bool {
-	if len(keyCols) != 1 || 2*len(keyCols[0].Data) >= keyCols[0].ValueBytes() {
-		return false
-	}
-	col := keyCols[0]
-	if !vector.SameBuffer(col.Data, m.data) {
-		*m = wordMemo{data: col.Data}
-	}
-	words := &vector.Vector{Type: vector.Int8.Type(), Words: col.Words, Nulls: col.Nulls}
-	if firsts := m.words.Add(keys.Of(len(numbers), words), numbers); len(firsts) > 0 {
-		groups := make([]int32, len(firsts))
-		slow([]*vector.Vector{col.Take(firsts)}, groups)
-		m.groups = append(m.groups, groups...)
-	}
-	for i, number := range numbers {
-		numbers[i] = m.groups[number]
-	}
-	return true
-}
-
 // fold merges what has been gathered into the stored groups.
 func (g *grouper) fold() (err error) {
 	o, s := g.op, g.step
@@ -164,47 +158,46 @@ func (g *grouper) fold() (err error) {
 			return err
 		}
 	}
-	var round []foldedGroups
-	if g.groups.Len() > 0 {
-		round, err = g.foldHashed()
-	} else if len(g.unsorted) > 0 {
-		round, err = g.foldSorted()
+	groups := 0
+	store := func(round []foldedGroups, err error) error {
+		if err != nil {
+			return err
+		}
+		parts := make([]state.Entries, len(round))
+		for i, f := range round {
+			parts[i], groups = state.Entries{Keys: f.keys, Rows: f.current}, groups+f.keys.Len()
+			s.Stats.RowsRead += f.membersRead
+		}
+		if s.trees[o.groups.index], err = o.groups.after(s).Put(parts...); err != nil || s.isBuild() {
+			return err
+		}
+		s.Stats.RowsRead += int64(groups)
+		return o.touched.in(s).add(s, round)
 	}
-	if err != nil || round == nil {
-		return err
+	if len(g.hashers) > 0 {
+		err = g.hashWaiting()
+	} else if len(g.waiting) > 0 {
+		err = store(g.foldSorted())
 	}
-	parts, groups := make([]state.Entries, len(round)), 0
-	for i, f := range round {
-		parts[i], groups = state.Entries{Keys: f.keys, Rows: f.current}, groups+f.keys.Len()
-		s.Stats.RowsRead += f.membersRead
-	}
-	if s.trees[o.groups.index], err = o.groups.after(s).Put(parts...); err != nil {
-		return err
+	for _, h := range g.hashers {
+		if err == nil && h.groups.Len() > 0 {
+			err = store(h.fold(s))
+		}
 	}
 	repeated := g.rows >= 2*groups
 	if *g = (grouper{op: o, step: s, members: g.members, folded: true}); repeated || g.mustHash() {
-		g.hashed = o.newGroupChange()
+		g.startHashing()
 	}
-	if s.isBuild() {
-		return nil
-	}
-	s.Stats.RowsRead += int64(groups)
-	return o.touched.in(s).add(s, round)
-}
-
-func (g *grouper) foldHashed() ([]foldedGroups, error) {
-	sorted, order := g.groups.Keys.Sorted()
-	round := make([]foldedGroups, parallel.Parts(len(order), g.step.Workers))
-	return round, parallel.Do(len(round), func(part int) (err error) {
-		from, to := part*len(order)/len(round), (part+1)*len(order)/len(round)
-		round[part], err = g.hashed.fold(g.step, sorted.Slice(from, to), order[from:to])
-		return err
-	})
+	return err
 }
 
 func (g *grouper) foldSorted() ([]foldedGroups, error) {
-	o, all := g.op, vector.ConcatSharedBatches(g.unsorted...)
-	g.unsorted = nil
+	batches := make([]*vector.Batch, len(g.waiting))
+	for i, w := range g.waiting {
+		batches[i] = w.rows
+	}
+	o, all := g.op, vector.ConcatSharedBatches(batches...)
+	g.waiting = nil
 	keyCols := vector.Pick(all.Cols, o.feeds[0].keyCols)
 	unsorted := keys.Of(all.Len, keyCols...)
 	ranges := unsorted.Partition(parallel.Parts(all.Len, g.step.Workers))
