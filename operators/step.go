@@ -127,9 +127,10 @@ func bySign(b *vector.Batch) (retracted, inserted *vector.Batch) {
 	for _, weight := range b.Weights {
 		negatives += int(uint64(weight) >> 63)
 	}
-	if negatives == 0 {
+	switch negatives {
+	case 0:
 		return nil, b
-	} else if negatives == b.Len {
+	case b.Len:
 		return b, nil
 	}
 	return b.Take(rowsWhere(b.Len, func(i int) bool { return b.Weights[i] < 0 })),

@@ -211,3 +211,30 @@ func TestASecondOpenerIsRefused(t *testing.T) {
 	require.Equal(t, sqlerr.ObjectInUse, sqlerr.CodeOf(err))
 	require.NoError(t, store.Close())
 }
+
+// With every column and page taken off the disk, only a read can tell.
+func TestOpeningReadsNoRows(t *testing.T) {
+	fs := vfs.NewMem()
+	store, root := tinyStore(t, Options{FS: fs})
+	w := newTestTable(t, store).NewWriter()
+	ids := vector.New(vector.Int8.Type(), 100)
+	for i := range ids.Words {
+		ids.Words[i] = int64(i)
+	}
+	require.NoError(t, w.Append(vector.NewBatch(ids, texts("same").Repeat(0, ids.Len()))))
+	table, err := w.Finish()
+	require.NoError(t, err)
+	root = root.With(1, &Object{Table: table})
+	require.NoError(t, store.Checkpoint(root))
+	root.Object(1).eachBlob(func(h *blob.Handle) {
+		wait, err := store.disk.Set([]byte("x"), nil, blob.Key('b', h.ID()), blob.Key('b', h.ID()+1))
+		require.NoError(t, err)
+		require.NoError(t, wait())
+	})
+	require.NoError(t, store.Close())
+
+	_, root = tinyStore(t, Options{FS: fs})
+	require.EqualValues(t, 100, root.Object(1).Table.Rows())
+	err = root.Object(1).Table.Scan([]int{0}, nil, func(*vector.Batch) error { return nil })
+	require.Equal(t, sqlerr.DataCorrupted, sqlerr.CodeOf(err))
+}
