@@ -160,6 +160,22 @@ func TestAppendAndApply(t *testing.T) {
 	assert.Equal(t, "1|10 2|8", query(t, db, "SELECT * FROM sums ORDER BY k"))
 }
 
+func TestAnUpsertThatChangesNothingSuitsAnAppendOnlyTable(t *testing.T) {
+	db := open(t, "CREATE TABLE t (id int PRIMARY KEY, v text) WITH (append_only); INSERT INTO t VALUES (1, 'a'), (2, NULL)")
+	const upsert = " ON CONFLICT (id) DO UPDATE SET v = excluded.v RETURNING id"
+	assert.Equal(t, "1 3 2", query(t, db, "INSERT INTO t VALUES (1, 'a'), (3, 'c'), (2, NULL)"+upsert))
+	fails(t, db, "55000", "INSERT INTO t VALUES (1, 'a'), (2, 'b')"+upsert)
+	assert.Equal(t, "1|a 2|NULL 3|c", query(t, db, "SELECT * FROM t ORDER BY id"))
+}
+
+func TestListingTablesAndColumns(t *testing.T) {
+	db := open(t, `CREATE SCHEMA s; CREATE TABLE s.t (gone int, id int PRIMARY KEY, v numeric(4,1)) WITH (append_only);
+		ALTER TABLE s.t DROP gone; CREATE VIEW w AS SELECT v FROM s.t`)
+	exec(t, newSession(t, db), "CREATE TEMP TABLE private (v int)")
+	assert.Equal(t, "s|t|table|t public|w|view|f", query(t, db, "SELECT * FROM system.tables"))
+	assert.Equal(t, "s|t|id|1|integer|t s|t|v|2|numeric(4,1)|f public|w|v|1|numeric(4,1)|f", query(t, db, "SELECT * FROM system.columns"))
+}
+
 func TestRunScript(t *testing.T) {
 	s := newSession(t, open(t, ""))
 	var commands []string

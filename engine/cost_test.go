@@ -104,5 +104,5 @@ func TestOnlyWholePartitionFramesAreLimitedByMemory(t *testing.T) {
 	assert.Equal(t, "20000|20000", query(t, db, fmt.Sprintf(windowed, "ORDER BY i")))
 	assert.Equal(t, "10|20000", query(t, db, fmt.Sprintf(windowed, "ORDER BY i ROWS 9 PRECEDING")))
 	assert.Equal(t, "2000|20000", query(t, db, fmt.Sprintf(windowed, "PARTITION BY i % 10")))
-	assert.Contains(t, fails(t, db, "53200", fmt.Sprintf(windowed, "")).Error(), "window function")
+	assert.Contains(t, fails(t, db, "53200", fmt.Sprintf(windowed, "")).Message, "window function")
 }

@@ -98,6 +98,7 @@ func TestModes(t *testing.T) {
 	assert.Equal(t, "full incremental", query(t, db, modes))
 	assert.Contains(t, query(t, db, "EXPLAIN REFRESH TABLE noisy"), "random")
 	assert.Contains(t, fails(t, db, "0A000", "REFRESH TABLE noisy WITH (refresh_mode = 'incremental')").Message, "random")
+	assert.Contains(t, fails(t, db, "0A000", "VERIFY TABLE noisy").Message, "random")
 	fails(t, db, "0A000", "ALTER TABLE noisy SET (auto_refresh_mode = 'incremental')")
 
 	exec(t, db, "ALTER TABLE total SET (auto_refresh_mode = 'FULL'); INSERT INTO t VALUES (2)")
@@ -169,7 +170,7 @@ func TestRefreshSettings(t *testing.T) {
 	exec(t, db, "UPDATE t SET n = 3")
 	assert.Equal(t, "3", query(t, db, "SELECT * FROM d"))
 
-	assert.Contains(t, fails(t, db, "22023", "ALTER TABLE d SET (refresh_guc_wrok_mem = '1MB')").Hint, "refresh_guc_work_mem")
+	assert.Contains(t, fails(t, db, "22023", "ALTER TABLE d SET (refresh_guc_workmem = '1MB')").Hint, "refresh_guc_work_mem")
 	for _, option := range []string{"refresh_guc_work_mem = 'much'", "freshness = '-1 minute'", "freshness = soon", "computing_resource = cloud", "auto_refresh_enable = 2"} {
 		fails(t, db, "22023", "ALTER TABLE d SET ("+option+")")
 	}

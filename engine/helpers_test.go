@@ -78,16 +78,16 @@ func query(t testing.TB, r runner, sql string, args ...any) string {
 	return text
 }
 
-func requireCode(t *testing.T, code string, err error) *engine.Error {
+func requireCode(t *testing.T, code string, err error) engine.Error {
 	t.Helper()
 	var failure *engine.Error
 	require.ErrorAs(t, err, &failure)
 	require.Equal(t, code, failure.Code, failure.Error())
-	return failure
+	return *failure
 }
 
 // fails requires a statement to fail with a SQLSTATE.
-func fails(t *testing.T, r runner, code, sql string, args ...any) *engine.Error {
+func fails(t *testing.T, r runner, code, sql string, args ...any) engine.Error {
 	t.Helper()
 	_, err := r.Exec(t.Context(), sql, args...)
 	return requireCode(t, code, err)

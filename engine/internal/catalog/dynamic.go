@@ -20,7 +20,9 @@ type Dynamic struct {
 	Incremental bool
 	// FullReason says why a table in mode auto is not Incremental.
 	FullReason string `json:",omitempty"`
-	Zone       string
+	// Volatile names a function that makes two runs of the query differ, if there is one.
+	Volatile string `json:",omitempty"`
+	Zone     string
 	// Inputs are the tables and dynamic tables that Plan scans, in order of id.
 	Inputs []uint64 `json:",omitempty"`
 	// Indexes are those that maintenance borrows from each input.

@@ -7,6 +7,8 @@ const (
 	DynamicTablesID uint64 = firstSystemID + iota
 	RefreshHistoryID
 	DependenciesID
+	TablesID
+	ColumnsID
 )
 
 const firstSystemID = 1 << 48
@@ -26,6 +28,13 @@ var systemTables = []*Entry{
 	}),
 	systemTable(DependenciesID, "dependencies", []systemColumn{
 		{"table_name", vector.Text}, {"depends_on", vector.Text}, {"kind", vector.Text},
+	}),
+	systemTable(TablesID, "tables", []systemColumn{
+		{"table_schema", vector.Text}, {"table_name", vector.Text}, {"kind", vector.Text}, {"append_only", vector.Bool},
+	}),
+	systemTable(ColumnsID, "columns", []systemColumn{
+		{"table_schema", vector.Text}, {"table_name", vector.Text}, {"column_name", vector.Text},
+		{"ordinal_position", vector.Int4}, {"data_type", vector.Text}, {"not_null", vector.Bool},
 	}),
 }
 

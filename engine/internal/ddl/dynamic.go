@@ -89,6 +89,7 @@ func (e *Editor) plan(entry *catalog.Entry, dynamic catalog.Dynamic, query *sqlp
 		return err
 	}
 	dynamic.Plan, dynamic.Inputs, dynamic.ReadsClock = planned.Plan, catalog.Scanned(planned.Plan), catalog.ReadsClock(planned.Plan)
+	dynamic.Volatile = planned.Volatile
 	for _, id := range dynamic.Inputs {
 		if input := e.Catalog.Entry(id); input.Kind == catalog.SystemTable {
 			return sqlerr.Unsupported("a dynamic table over %s", input)

@@ -119,6 +119,9 @@ func (x *execution) verify(node *sqlparse.Verify) error {
 	if err != nil {
 		return err
 	}
+	if function := entry.Dynamic.Volatile; function != "" {
+		return sqlerr.At(sqlerr.Unsupported("VERIFY of a query that calls the volatile function %s", function), node.Pos())
+	}
 	program, err := entry.Dynamic.Program()
 	if err != nil {
 		return err

@@ -37,6 +37,16 @@ func (v View) Rows(table *catalog.Entry) (*vector.Batch, error) {
 		}
 	case catalog.DependenciesID:
 		rows = v.dependencies()
+	case catalog.TablesID:
+		for _, entry := range v.permanent() {
+			rows = append(rows, []any{entry.Schema, entry.Name, string(entry.Kind), entry.AppendOnly})
+		}
+	case catalog.ColumnsID:
+		for _, entry := range v.permanent() {
+			for i, column := range entry.Columns {
+				rows = append(rows, []any{entry.Schema, entry.Name, column.Name, i + 1, column.Type.String(), column.NotNull})
+			}
+		}
 	}
 	return Batch(table.Types(), rows...)
 }
@@ -142,12 +152,16 @@ func historyRow(record refresh.Record) []any {
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
+func (v View) permanent() []*catalog.Entry {
+	return slices.DeleteFunc(slices.Clone(v.Catalog.Entries()), (*catalog.Entry).IsTemporary)
+}
+
 func (v View) dependencies() [][]any {
 	var rows [][]any
-	for _, entry := range v.Catalog.Entries() {
+	for _, entry := range v.permanent() {
 		var seen []uint64
 		for _, binding := range entry.Bindings {
-			if !entry.IsTemporary() && !slices.Contains(seen, binding.ID) {
+			if !slices.Contains(seen, binding.ID) {
 				seen = append(seen, binding.ID)
 				input := v.Catalog.Entry(binding.ID)
 				rows = append(rows, []any{entry.DisplayName(), input.DisplayName(), string(input.Kind)})

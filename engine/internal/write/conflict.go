@@ -66,6 +66,16 @@ type matches struct {
 
 func (m matches) id(row int) int64 { return m.rows.Cols[0].Words[m.of[row]] }
 
+// equals reports whether the match of a proposed row is identical to row at of other.
+func (m matches) equals(row int, other *vector.Batch, at int) bool {
+	for i, col := range other.Cols {
+		if !vector.Identical(m.rows.Cols[1+i], int(m.of[row]), col, at) {
+			return false
+		}
+	}
+	return true
+}
+
 // upsert is one run of INSERT ... ON CONFLICT.
 type upsert struct {
 	*execution
@@ -176,14 +186,15 @@ func (u *upsert) insertOrUpdate(rows *vector.Batch) error {
 	}
 	candidates := vector.ConcatBatches(rows, updates)
 	candidateKeys := key.keysOf(candidates)
-	var chosen []int32
+	// An update to the same values counts, but stores nothing.
+	var chosen, stored []int32
 	var removed []int64
 	for row := range rows.Len {
 		if !key.hasNull(rows, row) && contains(written, candidateKeys, row) {
 			return sqlerr.WithHint(sqlerr.New(sqlerr.CardinalityViolation, "ON CONFLICT DO UPDATE command cannot affect row a second time"),
 				"make sure that no two proposed rows have the same key")
 		}
-		choice := row
+		choice, changes := row, true
 		// An existing row that was updated without being caught above has left this key.
 		if found.of[row] >= 0 && !u.updated[found.id(row)] {
 			if updateOf[row] < 0 {
@@ -191,19 +202,22 @@ func (u *upsert) insertOrUpdate(rows *vector.Batch) error {
 			}
 			choice = rows.Len + int(updateOf[row])
 			u.updated[found.id(row)] = true
-			removed = append(removed, found.id(row))
+			if changes = !found.equals(row, candidates, choice); changes {
+				removed = append(removed, found.id(row))
+			}
 		}
 		add(written, candidateKeys, choice)
-		chosen = append(chosen, int32(choice))
+		if chosen = append(chosen, int32(choice)); changes {
+			stored = append(stored, int32(choice))
+		}
 	}
 	if err := u.table.remove(removed); err != nil {
 		return err
 	}
-	final := candidates.Take(chosen)
-	if err := u.table.validate(final); err != nil {
+	if err := u.table.Insert(candidates.Take(stored)); err != nil {
 		return err
 	}
-	return u.storeAndReport(final)
+	return u.report(candidates.Take(chosen))
 }
 
 // updatesFor computes the new form of the existing rows that pass the WHERE
@@ -257,6 +271,9 @@ func (u *upsert) applyOne(row *vector.Batch) error {
 		}
 		if row, _, err = u.updatesFor(row, found); err != nil || row.Len == 0 {
 			return err
+		}
+		if found.equals(0, row, 0) {
+			return u.report(row)
 		}
 		if err := u.table.validate(row); err != nil {
 			return err
