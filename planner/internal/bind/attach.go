@@ -217,7 +217,7 @@ func (b *Binder) joinSubquery(input *logical.Node, o *occurrence) *logical.Node 
 		return b.Ref(input.Defines[0])
 	}
 	test, notNull := b.resolve(o.test), input.NotNull().Union(o.root.NotNull())
-	value := mark(o.root, test)
+	value := mark(b.againstExtreme(o.root, test))
 	if o.threeValued && !logical.IsNotNull(test, notNull) {
 		unknown := mark(b.unknownRows(o, test, notNull))
 		value = expr.Or(value, expr.And(unknown, expr.Null(vector.Bool.Type())))
@@ -226,6 +226,21 @@ func (b *Binder) joinSubquery(input *logical.Node, o *occurrence) *logical.Node 
 		o.values[id] = value
 	}
 	return input
+}
+
+// againstExtreme restates x < ANY (rows) as x < max(rows), and likewise the other
+// inequalities, so that each x is compared with one row.
+func (b *Binder) againstExtreme(rows *logical.Node, test *expr.Expr) (*logical.Node, *expr.Expr) {
+	fn := map[string]plan.AggregateFunc{"<": plan.Max, "<=": plan.Max, ">": plan.Min, ">=": plan.Min}[test.Name]
+	if fn == "" || !rows.Free().IsEmpty() || logical.Reads(test.Args[0]).Meets(rows.Outputs()) || !logical.IsMovable(test.Args[1]) {
+		return rows, test
+	}
+	rows, values := b.Materialize(rows, test.Args[1])
+	extreme := b.New(string(fn), test.Args[1].Type)
+	return &logical.Node{
+		Op: logical.Aggregate, Inputs: []*logical.Node{rows},
+		Defines: []logical.ID{extreme}, Aggregates: []plan.AggregateCall{{Func: fn, Args: values}},
+	}, logical.WithArgs(test, []*expr.Expr{test.Args[0], b.Ref(extreme)})
 }
 
 // unknownRows returns rows and a condition that one of them meets if test is NULL for a row of the subquery.

@@ -55,6 +55,9 @@ func (b *Binder) targets(items []sqlparse.SelectItem, s *scope) []target {
 			}
 			if t.value.Type.Kind == vector.Unknown {
 				t.untyped, t.value = t.value, expr.Typed(t.value)
+			} else if t.value.Op == expr.OpCast && t.value.Args[0].Op == expr.OpConst {
+				// A number too large for numeric can still become a float.
+				t.untyped = t.value
 			}
 			targets = append(targets, t)
 		}
@@ -166,6 +169,12 @@ func (b *Binder) selectBlock(sel *sqlparse.Select, orderBy []sqlparse.OrderItem,
 		later := []*expr.Expr{having, qualify}
 		node = b.group(node, groups, s, values, later)
 		having, qualify = later[0], later[1]
+		for i := range targets {
+			if values[i] != targets[i].value {
+				// It is a key now, which a grouping set may turn to NULL.
+				targets[i].untyped = nil
+			}
+		}
 	}
 	node = b.computeWindows(b.keep(node, having), blk.windows)
 	node = b.keep(b.expandSets(node, blk.sets), qualify)

@@ -69,3 +69,4 @@ SELECT id, (WITH t AS (SELECT y FROM b WHERE b.k = a.k) SELECT count(*) FROM t, 
 SELECT id, (SELECT count(*) FROM (SELECT DISTINCT y FROM b WHERE b.k = a.k) t), (SELECT count(*) FROM generate_series(1, a.k)) FROM a;
 SELECT (SELECT count(*) FROM b WHERE b.y < t.x), t.x, t.k FROM (SELECT x, k FROM a ORDER BY s DESC, id LIMIT 3) t;
 SELECT k, (SELECT count(*) FROM b WHERE b.id < count(a.id)) FROM a GROUP BY k;
+SELECT id, x > ALL (SELECT y FROM b), x >= ALL (SELECT y FROM b WHERE y > 0), x <= ALL (SELECT x FROM nothing), x > ANY (SELECT x FROM nothing), x >= ANY (SELECT u FROM b), s < ALL (SELECT v FROM c WHERE v > 'p') FROM a;
