@@ -1,7 +1,7 @@
 # BENCHFLAGS selects and tunes benchmarks; see make bench-quick BENCHFLAGS=-help.
 BENCHFLAGS ?=
 
-.PHONY: test lint bench bench-quick
+.PHONY: test lint bench bench-quick bench-tpch bench-auction
 
 test:
 	go test ./...
@@ -16,3 +16,9 @@ bench:
 
 bench-quick:
 	go -C bench run . -quick $(BENCHFLAGS)
+
+bench-tpch:
+	go -C bench run ./tpch $(BENCHFLAGS)
+
+bench-auction:
+	go -C bench run ./auction $(BENCHFLAGS)

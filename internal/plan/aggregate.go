@@ -20,8 +20,6 @@ const (
 	Sum AggregateFunc = "sum"
 	Min AggregateFunc = "min"
 	Max AggregateFunc = "max"
-	// Single is the argument of the group's only row, and an error if there are more.
-	Single AggregateFunc = "single"
 	// First is the argument, NULL or not, of the first row by OrderBy.
 	First AggregateFunc = "first"
 	// FloatVariance is the exact sum of squared deviations of a double precision
