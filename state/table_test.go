@@ -238,3 +238,18 @@ func TestOpeningReadsNoRows(t *testing.T) {
 	err = root.Object(1).Table.Scan([]int{0}, nil, func(*vector.Batch) error { return nil })
 	require.Equal(t, sqlerr.DataCorrupted, sqlerr.CodeOf(err))
 }
+
+func TestManyUncommittedWritesStayWithinTheMemoryLimit(t *testing.T) {
+	store, _ := tinyStore(t, Options{})
+	table := store.NewTable(indexTypes)
+	for range 3000 {
+		w := table.NewWriter()
+		require.NoError(t, w.Append(vector.NewBatch(vector.New(indexTypes[0], store.chunkRows))))
+		var err error
+		table, err = w.Finish()
+		require.NoError(t, err)
+	}
+	var unwritten int64
+	(&Object{Table: table}).eachBlob(func(h *blob.Handle) { unwritten += h.Unwritten() })
+	require.Less(t, unwritten, int64(16<<10))
+}

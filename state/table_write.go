@@ -101,6 +101,11 @@ func (w *Writer) Finish() (*Table, error) {
 	if err := w.purgeIndexes(); err != nil {
 		return nil, err
 	}
+	if w.sealedBytes > 0 {
+		if err := w.table.spillBacklog(); err != nil {
+			return nil, err
+		}
+	}
 	table := w.table
 	return &table, nil
 }
@@ -186,6 +191,22 @@ func (w *Writer) addSealed(c chunk) error {
 	w.table.sealed = append(w.table.sealed, c)
 	w.wantsCompaction = w.wantsCompaction || c.isSparse()
 	return w.spill(c.chunkRows)
+}
+
+// spillBacklog writes the oldest unwritten chunks if there are more than a
+// checkpoint would have left, as in a long transaction, which none can reach.
+func (t *Table) spillBacklog() (err error) {
+	var backlog int64
+	for i, found := len(t.sealed)-1, true; i >= 0 && found && err == nil; i-- {
+		found = false
+		t.sealed[i].eachBlob(func(h *blob.Handle) {
+			size := h.Unwritten()
+			if found, backlog = found || size > 0, backlog+size; 2*backlog > 3*t.store.unwrittenLimit && err == nil {
+				err = h.WriteSoon()
+			}
+		})
+	}
+	return err
 }
 
 // spill writes chunks out at once when one writer has made many.

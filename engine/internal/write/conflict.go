@@ -3,6 +3,8 @@ package write
 import (
 	"slices"
 
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/keys"
@@ -79,16 +81,28 @@ func (m matches) equals(row int, other *vector.Batch, at int) bool {
 // upsert is one run of INSERT ... ON CONFLICT.
 type upsert struct {
 	*execution
-	// written has, for each arbiter, the keys of the rows that the statement has stored.
+	// written has, for each arbiter, the keys that the statement has stored since the table was last flushed.
 	written []keys.Set
-	updated map[int64]bool
+	// firstOwnID is the id of the first row that the statement stores.
+	firstOwnID int64
+	// replaced and confirmed hold the existing rows that were updated to other values, and to the same.
+	replaced, confirmed roaring64.Bitmap
 }
 
+// mostWrittenKeys bounds an upsert's memory. Past it, the table's own index remembers the keys.
+const mostWrittenKeys = 1 << 17
+
 func newUpsert(e *execution) *upsert {
-	return &upsert{execution: e, written: make([]keys.Set, len(e.conflict.arbiters)), updated: map[int64]bool{}}
+	return &upsert{execution: e, written: make([]keys.Set, len(e.conflict.arbiters)), firstOwnID: e.table.stored.Span(nil).Until}
 }
 
 func (u *upsert) apply(rows *vector.Batch) error {
+	if len(u.written) > 0 && u.written[0].Len() > mostWrittenKeys {
+		if err := u.table.flush(); err != nil {
+			return err
+		}
+		clear(u.written)
+	}
 	rows, err := u.table.generate(rows, u.Generated)
 	if err != nil {
 		return err
@@ -190,20 +204,24 @@ func (u *upsert) insertOrUpdate(rows *vector.Batch) error {
 	var chosen, stored []int32
 	var removed []int64
 	for row := range rows.Len {
-		if !key.hasNull(rows, row) && contains(written, candidateKeys, row) {
+		// A row that was replaced has either left this key, or has it among those written.
+		exists := found.of[row] >= 0 && !u.replaced.Contains(uint64(found.id(row)))
+		if exists && (found.id(row) >= u.firstOwnID || u.confirmed.Contains(uint64(found.id(row)))) ||
+			!key.hasNull(rows, row) && contains(written, candidateKeys, row) {
 			return sqlerr.WithHint(sqlerr.New(sqlerr.CardinalityViolation, "ON CONFLICT DO UPDATE command cannot affect row a second time"),
 				"make sure that no two proposed rows have the same key")
 		}
 		choice, changes := row, true
-		// An existing row that was updated without being caught above has left this key.
-		if found.of[row] >= 0 && !u.updated[found.id(row)] {
+		if exists {
 			if updateOf[row] < 0 {
 				continue
 			}
 			choice = rows.Len + int(updateOf[row])
-			u.updated[found.id(row)] = true
 			if changes = !found.equals(row, candidates, choice); changes {
 				removed = append(removed, found.id(row))
+				u.replaced.Add(uint64(found.id(row)))
+			} else {
+				u.confirmed.Add(uint64(found.id(row)))
 			}
 		}
 		add(written, candidateKeys, choice)

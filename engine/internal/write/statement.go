@@ -1,6 +1,8 @@
 package write
 
 import (
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
@@ -62,7 +64,7 @@ func (s *Statement) Apply(table *Table, source func(emit func(*vector.Batch) err
 	case *sqlparse.Delete:
 		apply = e.delete
 	default:
-		apply = (&merge{execution: e, touched: map[int64]bool{}}).apply
+		apply = (&merge{execution: e}).apply
 	}
 	err := source(apply)
 	return e.returned, withoutRow(err)
@@ -113,7 +115,7 @@ func (e *execution) report(rows *vector.Batch) error {
 
 type merge struct {
 	*execution
-	touched map[int64]bool
+	touched roaring64.Bitmap
 }
 
 func (m *merge) apply(b *vector.Batch) error {
@@ -123,11 +125,10 @@ func (m *merge) apply(b *vector.Batch) error {
 		action := sqlparse.MergeAction(word)
 		if action != sqlparse.MergeInsert {
 			id := b.Cols[1].Words[i]
-			if m.touched[id] {
+			if !m.touched.CheckedAdd(uint64(id)) {
 				return sqlerr.WithHint(sqlerr.New(sqlerr.CardinalityViolation, "MERGE command cannot affect row a second time"),
 					"make sure that at most one source row matches each target row")
 			}
-			m.touched[id] = true
 			removed = append(removed, id)
 		}
 		if action != sqlparse.MergeDelete {
