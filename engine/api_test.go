@@ -243,7 +243,7 @@ func TestMisuseIsAnError(t *testing.T) {
 		second(engine.Open(engine.Memory, engine.WithDialect(nil))),
 		second(db.Exec(noContext, "SELECT 1")), second(db.Append(ctx, "t", nil)), second(db.Begin(noContext)), second(db.Prepare(noContext, "")),
 		second(noDB.Exec(ctx, "SELECT 1")), second(noDB.Session().Exec(ctx, "SELECT 1")), noDB.Close(), second(new(engine.DB).Begin(ctx)),
-		second(noTx.Exec(ctx, "SELECT 1")), noTx.Commit(ctx), second(noStmt.Exec(ctx)), second(noRows.NextBatch()), noRows.Close(),
+		second(noTx.Exec(ctx, "SELECT 1")), second(noTx.Commit(ctx)), second(noStmt.Exec(ctx)), second(noRows.NextBatch()), noRows.Close(),
 		newSession(t, db).RunScript(ctx, nil, nil),
 	} {
 		requireCode(t, "22004", err)
@@ -260,7 +260,7 @@ func TestMisuseIsAnError(t *testing.T) {
 	exec(t, tx, "INSERT INTO t VALUES (1)")
 	s := db.Session()
 	require.NoError(t, db.Close())
-	for _, err := range []error{second(db.Exec(ctx, "SELECT 1")), second(s.Exec(ctx, "SELECT 1")), second(db.Snapshot(ctx)), tx.Commit(ctx)} {
+	for _, err := range []error{second(db.Exec(ctx, "SELECT 1")), second(s.Exec(ctx, "SELECT 1")), second(db.Snapshot(ctx)), second(tx.Commit(ctx))} {
 		assert.ErrorIs(t, err, engine.ErrClosed)
 	}
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"log/slog"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -32,7 +33,10 @@ func Open(dir string, options ...Option) (_ *DB, err error) {
 	if dir == "" {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "no directory was given: use %q for a database in memory", Memory)
 	}
-	config := &tuning.Config{MemoryLimit: defaultMemoryLimit, Dialect: sqlparse.Postgres{}, Clock: time.Now, Functions: new(expr.Registry)}
+	config := &tuning.Config{
+		MemoryLimit: defaultMemoryLimit, Dialect: sqlparse.Postgres{}, Clock: time.Now,
+		Functions: new(expr.Registry), Logger: slog.New(slog.DiscardHandler),
+	}
 	for _, option := range options {
 		if option == nil {
 			return nil, errNil("an option")

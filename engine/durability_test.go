@@ -47,7 +47,7 @@ func TestACommitIsHiddenUntilItIsSyncedAndBlocksNoWriter(t *testing.T) {
 	next := begin(t, db.Begin)
 	assert.Equal(t, "3", query(t, next, "SELECT * FROM total"))
 	exec(t, next, "INSERT INTO t VALUES (4)")
-	go func() { committed <- next.Commit(t.Context()) }()
+	go func() { committed <- second(next.Commit(t.Context())) }()
 	assert.Equal(t, "1|1", query(t, db, "SELECT * FROM total, t"))
 	assert.Empty(t, committed)
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"log/slog"
 	"time"
 
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
@@ -45,6 +46,18 @@ func WithClock(clock func() time.Time) Option {
 			return errNil("the clock")
 		}
 		config.Clock = clock
+		return nil
+	}
+}
+
+// WithLogger sets where the database reports what no call returns, such as the
+// failure of a background refresh. By default nothing is logged.
+func WithLogger(logger *slog.Logger) Option {
+	return func(config *tuning.Config) error {
+		if logger == nil {
+			return errNil("the logger")
+		}
+		config.Logger = logger
 		return nil
 	}
 }

@@ -40,21 +40,26 @@ func (tx *Tx) own() *Session {
 	return tx.session
 }
 
-// Commit ends the transaction, and returns once its changes are durable. If a
-// statement has failed or the context has ended, it rolls back and returns an error.
-func (tx *Tx) Commit(ctx context.Context) error {
+// Commit ends the transaction, and returns its version once its changes are
+// durable. If a statement has failed or the context has ended, it rolls back and
+// returns an error.
+func (tx *Tx) Commit(ctx context.Context) (version uint64, err error) {
 	if ctx == nil {
-		return errNil("the context")
+		return 0, errNil("the context")
 	}
 	s := tx.own()
-	return s.use(func() error {
+	err = s.use(func() (err error) {
 		s.ended = ErrTxDone
-		_, err := s.state.Commit(ctx)
+		version, err = s.state.Commit(ctx)
 		if closeErr := s.state.Close(); err == nil {
 			err = closeErr
 		}
 		return err
 	})
+	if err != nil {
+		return 0, err
+	}
+	return version, nil
 }
 
 // Rollback discards the transaction. After Commit it only returns ErrTxDone, so it can be deferred.

@@ -33,12 +33,12 @@ func TestUncommittedWritesAreSeenOnlyByTheirWriter(t *testing.T) {
 	assert.Equal(t, "2", query(t, db, "SELECT * FROM doubled"))
 	fails(t, db, "42P01", "SELECT * FROM private")
 	require.NoError(t, tx.Rollback())
-	assert.ErrorIs(t, tx.Commit(t.Context()), engine.ErrTxDone)
+	assert.ErrorIs(t, second(tx.Commit(t.Context())), engine.ErrTxDone)
 
 	tx = begin(t, db.Begin)
 	exec(t, tx, "INSERT INTO t VALUES (100)")
 	assert.Equal(t, "202", query(t, tx, "SELECT * FROM doubled"))
-	require.NoError(t, tx.Commit(t.Context()))
+	require.NoError(t, second(tx.Commit(t.Context())))
 	assert.Equal(t, "202", query(t, db, "SELECT * FROM doubled"))
 }
 
@@ -67,7 +67,7 @@ func TestWritersTakeTurns(t *testing.T) {
 	waiting := make(chan error)
 	go func() { waiting <- second(db.Exec(t.Context(), "INSERT INTO t SELECT max(v) + 1 FROM t")) }()
 	exec(t, tx, "INSERT INTO t VALUES (5)")
-	require.NoError(t, tx.Commit(t.Context()))
+	require.NoError(t, second(tx.Commit(t.Context())))
 	require.NoError(t, <-waiting)
 	assert.Equal(t, "1 5 6", query(t, db, "SELECT * FROM t ORDER BY v"))
 
@@ -100,7 +100,7 @@ func TestAFailedTransactionCannotCommit(t *testing.T) {
 		exec(t, tx, "INSERT INTO t VALUES (2)")
 		fails(t, tx, code, statement)
 		fails(t, tx, "25P02", "SELECT 1")
-		requireCode(t, "25P02", tx.Commit(t.Context()))
+		requireCode(t, "25P02", second(tx.Commit(t.Context())))
 	}
 	fails(t, db, "25001", "BEGIN; INSERT INTO t VALUES (2)")
 	fails(t, db, "23505", "INSERT INTO t VALUES (4); BEGIN; INSERT INTO t VALUES (8); INSERT INTO t VALUES (1); COMMIT")

@@ -3,14 +3,12 @@ package main
 import (
 	"errors"
 	"io"
-	"math"
-	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/spf13/pflag"
 
 	"github.com/deltaloom/deltaloom/engine"
+	"github.com/deltaloom/deltaloom/internal/bytesize"
 	"github.com/deltaloom/deltaloom/sqlparse"
 	"github.com/deltaloom/deltaloom/sqlparse/mysql"
 )
@@ -67,7 +65,7 @@ func (o *options) flags() *pflag.FlagSet {
 		return nil
 	})
 	flags.Func("memory-limit", "keep caches and state within `SIZE`, such as 512MB", func(size string) (err error) {
-		o.memoryLimit, err = parseSize(size)
+		o.memoryLimit, err = bytesize.Parse(size)
 		return err
 	})
 	flags.BoolVar(&o.version, "version", false, "print the version")
@@ -103,20 +101,4 @@ func (o *options) open() (*engine.DB, error) {
 		settings = append(settings, engine.WithMemoryLimit(o.memoryLimit))
 	}
 	return engine.Open(o.dir, settings...)
-}
-
-// sizeUnits are powers of 1024, as in PostgreSQL.
-var sizeUnits = map[string]float64{
-	"b": 1, "kb": 1 << 10, "kib": 1 << 10, "mb": 1 << 20, "mib": 1 << 20,
-	"gb": 1 << 30, "gib": 1 << 30, "tb": 1 << 40, "tib": 1 << 40,
-}
-
-func parseSize(text string) (int64, error) {
-	digits := strings.TrimRightFunc(text, unicode.IsLetter)
-	number, err := strconv.ParseFloat(strings.TrimSpace(digits), 64)
-	size := number * sizeUnits[strings.ToLower(text[len(digits):])]
-	if err != nil || !(size >= 1 && size < math.MaxInt64) {
-		return 0, errors.New("use a positive number and a unit, such as 512MB or 2GB")
-	}
-	return int64(size), nil
 }

@@ -3,6 +3,7 @@
 package tuning
 
 import (
+	"log/slog"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -28,6 +29,7 @@ type Config struct {
 	Dialect     sqlparse.Dialect
 	Clock       func() time.Time
 	Functions   *expr.Registry
+	Logger      *slog.Logger
 }
 
 // With returns an engine.Option that sets the knobs.

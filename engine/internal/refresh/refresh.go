@@ -6,6 +6,7 @@ package refresh
 
 import (
 	"context"
+	"log/slog"
 	"time"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
@@ -22,6 +23,7 @@ type Runtime struct {
 	Clock     func() time.Time
 	Defaults  *settings.Settings
 	History   History
+	Logger    *slog.Logger
 }
 
 // Now reads the clock, in microseconds.

@@ -39,16 +39,6 @@ func (t *Table) complete(cols []*vector.Vector, n int) (*vector.Batch, error) {
 	return t.generate(&vector.Batch{Cols: cols, Len: n}, generated)
 }
 
-// Append inserts n rows. A nil column takes its default.
-func (t *Table) Append(cols []*vector.Vector, n int) error {
-	rows, err := t.complete(cols, n)
-	if err != nil {
-		return err
-	}
-	t.Affected += int64(n)
-	return locateRow(t.Insert(rows), func(row int) string { return fmt.Sprintf("row %d of the batch", row) })
-}
-
 // Copy runs COPY FROM. The condition, which may be nil, reads the table's columns.
 func (t *Table) Copy(node *sqlparse.Copy, condition *expr.Expr) error {
 	positions, err := t.copiedColumns(node.Columns)
