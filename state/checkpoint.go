@@ -29,13 +29,15 @@ func (s *Store) Checkpoint(root *Root) error {
 		return err
 	}
 	if err := wait(); err != nil {
-		// Either root may be the stored one, so neither may lose its blobs.
-		s.log.keepForever(root)
 		return err
 	}
 	s.durable = root
-	s.log.trim(root.Version)
-	return s.disk.Sweep()
+	retired := s.log.trim(root.Version)
+	// The root is stored whatever becomes of the tidying, and the next write reports a failure.
+	if s.disk.Sweep() == nil && retired > logWorkLimit/2 {
+		_ = s.disk.Compact()
+	}
+	return nil
 }
 
 // NeedsCheckpoint reports whether root holds too much unwritten data, or recovery would replay too much.

@@ -25,7 +25,6 @@ type commitLog struct {
 	mu      sync.Mutex
 	entries []logEntry
 	work    int64
-	doubted []*Root
 }
 
 type logEntry struct {
@@ -41,21 +40,18 @@ func (l *commitLog) add(e logEntry) {
 	l.entries, l.work = append(l.entries, e), l.work+e.work
 }
 
-func (l *commitLog) trim(version uint64) {
+// trim drops the commits up to version, and returns their work.
+func (l *commitLog) trim(version uint64) int64 {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	before := l.work
 	l.entries = slices.DeleteFunc(l.entries, func(e logEntry) bool {
 		if e.version <= version {
 			l.work -= e.work
 		}
 		return e.version <= version
 	})
-}
-
-func (l *commitLog) keepForever(root *Root) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.doubted = append(l.doubted, root)
+	return before - l.work
 }
 
 func (l *commitLog) isLong() bool {

@@ -4,11 +4,14 @@ package blob
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
+	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
+	"syscall"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -24,6 +27,10 @@ type Disk struct {
 	// gate keeps Close from overlapping any use of db, which would panic.
 	gate sync.RWMutex
 	db   *pebble.DB
+	fs   *failsafeFS
+	dir  string
+	// written is set by the first write.
+	written atomic.Bool
 
 	cache  cache
 	lastID atomic.Uint64
@@ -37,56 +44,42 @@ type Disk struct {
 
 // Open opens the store in dir, whose lock the caller holds. memory bounds its caches and buffers.
 func Open(fs vfs.FS, dir string, lock *pebble.Lock, memory int64) (*Disk, error) {
-	memtable := min(max(memory/16, 1<<20), 32<<20)
-	options := &pebble.Options{
-		FS:                          paddedFS{orderedFS{fs}},
-		Lock:                        lock,
-		Logger:                      quietLogger{},
-		EventListener:               &pebble.EventListener{DataCorruption: func(pebble.DataCorruptionInfo) {}},
-		FormatMajorVersion:          pebble.FormatValueSeparation,
-		MemTableSize:                uint64(memtable),
-		MemTableStopWritesThreshold: 3,
-		// Memtables are charged to this cache. Values have their own, in decoded form.
-		CacheSize:             3 * memtable,
-		L0StopWritesThreshold: 64,
+	if err := unseal(fs, dir); err != nil {
+		return nil, describe(err)
 	}
-	// Values are packed already, and separating them keeps compactions from copying them.
-	options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
-	options.Experimental.ValueSeparationPolicy = func() pebble.ValueSeparationPolicy {
-		return pebble.ValueSeparationPolicy{
-			Enabled: true, MinimumSize: 1024, MaxBlobReferenceDepth: 100,
-			RewriteMinimumAge: 10 * time.Second, TargetGarbageRatio: 0.3,
-		}
-	}
-	db, err := pebble.Open(dir, options)
+	names, err := fs.List(dir)
 	if err != nil {
 		return nil, describe(err)
 	}
 	const queuedWrites = 24
+	memtable := min(max(memory/16, 1<<20), 32<<20)
 	d := &Disk{
-		db: db, cache: cache{capacity: max(memory-3*memtable, memory/2)},
+		dir: dir, cache: cache{capacity: max(memory-3*memtable, memory/2)},
 		queue: make(chan *Handle, queuedWrites), closed: make(chan struct{}),
+	}
+	d.fs = &failsafeFS{FS: paddedFS{orderedFS{fs}}, spare: vfs.NewMem(), closing: d.closed}
+	options := pebbleOptions(d.fs, lock, memtable)
+	// Without its marker a store looks new, and Pebble would delete its files.
+	options.ErrorIfNotExists = slices.ContainsFunc(names, isTable)
+	if d.db, err = pebble.Open(dir, options); err != nil {
+		close(d.closed)
+		return nil, describe(cmp.Or(d.fs.failure(), err))
+	}
+	if d.fs.failure() != nil {
+		return nil, d.Close()
 	}
 	go d.writeQueued()
 	return d, nil
-}
-
-type quietLogger struct{}
-
-func (quietLogger) Infof(string, ...any)  {}
-func (quietLogger) Errorf(string, ...any) {}
-
-// Fatalf may not return: Pebble would go on to report a failed commit as a success.
-func (quietLogger) Fatalf(format string, args ...any) {
-	panic(sqlerr.New(sqlerr.IOError, "storage failed: "+format, args...))
 }
 
 func describe(err error) error {
 	switch {
 	case err == nil || sqlerr.CodeOf(err) != "":
 		return err
-	case pebble.IsCorruptionError(err):
+	case pebble.IsCorruptionError(err), errors.Is(err, pebble.ErrDBDoesNotExist), errors.Is(err, os.ErrNotExist):
 		return sqlerr.New(sqlerr.DataCorrupted, "stored data is damaged: %w", err)
+	case errors.Is(err, syscall.ENOSPC):
+		return sqlerr.New(sqlerr.DiskFull, "the disk is full: %w", err)
 	}
 	return sqlerr.New(sqlerr.IOError, "storage failed: %w", err)
 }
@@ -100,7 +93,27 @@ func (d *Disk) use(action func(*pebble.DB) error) error {
 	return describe(action(d.db))
 }
 
-// Close waits for calls in progress and closes the store.
+// write is use for an action that writes, which is refused once any write has failed.
+func (d *Disk) write(action func(*pebble.DB) error) error {
+	if err := d.Failure(); err != nil {
+		return err
+	}
+	d.written.Store(true)
+	return d.use(action)
+}
+
+// Failure returns the write error after which nothing more reaches the disk, if there was one.
+func (d *Disk) Failure() error { return describe(d.fs.failure()) }
+
+// Compact starts to free the space of what has been written and deleted again since the last flush.
+func (d *Disk) Compact() error {
+	return d.write(func(db *pebble.DB) error {
+		_, err := db.AsyncFlush()
+		return err
+	})
+}
+
+// Close waits for calls in progress and closes the store. It reports any write that has failed.
 func (d *Disk) Close() error {
 	d.gate.Lock()
 	defer d.gate.Unlock()
@@ -109,9 +122,18 @@ func (d *Disk) Close() error {
 		return nil
 	}
 	d.db = nil
-	close(d.closed)
 	d.cache.clear()
-	return describe(db.Close())
+	var flushErr error
+	if d.written.Load() && d.fs.failure() == nil {
+		// Damage at the end of Pebble's log would pass for a crash. In its tables it is detected.
+		flushErr = db.Flush()
+	}
+	close(d.closed)
+	closeErr := db.Close()
+	if err := cmp.Or(d.fs.failure(), flushErr, closeErr); err != nil {
+		return describe(err)
+	}
+	return describe(seal(d.fs.FS, d.dir))
 }
 
 // Key returns the key of item number n of a kind. Keys of a kind sort by number.
@@ -155,7 +177,7 @@ func (d *Disk) Each(kind byte, first uint64, visit func(n uint64, value func() (
 // wait, which returns when the write is durable; concurrent waits share one sync.
 func (d *Disk) Set(key, value, from, until []byte) (wait func() error, err error) {
 	var batch *pebble.Batch
-	err = d.use(func(db *pebble.DB) error {
+	err = d.write(func(db *pebble.DB) error {
 		batch = db.NewBatch()
 		err := batch.Set(key, value, nil)
 		if from != nil {
@@ -169,5 +191,5 @@ func (d *Disk) Set(key, value, from, until []byte) (wait func() error, err error
 	if err != nil {
 		return nil, err
 	}
-	return func() error { return describe(errors.Join(batch.SyncWait(), batch.Close())) }, nil
+	return func() error { return describe(errors.Join(batch.SyncWait(), batch.Close(), d.fs.failure())) }, nil
 }

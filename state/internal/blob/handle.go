@@ -62,7 +62,7 @@ func (d *Disk) Put(encoded []byte) (*Handle, error) {
 
 func (d *Disk) put(encoded []byte) (uint64, error) {
 	id := d.lastID.Add(1)
-	return id, d.use(func(db *pebble.DB) error { return db.Set(Key(kindBlob, id), encoded, pebble.NoSync) })
+	return id, d.write(func(db *pebble.DB) error { return db.Set(Key(kindBlob, id), encoded, pebble.NoSync) })
 }
 
 func (h *Handle) adopt(id uint64, size int64) {
@@ -180,7 +180,7 @@ func (d *Disk) Sweep() error {
 	if len(ids) == 0 {
 		return nil
 	}
-	return d.use(func(db *pebble.DB) error {
+	return d.write(func(db *pebble.DB) error {
 		batch := db.NewBatch()
 		for _, id := range ids {
 			if err := batch.Delete(Key(kindBlob, id), nil); err != nil {

@@ -34,7 +34,12 @@ func (fs orderedFS) syncBeforeMarker(name string) error {
 	if !strings.HasPrefix(fs.PathBase(name), "marker.") {
 		return nil
 	}
-	dir, err := fs.OpenDir(fs.PathDir(name))
+	return SyncDir(fs.FS, fs.PathDir(name))
+}
+
+// SyncDir makes the names in a directory durable.
+func SyncDir(fs vfs.FS, path string) error {
+	dir, err := fs.OpenDir(path)
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package blob
 
 import (
-	"errors"
 	"strings"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -17,29 +16,10 @@ func (fs paddedFS) Unwrap() vfs.FS { return fs.FS }
 
 func (fs paddedFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
 	file, err := fs.FS.Create(name, category)
-	if err != nil {
-		return nil, err
+	if err != nil || !strings.HasSuffix(name, ".log") {
+		return file, err
 	}
-	return padIfLog(name, file)
-}
-
-func (fs paddedFS) ReuseForWrite(oldName, name string, category vfs.DiskWriteCategory) (vfs.File, error) {
-	file, err := fs.FS.ReuseForWrite(oldName, name, category)
-	if err != nil {
-		return nil, err
-	}
-	return padIfLog(name, file)
-}
-
-func padIfLog(name string, file vfs.File) (vfs.File, error) {
-	if !strings.HasSuffix(name, ".log") {
-		return file, nil
-	}
-	info, err := file.Stat()
-	if err != nil {
-		return nil, errors.Join(err, file.Close())
-	}
-	return &paddedFile{File: file, size: info.Size()}, nil
+	return &paddedFile{File: file}, nil
 }
 
 // paddedFile is written and synced by one goroutine at a time.

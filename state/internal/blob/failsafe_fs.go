@@ -1,0 +1,140 @@
+package blob
+
+import (
+	"errors"
+	"io/fs"
+	"strings"
+	"sync/atomic"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+// failsafeFS hides write errors from Pebble, which would panic, exit or hang.
+//
+// The first one freezes the directory as a crash would have left it. Pebble goes
+// on in memory, so that it can still be read and closed. Whoever acknowledges a
+// write must therefore ask for the failure after syncing it.
+type failsafeFS struct {
+	vfs.FS
+	first atomic.Pointer[error]
+	// spare holds the files that are created after the failure.
+	spare   *vfs.MemFS
+	closing <-chan struct{}
+}
+
+func (f *failsafeFS) Unwrap() vfs.FS { return f.FS }
+
+func (f *failsafeFS) failure() error {
+	if err := f.first.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+// change does something to the directory unless it is frozen, and reports whether that worked.
+func (f *failsafeFS) change(action func() error) bool {
+	if f.first.Load() != nil {
+		return false
+	}
+	err := action()
+	if err != nil {
+		f.first.CompareAndSwap(nil, new(err))
+	}
+	return err == nil
+}
+
+func (f *failsafeFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	var file vfs.File
+	if f.change(func() (err error) {
+		file, err = f.FS.Create(name, category)
+		return err
+	}) {
+		return &failsafeFile{File: file, fs: f, retried: isTable(name)}, nil
+	}
+	if isTable(name) && category != "pebble-memtable-flush" {
+		// A compaction would fill memory if it went on, and spin if it failed.
+		<-f.closing
+		return nil, f.failure()
+	}
+	return f.spare.Create(f.PathBase(name), category)
+}
+
+func isTable(name string) bool {
+	return strings.HasSuffix(name, ".sst") || strings.HasSuffix(name, ".blob")
+}
+
+func (f *failsafeFS) Open(name string, options ...vfs.OpenOption) (vfs.File, error) {
+	if f.failure() != nil {
+		if file, err := f.spare.Open(f.PathBase(name)); err == nil {
+			return file, nil
+		}
+	}
+	return f.FS.Open(name, options...)
+}
+
+func (f *failsafeFS) OpenDir(name string) (vfs.File, error) {
+	dir, err := f.FS.OpenDir(name)
+	if err != nil {
+		return nil, err
+	}
+	return &failsafeFile{File: dir, fs: f}, nil
+}
+
+func (f *failsafeFS) Remove(name string) error {
+	f.change(func() error {
+		if err := f.FS.Remove(name); !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		return nil
+	})
+	return nil
+}
+
+func (f *failsafeFS) Rename(from, to string) error {
+	f.change(func() error { return f.FS.Rename(from, to) })
+	return nil
+}
+
+type failsafeFile struct {
+	vfs.File
+	fs *failsafeFS
+	// retried is set for a file that Pebble reads back. It survives a failure to
+	// write one of those, and its next attempt goes to memory.
+	retried bool
+}
+
+func (f *failsafeFile) change(action func() error) error {
+	if !f.fs.change(action) && f.retried {
+		return f.fs.failure()
+	}
+	return nil
+}
+
+func (f *failsafeFile) Write(p []byte) (int, error) {
+	if err := f.change(func() error {
+		_, err := f.File.Write(p)
+		return err
+	}); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
+
+func (f *failsafeFile) Sync() error     { return f.change(f.File.Sync) }
+func (f *failsafeFile) SyncData() error { return f.change(f.File.SyncData) }
+
+func (f *failsafeFile) SyncTo(length int64) (full bool, err error) {
+	err = f.change(func() (err error) {
+		full, err = f.File.SyncTo(length)
+		return err
+	})
+	return full, err
+}
+
+// Preallocate does nothing, or even an empty log would take a memtable's worth of disk.
+func (f *failsafeFile) Preallocate(_, _ int64) error { return nil }
+
+func (f *failsafeFile) Close() error {
+	err := f.File.Close()
+	return f.change(func() error { return err })
+}

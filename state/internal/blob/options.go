@@ -1,0 +1,62 @@
+package blob
+
+import (
+	"math"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+)
+
+func pebbleOptions(fs vfs.FS, lock *pebble.Lock, memtable int64) *pebble.Options {
+	options := &pebble.Options{
+		FS:     fs,
+		Lock:   lock,
+		Logger: quietLogger{},
+		EventListener: &pebble.EventListener{
+			// The default exits. Without it the read returns an error.
+			DataCorruption: func(pebble.DataCorruptionInfo) {},
+			// Pebble retries at once, and would spin on a file that stays unreadable.
+			BackgroundError: func(error) { time.Sleep(10 * time.Millisecond) },
+		},
+		Cleaner:                     noRecycling{},
+		FormatMajorVersion:          pebble.FormatValueSeparation,
+		MemTableSize:                uint64(memtable),
+		MemTableStopWritesThreshold: 3,
+		// Memtables are charged to this cache. Values have their own, in decoded form.
+		CacheSize: 3 * memtable,
+		// A damaged table cannot be compacted, and writers must not wait for that forever.
+		L0StopWritesThreshold: math.MaxInt32,
+	}
+	// Values are packed already, and separating them keeps compactions from copying them.
+	options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
+	options.Experimental.ValueSeparationPolicy = func() pebble.ValueSeparationPolicy {
+		return pebble.ValueSeparationPolicy{
+			Enabled: true, MinimumSize: 1024, MaxBlobReferenceDepth: 100,
+			RewriteMinimumAge: 10 * time.Second, TargetGarbageRatio: 0.3,
+		}
+	}
+	return options
+}
+
+// noRecycling deletes old logs, where Pebble would keep four for reuse at their
+// full size. It takes Clean from DeleteCleaner, and from ArchiveCleaner the
+// unexported method that is the only way to turn reuse off.
+type noRecycling struct {
+	pebble.DeleteCleaner
+	wantsContents
+}
+
+type wantsContents struct{ pebble.ArchiveCleaner }
+
+type quietLogger struct{}
+
+func (quietLogger) Infof(string, ...any)  {}
+func (quietLogger) Errorf(string, ...any) {}
+
+// Fatalf may not return: Pebble would go on to report a failed commit as a success.
+func (quietLogger) Fatalf(format string, args ...any) {
+	panic(sqlerr.New(sqlerr.IOError, "storage failed: "+format, args...))
+}
