@@ -270,7 +270,6 @@ func second[T any](_ T, err error) error { return err }
 func TestWhatIsNotImplementedIsRefusedByName(t *testing.T) {
 	db := open(t, "CREATE TABLE t (v int)")
 	for statement, name := range map[string]string{
-		"SELECT * FROM changes('t', 0)":           "changes",
 		"AUDIT":                                   "AUDIT",
 		"COPY t TO STDOUT":                        "COPY",
 		"COPY t FROM STDIN":                       "STDIN",

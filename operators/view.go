@@ -170,3 +170,11 @@ func (v *View) Rows(c *Context, o *state.Object) (rows int64, err error) {
 	})
 	return rows, err
 }
+
+// Fingerprint identifies the state that the view can use.
+func (v *View) Fingerprint() uint64 { return v.fingerprint }
+
+// ReadState passes on some columns of a result that is held in operator state.
+func (v *View) ReadState(c *Context, derived *state.Derived, slots []int, emit func(*vector.Batch) error) error {
+	return Source{View: v, Derived: derived}.read(c, slots, nil, emit)
+}

@@ -67,6 +67,11 @@ func (o *Object) eachBlob(visit func(*blob.Handle)) {
 			trees = append(trees, x.tree)
 		}
 	}
+	if log := o.History.log; log != nil {
+		for _, c := range log.rows.sealed {
+			c.eachBlob(visit)
+		}
+	}
 	if o.Derived != nil {
 		trees = append(trees, o.Derived.Trees...)
 	}
@@ -137,6 +142,7 @@ func (e *encoder) root(root *Root) {
 		if e.Bool(o.Derived != nil); o.Derived != nil {
 			e.derived(o.Derived)
 		}
+		e.history(o)
 	}
 }
 
@@ -167,6 +173,7 @@ func (e *encoder) table(t *Table) {
 	e.vectors(t.fills)
 	e.Int(t.nextID)
 	e.Int(t.deleted)
+	e.Int(t.forgotten)
 	for _, chunks := range [][]chunk{t.sealed, t.tail} {
 		e.Count(len(chunks))
 		for _, c := range chunks {

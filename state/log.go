@@ -62,7 +62,9 @@ func (l *commitLog) isLong() bool {
 
 // tableChange is one table's part of a commit.
 type tableChange struct {
-	id       uint64
+	id uint64
+	// version is set during replay.
+	version  uint64
 	progress []byte
 	deleted  []int64
 	// appended holds whole sealed chunks, and plain ones for the rows around them.
@@ -220,13 +222,14 @@ func (d *decoder) tableChange() tableChange {
 	return change
 }
 
-// replay applies the log as one write to each table: all appends, then all deletions.
+// replay applies the log to the checkpoint, one table after another.
 func (s *Store) replay(commits []loggedCommit) (*Root, error) {
 	byTable := map[uint64][]tableChange{}
 	root := *s.durable
 	for _, commit := range commits {
 		root.Version = commit.version
 		for _, change := range commit.changes {
+			change.version = commit.version
 			byTable[change.id] = append(byTable[change.id], change)
 		}
 	}
@@ -237,8 +240,7 @@ func (s *Store) replay(commits []loggedCommit) (*Root, error) {
 			return nil, wire.ErrCorrupt
 		}
 		o := *root.objects[at].object
-		var err error
-		if o.Table, err = o.Table.redo(changes); err != nil {
+		if err := o.redo(changes); err != nil {
 			return nil, err
 		}
 		o.Progress, root.objects[at].object = changes[len(changes)-1].progress, &o
@@ -249,11 +251,9 @@ func (s *Store) replay(commits []loggedCommit) (*Root, error) {
 	return &root, nil
 }
 
+// redo applies changes to a table without indexes as one write: all appends, then all deletions.
 func (t *Table) redo(changes []tableChange) (*Table, error) {
-	// Indexes are extended at the end, so that they never see the rows that came and went.
-	bare := *t
-	bare.indexes = nil
-	w := bare.NewWriter()
+	w := t.NewWriter()
 	for _, change := range changes {
 		for _, c := range change.appended {
 			if err := w.attach(c); err != nil {
@@ -262,17 +262,19 @@ func (t *Table) redo(changes []tableChange) (*Table, error) {
 		}
 		w.deletions = append(w.deletions, change.deleted...)
 	}
-	next, err := w.Finish()
-	if err != nil {
-		return nil, err
-	}
-	next.indexes = slices.Clone(t.indexes)
+	return w.Finish()
+}
+
+// withIndexesOf returns t with the indexes of an earlier version, extended to the rows since.
+func (t *Table) withIndexesOf(earlier *Table) (*Table, error) {
+	next := *t
+	next.indexes = slices.Clone(earlier.indexes)
 	for i := range next.indexes {
-		if err := next.indexSpan(context.Background(), &next.indexes[i], next.Span(t), true); err != nil {
+		if err := next.indexSpan(context.Background(), &next.indexes[i], next.Span(earlier), true); err != nil {
 			return nil, err
 		}
 	}
-	return next, nil
+	return &next, nil
 }
 
 // attach appends a logged chunk to a table without indexes.

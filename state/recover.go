@@ -100,6 +100,7 @@ func (d *decoder) root() *Root {
 		if d.Bool() {
 			o.Derived = d.derived()
 		}
+		o.History = d.history()
 		return rootEntry{id, o}
 	})
 	return root
@@ -130,7 +131,7 @@ func (d *decoder) table() *Table {
 		return t
 	}
 	t.types = (&vector.Batch{Cols: t.fills}).Types()
-	t.nextID, t.deleted = d.Int(), d.Int()
+	t.nextID, t.deleted, t.forgotten = d.Int(), d.Int(), d.Int()
 	t.sealed, t.tail = readList(d, d.chunk), readList(d, d.chunk)
 	t.indexes = readList(d, func() index {
 		slots := readList(d, func() int { return d.AtMost(len(t.types)) })

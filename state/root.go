@@ -29,6 +29,8 @@ type Object struct {
 	Table *Table
 	// Derived is set for a dynamic table that has been built.
 	Derived *Derived
+	// History is set when a value is published, and means nothing before.
+	History History
 }
 
 // Derived is the state from which a dynamic table's next refresh starts.

@@ -26,6 +26,8 @@ type Table struct {
 	nextID       int64
 	// deleted counts every row ever deleted.
 	deleted int64
+	// forgotten counts the rows that Forget removed, which are not among the deleted.
+	forgotten int64
 	// idLimit hides the rows from that id on.
 	idLimit    int64
 	indexes    []index
@@ -54,7 +56,7 @@ func (t *Table) Slots() []int {
 }
 
 // Rows returns the number of rows.
-func (t *Table) Rows() int64 { return t.nextID - t.deleted }
+func (t *Table) Rows() int64 { return t.nextID - t.deleted - t.forgotten }
 
 // Size returns the bytes that the rows take, without indexes.
 func (t *Table) Size() (size int64) {
@@ -95,7 +97,7 @@ func (t *Table) AddColumn(fill *vector.Vector) *Table {
 // Truncate returns the table with every row deleted.
 func (t *Table) Truncate() *Table {
 	next := *t
-	next.sealed, next.tail, next.deleted = nil, nil, t.nextID
+	next.sealed, next.tail, next.deleted = nil, nil, t.nextID-t.forgotten
 	next.indexes = slices.Clone(t.indexes)
 	for i := range next.indexes {
 		next.indexes[i].tree = t.store.newIndexTree()

@@ -81,6 +81,7 @@ const (
 	Shutdown                     = "57P01"
 	IOError                      = "58030"
 	UndefinedFile                = "58P01"
+	SnapshotTooOld               = "72000"
 	Internal                     = "XX000"
 	DataCorrupted                = "XX001"
 )

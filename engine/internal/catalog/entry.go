@@ -29,7 +29,8 @@ type Entry struct {
 	Kind         Kind
 	// Columns are in the order of SELECT *, which is also that of their slots.
 	Columns []Column
-	Indexes []Index `json:",omitempty"`
+	Indexes []Index         `json:",omitempty"`
+	Changes ChangeRetention `json:",omitzero"`
 
 	// These are for a Table.
 	Checks     []Check `json:",omitempty"`

@@ -86,7 +86,7 @@ func (c *Catalog) Reaches(bindings []Binding, id uint64) bool {
 func (c *Catalog) Needs() map[uint64][]state.IndexSpec {
 	needs := map[uint64][]state.IndexSpec{}
 	for _, entry := range c.Entries() {
-		if entry.Kind == Table {
+		if entry.Kind == Table || entry.Changes.Time != 0 {
 			needs[entry.ID] = nil
 		}
 		for _, index := range entry.Indexes {

@@ -47,7 +47,7 @@ type Options struct {
 func (o *Options) Set(option sqlparse.Option) (err error) {
 	switch option.Name {
 	case "freshness":
-		o.Freshness, err = parseFreshness(option)
+		o.Freshness, err = IntervalOption(option)
 	case "auto_refresh_enable":
 		var enabled bool
 		enabled, err = BoolOption(option)
@@ -87,10 +87,11 @@ func (o *Options) Reset(option sqlparse.Option) error {
 }
 
 func unknownDynamicOption(option sqlparse.Option) error {
-	return UnknownOption(option, append(slices.Collect(maps.Keys(dynamicDefaults)), OverrideOptions...)...)
+	return UnknownOption(option, slices.Concat(slices.Collect(maps.Keys(dynamicDefaults)), OverrideOptions, ChangeOptions)...)
 }
 
-func parseFreshness(option sqlparse.Option) (time.Duration, error) {
+// IntervalOption returns the value of an option that is a length of time.
+func IntervalOption(option sqlparse.Option) (time.Duration, error) {
 	value := vector.WithCapacity(vector.Interval.Type(), 1)
 	if err := expr.ParseAppend(value, option.Value, time.UTC); err != nil {
 		return 0, sqlerr.WithHint(invalidOption(option), "use '0' or an interval such as '1 minutes'")

@@ -38,6 +38,8 @@ type Resolver struct {
 	Namespace Namespace
 	// Fixed, if not nil, gives names the meaning that they had for a stored query.
 	Fixed []Binding
+	// ChangesCalls lists the calls of changes that the planner has met.
+	ChangesCalls []ChangesCall
 
 	resolved []resolution
 }

@@ -15,12 +15,6 @@ import (
 )
 
 func (e *Editor) createDynamic(node *sqlparse.CreateDynamicTable) error {
-	dynamic := catalog.Dynamic{Options: catalog.Options{Mode: catalog.ModeAuto}, Zone: e.Settings.ZoneName, Materialized: node.Materialized}
-	for _, option := range node.Options {
-		if err := dynamic.Options.Set(option); err != nil {
-			return err
-		}
-	}
 	var entry *catalog.Entry
 	var err error
 	if node.OrReplace && !node.IfNotExists {
@@ -33,7 +27,28 @@ func (e *Editor) createDynamic(node *sqlparse.CreateDynamicTable) error {
 			return err
 		}
 	}
-	return e.define(node, entry.Clone(), dynamic, node.As, node.Columns)
+	entry = entry.Clone()
+	dynamic := catalog.Dynamic{Options: catalog.Options{Mode: catalog.ModeAuto}, Zone: e.Settings.ZoneName, Materialized: node.Materialized}
+	if err := setOptions(entry, &dynamic.Options, node.Options, false); err != nil {
+		return err
+	}
+	return e.define(node, entry, dynamic, node.As, node.Columns)
+}
+
+func setOptions(entry *catalog.Entry, options *catalog.Options, list []sqlparse.Option, reset bool) (err error) {
+	for i := 0; i < len(list) && err == nil; i++ {
+		switch option, ofChanges := list[i], slices.Contains(catalog.ChangeOptions, list[i].Name); {
+		case ofChanges && reset:
+			entry.Changes.Reset(option)
+		case ofChanges:
+			err = entry.Changes.Set(option)
+		case reset:
+			err = options.Reset(option)
+		default:
+			err = options.Set(option)
+		}
+	}
+	return err
 }
 
 // define gives a dynamic table, new or not, a query.
@@ -85,7 +100,7 @@ func (e *Editor) plan(entry *catalog.Entry, dynamic catalog.Dynamic, query *sqlp
 			return err
 		}
 	}
-	if err := refuseParameters(query, planned); err != nil {
+	if err := checkStorable(query, planned, resolver); err != nil {
 		return err
 	}
 	dynamic.Plan, dynamic.Inputs, dynamic.ReadsClock = planned.Plan, catalog.Scanned(planned.Plan), catalog.ReadsClock(planned.Plan)
@@ -206,17 +221,10 @@ func (e *Editor) keepPromises(old *catalog.Entry) error {
 
 // alterOptions runs SET or RESET on a dynamic table.
 func (e *Editor) alterOptions(entry *catalog.Entry, action sqlparse.AlterAction) error {
-	dynamic := *entry.Dynamic
-	change := dynamic.Options.Set
-	if action.Kind == sqlparse.ResetOptions {
-		change = dynamic.Options.Reset
+	dynamic, changed := *entry.Dynamic, entry.Clone()
+	if err := setOptions(changed, &dynamic.Options, action.Options, action.Kind == sqlparse.ResetOptions); err != nil {
+		return err
 	}
-	for _, option := range action.Options {
-		if err := change(option); err != nil {
-			return err
-		}
-	}
-	changed := entry.Clone()
 	changed.Dynamic = &dynamic
 	mode := dynamic.Options.Mode
 	if mode != entry.Dynamic.Options.Mode && dynamic.Incremental == (mode == catalog.ModeFull) {

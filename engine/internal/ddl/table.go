@@ -151,19 +151,25 @@ func (e *Editor) setTableOption(entry *catalog.Entry, option sqlparse.Option) er
 		}
 		entry.EventTime = column.Name
 		return nil
+	case "change_retention", "change_retention_size":
+		return entry.Changes.Set(option)
 	case "retention":
 		return sqlerr.At(sqlerr.Unsupported("the option retention"), option.Pos())
 	}
-	return catalog.UnknownOption(option, "append_only", "event_time", "retention")
+	return catalog.UnknownOption(option, append([]string{"append_only", "event_time", "retention"}, catalog.ChangeOptions...)...)
 }
 
 func (e *Editor) resetTableOption(entry *catalog.Entry, option sqlparse.Option) error {
-	if option.Name == "event_time" {
+	switch option.Name {
+	case "event_time":
 		entry.EventTime = ""
-		return nil
+	case "change_retention", "change_retention_size":
+		entry.Changes.Reset(option)
+	default:
+		option.Value = "false"
+		return e.setTableOption(entry, option)
 	}
-	option.Value = "false"
-	return e.setTableOption(entry, option)
+	return nil
 }
 
 // setAppendOnly refuses a change under incremental tables, whose state has another form for each value.

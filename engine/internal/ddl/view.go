@@ -16,7 +16,7 @@ func (e *Editor) createView(node *sqlparse.CreateView) error {
 	if err != nil {
 		return err
 	}
-	if err := refuseParameters(node, planned); err != nil {
+	if err := checkStorable(node, planned, resolver); err != nil {
 		return err
 	}
 	bindings := resolver.Bindings(planned)
@@ -46,7 +46,10 @@ func (e *Editor) createView(node *sqlparse.CreateView) error {
 	return e.replanReaders(entry.ID)
 }
 
-func refuseParameters(node sqlparse.Node, planned *planner.Statement) error {
+func checkStorable(node sqlparse.Node, planned *planner.Statement, resolver *catalog.Resolver) error {
+	if len(resolver.ChangesCalls) != 0 {
+		return sqlerr.At(sqlerr.Unsupported("changes() in a view or dynamic table"), node.Pos())
+	}
 	if len(planned.Params) != 0 {
 		return errorAt(node, sqlerr.UndefinedParameter, "a stored query cannot have parameters")
 	}

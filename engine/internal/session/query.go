@@ -9,6 +9,7 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/system"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/operators"
+	"github.com/deltaloom/deltaloom/state"
 )
 
 const (
@@ -24,9 +25,13 @@ type reading struct {
 	operators.Context
 	current, lagging catalog.Snapshot
 	system           map[uint64]*vector.Batch
+	changes          map[uint64]*state.Table
 }
 
 func (r *reading) source(id uint64) (operators.Source, error) {
+	if catalog.IsChangesCall(id) {
+		return operators.Source{Table: r.changes[id]}, nil
+	}
 	if rows := r.system[id]; rows != nil {
 		return operators.Source{Rows: rows}, nil
 	}
@@ -53,7 +58,12 @@ func (x *execution) read(c *compiled) (*operators.Context, error) {
 }
 
 func (x *execution) readAsItIs(c *compiled) (*operators.Context, error) {
+	changes, err := x.readChanges(c.changes)
+	if err != nil {
+		return nil, err
+	}
 	r := &x.reading
+	r.changes = changes
 	r.current, r.lagging = x.tx.Snapshot, x.tx.Lagging()
 	r.Context = operators.Context{
 		Context: x.ctx, Store: x.db.Store, Env: &x.env, Source: r.source,

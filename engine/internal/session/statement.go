@@ -46,6 +46,7 @@ type compiled struct {
 	rows  float64
 	// fresh lists the tables that it must catch up, and system the system tables that it reads.
 	fresh, system []*catalog.Entry
+	changes       []changesCall
 }
 
 type tableSize struct {
@@ -191,7 +192,8 @@ func (c *compiled) isOutgrown(root *state.Root) bool {
 }
 
 func (x *execution) compile(node sqlparse.Statement, params []vector.Type) (*compiled, error) {
-	p := x.resolver().Planner(x.settings.Zone, x.db.Functions)
+	resolver := x.resolver()
+	p := resolver.Planner(x.settings.Zone, x.db.Functions)
 	p.Params = params
 	if explain, ok := node.(*sqlparse.Explain); ok {
 		node = explain.Statement
@@ -204,7 +206,10 @@ func (x *execution) compile(node sqlparse.Statement, params []vector.Type) (*com
 	if c.query, err = operators.CompileQuery(planned.Plan, x.db.Functions); err != nil {
 		return nil, err
 	}
-	c.noteInputs(x.tx.Snapshot, catalog.Scanned(planned.Plan))
+	c.noteInputs(x.tx.Snapshot, slices.DeleteFunc(catalog.Scanned(planned.Plan), catalog.IsChangesCall))
+	if c.changes, err = x.compileChanges(resolver.ChangesCalls, planned.Params); err != nil {
+		return nil, err
+	}
 	if writing == nil {
 		c.setColumns(planned.Plan.Columns)
 		return c, nil

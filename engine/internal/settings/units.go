@@ -58,3 +58,8 @@ func formatUnits(amount int64, units []unit) string {
 	}
 	return strconv.FormatInt(amount, 10)
 }
+
+// ParseBytes reads the value of an option that is a size, as work_mem is.
+func ParseBytes(name, value string) (int64, error) {
+	return parseUnits(name, value, memoryUnits, kilobyte, 64*kilobyte, 1<<50)
+}

@@ -56,6 +56,7 @@ func (m *Manager) publish(start *version, outcome version) version {
 	if outcome.Root == start.Root {
 		return outcome
 	}
+	recordRefreshes(start.Snapshot, outcome.Root)
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	if m.sealed || m.head.epoch != start.epoch {

@@ -25,6 +25,7 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/refresh"
 	"github.com/deltaloom/deltaloom/engine/internal/settings"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/state"
 )
 
 // version is an immutable snapshot with its place among the publications.
@@ -64,6 +65,10 @@ type Manager struct {
 	refreshing [refreshLocks]chan struct{}
 	// committing keeps Close from overtaking a commit.
 	committing sync.Mutex
+	// checkpointing keeps older states of one version from being stored over newer ones.
+	checkpointing sync.Mutex
+	// secured has, for each dynamic table, a step that is known to be durable. checkpointing guards it.
+	secured map[uint64]uint64
 
 	// visible is read without a lock, and replaced under mutex.
 	visible atomic.Pointer[version]
@@ -91,7 +96,7 @@ func NewManager(runtime *refresh.Runtime, snapshot catalog.Snapshot) *Manager {
 		m.refreshing[i] = make(chan struct{}, 1)
 	}
 	m.lifetime, m.stop = context.WithCancelCause(context.Background())
-	m.head = version{Snapshot: snapshot, generation: 1}
+	m.head, m.secured = version{Snapshot: snapshot, generation: 1}, latestSteps(snapshot)
 	m.visible.Store(new(m.head))
 	return m
 }
@@ -125,12 +130,18 @@ func (m *Manager) Close() error {
 }
 
 // Checkpoint stores the visible version whole, so that reopening has nothing to redo.
-func (m *Manager) Checkpoint() (err error) {
+func (m *Manager) Checkpoint() error {
+	m.checkpointing.Lock()
+	defer m.checkpointing.Unlock()
+	return m.checkpoint(m.Visible().Root)
+}
+
+func (m *Manager) checkpoint(root *state.Root) (err error) {
 	defer failure.Recover(&err)
 	if err := m.failure(); err != nil {
 		return err
 	}
-	return m.Store.Checkpoint(m.Visible().Root)
+	return m.Store.Checkpoint(root)
 }
 
 func (m *Manager) acquire(ctx context.Context, lock chan struct{}) error {

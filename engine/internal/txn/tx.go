@@ -6,7 +6,6 @@ import (
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/engine/internal/failure"
-	"github.com/deltaloom/deltaloom/engine/internal/refresh"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/state"
 )
@@ -153,7 +152,7 @@ func (t *Tx) log(ctx context.Context) (settle func() error, err error) {
 		next = t.withStatesOf(&previous)
 		next.Root = catalog.CopyRoot(next.Root)
 		next.Root.Version++
-		wait, err = m.storeRows(previous.Root, next.Root)
+		wait, err = m.storeRows(previous.Root, next.Root, t.Now)
 	}
 	if err != nil {
 		return nil, m.fail(err)
@@ -171,31 +170,10 @@ func (t *Tx) log(ctx context.Context) (settle func() error, err error) {
 	return settle, nil
 }
 
-func (m *Manager) storeRows(previous, next *state.Root) (wait func() error, err error) {
+func (m *Manager) storeRows(previous, next *state.Root, now int64) (wait func() error, err error) {
 	defer failure.Recover(&err)
+	next.RecordWrites(previous, now)
 	return m.Store.Commit(previous, next)
-}
-
-// storeWhole commits a new epoch, after the commit before it has settled.
-func (t *Tx) storeWhole(ctx context.Context, previous version, settle func() error) (next version, wait func() error, err error) {
-	defer failure.Recover(&err)
-	if err := settle(); err != nil {
-		return next, nil, err
-	}
-	// Readers must not see a lagging table go back to where it was when this transaction began.
-	var overtaken []*catalog.Entry
-	for _, entry := range t.Catalog.DynamicTables() {
-		published := previous.Root.Object(entry.ID)
-		if published != nil && entry.Dynamic.Options.Freshness != 0 &&
-			refresh.ProgressOf(published).Version > refresh.ProgressOf(t.Root.Object(entry.ID)).Version {
-			overtaken = append(overtaken, entry)
-		}
-	}
-	run := &refresh.Run{Context: ctx, Version: t.NextVersion(), Time: t.manager.Now(), Reason: refresh.ReasonFreshness}
-	next, _ = t.manager.catchUp(run, t.version, overtaken) // a failed refresh is recorded and blocks no write
-	next.epoch, next.generation, next.Root = previous.epoch+1, 1, catalog.CopyRoot(next.Root)
-	next.Root.Version++
-	return next, func() error { return nil }, t.manager.Store.Checkpoint(next.Root)
 }
 
 // IsPinned reports whether the transaction has a fixed snapshot.

@@ -162,7 +162,7 @@ func (b *Binder) sideBySide(sets []setCall, numbered bool) (rows *logical.Node, 
 func (b *Binder) tableFunction(from *sqlparse.TableFunc, s *scope) relation {
 	call := from.Call
 	if call.Name == "changes" {
-		fail(call, sqlerr.Unsupported("changes()"))
+		return b.changes(from)
 	}
 	s = s.in("functions in FROM", 0)
 	var out relation

@@ -1,0 +1,42 @@
+package state
+
+import (
+	"math"
+
+	"github.com/deltaloom/deltaloom/internal/keys"
+	"github.com/deltaloom/deltaloom/internal/vector"
+)
+
+// Forgotten returns how many rows Forget has removed, ever.
+func (t *Table) Forgotten() int64 { return t.forgotten }
+
+// Forget returns the table without the rows whose integer, date or timestamp in
+// slot is below limit, or t itself if there are none. To SameRows and
+// ChangedSince nothing has happened, so it is only for tables that nobody deletes from.
+func (t *Table) Forget(slot int, limit int64) (*Table, error) {
+	w, found := t.NewWriter(), false
+	err := t.Scan([]int{slot, RowID}, []Bound{t.wordBound(slot, math.MinInt64, limit-1)}, func(b *vector.Batch) error {
+		var ids []int64
+		for i, word := range b.Cols[0].Words[:b.Len] {
+			if word < limit && !b.Cols[0].IsNull(i) {
+				ids, found = append(ids, b.Cols[1].Words[i]), true
+			}
+		}
+		return w.Delete(ids)
+	})
+	if err != nil || !found {
+		return t, err
+	}
+	next, err := w.Finish()
+	if err != nil {
+		return nil, err
+	}
+	next.forgotten, next.deleted = t.forgotten+next.deleted-t.deleted, t.deleted
+	return next, nil
+}
+
+func (t *Table) wordBound(slot int, low, high int64) Bound {
+	bound := Bound{Slot: slot}
+	bound.Low, bound.High = keys.HeadRange(vector.FromWords(t.types[slot], low, high))
+	return bound
+}
