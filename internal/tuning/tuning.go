@@ -9,6 +9,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/progress"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
@@ -28,6 +29,7 @@ type Config struct {
 	MemoryLimit int64
 	Dialect     sqlparse.Dialect
 	Clock       func() time.Time
+	Progress    func(progress.Event)
 	Functions   *expr.Registry
 	Logger      *slog.Logger
 }

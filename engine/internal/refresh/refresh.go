@@ -13,6 +13,7 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/failure"
 	"github.com/deltaloom/deltaloom/engine/internal/settings"
 	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/progress"
 	"github.com/deltaloom/deltaloom/state"
 )
 
@@ -22,6 +23,10 @@ type Runtime struct {
 	Functions *expr.Registry
 	Clock     func() time.Time
 	Defaults  *settings.Settings
+	// Progress is nil unless the application wants reports.
+	Progress func(progress.Event)
+	// Suspended makes every dynamic table behave as if it were paused.
+	Suspended bool
 	History   History
 	Logger    *slog.Logger
 }
@@ -63,7 +68,7 @@ type Run struct {
 // CatchUp refreshes a table if it is behind, after the dynamic tables that it
 // reads. Only a manual run touches paused tables.
 func (r *Run) CatchUp(entry *catalog.Entry) error {
-	if entry.Dynamic == nil || entry.Dynamic.Options.Paused && r.Reason != ReasonManual {
+	if entry.Dynamic == nil || (entry.Dynamic.Options.Paused || r.Suspended) && r.Reason != ReasonManual {
 		return nil
 	}
 	err, done := r.outcomes[entry.ID]

@@ -61,6 +61,7 @@ func Open(dir string, inMemory bool, config *tuning.Config) (_ *Database, err er
 	}
 	runtime := &refresh.Runtime{Store: store, Functions: config.Functions, Clock: config.Clock, Defaults: settings.Defaults(workMem)}
 	runtime.Logger = config.Logger
+	runtime.Progress = config.Progress
 	d := &Database{
 		Manager: txn.NewManager(runtime, catalog.Snapshot{Root: root, Catalog: definitions}),
 		Dialect: config.Dialect, cache: map[string][]*Statement{},

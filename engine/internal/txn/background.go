@@ -22,7 +22,9 @@ const (
 // It must be called before the manager is shared.
 func (m *Manager) StartBackground() {
 	for _, serverless := range []bool{false, true} {
-		m.work((&scheduler{manager: m, serverless: serverless}).step)
+		if !m.Suspended {
+			m.work((&scheduler{manager: m, serverless: serverless}).step)
+		}
 	}
 	m.work(m.checkpointIfNeeded)
 }
