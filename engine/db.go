@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -24,6 +25,8 @@ const Memory = ":memory:"
 // text has BEGIN and COMMIT. A transaction that it leaves open is an error.
 type DB struct {
 	shared *session.Database
+	// offsets returns the statements that Ingest runs.
+	offsets func() offsetStatements
 }
 
 // Open opens the database in a directory, and creates it if it is missing. Only
@@ -49,7 +52,7 @@ func Open(dir string, options ...Option) (_ *DB, err error) {
 	if err != nil {
 		return nil, err
 	}
-	return &DB{shared: shared}, nil
+	return &DB{shared: shared, offsets: sync.OnceValue(parseOffsetStatements)}, nil
 }
 
 // Close stores the dynamic tables and releases the directory. Open transactions
@@ -70,6 +73,14 @@ func (db *DB) check() error {
 		return ErrClosed
 	}
 	return nil
+}
+
+// Dialect returns the dialect in which the database reads SQL text.
+func (db *DB) Dialect() sqlparse.Dialect {
+	if db == nil || db.shared == nil {
+		return sqlparse.Postgres{}
+	}
+	return db.shared.Dialect
 }
 
 // do runs a request in a session that lasts as long as it does.

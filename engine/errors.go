@@ -18,6 +18,8 @@ var (
 	ErrClosed error = failure.ErrClosed
 	// ErrTxDone is returned by a transaction that has been committed or rolled back.
 	ErrTxDone error = sqlerr.New(sqlerr.NoActiveTransaction, "the transaction has already ended")
+	// ErrOffsetMismatch is returned by Ingest for a batch that is no replay and does not start where its source stands.
+	ErrOffsetMismatch error = sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "the batch does not start at its source's offset")
 )
 
 var errSessionClosed = sqlerr.New("08003", "the session is closed")

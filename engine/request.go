@@ -27,6 +27,7 @@ const (
 	preparedRequest
 	appendRequest
 	applyRequest
+	callRequest
 )
 
 // request is one call of a DB, a Session or a Tx.
@@ -39,6 +40,13 @@ type request struct {
 	table   string
 	record  arrow.RecordBatch
 	weights []int64
+
+	body func(*session.Session, *session.Output) error
+}
+
+// call returns a request of any other kind.
+func call(body func(*session.Session, *session.Output) error) request {
+	return request{kind: callRequest, body: body}
 }
 
 // run does the request in a session. An error fails its open transaction.
@@ -61,6 +69,8 @@ func (r request) fill(ctx context.Context, shared *session.Database, s *session.
 			return err
 		}
 	case r.kind == preparedRequest:
+	case r.kind == callRequest:
+		return r.body(s, out)
 	case r.record == nil:
 		return errNil("the record batch")
 	case r.kind == appendRequest:

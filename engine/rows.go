@@ -80,15 +80,21 @@ func (r *Rows) nextBatch() bool {
 func (r *Rows) hasRow() bool { return r != nil && r.batch != nil && r.row >= 0 }
 
 // Scan copies the current row's values to what dest points to: Go's basic types,
-// time.Time, any, or a sql.Scanner. A pointer to a pointer can take NULL.
-func (r *Rows) Scan(dest ...any) (err error) {
-	defer failure.Recover(&err)
+// time.Time, time.Duration, slices for arrays, any, a sql.Scanner, or an
+// encoding.TextUnmarshaler such as big.Rat. A pointer to a pointer can take NULL.
+func (r *Rows) Scan(dest ...any) error {
 	if !r.hasRow() {
 		return sqlerr.New("24000", "there is no current row: call Next first")
 	}
 	if len(dest) != len(r.out.Names) {
 		return sqlerr.New(sqlerr.InvalidParameterValue, "the row has %d columns, but Scan was given %d destinations", len(r.out.Names), len(dest))
 	}
+	return r.scan(dest)
+}
+
+// scan fills dest from the leading columns of the current row.
+func (r *Rows) scan(dest []any) (err error) {
+	defer failure.Recover(&err)
 	for i, target := range dest {
 		if err := govalue.Scan(target, r.batch.Cols[i], r.row, r.out.Zone); err != nil {
 			return failure.Within(err, "column %q", r.out.Names[i])
@@ -117,12 +123,16 @@ func (r *Rows) NextBatch() (_ arrow.RecordBatch, err error) {
 		}
 		return nil, io.EOF
 	}
+	rest := r.batch.Slice(r.row+1, r.batch.Len)
+	r.batch = nil
+	return arrowconv.Export(r.arrowSchema(), rest)
+}
+
+func (r *Rows) arrowSchema() *arrow.Schema {
 	if r.schema == nil {
 		r.schema = arrowconv.Schema(r.out.Names, r.out.Types)
 	}
-	rest := r.batch.Slice(r.row+1, r.batch.Len)
-	r.batch = nil
-	return arrowconv.Export(r.schema, rest)
+	return r.schema
 }
 
 // Err returns the error that ended the rows early, if any.
@@ -136,10 +146,14 @@ func (r *Rows) Err() error {
 // Close discards the rows that have not been read, and returns Err. Reading to the end closes too.
 func (r *Rows) Close() error {
 	if r != nil {
-		r.batch = nil
-		r.out.Close()
+		r.discard()
 	}
 	return r.Err()
+}
+
+func (r *Rows) discard() {
+	r.batch = nil
+	r.out.Close()
 }
 
 // Row is the result of QueryRow.

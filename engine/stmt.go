@@ -8,36 +8,54 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/settings"
 )
 
-// Stmt is SQL text that has been parsed and planned. It plans again by itself
-// when definitions change, is safe for concurrent use, and needs no closing.
+// Stmt is SQL text that has been parsed and planned, and runs in the DB, Session
+// or Tx that prepared it. It plans again by itself when definitions change, is
+// safe for concurrent use, and needs no closing.
 type Stmt struct {
-	db         *DB
+	in         Runner
 	statements []*session.Statement
 }
 
 // Prepare parses and plans SQL text, to be run as DB.Exec would.
-func (db *DB) Prepare(ctx context.Context, sql string) (_ *Stmt, err error) {
-	defer failure.Recover(&err)
+func (db *DB) Prepare(ctx context.Context, sql string) (*Stmt, error) {
 	if err := db.check(); err != nil {
 		return nil, err
 	}
+	return prepare(ctx, db, db.shared, new(db.shared.NewSession()), sql)
+}
+
+// Prepare is DB.Prepare within the session. Its failure does not fail an open transaction.
+func (s *Session) Prepare(ctx context.Context, sql string) (stmt *Stmt, err error) {
+	err = s.use(func() error {
+		stmt, err = prepare(ctx, s, s.db.shared, &s.state, sql)
+		return err
+	})
+	return stmt, err
+}
+
+// Prepare is DB.Prepare within the transaction, and for as long as that lasts.
+func (tx *Tx) Prepare(ctx context.Context, sql string) (*Stmt, error) {
+	return tx.own().Prepare(ctx, sql)
+}
+
+func prepare(ctx context.Context, in Runner, shared *session.Database, s *session.Session, sql string) (_ *Stmt, err error) {
+	defer failure.Recover(&err)
 	if ctx == nil {
 		return nil, errNil("the context")
 	}
 	if err := settings.Canceled(ctx); err != nil {
 		return nil, err
 	}
-	statements, err := db.shared.Parse(sql)
+	statements, err := shared.Parse(sql)
 	if err != nil {
 		return nil, err
 	}
-	s := db.shared.NewSession()
 	for _, statement := range statements {
 		if err := s.Check(statement); err != nil {
 			return nil, err
 		}
 	}
-	return &Stmt{db: db, statements: statements}, nil
+	return &Stmt{in: in, statements: statements}, nil
 }
 
 // Exec is DB.Exec for the prepared text.
@@ -50,7 +68,7 @@ func (s *Stmt) Query(ctx context.Context, args ...any) (*Rows, error) {
 	if s == nil {
 		return nil, errNil("the statement")
 	}
-	return s.db.do(ctx, request{kind: preparedRequest, statements: s.statements, args: args})
+	return run(ctx, s.in, request{kind: preparedRequest, statements: s.statements, args: args})
 }
 
 // QueryRow is DB.QueryRow for the prepared text.

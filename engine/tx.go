@@ -71,6 +71,8 @@ func (tx *Tx) Rollback() error {
 	})
 }
 
+func (tx *Tx) do(ctx context.Context, r request) (*Rows, error) { return tx.own().do(ctx, r) }
+
 // Exec is DB.Exec within the transaction.
 func (tx *Tx) Exec(ctx context.Context, sql string, args ...any) (Result, error) {
 	return tx.own().Exec(ctx, sql, args...)

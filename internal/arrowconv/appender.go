@@ -34,6 +34,9 @@ func newAppender(source arrow.Array, out *vector.Vector, zone *time.Location) (a
 		return func(int) error { out.AppendNull(); return nil }, nil
 	case *array.Dictionary:
 		appendValue = dictionaryAppender(source, out, zone)
+	case *array.RunEndEncoded:
+		appendRun, err := newAppender(source.Values(), out, zone)
+		return func(row int) error { return appendRun(source.GetPhysicalIndex(row)) }, err
 	case *array.Map:
 	case array.ListLike:
 		appendValue = listAppender(source, out, zone)

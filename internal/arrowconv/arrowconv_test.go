@@ -87,6 +87,12 @@ func TestImportConvertsEverySlice(t *testing.T) {
 		{binary.StringView, words, text, wantWords},
 		{dictionary, words, text, wantWords},
 		{binary.String, `["éé", "a"]`, vector.Type{Kind: vector.Varchar, Precision: 2}, "éé|a"},
+		{&arrow.DictionaryType{IndexType: primitive.Uint32, ValueType: binary.String}, words, text, wantWords},
+		{arrow.RunEndEncodedOf(primitive.Int32, binary.String), `["a", "a", null, null, "b"]`, text, "a|a|NULL|NULL|b"},
+		{binary.BinaryView, `["YQ==", null]`, vector.Bytea.Type(), `\x61|NULL`},
+		{&arrow.TimestampType{Unit: arrow.Millisecond, TimeZone: "Asia/Tokyo"}, `[1500]`, vector.TimestampTZ.Type(), "1970-01-01 00:00:01.5+00"},
+		{&arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: "-08:00"}, `[7]`, vector.TimestampTZ.Type(), "1970-01-01 00:00:00.000007+00"},
+		{arrow.LargeListOf(binary.String), `[["a"], null, []]`, vector.ArrayOf(vector.Text), "{a}|NULL|{}"},
 		{arrow.Null, `[null, null]`, text, "NULL|NULL"},
 		{fixed.Date64, `["1969-12-31", null]`, vector.Date.Type(), "1969-12-31|NULL"},
 		{fixed.Timestamp_s, `[1, null]`, vector.TimestampTZ.Type(), "1970-01-01 00:00:01+00|NULL"},
@@ -147,7 +153,7 @@ func TestImportMatchesByName(t *testing.T) {
 	names, bigint := []string{"price", "note", "id"}, vector.Int8.Type()
 	types := []vector.Type{bigint, text, bigint}
 
-	cols, err := Import(record([]string{"id", "price"}, one, two), names, types, nil)
+	cols, err := Import(record([]string{"ID", "price"}, one, two), names, types, nil)
 	require.NoError(t, err)
 	assert.Equal(t, []*vector.Vector{vector.FromWords(bigint, 2), nil, vector.FromWords(bigint, 1)}, cols)
 

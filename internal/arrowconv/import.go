@@ -9,6 +9,7 @@ package arrowconv
 import (
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -21,10 +22,15 @@ import (
 // Import returns rec's columns in the order of names, converted to types. An
 // entry is nil if rec has no column of that name. Zone, or UTC if it is nil,
 // converts between timestamps with and without a time zone.
-func Import(rec arrow.RecordBatch, names []string, types []vector.Type, zone *time.Location) (cols []*vector.Vector, err error) {
+func Import(rec arrow.RecordBatch, names []string, types []vector.Type, zone *time.Location) ([]*vector.Vector, error) {
 	if rec == nil {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "the Arrow record batch is nil")
 	}
+	return ImportRange(rec, 0, int(rec.NumRows()), names, types, zone)
+}
+
+// ImportRange is Import for the rows [from, to).
+func ImportRange(rec arrow.RecordBatch, from, to int, names []string, types []vector.Type, zone *time.Location) (cols []*vector.Vector, err error) {
 	// Arrow's accessors panic on damaged buffers and released arrays.
 	var name string
 	defer func() {
@@ -33,8 +39,10 @@ func Import(rec arrow.RecordBatch, names []string, types []vector.Type, zone *ti
 		}
 	}()
 
-	schema, rows := rec.Schema(), int(rec.NumRows())
-	if len(rec.Columns()) != schema.NumFields() {
+	if to < from {
+		return nil, malformed("", "its number of rows is negative")
+	}
+	if len(rec.Columns()) != rec.Schema().NumFields() {
 		return nil, malformed("", "its columns do not match its schema; was it released?")
 	}
 	cols = make([]*vector.Vector, len(names))
@@ -42,7 +50,7 @@ func Import(rec arrow.RecordBatch, names []string, types []vector.Type, zone *ti
 		name = rec.ColumnName(i)
 		target := i
 		if i >= len(names) || names[i] != name {
-			target = slices.Index(names, name)
+			target = position(names, name)
 		}
 		if target < 0 {
 			return nil, sqlerr.Suggest(sqlerr.New(sqlerr.UndefinedColumn, "the table has no column %q, which the Arrow record batch has", name), name, names)
@@ -50,16 +58,31 @@ func Import(rec arrow.RecordBatch, names []string, types []vector.Type, zone *ti
 		if cols[target] != nil {
 			return nil, sqlerr.New(sqlerr.DuplicateColumn, "column %q occurs more than once in the Arrow record batch", name)
 		}
-		if cols[target], err = importColumn(source, rows, types[target], zone); err != nil {
+		if cols[target], err = importColumn(source, from, to, types[target], zone); err != nil {
+			if atRow, ok := errors.AsType[rowError](err); ok {
+				err = rowError{from + atRow.row, atRow.error}
+			}
 			return nil, inColumn(name, err)
 		}
 	}
 	return cols, nil
 }
 
-func importColumn(source arrow.Array, rows int, t vector.Type, zone *time.Location) (*vector.Vector, error) {
+// position finds a name as it is spelt, or else as SQL would read it without quotes. It is -1 if neither is there.
+func position(names []string, name string) int {
+	if at := slices.Index(names, name); at >= 0 {
+		return at
+	}
+	return slices.Index(names, strings.ToLower(name))
+}
+
+func importColumn(source arrow.Array, from, to int, t vector.Type, zone *time.Location) (*vector.Vector, error) {
+	rows := to - from
+	if source.Len() < to {
+		return nil, sqlerr.New(sqlerr.DataException, "malformed Arrow array: it has %d values, fewer than the batch has rows", source.Len())
+	}
 	if source.Len() != rows {
-		source = array.NewSlice(source, 0, int64(rows))
+		source = array.NewSlice(source, int64(from), int64(to))
 		defer source.Release()
 	}
 	if rows == 0 {

@@ -5,6 +5,7 @@ package govalue
 
 import (
 	"database/sql/driver"
+	"encoding"
 	"encoding/json"
 	"math/big"
 	"reflect"
@@ -116,6 +117,16 @@ func simplify(value any) (any, error) {
 		return simpler, nil
 	case *big.Int:
 		return value.String(), nil
+	case big.Int:
+		return &value, nil
+	case *big.Rat:
+		digits, exact := value.FloatPrec()
+		if !exact {
+			return nil, sqlerr.New(sqlerr.InvalidParameterValue, "%s has no exact decimal form", value)
+		}
+		return value.FloatString(digits), nil
+	case big.Rat:
+		return &value, nil
 	}
 	switch kind := reflected.Kind(); {
 	case kind == reflect.Pointer:
@@ -164,6 +175,16 @@ func appendComposite(v *vector.Vector, value reflect.Value, zone *time.Location)
 			data[i] = byte(value.Index(i).Uint())
 		}
 		return appendBytes(v, data, zone)
+	}
+	// The method may belong to the pointer.
+	pointer := reflect.New(value.Type())
+	pointer.Elem().Set(value)
+	if marshaler, ok := pointer.Interface().(encoding.TextMarshaler); ok {
+		text, err := marshaler.MarshalText()
+		if err != nil {
+			return sqlerr.New(sqlerr.InvalidParameterValue, "%s.MarshalText: %w", value.Type(), err)
+		}
+		return textform.Parse(v, string(text), zone)
 	}
 	return mismatch(value.Interface(), v.Type)
 }

@@ -2,6 +2,7 @@ package govalue
 
 import (
 	"database/sql"
+	"encoding"
 	"encoding/json"
 	"math"
 	"reflect"
@@ -165,8 +166,22 @@ func scanValue(dest reflect.Value, v *vector.Vector, i int, zone *time.Location)
 		if err := json.Unmarshal(v.Bytes(i), dest.Addr().Interface()); err != nil {
 			return sqlerr.New(sqlerr.DatatypeMismatch, "cannot scan jsonb into %s: %w", dest.Type(), err)
 		}
+	case kind == reflect.Struct:
+		return scanText(dest, v, i, zone)
 	default:
 		return scanNumber(dest, v, i, zone)
+	}
+	return nil
+}
+
+// scanText fills a struct that can read text, such as a big.Rat.
+func scanText(dest reflect.Value, v *vector.Vector, i int, zone *time.Location) error {
+	unmarshaler, ok := dest.Addr().Interface().(encoding.TextUnmarshaler)
+	if !ok || dest.Type() == timeType {
+		return cannotScan(v.Type, dest)
+	}
+	if err := unmarshaler.UnmarshalText([]byte(toText(v, i, zone))); err != nil {
+		return sqlerr.New(sqlerr.DatatypeMismatch, "cannot scan %s into %s: %w", v.Type, dest.Type(), err)
 	}
 	return nil
 }

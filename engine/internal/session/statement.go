@@ -73,7 +73,11 @@ func (s *Session) Check(statement *Statement) (err error) {
 	if statement.isOneOfSeveral || !isPlanned(statement.node) {
 		return nil
 	}
-	_, err = (&execution{Session: s, tx: new(s.db.Begin())}).planOf(statement)
+	tx := s.db.Begin()
+	if s.block != nil && s.block.tx.IsPinned() {
+		tx = s.block.tx
+	}
+	_, err = (&execution{Session: s, tx: &tx}).planOf(statement)
 	if code := sqlerr.CodeOf(err); code == sqlerr.IndeterminateDatatype || code == sqlerr.AmbiguousFunction {
 		return nil
 	}
