@@ -27,10 +27,10 @@ type aggregate struct {
 	calls   []*call
 	members []*memberSet
 	groups  treeSlot
-	// keyTypes are the group columns' types. Unless keyInHead is set, the state starts with those columns.
-	keyTypes  []vector.Type
-	keyInHead bool
-	touched   local[touchedGroups]
+	// keyTypes are the group columns' types. Unless they are read back from the key, the state starts with them.
+	keyTypes   []vector.Type
+	keyIsValue bool
+	touched    local[touchedGroups]
 }
 
 // feed is a stream of rows for some of the calls.
@@ -75,9 +75,9 @@ func (c *compiler) newAggregate(n *plan.Node, input operator) *aggregate {
 		node: n, feeds: []*feed{{input, n.Inputs[0], spec.Keys}},
 		keyTypes: n.Types()[:len(spec.Keys)], touched: newLocal[touchedGroups](c),
 	}
-	o.keyInHead = len(spec.Keys) == 1 && o.keyTypes[0].Kind.IsWord()
+	o.keyIsValue = len(spec.Keys) == 1 && keys.IsReversible(o.keyTypes[0])
 	var stateTypes []vector.Type
-	if !o.keyInHead {
+	if !o.keyIsValue {
 		stateTypes = slices.Clone(o.keyTypes)
 	}
 	for i, described := range spec.Calls {
@@ -156,8 +156,8 @@ func (o *aggregate) memberSet(c *compiler, r reading, members *aggregates.Member
 // results returns the output rows for stored entries, without weights.
 func (o *aggregate) results(e state.Entries) (*vector.Batch, error) {
 	out := &vector.Batch{Cols: make([]*vector.Vector, len(o.keyTypes), len(o.node.Columns)), Len: e.Len()}
-	if o.keyInHead {
-		out.Cols[0] = e.Keys.Words(o.keyTypes[0])
+	if o.keyIsValue {
+		out.Cols[0] = e.Keys.Values(o.keyTypes[0])
 	} else {
 		copy(out.Cols, e.Rows.Cols)
 	}

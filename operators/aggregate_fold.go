@@ -14,7 +14,7 @@ import (
 type groupChange struct {
 	op    *aggregate
 	count int
-	// keyValues holds the group columns as first seen, unless they are in the key's head.
+	// keyValues holds the group columns as first seen, unless they are read back from the key.
 	keyValues    *vector.Batch
 	rows         aggregates.Counter
 	accumulators []aggregates.Accumulator
@@ -22,7 +22,7 @@ type groupChange struct {
 
 func (o *aggregate) newGroupChange() *groupChange {
 	g := &groupChange{op: o, accumulators: make([]aggregates.Accumulator, len(o.calls))}
-	if !o.keyInHead {
+	if !o.keyIsValue {
 		g.keyValues = vector.EmptyBatch(o.keyTypes)
 	}
 	for i, c := range o.calls {
@@ -104,7 +104,7 @@ func (g *groupChange) fold(s *step, sorted keys.Keys, order []int32) (f foldedGr
 		}
 		f.current.Cols = append(f.current.Cols, groups.Cols...)
 	} else if len(o.members) > 0 {
-		groups.Cols = []*vector.Vector{sorted.Words(o.keyTypes[0])}
+		groups.Cols = []*vector.Vector{sorted.Values(o.keyTypes[0])}
 	}
 	for i, c := range o.calls {
 		if c.function == nil {

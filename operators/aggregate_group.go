@@ -94,7 +94,7 @@ func (g *grouper) add(feed int, b *vector.Batch) error {
 		return err
 	}
 	for _, h := range g.hashers {
-		limit -= int64(h.groups.MemorySize() + h.change.memorySize() + h.groups.Len()*g.op.foldBytes())
+		limit -= int64(h.groups.MemorySize() + 4*len(h.dense.groups) + h.change.memorySize() + h.groups.Len()*g.op.foldBytes())
 	}
 	if limit > 0 {
 		return nil
@@ -201,9 +201,13 @@ func (g *grouper) foldSorted() ([]foldedGroups, error) {
 	keyCols := vector.Pick(all.Cols, o.feeds[0].keyCols)
 	unsorted := keys.Of(all.Len, keyCols...)
 	ranges := unsorted.Partition(parallel.Parts(all.Len, g.step.Workers))
+	if last := len(ranges) - 1; last > 0 {
+		ranges = append(ranges[:last], unsorted.SplitOffHighest(ranges[last])...)
+	}
 	round := make([]foldedGroups, len(ranges))
 	return round, parallel.Do(len(round), func(part int) (err error) {
 		order := ranges[part]
+		unsorted := unsorted.Only(order)
 		unsorted.Sort(order)
 		sorted, numbers := unsorted.Take(order), make([]int32, len(order))
 		starts := make([]int32, 1, len(order))

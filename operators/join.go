@@ -157,10 +157,25 @@ func (o *join) eachChange(s *step, d int, visit func(*vector.Batch, moment) erro
 }
 
 func (o *join) rightChanges(s *step, out finder) error {
-	return o.eachChange(s, right, func(b *vector.Batch, at moment) error {
-		err := o.emitPairs(s, right, b, o.matcher(s, right, kept), nil, out)
-		if err != nil || !o.judges(right) {
-			return err
+	// Small batches are paired together: an updated row's two versions usually have the same matches.
+	var waiting []*vector.Batch
+	rows := 0
+	pair := func() error {
+		if rows == 0 {
+			return nil
+		}
+		b := vector.ConcatSharedBatches(waiting...)
+		waiting, rows = nil, 0
+		return o.emitPairs(s, right, b, o.matcher(s, right, kept), nil, out)
+	}
+	err := o.eachChange(s, right, func(b *vector.Batch, at moment) error {
+		if rows+b.Len > vector.BatchSize/4 {
+			if err := pair(); err != nil {
+				return err
+			}
+		}
+		if waiting, rows = append(waiting, b), rows+b.Len; !o.judges(right) {
+			return nil
 		}
 		matched, err := o.hasMatch(s, right, b, o.matcher(s, right, at))
 		if err != nil {
@@ -168,6 +183,10 @@ func (o *join) rightChanges(s *step, out finder) error {
 		}
 		return o.emitSingles(right, b, nil, matched, out)
 	})
+	if err != nil {
+		return err
+	}
+	return pair()
 }
 
 // extend passes on all the output that rows of side d give against m, each with the row it came from.

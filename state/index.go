@@ -106,7 +106,7 @@ func (t *Table) WithIndexes(ctx context.Context, want []IndexSpec) (*Table, erro
 	want = slices.Clone(want)
 	slices.SortStableFunc(want, func(a, b IndexSpec) int {
 		if a.Unique != b.Unique {
-			return flag(b.Unique) - flag(a.Unique)
+			return keys.Flag(b.Unique) - keys.Flag(a.Unique)
 		}
 		return len(b.Slots) - len(a.Slots)
 	})

@@ -13,38 +13,28 @@ import (
 )
 
 // probe visits the id of every entry that starts with one of the sorted probes.
-// If visit returns false, it moves on to the next probe in that run.
-func (x *index) probe(probes keys.Keys, visit func(probe int, id int64) (more bool, err error)) error {
+// If found returns false, it may move on to the next probe in that run.
+func (x *index) probe(probes keys.Keys, found func(probe int, id int64) (more bool, err error)) error {
+	positions := vector.Sequence(probes.Len())
 	for _, r := range slices.Backward(x.tree.runs) {
-		var content *pageContent
-		loaded, row, at := -1, 0, 0
-		for i := probes.Search(0, keys.Key{Head: r.pages[0].first.Head}); i < probes.Len(); i++ {
-			key := probes.At(i)
-			if at = r.findPage(at, key); at == len(r.pages) {
-				break
-			}
-			for page, more := at, true; more && page < len(r.pages); page++ {
-				p := r.pages[page]
-				if p.first.Compare(key) > 0 && !p.first.HasPrefix(key) {
-					break
-				}
-				if page != loaded {
-					var err error
-					if content, err = p.load(); err != nil {
-						return err
-					}
-					loaded, row = page, 0
-				}
-				row = content.keys.Search(row, key)
-				for match := row; more && match < p.count; match++ {
-					if more = content.keys.At(match).HasPrefix(key); more {
-						var err error
-						if more, err = visit(i, content.cols[0].Word(match)); err != nil {
-							return err
+		err := r.eachPage(probes, positions, func(v visit) (goesOn bool, err error) {
+			content, row := v.content.unpackedFor(len(v.wanted)), 0
+			for _, i := range v.wanted {
+				key, more := probes.At(int(i)), true
+				row = content.search(row, key)
+				for match := row; more && match < content.count; match++ {
+					if more = content.startsWith(match, key); more {
+						if more, err = found(int(i), content.cols[0].Word(match)); err != nil {
+							return false, err
 						}
 					}
 				}
+				goesOn = goesOn || more
 			}
+			return goesOn, nil
+		})
+		if err != nil {
+			return err
 		}
 	}
 	return nil

@@ -72,7 +72,15 @@ type page struct {
 }
 
 type pageContent struct {
+	count int
+	// Stored keys without tails stay packed in heads. Any others are in keys.
 	keys     keys.Keys
+	heads    packed.Column
+	isPacked bool
+	// lowest and rowsPerHead estimate the row of a packed head.
+	lowest      uint64
+	rowsPerHead float64
+
 	cols     []packed.Column
 	weighted bool
 	weights  packed.Column
@@ -91,7 +99,7 @@ func ownData(v *vector.Vector) *vector.Vector {
 
 func (s *Store) newPage(e Entries) *page {
 	content := &pageContent{
-		keys: keys.Keys{Heads: e.Keys.Heads, Tails: ownData(e.Keys.Tails)},
+		count: e.Len(), keys: keys.Keys{Heads: e.Keys.Heads, Tails: ownData(e.Keys.Tails)},
 		cols: make([]packed.Column, len(e.Rows.Cols)),
 	}
 	if tails := content.keys.Tails; tails != nil && len(tails.Data) == 0 {
@@ -130,7 +138,7 @@ func (c *pageContent) weight(i int) int64 {
 }
 
 func (c *pageContent) entries() Entries {
-	n := c.keys.Len()
+	n := c.count
 	rows := &vector.Batch{Cols: make([]*vector.Vector, len(c.cols)), Len: n}
 	for i, col := range c.cols {
 		rows.Cols[i] = col.Slice(0, n)
@@ -138,7 +146,7 @@ func (c *pageContent) entries() Entries {
 	if c.weighted {
 		rows.Weights = c.weights.Slice(0, n).Words
 	}
-	return Entries{c.keys, rows}
+	return Entries{c.unpackedFor(n).keys, rows}
 }
 
 func (c *pageContent) MemorySize() int { return c.size }
@@ -152,42 +160,46 @@ func (c *pageContent) Encode() []byte {
 		return c.encoded
 	}
 	var w wire.Writer
-	packed.Write(&w, bigints(reinterpret[int64](c.keys.Heads)))
+	rows := c.entries().Rows
 	if w.Bool(c.keys.Tails != nil); c.keys.Tails != nil {
 		packed.Write(&w, c.keys.Tails)
 	}
-	rows := c.entries().Rows
+	cols := append([]*vector.Vector{bigints(reinterpret[int64](c.keys.Heads))}, rows.Cols...)
 	if w.Bool(c.weighted); c.weighted {
-		packed.Write(&w, bigints(rows.Weights))
+		cols = append(cols, bigints(rows.Weights))
 	}
 	w.Count(len(rows.Cols))
-	for _, col := range rows.Cols {
-		packed.Write(&w, col)
-	}
+	packed.WriteRows(&w, cols...)
 	return w
 }
 
 func decodePage(encoded []byte) (blob.Content, error) {
 	r := wire.NewReader(encoded)
 	c := &pageContent{encoded: encoded}
-	heads := packed.ReadVector(r)
 	if r.Bool() {
 		c.keys.Tails = packed.ReadVector(r)
 	}
-	if c.weighted = r.Bool(); c.weighted {
-		c.weights = packed.Read(r)
-	}
-	c.cols = make([]packed.Column, r.Count())
-	for i := range c.cols {
-		c.cols[i] = packed.Read(r)
-	}
+	c.weighted = r.Bool()
+	width := r.Count()
+	cols := packed.ReadRows(r, 1+width+keys.Flag(c.weighted))
 	if r.Err() != nil {
 		return nil, r.Err()
 	}
-	c.keys.Heads = reinterpret[uint64](heads.Words)
-	c.size = cap(encoded) + c.keys.MemorySize() + columnOverhead*len(c.cols)
+	if c.heads, c.cols, c.count = cols[0], cols[1:1+width], cols[0].Len(); c.count == 0 {
+		return nil, wire.ErrCorrupt
+	}
+	if c.weighted {
+		c.weights = cols[1+width]
+	}
+	if c.isPacked = c.keys.Tails == nil; c.isPacked {
+		c.lowest = c.key(0).Head
+		c.rowsPerHead = float64(c.count-1) / float64(max(c.key(c.count-1).Head-c.lowest, 1))
+	} else {
+		c.unpack()
+	}
+	c.size = cap(encoded) + c.keys.MemorySize() + columnOverhead*len(cols)
 	return c, nil
 }
 
 // columnOverhead is roughly the size of a parsed column header.
-const columnOverhead = 256
+const columnOverhead = 320

@@ -55,7 +55,7 @@ func (t *Table) sampleDistinct(slot int) float64 {
 	}
 	var once, twice float64
 	for _, count := range counts {
-		once, twice = once+float64(flag(count == 1)), twice+float64(flag(count == 2))
+		once, twice = once+float64(keys.Flag(count == 1)), twice+float64(keys.Flag(count == 2))
 	}
 	// Chao's estimator, except that values that come in adjacent runs scale with the table.
 	guess := float64(len(counts)) + once*(once-1)/(2*(twice+1))

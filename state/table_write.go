@@ -225,24 +225,28 @@ func (w *Writer) flushDeletions() error {
 		return nil
 	}
 	w.deletions = nil
-	rows, index := locator{table: t}, -1
-	positions := make([]uint32, 0, min(len(ids), t.store.chunkRows))
 	if !slices.IsSorted(ids) {
 		ids = vector.Pick(ids, idOrder(ids))
 	}
-	for _, id := range ids {
-		position, live := rows.find(id)
-		if !live {
-			continue
+	positions := make([]uint32, 0, min(len(ids), t.store.chunkRows))
+	for len(ids) > 0 {
+		index := t.findChunk(ids[0])
+		if index == t.chunkCount() {
+			break
 		}
-		if rows.index != index {
-			w.markDead(index, positions)
-			index, positions = rows.index, positions[:0]
+		c := t.chunk(index)
+		for positions = positions[:0]; len(ids) > 0 && ids[0] < c.end; ids = ids[1:] {
+			if c.ids == nil && ids[0] >= c.first {
+				positions = append(positions, uint32(ids[0]-c.first))
+			} else if position, found, err := c.position(ids[0]); err != nil {
+				return err
+			} else if found {
+				positions = append(positions, uint32(position))
+			}
 		}
-		positions = append(positions, uint32(position))
+		w.markDead(index, positions)
 	}
-	w.markDead(index, positions)
-	return rows.err
+	return nil
 }
 
 func (w *Writer) markDead(index int, positions []uint32) {
@@ -252,26 +256,23 @@ func (w *Writer) markDead(index int, positions []uint32) {
 	if index < len(w.table.sealed) {
 		w.ownSealed()
 	}
-	c, dead := w.table.chunk(index), bitmapOf(positions)
+	c, dead := w.table.chunk(index), roaring.New()
 	before := c.live()
 	if c.dead != nil {
-		dead = roaring.Or(dead, c.dead.positions)
+		dead = c.dead.positions.Clone()
+	}
+	positions = slices.Compact(positions)
+	if first, last := uint64(positions[0]), uint64(positions[len(positions)-1]); last > first && last-first < uint64(len(positions)) {
+		dead.AddRange(first, last+1)
+	} else {
+		dead.AddMany(positions)
+	}
+	if int(dead.GetCardinality()) == c.count-before {
+		return
 	}
 	c.dead = newDeadRows(dead)
 	w.table.deleted += int64(before - c.live())
 	w.wantsCompaction = w.wantsCompaction || c.plain == nil && c.isSparse()
-}
-
-// bitmapOf takes sorted positions, which may repeat.
-func bitmapOf(positions []uint32) *roaring.Bitmap {
-	positions = slices.Compact(positions)
-	first, last := uint64(positions[0]), uint64(positions[len(positions)-1])
-	if last-first+1 > uint64(len(positions)) {
-		return roaring.BitmapOf(positions...)
-	}
-	bitmap := roaring.New()
-	bitmap.AddRange(first, last+1)
-	return bitmap
 }
 
 func (c chunk) isSparse() bool { return 2*c.live() < c.count }

@@ -62,7 +62,7 @@ func (c *Cursor) start(from, until, origin keys.Key, step int) {
 			if !c.enter(r, page) {
 				continue
 			}
-			row = r.content.keys.Search(0, origin)
+			row = r.content.search(0, origin)
 		}
 		c.move(r, page, row+min(step, 0))
 	}
@@ -99,7 +99,7 @@ func (c *Cursor) move(r *runCursor, page, row int) {
 	if !r.valid {
 		return
 	}
-	r.row, r.key = row, r.content.keys.At(row)
+	r.row, r.key = row, r.content.key(row)
 	if c.step > 0 {
 		r.valid = r.key.Compare(c.until) < 0
 	} else {

@@ -210,13 +210,12 @@ func (p *placement) compute(newer, older keys.Keys, keepBoth bool) {
 	a, b, toA, toB := newer.Heads, older.Heads, p.newer, p.older
 	i, j, n := 0, 0, int32(0)
 	tailed := newer.Tails != nil || older.Tails != nil
-	both := flag(!keepBoth)
+	both := keys.Flag(!keepBoth)
 	for ; i < len(a) && j < len(b); n++ {
 		toA[i], toB[j] = n, n
-		less, equal := flag(a[i] < b[j]), flag(a[i] == b[j])
+		less, equal := keys.Flag(a[i] < b[j]), keys.Flag(a[i] == b[j])
 		if tailed && equal == 1 {
-			order := keys.CompareTails(newer.Tail(i), older.Tail(j))
-			less, equal = flag(order < 0), flag(order == 0)
+			less, equal = keys.OrderTails(newer, i, older, j)
 		}
 		i, j = i+(less|equal&both), j+1-less
 	}
@@ -227,14 +226,6 @@ func (p *placement) compute(newer, older keys.Keys, keepBoth bool) {
 		toB[j] = n
 	}
 	p.count = int(n)
-}
-
-// flag compiles to no branch, which matters where the outcome is unpredictable.
-func flag(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
 }
 
 func place[T any](p *placement, newer, older []T) []T {

@@ -54,14 +54,20 @@ func Encode(n int, parts []Column) Keys {
 		return out
 	}
 	first, rest := parts[0], parts[1:]
-	plain := first.Values.Type.Kind.IsWord() && first == Column{Values: first.Values}
-	if plain && len(rest) == 0 {
+	alone := first == Column{Values: first.Values} && len(rest) == 0
+	if alone && first.Values.Type.Kind.IsWord() {
 		out.setWords(first.Values)
 		return out
 	}
 	tails := &vector.Vector{Type: vector.Bytea.Type(), Words: make([]int64, n)}
 	data := make([]byte, 0, 8*n*len(parts)+16)
-	for i := range n {
+	isString := alone && first.Values.Type.Kind.IsString()
+	for i := 0; i < n; i++ {
+		if isString {
+			if i, data = out.setShortStrings(tails.Words, data, first.Values, i); i == n {
+				break
+			}
+		}
 		start := len(data)
 		data = first.append(data, i)
 		if short := 8 - (len(data) - start); short > 0 {
@@ -104,9 +110,39 @@ func (k *Keys) setWords(v *vector.Vector) {
 	}
 }
 
-// Words reverses Of for a single column whose kind IsWord.
-func (k Keys) Words(t vector.Type) *vector.Vector {
+// setShortStrings encodes values from row from on, two words at a time, until one is NULL,
+// long or needs escaping. It returns that row, and data with their tails added.
+func (k *Keys) setShortStrings(tails []int64, data []byte, v *vector.Vector, from int) (int, []byte) {
+	const harmless = 0x2020202020202020
+	for i := from; i < len(k.Heads); i++ {
+		start, length := int(v.Words[i]>>32), uint(uint32(v.Words[i]))
+		if length-1 >= 15 || start+16 > len(v.Data) {
+			return i, data
+		}
+		value := v.Data[start : start+16]
+		headPad, tailPad := uint64(math.MaxUint64)>>(8*length), uint64(math.MaxUint64)>>(8*(max(length, 8)-8))
+		head, tail := binary.BigEndian.Uint64(value)&^headPad, binary.BigEndian.Uint64(value[8:])&^tailPad
+		if needsEscape(head|harmless&headPad) || needsEscape(tail|harmless&tailPad) {
+			return i, data
+		}
+		if k.Heads[i] = head; length >= 8 {
+			end := len(data) + int(length) - 7
+			tails[i], data = vector.Ref(len(data), end-len(data)), binary.BigEndian.AppendUint64(data, tail)[:end]
+		}
+	}
+	return len(k.Heads), data
+}
+
+// IsReversible reports whether Values can recover a single column of type t from its keys.
+func IsReversible(t vector.Type) bool { return t.Kind.IsWord() || t.Kind.IsString() }
+
+// Values reverses Of for a single column whose type IsReversible.
+func (k Keys) Values(t vector.Type) *vector.Vector {
 	v := vector.New(t, k.Len())
+	if !t.Kind.IsWord() {
+		k.fillStrings(v)
+		return v
+	}
 	for i, head := range k.Heads {
 		v.Words[i] = int64(head ^ signBit)
 		if head == math.MaxUint64 && k.Tail(i)[0] == afterNull {
@@ -114,6 +150,51 @@ func (k Keys) Words(t vector.Type) *vector.Vector {
 		}
 	}
 	return v
+}
+
+func (k Keys) fillStrings(v *vector.Vector) {
+	size := 8*k.Len() + 8
+	if k.Tails != nil {
+		size += k.Tails.ValueBytes()
+	}
+	data := make([]byte, 0, size)
+	for i, head := range k.Heads {
+		if head>>48 == 0xFF00|afterNull {
+			v.SetNull(i)
+			continue
+		}
+		start := len(data)
+		tail, length := k.tailWord(i, 0)
+		data = binary.BigEndian.AppendUint64(data, head)
+		// Spaces in place of the closing zero and its padding leave only escapes to be found.
+		if length-1 < 8 && length > 0 && !needsEscape(head) && !needsEscape(tail|0x2020202020202020>>uint(8*(length-1))) {
+			data = binary.BigEndian.AppendUint64(data, tail)[:start+7+length]
+		} else {
+			data = append(data, k.Tail(i)...)
+			data = data[:start+unescape(data[start:])]
+		}
+		if len(data) > start {
+			v.Words[i] = vector.Ref(start, len(data)-start)
+		}
+	}
+	if len(data) > vector.MaxDataSize {
+		panic(vector.ErrTooLarge)
+	}
+	v.Data = data
+}
+
+// unescape reverses appendEscaped in place, and returns the value's length.
+func unescape(encoded []byte) (length int) {
+	for at := 0; encoded[at] != 0; at, length = at+1, length+1 {
+		switch encoded[length] = encoded[at]; encoded[at] {
+		case 1:
+			at++
+			encoded[length] = encoded[at] - 1
+		case 0xFF:
+			at++
+		}
+	}
+	return length
 }
 
 func (c Column) append(dst []byte, i int) []byte {

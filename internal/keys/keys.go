@@ -14,7 +14,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/binary"
-	"runtime"
+	"math"
 
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
@@ -85,7 +85,11 @@ func (k Keys) Tail(i int) []byte {
 
 // Equal reports whether keys i and j are the same.
 func (k Keys) Equal(i, j int) bool {
-	return k.Heads[i] == k.Heads[j] && (k.Tails == nil || k.Tails.Text(i) == k.Tails.Text(j))
+	if k.Tails == nil || k.Heads[i] != k.Heads[j] {
+		return k.Heads[i] == k.Heads[j]
+	}
+	_, equal := OrderTails(k, i, k, j)
+	return equal == 1
 }
 
 // Take returns the keys at rows, in that order.
@@ -93,7 +97,7 @@ func (k Keys) Take(rows []int32) Keys {
 	out := Keys{Heads: vector.Pick(k.Heads, rows)}
 	if k.Tails != nil {
 		// Tails laid out in their new order cost one cache miss each, and not one at every use.
-		out.Tails = vector.Concat(k.Tails.Take(rows))
+		out.Tails = k.Tails.Gather(rows)
 	}
 	return out
 }
@@ -150,85 +154,38 @@ func (k Keys) MemorySize() int {
 	return 8*len(k.Heads) + k.Tails.MemorySize()
 }
 
-// Search returns the first position at or after from whose key is not below key,
-// in sorted keys. It is fastest when that position is near from.
-func (k Keys) Search(from int, key Key) int {
-	at := searchHeads(k.Heads, from, key.Head)
-	if len(key.Tail) == 0 || at == len(k.Heads) || k.Heads[at] != key.Head {
-		return at
+// Flag compiles to no branch, which matters where the outcome is unpredictable.
+func Flag(condition bool) int {
+	if condition {
+		return 1
 	}
-	below := func(i int) bool { return k.Heads[i] == key.Head && CompareTails(k.Tail(i), key.Tail) < 0 }
-	end := at
-	for step := 1; end < len(k.Heads) && below(end); step *= 2 {
-		at, end = end+1, min(end+step, len(k.Heads))
-	}
-	for at < end {
-		if middle := int(uint(at+end) / 2); below(middle) {
-			at = middle + 1
-		} else {
-			end = middle
-		}
-	}
-	return at
+	return 0
 }
 
-// Warm starts loading the parts of sorted keys where a search for each of heads is
-// likely to end. Its loads overlap, whereas each search would wait for its own.
-func (k Keys) Warm(heads []uint64, rows []int32) {
-	last := len(k.Heads) - 1
-	low, high := k.Heads[0], k.Heads[last]
-	if low == high {
-		return
+// tailWord returns the eight bytes of a tail from offset on, padded with zeros, and the tail's length.
+func (k Keys) tailWord(i, offset int) (word uint64, length int) {
+	if k.Tails == nil {
+		return 0, 0
 	}
-	scale, sum := float64(last)/float64(high-low), uint64(0)
-	for _, row := range rows {
-		if heads[row] > high {
-			break
-		}
-		sum += k.Heads[min(int(float64(heads[row]-low)*scale), last)]
+	reference, data := k.Tails.Words[i], k.Tails.Data
+	start, length := int(reference>>32)+offset, int(uint32(reference))
+	if start+8 <= len(data) {
+		word = binary.BigEndian.Uint64(data[start:])
+	} else if start < len(data) {
+		var padded [8]byte
+		copy(padded[:], data[start:])
+		word = binary.BigEndian.Uint64(padded[:])
 	}
-	runtime.KeepAlive(sum)
+	return word &^ (math.MaxUint64 >> uint(8*max(length-offset, 0))), length
 }
 
-func searchHeads(heads []uint64, from int, head uint64) int {
-	if from >= len(heads) || heads[from] >= head {
-		return from
+// OrderTails compares the tails of a's key i and b's key j, and returns the outcome as flags.
+func OrderTails(a Keys, i int, b Keys, j int) (less, equal int) {
+	x, xLength := a.tailWord(i, 0)
+	y, yLength := b.tailWord(j, 0)
+	if less, equal = Flag(x < y), Flag(x == y); equal&(Flag(xLength != yLength)|Flag(xLength > 8)) == 0 {
+		return less, equal
 	}
-	last := len(heads) - 1
-	if from < last && heads[from+1] >= head {
-		return from + 1
-	} else if heads[last] < head {
-		return len(heads)
-	}
-	// Keys are usually spread evenly enough that a guess lands within a cache line.
-	share := float64(head-heads[from]) / float64(heads[last]-heads[from])
-	guess := min(from+1+int(share*float64(last-from-1)), last)
-	low, high := from, last // heads[low] < head <= heads[high]
-	if heads[guess] < head {
-		low = guess
-		for step := 1; low+step < high; step *= 2 {
-			if heads[low+step] >= head {
-				high = low + step
-				break
-			}
-			low += step
-		}
-	} else {
-		high = guess
-		for step := 1; high-step > low; step *= 2 {
-			if heads[high-step] < head {
-				low = high - step
-				break
-			}
-			high -= step
-		}
-	}
-	for high-low > 1 {
-		if middle := int(uint(low+high) / 2); heads[middle] < head {
-			low = middle
-		} else {
-			high = middle
-		}
-	}
-	return high
+	order := bytes.Compare(a.Tail(i), b.Tail(j))
+	return Flag(order < 0), Flag(order == 0)
 }

@@ -119,7 +119,49 @@ func TestHeadRangeMatchesTheKeys(t *testing.T) {
 	}
 }
 
-func TestWordsReversesOf(t *testing.T) {
+func TestValuesReversesOf(t *testing.T) {
 	ints := ascending(t)[0]
-	require.Equal(t, ints, keys.Of(ints.Len(), ints).Words(ints.Type))
+	require.Equal(t, ints, keys.Of(ints.Len(), ints).Values(ints.Type))
+}
+
+func randomTexts(random *rand.Rand, n int) *vector.Vector {
+	v := vector.New(vector.Text.Type(), 0)
+	for range n {
+		value := []byte("customer_0123456789"[:random.IntN(20)])
+		for i := 0; i < 2 && len(value) > 0; i++ {
+			value[random.IntN(len(value))] = "ab \x00\x01\x02\xff"[random.IntN(2+5*random.IntN(2))]
+		}
+		if v.AppendBytes(value); random.IntN(20) == 0 {
+			v.SetNull(v.Len() - 1)
+		}
+	}
+	return v
+}
+
+func TestTextKeysSortGroupMatchAndReverse(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for range 100 {
+		v := randomTexts(random, 1+random.IntN(600))
+		k, want := keys.Of(v.Len(), v), vector.Sequence(v.Len())
+		slices.SortStableFunc(want, func(a, b int32) int { return keys.Compare(v, int(a), v, int(b)) })
+		require.Equal(t, want, k.Order())
+
+		var set keys.Set
+		numbers, back := make([]int32, v.Len()), k.Values(v.Type)
+		firsts := set.Add(k, numbers)
+		for i, number := range numbers {
+			require.True(t, vector.Identical(v, i, back, i), "%q", v.Text(i))
+			require.Equal(t, slices.IndexFunc(firsts, func(first int32) bool { return vector.Identical(v, i, v, int(first)) }), int(number))
+		}
+
+		others := randomTexts(random, random.IntN(200))
+		distinct, rowsOfDistinct := set.Keys.Sorted()
+		wanted, rowsOfWanted := keys.Of(others.Len(), others).Sorted()
+		found, rows := distinct.Match(wanted, vector.Sequence(wanted.Len()), nil, nil)
+		for i, other := range rowsOfWanted {
+			row := slices.IndexFunc(rowsOfDistinct, func(number int32) bool { return vector.Identical(others, int(other), v, int(firsts[number])) })
+			at, has := slices.BinarySearch(found, int32(i))
+			require.True(t, has == (row >= 0) && (!has || int(rows[at]) == row))
+		}
+	}
 }

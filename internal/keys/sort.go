@@ -1,7 +1,6 @@
 package keys
 
 import (
-	"encoding/binary"
 	"math"
 	"math/bits"
 	"slices"
@@ -51,14 +50,14 @@ func (k Keys) Partition(n int) [][]int32 {
 	var lists [][]int32
 	rest := vector.Sequence(k.Len())
 	for part := 1; part < n; part++ {
-		pivot := k.At(int(sample[64*part]))
+		pivot := int(sample[64*part])
 		below, low, high := make([]int32, len(rest)), 0, 0
 		for _, row := range rest {
 			head := k.Heads[row]
-			_, borrow := bits.Sub64(head, pivot.Head, 0)
+			_, borrow := bits.Sub64(head, k.Heads[pivot], 0)
 			less := int(borrow)
-			if k.Tails != nil && head == pivot.Head && CompareTails(k.Tail(int(row)), pivot.Tail) < 0 {
-				less = 1
+			if k.Tails != nil && head == k.Heads[pivot] {
+				less, _ = OrderTails(k, int(row), k, pivot)
 			}
 			below[low], rest[high] = row, row
 			low, high = low+less, high+1-less
@@ -139,19 +138,12 @@ func (k Keys) load(rows []int32, words []uint64, depth int) bool {
 		}
 		return true
 	}
-	found, offset := false, 8*(depth-1)
+	longest, offset := 0, 8*(depth-1)
 	for i, row := range rows {
-		tail := k.Tail(int(row))
-		if len(tail) >= offset+8 {
-			words[i], found = binary.BigEndian.Uint64(tail[offset:]), true
-			continue
-		}
-		words[i] = 0
-		for at := offset; at < len(tail); at++ {
-			words[i], found = words[i]|uint64(tail[at])<<(56-8*(at-offset)), true
-		}
+		word, length := k.tailWord(int(row), offset)
+		words[i], longest = word, max(longest, length)
 	}
-	return found
+	return longest > offset
 }
 
 // sortPacked sorts words on the width bits above their row numbers.
@@ -184,4 +176,28 @@ func sortPacked(words, spare []uint64, width int) {
 	if passes%2 == 1 {
 		copy(words, from)
 	}
+}
+
+// SplitOffHighest separates the rows that have the highest possible head from the rest, leaving out
+// an empty list. Over one column of words those are the only rows with tails, NULLs among them.
+func (k Keys) SplitOffHighest(rows []int32) [][]int32 {
+	if k.Tails == nil {
+		return [][]int32{rows}
+	}
+	var highest []int32
+	rest := slices.DeleteFunc(rows, func(row int32) bool {
+		if k.Heads[row] == math.MaxUint64 {
+			highest = append(highest, row)
+		}
+		return k.Heads[row] == math.MaxUint64
+	})
+	return slices.DeleteFunc([][]int32{rest, highest}, func(list []int32) bool { return len(list) == 0 })
+}
+
+// Only returns keys that are the same as k at rows, and have no tails if those rows have none.
+func (k Keys) Only(rows []int32) Keys {
+	if k.Tails != nil && !slices.ContainsFunc(rows, func(row int32) bool { return k.Tails.Words[row] != 0 }) {
+		k.Tails = nil
+	}
+	return k
 }

@@ -175,6 +175,22 @@ func gatherBytes(data []byte, words []int64, from []byte) []byte {
 	return data[:end]
 }
 
+// Gather is Take into memory of its own, for a vector without NULLs whose kind IsBytes.
+func (v *Vector) Gather(rows []int32) *Vector {
+	out := &Vector{Type: v.Type, Words: Pick(v.Words, rows)}
+	if size := out.ValueBytes(); size > MaxDataSize {
+		panic(ErrTooLarge)
+	} else if size > 0 {
+		out.Data = gatherBytes(make([]byte, 0, size+shortValue), out.Words, v.Data)
+	}
+	return out
+}
+
+// AppendValues appends to dst the bytes of each value in turn. v's kind IsBytes.
+func (v *Vector) AppendValues(dst []byte) []byte {
+	return gatherBytes(slices.Grow(dst, v.ValueBytes()+shortValue), slices.Clone(v.Words), v.Data)
+}
+
 // Concat returns the values of parts, of which there is at least one, in memory of their own.
 func Concat(parts ...*Vector) *Vector {
 	n := 0

@@ -3,6 +3,7 @@ package aggregates
 import (
 	"math"
 
+	"github.com/deltaloom/deltaloom/internal/keys"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -136,9 +137,12 @@ func (a *wordExtremeAccumulator) MemorySize() int { return 8 * (len(a.inserted) 
 
 func (a *wordExtremeAccumulator) Add(groups []int32, b *vector.Batch) {
 	values, inserted := b.Cols[0], a.inserted
-	words := values.Words[:len(groups)]
+	words, flip := values.Words[:len(groups)], a.flip
+	if b.Weights == nil && lower(inserted, groups, words, values.Nulls, flip) {
+		return
+	}
 	for i, group := range groups {
-		word := words[i] ^ a.flip
+		word := words[i] ^ flip
 		switch {
 		case values.IsNull(i):
 		case word == unset:
@@ -153,6 +157,19 @@ func (a *wordExtremeAccumulator) Add(groups []int32, b *vector.Batch) {
 			a.retracted[group] = min(a.retracted[group], word)
 		}
 	}
+}
+
+// lower takes in inserted words, and reports whether none of them was equal to unset.
+func lower(lowest []int64, groups []int32, words []int64, nulls []bool, flip int64) bool {
+	highest := int64(math.MinInt64)
+	for i, group := range groups {
+		word := words[i] ^ flip
+		if highest = max(highest, word); nulls != nil {
+			word ^= (word ^ unset) & -int64(keys.Flag(nulls[i]))
+		}
+		lowest[group] = min(lowest[group], word)
+	}
+	return highest != unset
 }
 
 func (a *wordExtremeAccumulator) Merge(m *Merge, old []*vector.Vector) ([]*vector.Vector, error) {

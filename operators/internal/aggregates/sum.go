@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/deltaloom/deltaloom/internal/decimal"
+	"github.com/deltaloom/deltaloom/internal/keys"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
@@ -111,10 +112,14 @@ func (l *lane) addLarge(group int32, value decimal.Decimal, weight int64) {
 	l.overflow[group] = decimal.Add(l.overflow[group], decimal.Mul(value, decimal.FromInt(weight)))
 }
 
-func (l *lane) addIntegers(groups []int32, values []int64) {
+func (l *lane) addIntegers(groups []int32, values []int64, nulls []bool) {
+	cells := l.cells
 	for i, value := range values {
-		cell := &l.cells[groups[i]]
-		cell.count++
+		cell := &cells[groups[i]]
+		// The word of a NULL is 0.
+		if cell.count++; nulls != nil {
+			cell.count -= int64(keys.Flag(nulls[i]))
+		}
 		if total := cell.total + value; (total^cell.total)&(total^value) >= 0 {
 			cell.total = total
 		} else {
@@ -126,8 +131,8 @@ func (l *lane) addIntegers(groups []int32, values []int64) {
 func (a *sumAccumulator) Add(groups []int32, b *vector.Batch) {
 	values := b.Cols[0]
 	words, isNumeric := values.Words[:len(groups)], values.Type.Kind == vector.Numeric
-	if !isNumeric && b.Weights == nil && values.Nulls == nil {
-		a.lane(0).addIntegers(groups, words)
+	if !isNumeric && b.Weights == nil {
+		a.lane(0).addIntegers(groups, words, values.Nulls)
 		return
 	}
 	var l *lane

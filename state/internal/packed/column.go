@@ -27,14 +27,14 @@ const (
 )
 
 type encoded struct {
-	typ      vector.Type
-	count    int
+	words    ints
 	layout   int
 	hasNulls bool
-	nulls    ints
-	words    ints
-	offsets  ints
 	data     []byte
+	typ      vector.Type
+	count    int
+	nulls    ints
+	offsets  ints
 }
 
 // maxCount bounds what a damaged header can make a reader allocate.
@@ -44,9 +44,24 @@ const maxCount = 1 << 24
 func Plain(v *vector.Vector) Column { return Column{plain: v} }
 
 // Write appends the encoding of v, type included.
-func Write(w *wire.Writer, v *vector.Vector) {
+func Write(w *wire.Writer, v *vector.Vector) { WriteRows(w, v) }
+
+// WriteRows appends the encodings of vectors of one length. The words of a row
+// lie together, so that reading a scattered row costs one cache miss and not one a column.
+func WriteRows(w *wire.Writer, cols ...*vector.Vector) {
+	w.Count(cols[0].Len())
+	lists := make([][]int64, 0, len(cols))
+	for _, v := range cols {
+		if words, has := writeApart(w, v); has {
+			lists = append(lists, words)
+		}
+	}
+	writeInts(w, lists...)
+}
+
+// writeApart appends all of v but its words, which it returns if its layout has any.
+func writeApart(w *wire.Writer, v *vector.Vector) (words []int64, has bool) {
 	WriteType(w, v.Type)
-	w.Count(v.Len())
 	hasNulls := slices.Contains(v.Nulls, true)
 	w.Bool(hasNulls)
 	if hasNulls {
@@ -63,13 +78,12 @@ func Write(w *wire.Writer, v *vector.Vector) {
 			v = vector.Concat(v)
 		}
 		w.Count(layoutWords)
-		writeInts(w, v.Words)
 		w.Bytes(v.Data)
-		return
+		return v.Words, true
 	}
-	if codes, firsts := dictionary(v); codes != nil {
+	codes, firsts := dictionary(v)
+	if codes != nil {
 		w.Count(layoutDictionary)
-		writeInts(w, codes)
 		v = v.Take(firsts)
 	} else {
 		w.Count(layoutStrings)
@@ -81,10 +95,8 @@ func Write(w *wire.Writer, v *vector.Vector) {
 	w.Count(len(offsets))
 	writeInts(w, offsets)
 	w.Int(offsets[v.Len()])
-	*w = slices.Grow(*w, int(offsets[v.Len()]))
-	for i := range v.Words {
-		*w = append(*w, v.Bytes(i)...)
-	}
+	*w = v.AppendValues(*w)
+	return codes, codes != nil
 }
 
 // dictionary numbers v's distinct values, or returns nil if too few repeat.
@@ -119,21 +131,30 @@ func dictionary(v *vector.Vector) (codes []int64, firsts []int32) {
 
 // Read parses what Write wrote. The column shares the reader's memory, and may
 // be used only if the reader has not failed.
-func Read(r *wire.Reader) Column {
-	e := &encoded{typ: ReadType(r), count: r.AtMost(maxCount), hasNulls: r.Bool()}
-	if e.hasNulls {
-		e.nulls = readInts(r, e.count)
+func Read(r *wire.Reader) Column { return ReadRows(r, 1)[0] }
+
+// ReadRows parses what WriteRows wrote for n vectors.
+func ReadRows(r *wire.Reader, n int) []Column {
+	count, all, cols := r.AtMost(maxCount), make([]encoded, n), make([]Column, n)
+	lists := make([]*ints, 0, n)
+	for i := range all {
+		e := &all[i]
+		cols[i].encoded, *e = e, encoded{typ: ReadType(r), count: count, hasNulls: r.Bool()}
+		if e.hasNulls {
+			readInts(r, count, &e.nulls)
+		}
+		if e.layout = r.AtMost(layoutDictionary); e.layout != layoutStrings {
+			lists = append(lists, &e.words)
+		}
+		if e.layout == layoutWords {
+			e.data = r.Bytes()
+		} else {
+			readInts(r, r.AtMost(maxCount), &e.offsets)
+			e.data = r.Raw(int(max(r.Int(), 0)))
+		}
 	}
-	if e.layout = r.AtMost(layoutDictionary); e.layout != layoutStrings {
-		e.words = readInts(r, e.count)
-	}
-	if e.layout == layoutWords {
-		e.data = r.Bytes()
-	} else {
-		e.offsets = readInts(r, r.AtMost(maxCount))
-		e.data = r.Raw(int(max(r.Int(), 0)))
-	}
-	return Column{encoded: e}
+	readInts(r, count, lists...)
+	return cols
 }
 
 // ReadVector is Read followed by decoding every value. It returns nil if the reader fails.
@@ -176,6 +197,18 @@ func (c Column) Word(row int) int64 {
 		return c.plain.Words[row]
 	}
 	return c.encoded.words.at(row)
+}
+
+// Search returns the first row at or after from whose word is not below word, in an
+// encoded column that is sorted as unsigned words. It is fastest if that row is near guess.
+func (c Column) Search(from, guess int, word uint64) int {
+	return c.encoded.words.search(from, c.encoded.count, guess, word)
+}
+
+// Touch returns a byte from where an encoded column keeps a row, to bring that into the processor's cache.
+func (c Column) Touch(row int) byte {
+	f := &c.encoded.words
+	return f.bits[(f.start+uint(row)*f.step)/8]
 }
 
 // Slice returns values [from, to).

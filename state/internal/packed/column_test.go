@@ -2,6 +2,7 @@ package packed
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -12,11 +13,11 @@ import (
 	"github.com/deltaloom/deltaloom/state/internal/wire"
 )
 
-func randomVector(random *rand.Rand) *vector.Vector {
+func randomVector(random *rand.Rand, n int) *vector.Vector {
 	kind := []vector.Kind{vector.Int8, vector.Text, vector.Numeric}[random.IntN(3)]
 	v := vector.New(kind.Type(), 0)
 	width, shift, stride, nulls := random.IntN(65), random.IntN(3)*8, int64(random.IntN(3)*1000), random.IntN(2) == 0
-	for i := range random.IntN(300) {
+	for i := range n {
 		word := int64(random.Uint64()>>(64-width))<<shift + int64(i)*stride - 7
 		switch {
 		case nulls && random.IntN(4) == 0:
@@ -35,11 +36,14 @@ func randomVector(random *rand.Rand) *vector.Vector {
 func TestEveryWayOfReadingGivesWhatWasWritten(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 2000 {
-		v := randomVector(random)
+		cols, n := make([]*vector.Vector, 1+random.IntN(4)), random.IntN(300)
+		for i := range cols {
+			cols[i] = randomVector(random, n)
+		}
 		var w wire.Writer
-		Write(&w, v)
-		r := wire.NewReader(w)
-		column := Read(r)
+		WriteRows(&w, cols...)
+		r, chosen := wire.NewReader(w), random.IntN(len(cols))
+		v, column := cols[chosen], ReadRows(r, len(cols))[chosen]
 		require.NoError(t, r.Err())
 		require.Equal(t, v.Len(), column.Len())
 
@@ -53,7 +57,7 @@ func TestEveryWayOfReadingGivesWhatWasWritten(t *testing.T) {
 		}
 
 		truncated := wire.NewReader(w[:random.IntN(len(w))])
-		Read(truncated)
+		ReadRows(truncated, len(cols))
 		require.ErrorIs(t, truncated.Err(), wire.ErrCorrupt)
 	}
 }
@@ -66,4 +70,24 @@ func TestAnEvenSequenceTakesOnlyItsHeader(t *testing.T) {
 	var w wire.Writer
 	Write(&w, v)
 	require.Less(t, len(w), 32)
+}
+
+func TestSearchFindsTheFirstWordFromAnyGuess(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	for range 2000 {
+		words, spread := make([]uint64, 1+random.IntN(100)), random.IntN(64)
+		for i := range words {
+			words[i] = random.Uint64() >> spread
+		}
+		slices.Sort(words)
+		v := vector.New(vector.Int8.Type(), 0)
+		for _, word := range words {
+			v.AppendWord(int64(word))
+		}
+		var w wire.Writer
+		Write(&w, v)
+		word, from := words[random.IntN(len(words))]+uint64(random.IntN(2)), random.IntN(len(words))
+		want, _ := slices.BinarySearch(words[from:], word)
+		require.Equal(t, from+want, Read(wire.NewReader(w)).Search(from, random.IntN(len(words)), word))
+	}
 }

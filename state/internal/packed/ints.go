@@ -16,7 +16,9 @@ import (
 type ints struct {
 	base, stride int64
 	shift, width uint
-	bits         []byte
+	// bits[i] starts at bit start + i*step, as several lists may take turns in the same bytes.
+	start, step uint
+	bits        []byte
 }
 
 // widestPacked is the most bits that one unaligned 8-byte load always covers.
@@ -51,56 +53,94 @@ func bestFrame(values []int64) ints {
 }
 
 // packedSize leaves room for an 8-byte load at the last value.
-func packedSize(n int, width uint) int {
-	if width == 0 {
+func packedSize(n int, step uint) int {
+	if step == 0 {
 		return 0
 	}
-	return n*int(width)/8 + 8
+	return n*int(step)/8 + 8
 }
 
-func writeInts(w *wire.Writer, values []int64) {
-	f := bestFrame(values)
-	w.Int(f.base)
-	w.Int(f.stride)
-	w.Uint(uint64(f.shift))
-	w.Uint(uint64(f.width))
-	if f.width == 0 {
+// interleave gives each list its place in a row, and returns the bits of a row.
+// A 64-bit value must start on a byte, so it makes all widths whole bytes.
+func interleave(lists []*ints) (step uint) {
+	aligned := slices.ContainsFunc(lists, func(f *ints) bool { return f.width > widestPacked })
+	for _, f := range lists {
+		if aligned {
+			f.width = (f.width + 7) &^ 7
+		}
+		f.start, step = step, step+f.width
+	}
+	for _, f := range lists {
+		f.step = step
+	}
+	return step
+}
+
+// writeInts writes lists of one length, with the values of each position next to each other.
+func writeInts(w *wire.Writer, lists ...[]int64) {
+	type source struct {
+		ints
+		values []int64
+	}
+	sources, frames := make([]source, 0, len(lists)), make([]*ints, 0, len(lists))
+	for _, values := range lists {
+		f := bestFrame(values)
+		w.Int(f.base)
+		w.Int(f.stride)
+		w.Uint(uint64(f.shift))
+		w.Uint(uint64(f.width))
+		if f.width > 0 {
+			sources = append(sources, source{f, values})
+			frames = append(frames, &sources[len(sources)-1].ints)
+		}
+	}
+	if len(sources) == 0 {
 		return
 	}
-	start, size := len(*w), packedSize(len(values), f.width)
+	n := len(sources[0].values)
+	start, size := len(*w), packedSize(n, interleave(frames))
 	*w = slices.Grow(*w, size)[:start+size]
 	out := (*w)[start:]
 	var pending uint64
 	var used uint
-	line, at := f.base, 0
-	for _, value := range values {
-		code := uint64(value-line) >> (f.shift & 63)
-		line += f.stride
-		pending |= code << (used & 63)
-		if used += f.width; used >= 64 {
-			binary.LittleEndian.PutUint64(out[at:], pending)
-			at, used = at+8, used-64
-			pending = code >> (f.width - used)
+	at := 0
+	for i := range n {
+		for s := range sources {
+			f := &sources[s]
+			code := uint64(f.values[i]-f.base-int64(i)*f.stride) >> (f.shift & 63)
+			pending |= code << (used & 63)
+			if used += f.width; used >= 64 {
+				binary.LittleEndian.PutUint64(out[at:], pending)
+				at, used = at+8, used-64
+				pending = code >> (f.width - used)
+			}
 		}
 	}
 	clear(out[at:])
 	binary.LittleEndian.PutUint64(out[at:], pending)
 }
 
-func readInts(r *wire.Reader, n int) ints {
-	f := ints{base: r.Int(), stride: r.Int(), shift: uint(r.AtMost(63)), width: uint(r.AtMost(64))}
-	f.bits = r.Raw(packedSize(n, f.width))
-	return f
+// readInts fills lists with what writeInts wrote for as many lists of n values.
+func readInts(r *wire.Reader, n int, lists ...*ints) {
+	for _, f := range lists {
+		*f = ints{base: r.Int(), stride: r.Int(), shift: uint(r.AtMost(63)), width: uint(r.AtMost(64))}
+	}
+	bits := r.Raw(packedSize(n, interleave(lists)))
+	for _, f := range lists {
+		if f.bits = bits; f.step == 0 {
+			f.bits = noBits[:]
+		}
+	}
 }
 
+var noBits [8]byte
+
+func (f *ints) mask() uint64 { return math.MaxUint64 >> (64 - f.width) }
+
 func (f *ints) at(i int) int64 {
-	value := f.base + int64(i)*f.stride
-	if f.width == 0 {
-		return value
-	}
-	bit := uint(i) * f.width
-	code := binary.LittleEndian.Uint64(f.bits[bit/8:]) >> (bit % 8) & (math.MaxUint64 >> ((64 - f.width) & 63))
-	return value + int64(code<<(f.shift&63))
+	bit := f.start + uint(i)*f.step
+	code := binary.LittleEndian.Uint64(f.bits[bit/8:]) >> (bit % 8) & f.mask()
+	return f.base + int64(i)*f.stride + int64(code<<(f.shift&63))
 }
 
 // decode fills out with the values from position from on.
@@ -112,25 +152,21 @@ func (f *ints) decode(out []int64, from int) {
 		}
 		return
 	}
-	data, width, shift := f.bits, f.width, f.shift&63
-	mask, bit := uint64(math.MaxUint64)>>(64-width), uint(from)*width
+	data, step, shift, mask := f.bits, f.step, f.shift&63, f.mask()
+	bit := f.start + uint(from)*step
 	for i := range out {
 		code := binary.LittleEndian.Uint64(data[bit/8:bit/8+8]) >> (bit % 8) & mask
 		out[i] = line + int64(code<<shift)
-		line, bit = line+stride, bit+width
+		line, bit = line+stride, bit+step
 	}
 }
 
 // scatter sets out[targets[i]] to the value at rows[i], or out[i] if targets is nil.
 // The loop is short so that many of its cache misses are in flight at once.
 func (f *ints) scatter(out []int64, targets, rows []int32) {
-	data, base, stride, width, shift := f.bits, f.base, f.stride, f.width, f.shift&63
-	mask := uint64(math.MaxUint64) >> (64 - width)
-	if width == 0 {
-		data = noBits[:]
-	}
+	data, base, stride, start, step, shift, mask := f.bits, f.base, f.stride, f.start, f.step, f.shift&63, f.mask()
 	for i, row := range rows {
-		bit := uint(row) * width
+		bit := start + uint(row)*step
 		code := binary.LittleEndian.Uint64(data[bit/8:bit/8+8]) >> (bit % 8) & mask
 		if targets != nil {
 			i = int(targets[i])
@@ -139,4 +175,17 @@ func (f *ints) scatter(out []int64, targets, rows []int32) {
 	}
 }
 
-var noBits [8]byte
+// search returns the first position in [from, to) whose value is not below value, or
+// else to, in a list that is sorted as unsigned words. It works outwards from guess.
+func (f *ints) search(from, to, guess int, value uint64) int {
+	for reach := 1; from < to; reach *= 2 {
+		guess = min(max(guess, from), to-1)
+		if uint64(f.at(guess)) < value {
+			from, guess = guess+1, guess+min(reach, (to-guess+1)/2)
+		} else {
+			to, guess = guess, guess-min(reach, (guess-from+1)/2)
+		}
+		reach = min(reach, to-from)
+	}
+	return from
+}
