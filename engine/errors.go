@@ -3,6 +3,7 @@ package engine
 import (
 	"database/sql"
 
+	"github.com/deltaloom/deltaloom/engine/internal/changes"
 	"github.com/deltaloom/deltaloom/engine/internal/failure"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
@@ -18,6 +19,8 @@ var (
 	ErrClosed error = failure.ErrClosed
 	// ErrTxDone is returned by a transaction that has been committed or rolled back.
 	ErrTxDone error = sqlerr.New(sqlerr.NoActiveTransaction, "the transaction has already ended")
+	// ErrCursorExpired is returned if the changes after a subscription's cursor are no longer kept. Subscribe again with a snapshot.
+	ErrCursorExpired error = changes.ErrExpired
 	// ErrOffsetMismatch is returned by Ingest for a batch that is no replay and does not start where its source stands.
 	ErrOffsetMismatch error = sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "the batch does not start at its source's offset")
 )

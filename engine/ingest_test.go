@@ -30,7 +30,7 @@ func ingest(t *testing.T, db *engine.DB, source string, from, to int64, more ...
 	})
 }
 
-func offset(t *testing.T, db *engine.DB, source string) int64 {
+func offsetOf(t *testing.T, db *engine.DB, source string) int64 {
 	t.Helper()
 	at, err := db.Offset(t.Context(), source)
 	require.NoError(t, err)
@@ -42,7 +42,7 @@ func TestIngest(t *testing.T) {
 	broken := errors.New("broken")
 	assert.ErrorIs(t, second(ingest(t, db, "a", 0, 3, func() error { return broken })), broken)
 	assert.Panics(t, func() { _, _ = ingest(t, db, "a", 0, 3, func() error { panic("boom") }) })
-	assert.Zero(t, offset(t, db, "a"))
+	assert.Zero(t, offsetOf(t, db, "a"))
 
 	version, err := ingest(t, db, "a", 0, 3)
 	require.NoError(t, err)
@@ -63,7 +63,7 @@ func TestIngest(t *testing.T) {
 		return nil
 	})))
 	require.NoError(t, second(ingest(t, db, "b", 0, 1)))
-	assert.Equal(t, []int64{3, 1, 0}, []int64{offset(t, db, "a"), offset(t, db, "b"), offset(t, db, "c")})
+	assert.Equal(t, []int64{3, 1, 0}, []int64{offsetOf(t, db, "a"), offsetOf(t, db, "b"), offsetOf(t, db, "c")})
 	assert.Equal(t, "0 0 1 2", query(t, db, "SELECT v FROM t ORDER BY v"))
 }
 
@@ -93,7 +93,7 @@ func TestIngestionResumesAfterCrashes(t *testing.T) {
 	for range 10 {
 		db := onDisk(t, fs)
 		exec(t, db, "CREATE TABLE IF NOT EXISTS t (v bigint)")
-		from := offset(t, db, "log")
+		from := offsetOf(t, db, "log")
 		require.Equal(t, acknowledged, from)
 		require.Equal(t, "t", query(t, db, "SELECT count(*) = $1 AND count(DISTINCT v) = $1 FROM t", from))
 		for range random.IntN(4) {

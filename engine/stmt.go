@@ -5,7 +5,6 @@ import (
 
 	"github.com/deltaloom/deltaloom/engine/internal/failure"
 	"github.com/deltaloom/deltaloom/engine/internal/session"
-	"github.com/deltaloom/deltaloom/engine/internal/settings"
 )
 
 // Stmt is SQL text that has been parsed and planned, and runs in the DB, Session
@@ -21,13 +20,13 @@ func (db *DB) Prepare(ctx context.Context, sql string) (*Stmt, error) {
 	if err := db.check(); err != nil {
 		return nil, err
 	}
-	return prepare(ctx, db, db.shared, new(db.shared.NewSession()), sql)
+	return prepare(ctx, db, db, new(db.shared.NewSession()), sql)
 }
 
 // Prepare is DB.Prepare within the session. Its failure does not fail an open transaction.
 func (s *Session) Prepare(ctx context.Context, sql string) (stmt *Stmt, err error) {
 	err = s.use(func() error {
-		stmt, err = prepare(ctx, s, s.db.shared, &s.state, sql)
+		stmt, err = prepare(ctx, s, s.db, &s.state, sql)
 		return err
 	})
 	return stmt, err
@@ -38,15 +37,12 @@ func (tx *Tx) Prepare(ctx context.Context, sql string) (*Stmt, error) {
 	return tx.own().Prepare(ctx, sql)
 }
 
-func prepare(ctx context.Context, in Runner, shared *session.Database, s *session.Session, sql string) (_ *Stmt, err error) {
+func prepare(ctx context.Context, in Runner, db *DB, s *session.Session, sql string) (_ *Stmt, err error) {
 	defer failure.Recover(&err)
-	if ctx == nil {
-		return nil, errNil("the context")
-	}
-	if err := settings.Canceled(ctx); err != nil {
+	if err := db.checkCall(ctx); err != nil {
 		return nil, err
 	}
-	statements, err := shared.Parse(sql)
+	statements, err := db.shared.Parse(sql)
 	if err != nil {
 		return nil, err
 	}

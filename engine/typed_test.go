@@ -19,7 +19,7 @@ import (
 	"github.com/deltaloom/deltaloom/engine"
 )
 
-func collect[T any](rows iter.Seq2[T, error]) (all []T, err error) {
+func collectRows[T any](rows iter.Seq2[T, error]) (all []T, err error) {
 	for row, err := range rows {
 		if err != nil {
 			return nil, err
@@ -29,9 +29,9 @@ func collect[T any](rows iter.Seq2[T, error]) (all []T, err error) {
 	return all, nil
 }
 
-func list[T any](t *testing.T, in engine.Runner, sql string, args ...any) []T {
+func queryAll[T any](t *testing.T, in engine.Runner, sql string, args ...any) []T {
 	t.Helper()
-	all, err := collect(engine.Query[T](t.Context(), in, sql, args...))
+	all, err := collectRows(engine.Query[T](t.Context(), in, sql, args...))
 	require.NoError(t, err)
 	return all
 }
@@ -96,8 +96,8 @@ func TestStructsGoInAndComeOut(t *testing.T) {
 		`2|2024-02-29 01:02:03.000004+00|NULL|0||f|0|NULL|NULL|NULL|0.00|NULL|0.000|00:00:00|NULL|NULL|NULL|`, query(t, db, "SELECT * FROM t ORDER BY id"))
 
 	rows[0].ID, rows[1].ID, rows[1].Audit = 1, 2, new(Audit)
-	assert.Equal(t, rows, list[everything](t, db, "SELECT * FROM t ORDER BY id"))
-	assert.Equal(t, []*everything{&rows[0], &rows[1]}, list[*everything](t, db, "SELECT * FROM t ORDER BY id"))
+	assert.Equal(t, rows, queryAll[everything](t, db, "SELECT * FROM t ORDER BY id"))
+	assert.Equal(t, []*everything{&rows[0], &rows[1]}, queryAll[*everything](t, db, "SELECT * FROM t ORDER BY id"))
 }
 
 func TestAppendingManyStructs(t *testing.T) {
@@ -147,12 +147,12 @@ func TestStructsThatDoNotFit(t *testing.T) {
 		"1/3 has no exact":          second(engine.Append(ctx, db, "t", []struct{ Price big.Rat }{{*big.NewRat(1, 3)}})),
 		"transaction is nil":        second(engine.Append[twice](ctx, nil, "t", nil)),
 
-		`no field for column "price"`: second(collect(engine.Query[struct{ UserID int }](ctx, db, "TABLE t"))),
+		`no field for column "price"`: second(collectRows(engine.Query[struct{ UserID int }](ctx, db, "TABLE t"))),
 		"two columns":                 second(engine.QueryRow[struct{ V int }](ctx, db, "SELECT 1 AS v, 2 AS v")),
 		"use a struct":                second(engine.QueryRow[int](ctx, db, "TABLE t")),
 		`"v": cannot scan NULL`:       second(engine.QueryRow[struct{ V int }](ctx, db, "SELECT NULL::int AS v")),
-		"division by zero":            second(collect(engine.Query[int](ctx, db, "SELECT 1 / (140000 - i) FROM generate_series(1, 140000) i"))),
-		"the result is nil":           second(collect(engine.Scan[int](nil))),
+		"division by zero":            second(collectRows(engine.Query[int](ctx, db, "SELECT 1 / (140000 - i) FROM generate_series(1, 140000) i"))),
+		"the result is nil":           second(collectRows(engine.Scan[int](nil))),
 	} {
 		var failure *engine.Error
 		if assert.ErrorAs(t, err, &failure, cause) {
@@ -164,10 +164,10 @@ func TestStructsThatDoNotFit(t *testing.T) {
 
 func TestQueryingSingleValues(t *testing.T) {
 	db := open(t, "")
-	assert.Equal(t, []*int{new(1), nil}, list[*int](t, db, "VALUES (1), (NULL)"))
-	assert.Equal(t, []sql.NullInt64{{Int64: 1, Valid: true}, {}}, list[sql.NullInt64](t, db, "VALUES (1), (NULL)"))
-	assert.Equal(t, []time.Time{time.Unix(0, 0).UTC()}, list[time.Time](t, db, "SELECT date '1970-01-01'"))
-	assert.Equal(t, "100000000000000000000", list[*big.Int](t, db, "SELECT 100000000000000000000")[0].String())
+	assert.Equal(t, []*int{new(1), nil}, queryAll[*int](t, db, "VALUES (1), (NULL)"))
+	assert.Equal(t, []sql.NullInt64{{Int64: 1, Valid: true}, {}}, queryAll[sql.NullInt64](t, db, "VALUES (1), (NULL)"))
+	assert.Equal(t, []time.Time{time.Unix(0, 0).UTC()}, queryAll[time.Time](t, db, "SELECT date '1970-01-01'"))
+	assert.Equal(t, "100000000000000000000", queryAll[*big.Int](t, db, "SELECT 100000000000000000000")[0].String())
 
 	rows, err := db.Query(t.Context(), "SELECT * FROM generate_series(1, $1::bigint)", int64(1)<<50)
 	require.NoError(t, err)

@@ -32,6 +32,9 @@ type Entry struct {
 	Indexes []Index         `json:",omitempty"`
 	Changes ChangeRetention `json:",omitzero"`
 
+	// Declared is set if the application's schema had it when that was last applied.
+	Declared bool `json:",omitempty"`
+
 	// These are for a Table.
 	Checks     []Check `json:",omitempty"`
 	AppendOnly bool    `json:",omitempty"`
@@ -61,6 +64,8 @@ type Index struct {
 	Unique     bool `json:",omitempty"`
 	Constraint bool `json:",omitempty"`
 	Primary    bool `json:",omitempty"`
+	// Declared is as for an Entry.
+	Declared bool `json:",omitempty"`
 }
 
 // Check is a CHECK constraint. Its condition reads slots.

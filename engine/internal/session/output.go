@@ -99,13 +99,28 @@ var errAbandoned = errors.New("the rows were closed")
 
 // newStream starts a query whose failure fails the block, which may be nil.
 func newStream(query *operators.Query, c *operators.Context, b *block, cancel context.CancelFunc) *stream {
+	return pull(c.Context, func(emit func(*vector.Batch) error) error { return query.Run(c, emit) }, b, cancel)
+}
+
+// Supply sets the rows to batches, followed by what produce, unless it is nil, passes on as they are read.
+func (o *Output) Supply(ctx context.Context, batches []*vector.Batch, produce func(context.Context, func(*vector.Batch) error) error) {
+	o.batches = batches
+	for _, b := range batches {
+		o.Affected += int64(b.Len)
+	}
+	if produce != nil {
+		o.stream = pull(ctx, func(emit func(*vector.Batch) error) error { return produce(ctx, emit) }, nil, func() {})
+	}
+}
+
+func pull(ctx context.Context, produce func(emit func(*vector.Batch) error) error, b *block, cancel context.CancelFunc) *stream {
 	s := &stream{cancel: cancel}
 	s.next, s.stop = iter.Pull(func(yield func(*vector.Batch) bool) {
-		err := push(query, c, yield)
+		err := push(ctx, produce, yield)
 		if err == nil || errors.Is(err, errAbandoned) {
 			return
 		}
-		s.err = failure.Classify(c.Context, err)
+		s.err = failure.Classify(ctx, err)
 		if b != nil {
 			b.failed.Store(true)
 		}
@@ -113,12 +128,12 @@ func newStream(query *operators.Query, c *operators.Context, b *block, cancel co
 	return s
 }
 
-func push(query *operators.Query, c *operators.Context, yield func(*vector.Batch) bool) (err error) {
+func push(ctx context.Context, produce func(emit func(*vector.Batch) error) error, yield func(*vector.Batch) bool) (err error) {
 	defer failure.Recover(&err)
-	return query.Run(c, func(b *vector.Batch) error {
+	return produce(func(b *vector.Batch) error {
 		if b.Len != 0 && !yield(b) {
 			return errAbandoned
 		}
-		return settings.Canceled(c.Context)
+		return settings.Canceled(ctx)
 	})
 }

@@ -72,6 +72,8 @@ type Manager struct {
 
 	// visible is read without a lock, and replaced under mutex.
 	visible atomic.Pointer[version]
+	// news is nil unless someone waits for visible to change.
+	news atomic.Pointer[chan struct{}]
 
 	mutex sync.Mutex
 	head  version
@@ -176,6 +178,7 @@ func (m *Manager) fail(err error) error {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	if m.broken == nil {
+		m.Logger.Error("a commit failed, so the database is read-only until it is reopened", "error", err)
 		m.broken = sqlerr.New(code, "the database is read-only until it is reopened, because a commit failed: %w", err)
 	}
 	return err
@@ -188,5 +191,6 @@ func (m *Manager) show(next version) {
 		m.visible.Store(new(next.withStatesOf(visible)))
 	}
 	m.mutex.Unlock()
+	m.announce()
 	m.wake()
 }

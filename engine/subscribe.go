@@ -1,0 +1,166 @@
+package engine
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"time"
+
+	"github.com/deltaloom/deltaloom/engine/internal/changes"
+	"github.com/deltaloom/deltaloom/engine/internal/failure"
+	"github.com/deltaloom/deltaloom/engine/internal/session"
+	"github.com/deltaloom/deltaloom/engine/internal/subscription"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+)
+
+// Cursor is a place in the history of one table of one database. Its text means
+// nothing else, and can be stored or sent anywhere. It stays valid across restarts
+// and crashes, for as long as the table keeps the changes after it.
+type Cursor string
+
+const cursorFormat = "%d-%d"
+
+func newCursor(table, version uint64) Cursor {
+	return Cursor(fmt.Sprintf(cursorFormat, table, version))
+}
+
+func (c Cursor) parse() (table, version uint64, err error) {
+	if _, err := fmt.Sscanf(string(c), cursorFormat, &table, &version); err != nil || newCursor(table, version) != c {
+		return 0, 0, sqlerr.New(sqlerr.InvalidParameterValue, "%q is not a cursor", c)
+	}
+	return table, version, nil
+}
+
+// SubscribeOptions says where a subscription starts and which rows it covers.
+// With the zero value it gets every change from now on.
+type SubscribeOptions struct {
+	// After resumes with the changes that follow a cursor.
+	After Cursor
+	// Snapshot starts with the table's present rows, unless After is set.
+	Snapshot bool
+	// Key keeps only the rows that have these values in these columns. Nil matches NULL.
+	Key map[string]any
+}
+
+// Subscription follows a table's changes. It reads them from the table's history
+// when asked, so however slow it is, it holds no writer up and takes no more
+// memory. It is for one goroutine at a time, and needs no closing.
+type Subscription struct {
+	db     *DB
+	table  uint64
+	source *subscription.Subscription
+	// latest are the rows of the last update, and before the cursor that preceded it.
+	latest *Rows
+	before Cursor
+}
+
+// Update is a table's snapshot, or the net change that one version made to it.
+type Update struct {
+	// Snapshot is set if Rows are all that the table has.
+	Snapshot bool
+	// Rows have the table's columns and then _weight, a bigint: the number of copies
+	// that arrive or, if it is negative, leave. Those that leave come first. Read
+	// them before the next call of Next, perhaps with Changes.
+	Rows *Rows
+	// Cursor resumes after this update.
+	Cursor Cursor
+}
+
+// Subscribe follows a table or dynamic table. Applying the updates in order to a
+// copy of it keeps that copy exact.
+//
+// If the table's change_retention is not set, the call sets it to a day, for which
+// it waits to be the writer. A cursor that has outlived that, or the table's
+// columns, or the table, gives ErrCursorExpired, here or from Next.
+func (db *DB) Subscribe(ctx context.Context, table string, options SubscribeOptions) (_ *Subscription, err error) {
+	defer failure.Recover(&err)
+	entry, err := db.find(ctx, table)
+	if err != nil {
+		return nil, err
+	}
+	source, err := subscription.New(db.shared.Manager, entry, options.Key)
+	if err != nil {
+		return nil, err
+	}
+	start := func() error { return source.Start(ctx, options.Snapshot) }
+	if options.After != "" {
+		id, version, err := options.After.parse()
+		if err != nil {
+			return nil, err
+		}
+		if id != entry.ID {
+			return nil, sqlerr.New(sqlerr.SnapshotTooOld, "the cursor is not from %s, but perhaps from an earlier one of that name: %w", entry, changes.ErrExpired)
+		}
+		start = func() error { return source.Resume(ctx, version) }
+	}
+	if err = db.shared.Follow(ctx, entry.ID); err == nil {
+		err = start()
+	}
+	if err != nil {
+		return nil, failure.Classify(ctx, err)
+	}
+	return &Subscription{db: db, table: entry.ID, source: source}, nil
+}
+
+// Next waits for the next update. Versions that change none of the subscription's
+// rows are skipped. The context governs only the wait, and after it has ended,
+// or a refresh has failed, Next can be called again without missing anything.
+func (s *Subscription) Next(ctx context.Context) (_ *Update, err error) {
+	defer failure.Recover(&err)
+	if s == nil {
+		return nil, errNil("the subscription")
+	}
+	if err := s.db.checkCall(ctx); err != nil {
+		return nil, err
+	}
+	// Going on after rows that could not be read would leave a gap.
+	if s.latest != nil && s.latest.Close() != nil {
+		return nil, s.latest.Err()
+	}
+	s.before = s.Cursor()
+	update, err := s.source.Next(ctx)
+	if err != nil {
+		return nil, failure.Classify(ctx, err)
+	}
+	s.latest = &Rows{row: -1, out: session.Output{
+		Command: "SELECT", Zone: time.UTC,
+		Names: append(update.Entry.ColumnNames(), "_weight"), Types: append(update.Entry.Types(), vector.Int8.Type()),
+	}}
+	s.latest.out.Supply(context.WithoutCancel(ctx), update.Batches, update.Produce)
+	return &Update{Snapshot: update.IsSnapshot, Rows: s.latest, Cursor: newCursor(s.table, update.Version)}, nil
+}
+
+// Cursor resumes after the last update that Next returned. It also moves past the
+// versions that Next skips, so it expires later than the cursor of a rare update.
+// It is empty until a snapshot that was asked for has been returned.
+func (s *Subscription) Cursor() Cursor {
+	if s == nil || s.source == nil {
+		return ""
+	}
+	if s.latest != nil && s.latest.Err() != nil {
+		return s.before
+	}
+	if version, ok := s.source.Position(); ok {
+		return newCursor(s.table, version)
+	}
+	return ""
+}
+
+// Change is one row of an update.
+type Change[T any] struct {
+	Row T
+	// Weight is the number of copies that arrive or, if it is negative, leave.
+	Weight int64
+}
+
+// Changes yields the rows of an update as Scan does, with their weights apart.
+func Changes[T any](update *Update) iter.Seq2[Change[T], error] {
+	var rows *Rows
+	if update != nil {
+		rows = update.Rows
+	}
+	return scan(rows, 1, func(row T) Change[T] {
+		return Change[T]{Row: row, Weight: rows.batch.Cols[len(rows.batch.Cols)-1].Words[rows.row]}
+	})
+}
