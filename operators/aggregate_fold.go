@@ -49,17 +49,29 @@ func (g *groupChange) open(keyCols []*vector.Vector, firsts []int32) {
 	}
 }
 
-// add takes in rows of a feed, of which row i belongs to group numbers[i].
-func (g *groupChange) add(feed int, numbers []int32, b *vector.Batch) {
-	g.rows.Add(numbers, b.WithCols(nil))
+// fedRows is rows of a feed. Once they are numbered, row i belongs to group numbers[i].
+type fedRows struct {
+	feed    int
+	rows    *vector.Batch
+	numbers []int32
+}
+
+// add takes in numbered rows. It goes a call at a time, so that each one's groups stay in the processor's cache.
+func (g *groupChange) add(list ...fedRows) {
+	for _, fed := range list {
+		g.rows.Add(fed.numbers, fed.rows.WithCols(nil))
+	}
 	for i, c := range g.op.calls {
-		if c.function == nil || c.feed != feed {
-			continue
-		}
-		if c.filter == nil {
-			g.accumulators[i].Add(numbers, b.Select(c.cols))
-		} else if rows := b.Cols[*c.filter].TrueRows(nil); len(rows) > 0 {
-			g.accumulators[i].Add(vector.Pick(numbers, rows), b.Select(c.cols).Keep(rows))
+		for _, fed := range list {
+			b := fed.rows
+			if c.function == nil || c.feed != fed.feed {
+				continue
+			}
+			if c.filter == nil {
+				g.accumulators[i].Add(fed.numbers, b.Select(c.cols))
+			} else if rows := b.Cols[*c.filter].TrueRows(nil); len(rows) > 0 {
+				g.accumulators[i].Add(vector.Pick(fed.numbers, rows), b.Select(c.cols).Keep(rows))
+			}
 		}
 	}
 }

@@ -29,17 +29,12 @@ type grouper struct {
 	waitingSize int
 }
 
-type fedRows struct {
-	feed int
-	rows *vector.Batch
-}
-
 // foldBytes is roughly what sorting and folding take for each group: its old and new state, and scratch.
 func (o *aggregate) foldBytes() int { return 16*len(o.groups.types) + 48 }
 
 const (
 	trialRows         = 1 << 18
-	batchesPerHandOff = 16
+	batchesPerHandOff = 48
 )
 
 func (o *aggregate) advance(s *step) error {
@@ -54,7 +49,7 @@ func (o *aggregate) advance(s *step) error {
 	}
 	if s.isBuild() && len(o.keyTypes) == 0 {
 		// A row that no call sees keeps the only group in existence.
-		g.hashers[0].add(-1, nil, oneRow)
+		g.hashers[0].add([]fedRows{{feed: -1, rows: oneRow}})
 	}
 	for i, f := range o.feeds {
 		if err := f.op.changes(s, func(b *vector.Batch) error { return g.add(i, b) }); err != nil {
@@ -74,7 +69,7 @@ func (g *grouper) add(feed int, b *vector.Batch) error {
 	if len(g.hashers) == 0 && g.rows == 0 && repeatsOften(keyCols, b.Len) {
 		g.startHashing()
 	}
-	g.rows, g.waiting = g.rows+b.Len, append(g.waiting, fedRows{feed, b})
+	g.rows, g.waiting = g.rows+b.Len, append(g.waiting, fedRows{feed: feed, rows: b})
 	g.waitingSize += (g.op.foldBytes() + 16*len(b.Cols)) * b.Len
 	for _, col := range b.Cols {
 		g.waitingSize += 2 * col.ValueBytes()
@@ -116,9 +111,7 @@ func (g *grouper) hashWaiting() error {
 	g.waiting, g.waitingSize = nil, 0
 	parts := parallel.Parts(rows, len(g.hashers))
 	return parallel.Do(parts, func(part int) error {
-		for _, w := range waiting[part*len(waiting)/parts : (part+1)*len(waiting)/parts] {
-			g.hashers[part].add(w.feed, vector.Pick(w.rows.Cols, g.op.feeds[w.feed].keyCols), w.rows)
-		}
+		g.hashers[part].add(waiting[part*len(waiting)/parts : (part+1)*len(waiting)/parts])
 		return nil
 	})
 }
@@ -219,7 +212,7 @@ func (g *grouper) foldSorted() ([]foldedGroups, error) {
 		}
 		change := o.newGroupChange()
 		change.open(keyCols, vector.Pick(order, starts))
-		change.add(0, numbers, o.callInputs(all, order))
+		change.add(fedRows{rows: o.callInputs(all, order), numbers: numbers})
 		round[part], err = change.fold(g.step, sorted.Take(starts), vector.Sequence(len(starts)))
 		return err
 	})

@@ -17,12 +17,21 @@ type hasher struct {
 	dense   denseMemo
 }
 
-func (h *hasher) add(feed int, keyCols []*vector.Vector, b *vector.Batch) {
-	h.numbers = slices.Grow(h.numbers[:0], b.Len)[:b.Len]
-	if !h.dense.number(keyCols, h.numbers, h.number) && !h.memo.number(keyCols, h.numbers, h.number) {
-		h.number(keyCols, h.numbers)
+func (h *hasher) add(list []fedRows) {
+	rows := 0
+	for _, fed := range list {
+		rows += fed.rows.Len
 	}
-	h.change.add(feed, h.numbers, b)
+	h.numbers = slices.Grow(h.numbers[:0], rows)
+	for i, rest := 0, h.numbers[:rows]; i < len(list); i++ {
+		fed := &list[i]
+		fed.numbers, rest = rest[:fed.rows.Len], rest[fed.rows.Len:]
+		keyCols := vector.Pick(fed.rows.Cols, h.change.op.feeds[max(fed.feed, 0)].keyCols)
+		if !h.dense.number(keyCols, fed.numbers, h.number) && !h.memo.number(keyCols, fed.numbers, h.number) {
+			h.number(keyCols, fed.numbers)
+		}
+	}
+	h.change.add(list...)
 }
 
 // number writes the group of each row to numbers.

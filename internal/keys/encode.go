@@ -376,7 +376,13 @@ func Compare(a *vector.Vector, i int, b *vector.Vector, j int) int {
 func HeadRange(v *vector.Vector) (low, high uint64) {
 	low = math.MaxUint64
 	isWord, isString := v.Type.Kind.IsWord(), v.Type.Kind.IsString()
-	if v.Type.Kind == vector.Numeric {
+	if isWord && v.Nulls == nil && v.Len() > 0 {
+		lowest, highest := v.Words[0], v.Words[0]
+		for _, word := range v.Words {
+			lowest, highest = min(lowest, word), max(highest, word)
+		}
+		return uint64(lowest) ^ signBit, uint64(highest) ^ signBit
+	} else if v.Type.Kind == vector.Numeric {
 		v = numericEnds(v)
 	}
 	var buffer [64]byte

@@ -171,7 +171,20 @@ func (a *sumAccumulator) Merge(m *Merge, old []*vector.Vector) ([]*vector.Vector
 	if a.mixedScales {
 		state = append(state, vector.New(vector.Bytea.Type(), n))
 	}
+	var cells []sumCell
+	if len(a.lanes) == 1 && a.lanes[0].overflow == nil && !a.mixedScales {
+		cells = a.lanes[0].cells
+	}
+	oldCounts, oldTotals, counts, totals := old[0].Words[:n], old[1].Words[:n], state[0].Words[:n], state[1].Words[:n]
 	for i, group := range m.Groups {
+		if cells != nil {
+			total, _, small := vector.UnpackNumeric(oldTotals[i])
+			cell, fits := cells[group], false
+			counts[i] = oldCounts[i] + cell.count
+			if totals[i], fits = vector.PackNumeric(total+cell.total, a.lanes[0].scale); small && fits && cell.total>>62 == cell.total>>63 {
+				continue
+			}
+		}
 		if !a.mergeSmall(state, old, i, group) {
 			a.mergeAny(state, old, i, group)
 		}
