@@ -3,6 +3,7 @@ package operators
 import (
 	"errors"
 	"slices"
+	"sync/atomic"
 	"weak"
 
 	"github.com/deltaloom/deltaloom/internal/vector"
@@ -35,14 +36,24 @@ func (o *join) matcher(s *step, d int, at moment) matcher { return &pathMatcher{
 type recentHash struct {
 	sources []weak.Pointer[state.Table]
 	table   weak.Pointer[hashTable]
+	// probed counts the look-ups, in any number of steps, that a hash table would have saved.
+	probed atomic.Int64
 }
 
-func (r *recentHash) tableFor(sources []*state.Table) *hashTable {
-	same := func(held weak.Pointer[state.Table], source *state.Table) bool { return held.Value() == source }
-	if r == nil || !slices.EqualFunc(r.sources, sources, same) {
-		return nil
+// quickToHash is the most rows that many small steps together may cause one of them to hash.
+const quickToHash = 1 << 17
+
+func newRecentHash(sources []*state.Table, table *hashTable) *recentHash {
+	recent := &recentHash{table: weak.Make(table)}
+	for _, source := range sources {
+		recent.sources = append(recent.sources, weak.Make(source))
 	}
-	return r.table.Value()
+	return recent
+}
+
+func (r *recentHash) isOf(sources []*state.Table) bool {
+	same := func(held weak.Pointer[state.Table], source *state.Table) bool { return held.Value() == source }
+	return r != nil && slices.EqualFunc(r.sources, sources, same)
 }
 
 // sourceTables returns the versions of tables that alone decide what p finds, or nil if there are no such.
@@ -70,14 +81,24 @@ func (m *pathMatcher) hashed(n int) (*hashTable, error) {
 	if cache.table != nil || cache.tooLarge {
 		return cache.table, nil
 	}
-	sources := sourceTables(s, other.path, m.at)
-	if cache.table = other.recent.Load().tableFor(sources); cache.table != nil {
+	sources, recent := sourceTables(s, other.path, m.at), other.recent.Load()
+	if !recent.isOf(sources) {
+		recent = nil
+	} else if cache.table = recent.table.Value(); cache.table != nil {
 		return cache.table, nil
 	}
 	size := other.path.size(s, m.at)
-	if cache.probed += int64(n); size < 0 || cache.probed*lookupCost < size+lookupCost || len(o.ranges) > 0 && size > lookupCost {
+	cache.probed += int64(n)
+	probed := cache.probed
+	if recent != nil && size <= quickToHash {
+		probed = max(probed, recent.probed.Add(int64(n)))
+	} else if sources != nil && size <= quickToHash {
+		other.recent.Store(newRecentHash(sources, nil))
+	}
+	if size < 0 || probed*lookupCost < size+lookupCost || len(o.ranges) > 0 && size > lookupCost {
 		return nil, nil
 	}
+	other.recent.Store(nil)
 	rows := heldRows{types: other.node.Types()}
 	err := other.path.lookup(s, m.at, nil, func(b *vector.Batch, _ []int32) error {
 		if rows.add(b); rows.outgrows(s) {
@@ -91,11 +112,7 @@ func (m *pathMatcher) hashed(n int) (*hashTable, error) {
 		return nil, err
 	}
 	if cache.table = o.newHashTable(1-m.side, rows.all()); sources != nil {
-		recent := &recentHash{table: weak.Make(cache.table)}
-		for _, source := range sources {
-			recent.sources = append(recent.sources, weak.Make(source))
-		}
-		other.recent.Store(recent)
+		other.recent.Store(newRecentHash(sources, cache.table))
 	}
 	return cache.table, nil
 }
