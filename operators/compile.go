@@ -18,6 +18,8 @@ type program struct {
 	tables        []uint64
 	indexes       map[uint64][]state.IndexSpec
 	readsClock    bool
+	scans         []*scan
+	profile       *profile
 }
 
 func (p *program) newStep(c *Context) *step {
@@ -33,17 +35,30 @@ type compiler struct {
 	maintained bool
 	// loops lists the recursions whose terms are being compiled, outermost first.
 	loops []*loop
-	err   error
+	// profile is nil unless the program is to be measured.
+	profile *profile
+	// In the look-up of a dimension join, arrivals is the operator for the node arriving.
+	arriving *plan.Node
+	arrivals arrivals
+	err      error
 }
 
 func compileProgram(n *plan.Node, functions *expr.Registry, maintained bool) (*program, error) {
-	c := &compiler{program: &program{plan: n}, functions: functions, maintained: maintained}
+	return (&compiler{functions: functions, maintained: maintained}).compileRoot(n)
+}
+
+func (c *compiler) compileRoot(n *plan.Node) (*program, error) {
+	c.program = &program{plan: n, profile: c.profile}
 	c.program.root = c.compile(n)
 	return c.program, c.err
 }
 
-func (c *compiler) compile(n *plan.Node) operator {
+func (c *compiler) compile(n *plan.Node) operator { return c.measure(c.operatorFor(n)) }
+
+func (c *compiler) operatorFor(n *plan.Node) operator {
 	switch {
+	case n == c.arriving:
+		return c.arrivals
 	case n.Scan != nil:
 		return c.newScan(n, nil)
 	case n.Values != nil:
@@ -61,10 +76,14 @@ func (c *compiler) compile(n *plan.Node) operator {
 		return c.newUnion(n)
 	case n.Replicate != nil:
 		return &replicate{c.compile(n.Inputs[0])}
+	case n.Join != nil && n.Join.Dimension && c.maintained:
+		return c.newDimensionJoin(n)
+	case n.Join != nil && !c.maintained && len(c.loops) == 0:
+		return c.narrowed(c.newJoin(n))
 	case n.Join != nil:
 		return c.inLoop(c.newJoin(n))
 	case n.Aggregate != nil:
-		return c.newAggregate(n, c.compile(n.Inputs[0]))
+		return c.newAggregate(n, c.aggregateInput(n))
 	case n.Sort != nil && !c.maintained:
 		return c.newSort(n)
 	case n.TopN != nil:

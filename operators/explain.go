@@ -17,8 +17,10 @@ type explainer struct {
 	// maintained is true for a view, and derived is then its state if it has been built.
 	maintained bool
 	derived    *state.Derived
-	depth      int
-	lines      []string
+	// actual is what a measured run adds to the next operator's line.
+	actual string
+	depth  int
+	lines  []string
 }
 
 // Explain describes how the query runs.
@@ -63,7 +65,8 @@ func (x *explainer) line(format string, args ...any) {
 	if x.depth > 0 {
 		prefix = strings.Repeat("    ", x.depth-1) + "->  "
 	}
-	x.lines = append(x.lines, prefix+fmt.Sprintf(format, args...))
+	x.lines = append(x.lines, prefix+fmt.Sprintf(format, args...)+x.actual)
+	x.actual = ""
 }
 
 // note adds a detail to the operator just started.
@@ -77,6 +80,23 @@ func (x *explainer) tree(label string, slot treeSlot) {
 		x.note("State: %s (%d bytes)", label, x.derived.Trees[slot.index].Size())
 	} else if x.maintained {
 		x.note("State: %s", label)
+	}
+}
+
+// appendOnlyInputs notes, for an operator of a view, which of its inputs never retract a row.
+func (x *explainer) appendOnlyInputs(n *plan.Node) {
+	kinds := make([]string, len(n.Inputs))
+	for i, input := range n.Inputs {
+		if kinds[i] = "has retractions"; input.AppendOnly {
+			kinds[i] = "append-only"
+		}
+	}
+	switch {
+	case !x.maintained:
+	case len(kinds) == 1:
+		x.note("Input: %s", kinds[0])
+	default:
+		x.note("Inputs: left %s, right %s", kinds[left], kinds[right])
 	}
 }
 
@@ -118,24 +138,52 @@ func (o *scan) explain(x *explainer) []operator {
 		x.note("Append-only")
 	}
 	var r restriction
-	for _, c := range o.conditions {
-		x.note("Pushed down: %s", expr.Format(c.source, names))
-		r = append(r, restrictedSlot{c.slot, c.how, vector.New(c.source.Args[0].Type, len(c.values))})
+	for i, c := range o.conditions {
+		if i == 0 || c.source != o.conditions[i-1].source {
+			x.note("Pushed down: %s", expr.Format(c.source, names))
+		}
+		r = append(r, restrictedSlot{slotTest: c.slotTest, values: vector.New(vector.Int8.Type(), len(c.values))})
 	}
-	source, err := x.context.Source(o.node.Scan.Table)
-	if err != nil || x.maintained {
-		return nil
+	if o.extremes != nil {
+		x.note("Only the extremes, from chunk ranges")
 	}
-	var keySlots []int
-	if source.Table != nil {
-		keySlots, _ = r.bestKey(source.Table)
-	} else if source.View != nil && source.View.grouped != nil {
-		if slots := source.View.grouped.keySlots; len(r.keyPrefix(slots).cols) == len(slots) {
-			keySlots = slots
+	var slots []int
+	for _, supplied := range o.supplied {
+		r = append(r, restrictedSlot{supplied.slotTest, vector.New(vector.Int8.Type(), 1), supplied.from})
+		if !slices.Contains(slots, supplied.slot) {
+			slots = append(slots, supplied.slot)
 		}
 	}
-	if len(keySlots) > 0 {
+	if len(slots) > 0 {
+		x.note("Narrowed by the join: %s", o.listSlots(slots))
+	}
+	if keySlots := o.lookupKey(x, r); len(keySlots) > 0 {
 		x.note("Look-up by key: %s", o.listSlots(keySlots))
+	}
+	if p := o.profile; p != nil && p.table != nil {
+		read, skipped := p.chunks()
+		x.note("Chunks of %s: read=%d skipped=%d", o.node.Scan.Name, read, skipped)
+	}
+	if p := o.profile; p != nil && p.lookedUp > 0 {
+		x.note("Rows looked up: %d", p.lookedUp)
+	}
+	return nil
+}
+
+// lookupKey returns the slots by which a query found its rows, or would with few keys.
+func (o *scan) lookupKey(x *explainer, r restriction) []int {
+	source, err := o.source(x.context)
+	switch {
+	case err != nil || x.maintained:
+	case source.Table != nil && o.profile != nil:
+		return o.profile.keySlots
+	case source.Table != nil:
+		keySlots, _ := r.bestKey(source.Table)
+		return keySlots
+	case source.View != nil && source.View.grouped != nil:
+		if slots := source.View.grouped.keySlots; len(r.keyPrefix(slots).cols) == len(slots) {
+			return slots
+		}
 	}
 	return nil
 }
@@ -238,6 +286,7 @@ func (o *aggregate) explain(x *explainer) []operator {
 	if x.line("%s", strings.TrimSpace("Aggregate "+strings.Join(calls, ", "))); len(spec.Keys) > 0 {
 		x.note("Group key: %s", listColumns(input, spec.Keys))
 	}
+	x.appendOnlyInputs(o.node)
 	x.tree("one entry a group", o.groups)
 	for _, set := range o.members {
 		x.tree("ordered values of "+listColumns(o.feeds[set.feed].node, set.cols), set.tree)
@@ -248,22 +297,28 @@ func (o *aggregate) explain(x *explainer) []operator {
 	return []operator{o.feeds[0].op}
 }
 
-func (o *join) explain(x *explainer) []operator {
-	lefts, rights := columnNames(o.sides[left].node), columnNames(o.sides[right].node)
+func (x *explainer) joinCondition(n *plan.Node) {
+	lefts, rights := columnNames(n.Inputs[left]), columnNames(n.Inputs[right])
 	var conditions []string
-	for _, key := range o.node.Join.Keys {
+	for _, key := range n.Join.Keys {
 		equals := " = "
 		if key.NullsMatch {
 			equals = " IS NOT DISTINCT FROM "
 		}
 		conditions = append(conditions, lefts[key.Left]+equals+rights[key.Right])
 	}
-	if o.residual != nil {
-		conditions = append(conditions, expr.Format(o.node.Join.Residual, append(lefts, rights...)))
+	if n.Join.Residual != nil {
+		conditions = append(conditions, expr.Format(n.Join.Residual, append(lefts, rights...)))
 	}
-	if x.line("Join (%s)", o.kind()); len(conditions) > 0 {
+	if len(conditions) > 0 {
 		x.note("On: %s", strings.Join(conditions, " AND "))
 	}
+}
+
+func (o *join) explain(x *explainer) []operator {
+	x.line("Join (%s)", o.kind())
+	x.joinCondition(o.node)
+	x.appendOnlyInputs(o.node)
 	for d, label := range []string{"left", "right"} {
 		side := o.sides[d]
 		switch {
@@ -275,7 +330,7 @@ func (o *join) explain(x *explainer) []operator {
 			x.note("Finds %s rows through: %s", label, x.describePath(side.path))
 		}
 		if side.counts != nil {
-			x.tree("count of "+label+" rows by key", side.counts.tree)
+			x.tree(fmt.Sprintf("count of %s rows by (%s)", label, listColumns(side.node, side.keys)), side.counts.tree)
 		}
 	}
 	return []operator{o.sides[left].op, o.sides[right].op}

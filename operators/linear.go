@@ -54,7 +54,7 @@ type filter struct {
 func (c *compiler) newFilter(n *plan.Node) *filter {
 	o := &filter{node: n, predicate: c.expression(n.Filter.Predicate)}
 	if input := n.Inputs[0]; input.Scan != nil {
-		o.input = c.newScan(input, n.Filter.Predicate)
+		o.input = c.measure(c.newScan(input, n.Filter.Predicate))
 	} else {
 		o.input = c.compile(input)
 	}

@@ -18,6 +18,8 @@ const (
 	atMost comparison = iota - 1
 	equalTo
 	atLeast
+	// between is at least the lowest of some values and at most the highest.
+	between
 )
 
 // comparisonOf recognises a call of =, <, <=, > or >=.
@@ -36,51 +38,106 @@ func comparisonOf(e *expr.Expr) (comparison, bool) {
 
 // condition is a conjunct that a scan can use: the slot compares with one of values.
 type condition struct {
-	slot   int
-	how    comparison
+	limit
 	values []*expr.Compiled
 	source *expr.Expr
 }
 
 func (c *compiler) conditionsOf(scan *plan.Node, predicate *expr.Expr) (conditions []condition) {
 	for _, e := range expr.Conjuncts(predicate) {
-		how, ok := comparisonOf(e)
-		if !ok && e.Op != expr.OpIn {
-			continue
-		}
-		column, values := e.Args[0], e.Args[1:]
-		if ok && column.Op != expr.OpColumn {
-			column, values, how = e.Args[1], e.Args[:1], -how
-		}
-		unusable := func(value *expr.Expr) bool {
-			return len(expr.Columns(value)) > 0 || expr.IsVolatile(value) || !plan.KeyCompatible(column.Type, value.Type)
-		}
-		if column.Op == expr.OpColumn && len(values) > 0 && !slices.ContainsFunc(values, unusable) {
-			conditions = append(conditions, condition{scan.Scan.Slots[column.Index], how, c.expressions(values), e})
+		for _, t := range testsIn(e) {
+			unusable := func(value *expr.Expr) bool { return !isFixed(value) || !plan.KeyCompatible(t.operand.Type, value.Type) }
+			if len(t.values) == 0 || slices.ContainsFunc(t.values, unusable) {
+				continue
+			}
+			for _, l := range limitsOn(scan, t.operand, t.operator, t.values[0].Type) {
+				made := condition{limit: l, source: e}
+				for _, value := range t.values {
+					made.values = append(made.values, c.expression(l.convert(value)))
+				}
+				conditions = append(conditions, made)
+			}
 		}
 	}
 	return conditions
+}
+
+func isFixed(e *expr.Expr) bool { return len(expr.Columns(e)) == 0 && !expr.IsVolatile(e) }
+
+// test says that operand compares with one of values.
+type test struct {
+	operand  *expr.Expr
+	operator string
+	values   []*expr.Expr
+}
+
+// testsIn returns tests that a row passes if e is true for it.
+func testsIn(e *expr.Expr) (tests []test) {
+	_, compares := comparisonOf(e)
+	switch {
+	case compares && isFixed(e.Args[0]):
+		return []test{{e.Args[1], mirrored[e.Name], e.Args[:1]}}
+	case compares:
+		return []test{{e.Args[0], e.Name, e.Args[1:]}}
+	case e.Op == expr.OpIn:
+		return []test{{e.Args[0], "=", e.Args[1:]}}
+	case e.Op == expr.OpAnd:
+		for _, arg := range e.Args {
+			tests = append(tests, testsIn(arg)...)
+		}
+	case e.Op == expr.OpOr:
+		tests = testsIn(e.Args[0])
+		for i := range tests {
+			tests[i].values = slices.Clone(tests[i].values)
+		}
+		for _, arg := range e.Args[1:] {
+			tests = alsoIn(tests, testsIn(arg))
+		}
+	}
+	return tests
+}
+
+// alsoIn keeps the tests of which others has the like, and adds that one's values.
+func alsoIn(tests, others []test) []test {
+	kept := tests[:0]
+	for _, t := range tests {
+		at := slices.IndexFunc(others, func(other test) bool { return other.operator == t.operator && expr.Equal(other.operand, t.operand) })
+		if at >= 0 {
+			t.values = append(t.values, others[at].values...)
+			kept = append(kept, t)
+		}
+	}
+	return kept
 }
 
 // restriction is a scan's conditions with their values worked out.
 type restriction []restrictedSlot
 
 type restrictedSlot struct {
-	slot   int
-	how    comparison
+	slotTest
 	values *vector.Vector
+	// from is set if a join supplied the values. Those of one narrowing go together, row by row.
+	from *narrowing
 }
 
 func (o *scan) restrict(s *step) (r restriction) {
 	for _, c := range o.conditions {
 		// A value that fails is left to the filter, which raises the error only if a row reaches it.
 		if values, err := evalAll(s.Env, c.values, oneRow); err == nil && len(values) == 1 {
-			r = append(r, restrictedSlot{c.slot, c.how, values[0]})
+			r = append(r, restrictedSlot{slotTest: c.in(s.Env), values: values[0]})
 		} else if err == nil {
-			r = append(r, restrictedSlot{c.slot, c.how, vector.Concat(values...)})
+			r = append(r, restrictedSlot{slotTest: c.in(s.Env), values: vector.Concat(values...)})
 		}
 	}
+	for _, supplied := range o.supplied {
+		r = append(r, *supplied.known.in(s)...)
+	}
 	return r
+}
+
+// isEmpty reports whether no row can satisfy r.
+func (r restriction) isEmpty() bool {
+	return slices.ContainsFunc(r, func(restricted restrictedSlot) bool { return restricted.values.Len() == 0 })
 }
 
 func (r restriction) bounds() (bounds []state.Bound) {
@@ -88,10 +145,15 @@ func (r restriction) bounds() (bounds []state.Bound) {
 		heads := keys.Of(restricted.values.Len(), restricted.values).Heads
 		bound := state.Bound{Slot: restricted.slot, High: math.MaxUint64}
 		if restricted.how != atMost {
-			bound.Low = slices.Min(heads)
+			bound.Low = shifted(slices.Min(heads), -restricted.slack)
 		}
 		if restricted.how != atLeast {
-			bound.High = slices.Max(heads)
+			bound.High = shifted(slices.Max(heads), restricted.slack)
+		}
+		// A longer list leaves few gaps, and takes long to sort.
+		if restricted.how == equalTo && len(heads) > 1 && len(heads) <= 4*vector.BatchSize {
+			slices.Sort(heads)
+			bound.Heads = heads
 		}
 		bounds = append(bounds, bound)
 	}
@@ -99,17 +161,24 @@ func (r restriction) bounds() (bounds []state.Bound) {
 }
 
 // keyPrefix returns the values that r allows for as many leading slots as it can.
-// At most one of those slots has a list of values.
+// Only lists that go together can be combined.
 func (r restriction) keyPrefix(slots []int) probes {
 	p := probes{count: 1}
+	var from *narrowing
 	for _, slot := range slots {
-		at := slices.IndexFunc(r, func(restricted restrictedSlot) bool {
-			return restricted.slot == slot && restricted.how == equalTo && (p.count == 1 || restricted.values.Len() == 1)
-		})
+		at := -1
+		for i, restricted := range r {
+			fits := p.count == 1 || restricted.values.Len() == 1 || from != nil && restricted.from == from
+			if restricted.slot == slot && restricted.how == equalTo && fits && (at < 0 || restricted.values.Len() < r[at].values.Len()) {
+				at = i
+			}
+		}
 		if at < 0 {
 			break
 		}
-		p.cols, p.count = append(p.cols, r[at].values), max(p.count, r[at].values.Len())
+		if p.cols = append(p.cols, r[at].values); r[at].values.Len() > 1 {
+			p.count, from = r[at].values.Len(), r[at].from
+		}
 	}
 	for i, col := range p.cols {
 		if col.Len() < p.count {
@@ -124,16 +193,36 @@ func (r restriction) bestKey(t *state.Table) (keySlots []int, wanted *probes) {
 	if len(r) == 0 {
 		return nil, nil
 	}
+	supplied := r[len(r)-1].from != nil
 	for _, index := range t.Indexes() {
 		p := r.keyPrefix(index.Slots)
-		if index.Unique && len(p.cols) == len(index.Slots) {
+		whole := index.Unique && len(p.cols) == len(index.Slots)
+		if len(p.cols) == 0 || supplied && p.count > 1 && !findsFew(t, index.Slots[:len(p.cols)], p.count, whole) {
+			continue
+		}
+		if whole {
 			return index.Slots, &p
 		}
 		if len(p.cols) > len(keySlots) {
 			keySlots, wanted = index.Slots[:len(p.cols)], &p
 		}
 	}
+	if wanted == nil && supplied {
+		return slices.DeleteFunc(slices.Clone(r), func(restricted restrictedSlot) bool { return restricted.from != nil }).bestKey(t)
+	}
 	return keySlots, wanted
+}
+
+// findsFew reports whether looking up that many keys is cheaper than reading the table.
+func findsFew(t *state.Table, slots []int, count int, unique bool) bool {
+	values := float64(t.Rows())
+	if !unique {
+		values = 0
+		for _, slot := range slots {
+			values = max(values, t.EstimateDistinct(slot))
+		}
+	}
+	return float64(count)*lookupCost/2 <= values
 }
 
 // distinctKeys returns the probes' keys in order, each once.

@@ -17,17 +17,29 @@ type scan struct {
 	node *plan.Node
 	// conditions come from the filter above, which still checks every row.
 	conditions []condition
+	// supplied are further conditions, from the joins above in a query.
+	supplied []suppliedLimit
+	// extremes, if set, are the only aggregates that are wanted of the rows.
+	extremes []plan.AggregateCall
+	// moves is nil where the scan does not look for updates that cancel out.
+	moves   *local[movedRows]
+	profile *scanProfile
 }
 
 func (c *compiler) newScan(n *plan.Node, predicate *expr.Expr) *scan {
 	if !slices.Contains(c.program.tables, n.Scan.Table) {
 		c.program.tables = append(c.program.tables, n.Scan.Table)
 	}
+	o := &scan{node: n, profile: c.profile.newScan()}
 	// A view must meet a row's error when it arrives, or deleting the row would fail for ever.
-	if predicate == nil || c.maintained && expr.CanFail(predicate) {
-		return &scan{node: n}
+	if predicate != nil && (!c.maintained || !expr.CanFail(predicate)) {
+		o.conditions = c.conditionsOf(n, predicate)
 	}
-	return &scan{node: n, conditions: c.conditionsOf(n, predicate)}
+	if c.maintained && len(c.loops) == 0 && !slices.Contains(n.Scan.Slots, plan.RowID) {
+		o.moves = new(newLocal[movedRows](c))
+	}
+	c.program.scans = append(c.program.scans, o)
+	return o
 }
 
 func (o *scan) changes(s *step, emit emitter) error {
@@ -43,20 +55,35 @@ func (o *scan) changes(s *step, emit emitter) error {
 		return o.readAll(s, counted)
 	}
 	old, current := s.before.Inputs[id], s.inputs[id]
-	if current.SameRows(old) {
+	if o.seesNoChange(old, current) {
 		return nil
 	}
-	err := current.ScanDeleted(old, slots, func(b *vector.Batch) error { return counted(b.Negated()) })
+	moved, err := o.moved(s, old, current)
 	if err != nil {
 		return err
 	}
-	return current.ScanSpan(current.Span(old), slots, o.restrict(s).bounds(), counted)
+	deleted, inserted := func(b *vector.Batch) error { return counted(b.Negated()) }, counted
+	if moved != nil {
+		slots, deleted, inserted = withRowID(slots), leavingOut(&moved.from, deleted), leavingOut(&moved.to, inserted)
+	}
+	if err := current.ScanDeleted(old, slots, deleted); err != nil {
+		return err
+	}
+	return current.ScanSpan(current.Span(old), slots, o.restrict(s).bounds(), inserted)
 }
 
+func (o *scan) source(c *Context) (Source, error) { return c.Source(o.node.Scan.Table) }
+
 func (o *scan) readAll(s *step, emit emitter) error {
-	source, err := s.Source(o.node.Scan.Table)
+	source, err := o.source(s.Context)
 	if err != nil {
 		return err
+	}
+	switch {
+	case source.Table != nil && o.extremes != nil:
+		return o.readExtremes(source.Table, emit)
+	case source.Table != nil && o.profile != nil:
+		return o.profile.readTable(s.Context, source.Table, o.node.Scan.Slots, o.restrict(s), emit)
 	}
 	return source.read(s.Context, o.node.Scan.Slots, o.restrict(s), emit)
 }
@@ -64,6 +91,7 @@ func (o *scan) readAll(s *step, emit emitter) error {
 // read passes on at least the rows that satisfy r.
 func (source Source) read(c *Context, slots []int, r restriction, emit emitter) error {
 	switch {
+	case r.isEmpty():
 	case source.Table != nil:
 		if keySlots, wanted := r.bestKey(source.Table); wanted != nil {
 			return source.Table.Lookup(keySlots, wanted.distinctKeys(), slots,
@@ -82,11 +110,15 @@ func (o *scan) canSearch([]int, bool) bool { return true }
 
 func (o *scan) search(c *compiler, cols []int) path {
 	p := &indexPath{o, vector.Pick(o.node.Scan.Slots, cols)}
+	c.borrowIndex(o.node.Scan.Table, p.keySlots)
+	return p
+}
+
+func (c *compiler) borrowIndex(table uint64, slots []int) {
 	if c.program.indexes == nil {
 		c.program.indexes = map[uint64][]state.IndexSpec{}
 	}
-	c.program.indexes[o.node.Scan.Table] = append(c.program.indexes[o.node.Scan.Table], state.IndexSpec{Slots: p.keySlots})
-	return p
+	c.program.indexes[table] = append(c.program.indexes[table], state.IndexSpec{Slots: slots})
 }
 
 // indexPath finds a table's rows through an index that the table shares with all its readers.
@@ -97,13 +129,18 @@ type indexPath struct {
 
 func (p *indexPath) table(s *step, at moment) *state.Table {
 	id := p.scan.node.Scan.Table
-	switch at {
-	case before:
-		return s.before.Inputs[id]
-	case kept:
-		return s.inputs[id].KeptSince(s.before.Inputs[id])
+	current := s.inputs[id]
+	if at == after {
+		return current
 	}
-	return s.inputs[id]
+	switch old := s.before.Inputs[id]; {
+	case p.scan.seesNoChange(old, current):
+		return current
+	case at == before:
+		return old
+	default:
+		return current.KeptSince(old)
+	}
 }
 
 func (p *indexPath) size(s *step, at moment) int64 { return p.table(s, at).Rows() }
@@ -111,9 +148,19 @@ func (p *indexPath) size(s *step, at moment) int64 { return p.table(s, at).Rows(
 func (p *indexPath) lookup(s *step, at moment, wanted *probes, found finder) error {
 	counted := func(b *vector.Batch, owners []int32) error {
 		s.Stats.RowsRead += int64(b.Len)
+		p.scan.profile.noteLookup(b.Len)
 		return found(b, owners)
 	}
 	table, slots := p.table(s, at), p.scan.node.Scan.Slots
+	if at == kept {
+		old, current := p.table(s, before), p.table(s, after)
+		moved, err := p.scan.moved(s, old, current)
+		if err != nil {
+			return err
+		} else if moved != nil {
+			table, slots, counted = current, withRowID(slots), moved.onlyKept(current.Span(old), counted)
+		}
+	}
 	if wanted == nil {
 		return table.Scan(slots, nil, func(b *vector.Batch) error { return counted(b, nil) })
 	}

@@ -4,7 +4,7 @@
 //
 // A statement passes through three stages, each a package under internal:
 //
-//	bind     resolves names and types, and gives every column a unique id
+//	bind     resolves names and types, and gives every column a unique id, and applies hints
 //	rewrite  removes subqueries, moves filters, orders joins and prunes columns
 //	lower    makes columns positional and attaches what is known about each node
 //

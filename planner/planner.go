@@ -39,6 +39,8 @@ type Statement struct {
 	// Volatile names a function whose result can differ between two runs over the
 	// same data at the same time, or is empty.
 	Volatile string
+	// Warnings name the hints that are not obeyed, and why.
+	Warnings []string
 }
 
 // Use is a statement's dependency on a relation.
@@ -99,7 +101,7 @@ func (p *Planner) binder() *bind.Binder {
 func finish(b *bind.Binder, bound bind.Result) Statement {
 	settleParams(b.Params)
 	root := rewrite.Tree(b.Context, bound.Root, bound.Outputs)
-	planned := Statement{Plan: lower.Plan(b.Context, root, bound.Outputs), Params: b.Params, Volatile: root.Volatile()}
+	planned := Statement{Plan: lower.Plan(b.Context, root, bound.Outputs), Params: b.Params, Volatile: root.Volatile(), Warnings: b.Warnings}
 	for i, name := range bound.Names {
 		planned.Plan.Columns[i].Name = name
 	}

@@ -41,6 +41,9 @@ func TestPlans(t *testing.T) {
 			if write != nil {
 				f.write(write)
 			}
+			for _, warning := range planned.Warnings {
+				fmt.Fprintln(f, "warning:", warning)
+			}
 			return f.String()
 		})
 	})

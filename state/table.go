@@ -32,6 +32,7 @@ type Table struct {
 	idLimit    int64
 	indexes    []index
 	statistics *statistics
+	updates    *updates
 }
 
 // NewTable returns an empty table.

@@ -10,21 +10,6 @@ import (
 	"github.com/deltaloom/deltaloom/state/internal/packed"
 )
 
-// Bound lets a scan skip chunks in which no value of a slot has a key head in [Low, High].
-type Bound struct {
-	Slot      int
-	Low, High uint64
-}
-
-func (c chunk) mayMatch(bounds []Bound) bool {
-	for _, b := range bounds {
-		if b.Slot >= 0 && b.Slot < len(c.ranges) && (c.ranges[b.Slot].high < b.Low || c.ranges[b.Slot].low > b.High) {
-			return false
-		}
-	}
-	return true
-}
-
 // stored returns a slot's column in c. ok is false if its values are computed instead.
 func (c chunk) stored(slot int) (column packed.Column, ok bool, err error) {
 	switch {

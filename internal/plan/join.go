@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
@@ -42,6 +44,14 @@ type Join struct {
 	// Output picks the node's columns from the left columns followed by the right
 	// (Inner, Left, Full), by the mark (Mark), or by nothing (Semi, Anti).
 	Output []int
+	// Dimension, on an Inner or Left join, matches each left row once, with the right
+	// input as it is then. A query treats it as an ordinary join.
+	Dimension bool `json:",omitempty"`
+}
+
+// HasDimensionJoin reports whether the plan's result depends on when its rows were first seen.
+func (n *Node) HasDimensionJoin() bool {
+	return n.Join != nil && n.Join.Dimension || slices.ContainsFunc(n.Inputs, (*Node).HasDimensionJoin)
 }
 
 // KeyCompatible reports whether values of two types can be matched without a cast.

@@ -85,6 +85,7 @@ func (x *execution) run(statement *Statement, args []any) error {
 			return err
 		}
 	}
+	x.warn(statement.node, planned)
 	switch node := statement.node.(type) {
 	case *sqlparse.Query:
 		return x.query(planned)

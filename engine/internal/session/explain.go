@@ -50,6 +50,13 @@ func timeLine(d time.Duration) string {
 }
 
 func (x *execution) explainPlan(node *sqlparse.Explain, c *compiled) ([]string, error) {
+	var totals []string
+	var err error
+	if node.Analyze {
+		if c, totals, err = x.measure(c); err != nil {
+			return nil, err
+		}
+	}
 	context, err := x.readAsItIs(c)
 	if err != nil {
 		return nil, err
@@ -59,10 +66,17 @@ func (x *execution) explainPlan(node *sqlparse.Explain, c *compiled) ([]string, 
 		command, _ := describe(node.Statement)
 		lines = under(command[:1]+strings.ToLower(command[1:])+" on "+c.write.Entry.DisplayName(), lines)
 	}
-	if !node.Analyze {
-		return lines, nil
+	return append(lines, totals...), nil
+}
+
+// measure runs a copy of a plan that counts its work. It returns that copy and the totals.
+func (x *execution) measure(plain *compiled) (c *compiled, totals []string, err error) {
+	c = new(*plain)
+	if c.query, err = plain.query.Measured(x.db.Functions); err != nil {
+		return nil, nil, err
 	}
 	started := time.Now()
+	var context *operators.Context
 	if c.write != nil {
 		err = x.write(c)
 	} else if context, err = x.read(c); err == nil {
@@ -71,13 +85,23 @@ func (x *execution) explainPlan(node *sqlparse.Explain, c *compiled) ([]string, 
 			return nil
 		})
 	}
-	return append(lines, fmt.Sprintf("Rows: %d", x.out.Affected), timeLine(time.Since(started))), err
+	elapsed := time.Since(started)
+	read, skipped := c.query.Chunks()
+	return c, []string{
+		fmt.Sprintf("Rows: %d", x.out.Affected), fmt.Sprintf("Rows read: %d", x.reading.Stats.RowsRead),
+		fmt.Sprintf("Chunks read: %d", read), fmt.Sprintf("Chunks skipped: %d", skipped), timeLine(elapsed),
+	}, err
 }
 
 func (x *execution) explainRefresh(node *sqlparse.Refresh, analyze bool) ([]string, error) {
 	planned, err := x.editor().PlanRefresh(node)
 	if err != nil {
 		return nil, err
+	}
+	if analyze {
+		if planned.Entry, err = planned.Entry.Measured(x.db.Functions); err != nil {
+			return nil, err
+		}
 	}
 	entry := planned.Entry
 	program, err := entry.Dynamic.Program()

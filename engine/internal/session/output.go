@@ -23,6 +23,8 @@ type Output struct {
 	Names   []string
 	Types   []vector.Type
 	Zone    *time.Location
+	// Warnings say what the statement asked for and did not get. Callers must not change the list.
+	Warnings []string
 
 	batches []*vector.Batch
 	// inline spares the commonest result an allocation.

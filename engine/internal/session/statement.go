@@ -47,6 +47,7 @@ type compiled struct {
 	// fresh lists the tables that it must catch up, and system the system tables that it reads.
 	fresh, system []*catalog.Entry
 	changes       []changesCall
+	warnings      []string
 }
 
 type tableSize struct {
@@ -214,6 +215,7 @@ func (x *execution) compile(node sqlparse.Statement, params []vector.Type) (*com
 	if c.changes, err = x.compileChanges(resolver.ChangesCalls, planned.Params); err != nil {
 		return nil, err
 	}
+	c.warnings = planned.Warnings
 	if writing == nil {
 		c.setColumns(planned.Plan.Columns)
 		return c, nil

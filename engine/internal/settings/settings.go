@@ -16,6 +16,7 @@ import (
 
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // Settings are the values of one session or one refresh.
@@ -28,6 +29,8 @@ type Settings struct {
 	ZoneName string
 	// SearchPath lists the schemas in which an unqualified name is looked for.
 	SearchPath []string
+	// QueryRewrite lets dynamic tables answer the aggregates of queries that do not name them.
+	QueryRewrite bool
 
 	applicationName string
 	messageLevel    string
@@ -37,7 +40,7 @@ type Settings struct {
 func Defaults(workMem int64) *Settings {
 	return &Settings{
 		WorkMem: workMem, Workers: runtime.GOMAXPROCS(0), Zone: time.UTC, ZoneName: "UTC",
-		SearchPath: []string{"public"}, messageLevel: "notice",
+		SearchPath: []string{"public"}, messageLevel: "notice", QueryRewrite: true,
 	}
 }
 
@@ -89,6 +92,17 @@ var known = map[string]setting{
 			return nil
 		},
 	},
+	"enable_query_rewrite": {
+		show: func(s *Settings) string { return map[bool]string{false: "off", true: "on"}[s.QueryRewrite] },
+		set: func(s *Settings, value string) error {
+			parsed := vector.WithCapacity(vector.Bool.Type(), 1)
+			if expr.ParseAppend(parsed, value, time.UTC) != nil {
+				return invalid("enable_query_rewrite", value)
+			}
+			s.QueryRewrite = parsed.Words[0] != 0
+			return nil
+		},
+	},
 	"application_name": {
 		show: func(s *Settings) string { return s.applicationName },
 		set: func(s *Settings, value string) error {
@@ -96,7 +110,7 @@ var known = map[string]setting{
 			return nil
 		},
 	},
-	// No notice is ever sent, which meets every level.
+	// The only messages are warnings.
 	"client_min_messages": {
 		show: func(s *Settings) string { return s.messageLevel },
 		set: func(s *Settings, value string) error {
@@ -114,6 +128,9 @@ var known = map[string]setting{
 	"extra_float_digits":          fixed("extra_float_digits", "1", "2", "3"),
 	"transaction_isolation":       {show: func(*Settings) string { return "serializable" }},
 }
+
+// WantsWarnings reports whether client_min_messages lets warnings through.
+func (s *Settings) WantsWarnings() bool { return s.messageLevel != "error" }
 
 var messageLevels = []string{"debug5", "debug4", "debug3", "debug2", "debug1", "log", "notice", "warning", "error"}
 

@@ -19,11 +19,15 @@ type Statement struct {
 	node      sqlparse.Statement
 	conflict  *conflictRule
 	returning []*expr.Compiled
+	// assignedSlots are those that its updates may change, and deletes is set for a MERGE that may delete.
+	assignedSlots []int
+	deletes       bool
 }
 
 // Compile prepares what is to be done with the rows of a planned write.
 func Compile(node sqlparse.Statement, planned *planner.Write, entry *catalog.Entry, functions *expr.Registry) (*Statement, error) {
 	s := &Statement{Write: planned, Entry: entry, node: node}
+	s.noteAssignments()
 	var err error
 	switch node := node.(type) {
 	case *sqlparse.Update:
@@ -52,6 +56,7 @@ type execution struct {
 // statement's plan. It returns the rows of RETURNING.
 func (s *Statement) Apply(table *Table, source func(emit func(*vector.Batch) error) error) ([]*vector.Batch, error) {
 	e := &execution{Statement: s, table: table}
+	table.statement = s
 	var apply func(*vector.Batch) error
 	switch s.node.(type) {
 	case *sqlparse.Insert:

@@ -33,6 +33,8 @@ type Table struct {
 	stored *state.Table
 	writer *state.Writer
 	checks []*expr.Compiled
+	// statement is nil for a load.
+	statement *Statement
 }
 
 // Open starts a change to the table that entry describes and object stores.
@@ -72,6 +74,7 @@ func (t *Table) Finish() (*state.Object, error) {
 	if err := t.flush(); err != nil || t.stored == t.object.Table {
 		return nil, err
 	}
+	t.noteUpdates()
 	object := *t.object
 	object.Table, object.Progress = t.stored, t.entry.SequenceProgress()
 	return &object, nil

@@ -73,6 +73,7 @@ func (b *Binder) tableExpr(from sqlparse.TableExpr, before []*item, outer *scope
 // aliased makes a relation visible under an alias, or else under name.
 func aliased(r relation, name string, alias sqlparse.Alias) source {
 	it := newItem("", cmp.Or(alias.Name, name), r.columns)
+	it.node = r.node
 	if len(alias.Columns) > 0 {
 		it.columns = renamed(alias, "table", it.name, r.columns, alias.Columns)
 	}
@@ -92,7 +93,7 @@ func renamed(at sqlparse.Node, kind, owner string, columns []column, names []sql
 
 func (b *Binder) tableRef(ref *sqlparse.TableRef) source {
 	if ref.ProcTime {
-		unsupported(ref, "FOR SYSTEM_TIME AS OF PROCTIME()")
+		unsupported(ref, "FOR SYSTEM_TIME AS OF PROCTIME() anywhere but directly after JOIN or LEFT JOIN")
 	}
 	if cte := b.ctes.find(ref.Name); cte != nil {
 		return aliased(b.readCTE(ref, cte), ref.Name.Name, ref.Alias)

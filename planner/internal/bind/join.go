@@ -34,7 +34,8 @@ func (b *Binder) alignOn(left *logical.Node, x logical.ID, right *logical.Node, 
 
 func (b *Binder) join(join *sqlparse.Join, before []*item, outer *scope) source {
 	left := b.tableExpr(join.Left, before, outer)
-	right := b.tableExpr(join.Right, slices.Concat(before, left.items), outer)
+	rightSyntax, _ := rightOf(join)
+	right := b.tableExpr(rightSyntax, slices.Concat(before, left.items), outer)
 	if (join.Kind == sqlparse.RightJoin || join.Kind == sqlparse.FullJoin) && right.node.Free().Meets(left.node.Outputs()) {
 		failf(join.Right, sqlerr.InvalidColumnReference, "the combining JOIN type must be INNER or LEFT for a LATERAL reference")
 	}
@@ -52,7 +53,7 @@ func (b *Binder) join(join *sqlparse.Join, before []*item, outer *scope) source 
 			return slices.ContainsFunc(merged, func(t target) bool { return t.name == c.name })
 		})
 	}
-	node, ids := b.Materialize(b.joinOn(join, join.Kind, left.node, right.node, cond), targetValues(merged)...)
+	node, ids := b.Materialize(b.joinItems(join, left, right.node, cond), targetValues(merged)...)
 	columns = slices.Concat(b.targetColumns(merged, ids), columns)
 
 	out := aliased(relation{node: node, columns: columns}, "", join.Alias)

@@ -35,6 +35,8 @@ type item struct {
 	// table is set for a stored table, and hidden to a name that an alias replaced.
 	table  *schema.Relation
 	hidden string
+	// node gives the rows, if the item is in FROM.
+	node *logical.Node
 
 	byName map[string][]column
 	// reads counts references to the columns, which tells whose aggregate a call is.

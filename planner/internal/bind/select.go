@@ -136,10 +136,7 @@ func mayGroup(sel *sqlparse.Select, orderBy []sqlparse.OrderItem) bool {
 }
 
 func (b *Binder) selectBlock(sel *sqlparse.Select, orderBy []sqlparse.OrderItem, outer *scope) relation {
-	if sel.Hint != "" {
-		unsupported(sel, "the hint %s", sel.Hint)
-	}
-	from := b.from(source{}, sel.From, outer)
+	from := b.hinted(sel.Hint, b.from(source{}, sel.From, outer))
 	blk := &block{syntax: sel, mayGroup: mayGroup(sel, orderBy), inputOrder: from.order}
 	s := &scope{parent: outer, items: from.items, block: blk}
 	checkWindowNames(sel.Windows)

@@ -89,7 +89,7 @@ func (n *Node) Holder(e *expr.Expr) *Node {
 	if e.Op != expr.OpColumn {
 		return nil
 	}
-	if n.Op != Filter && n.Op != Map && n.Op != Join {
+	if n.Op != Filter && n.Op != Map && n.Op != Join || n.Dimension != nil {
 		return n
 	}
 	for _, input := range n.Inputs {

@@ -1,6 +1,8 @@
 package logical
 
 import (
+	"slices"
+
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
@@ -23,6 +25,8 @@ type Context struct {
 	Columns    []Column
 	// Params has the type of each parameter, which is Unknown until a use fixes it.
 	Params []vector.Type
+	// Warnings say what the statement asks for and does not get.
+	Warnings []string
 
 	loops, copies int
 }
@@ -37,6 +41,13 @@ type Column struct {
 	AtMost float64
 	// Sequential is true if the values probably grow as rows are added.
 	Sequential bool
+}
+
+// Warn adds a warning, unless it has been given already.
+func (c *Context) Warn(text string) {
+	if !slices.Contains(c.Warnings, text) {
+		c.Warnings = append(c.Warnings, text)
+	}
 }
 
 // failure is the panic that ends planning at its first error.

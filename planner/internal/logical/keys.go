@@ -58,7 +58,8 @@ func (n *Node) ExactlyOneRow() bool {
 // MatchesOnce reports whether a row of a join's other input matches at most one row of this one.
 func (n *Node) MatchesOnce(side int) bool {
 	input := n.Inputs[side]
-	if side == 0 && n.Dependent {
+	// A dimension row that changes can go on to match another row.
+	if side == 0 && (n.Dependent || n.Dimension != nil) {
 		return false
 	}
 	fixed, notNull := fixedBy(n.Conds, input.Outputs())

@@ -33,7 +33,7 @@ const (
 	Unnest              // adds Defines, from Function of Exprs; Ordinality, Outer
 	UnionAll            // Defines take Sources, one list for each input
 	Replicate           // repeats each row Keys[0] times
-	Join                // Kind, Conds; Defines is the mark; Dependent, Lazy
+	Join                // Kind, Conds; Defines is the mark; Dependent, Lazy; Keys if Dimension
 	Aggregate           // outputs only Keys and Defines, which Aggregates give
 	Sort                // Order; Exprs are the offset and limit, or nil
 	TopN                // Keys partition; Order, Rank, Offset, Limit; Defines is the rank, if any
@@ -71,6 +71,9 @@ type Node struct {
 	Lazy bool
 	// KeyConds, if set, are the only ones of Conds that rows are looked up by.
 	KeyConds []*expr.Expr
+	// Fixed means that a hint has chosen the inputs and their sides.
+	Fixed     bool
+	Dimension *Dimension
 
 	Keys       []ID
 	Aggregates []plan.AggregateCall
@@ -128,8 +131,10 @@ func (n *Node) Any(test func(*Node) bool) bool {
 	return test(n) || slices.ContainsFunc(n.Inputs, func(input *Node) bool { return input.Any(test) })
 }
 
-// IsInner reports whether the node is an inner join whose inputs are independent.
-func (n *Node) IsInner() bool { return n.Op == Join && n.Kind == plan.Inner && !n.Dependent }
+// IsInner reports whether the node is an ordinary inner join whose inputs are independent.
+func (n *Node) IsInner() bool {
+	return n.Op == Join && n.Kind == plan.Inner && !n.Dependent && n.Dimension == nil
+}
 
 // OneRow returns a single row without columns.
 func OneRow() *Node { return &Node{Op: Values, Rows: [][]*expr.Expr{nil}} }

@@ -12,7 +12,7 @@ func (l lowerer) join(n *logical.Node, need logical.Set) lowered {
 	below := need.Union(n.Reads())
 	left, right := l.only(n.Inputs[0], below), l.only(n.Inputs[1], below)
 
-	join := &plan.Join{Kind: n.Kind, Output: []int{}}
+	join := &plan.Join{Kind: n.Kind, Dimension: n.Dimension != nil, Output: []int{}}
 	var residual []*expr.Expr
 	for _, cond := range n.Conds {
 		key, ok := logical.Across(cond, n.Inputs[0].Outputs(), n.Inputs[1].Outputs())

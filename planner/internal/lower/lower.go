@@ -89,6 +89,9 @@ func (l lowerer) exprs(exprs []*expr.Expr, row layout) []*expr.Expr {
 // finish fills in what is known about node, which gives the columns ids of n.
 func (l lowerer) finish(node *plan.Node, n *logical.Node, ids []logical.ID) lowered {
 	node.AppendOnly = n.AppendOnly(logical.All(node.Inputs, func(input *plan.Node) bool { return input.AppendOnly }))
+	if n.Dimension != nil {
+		node.AppendOnly = node.Inputs[0].AppendOnly
+	}
 	return l.describe(node, n, ids)
 }
 

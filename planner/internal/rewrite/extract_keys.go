@@ -18,14 +18,14 @@ func (r rewriter) extractKeys(root *node) *node {
 		left, right := n.Inputs[0].Outputs(), n.Inputs[1].Outputs()
 		isKey := func(cond *expr.Expr) bool {
 			_, ok := logical.Across(cond, left, right)
-			return ok
+			return ok && (!isDimension(n) || !expr.ReadsClock(cond))
 		}
 		isRange := func(cond *expr.Expr) bool { return cond.Name != "<>" && comparedSide(cond, left, right) >= 0 }
 
 		// A single row is as quickly compared with each of the others, if that is done only once.
 		needsKey := r.Maintained || !slices.ContainsFunc(n.Inputs, (*node).AtMostOneRow)
 		chosen := usable(n.Conds, isKey, needsKey)
-		if len(chosen) == 0 && needsKey {
+		if len(chosen) == 0 && needsKey && !isDimension(n) {
 			chosen = usable(n.Conds, isRange, r.Maintained && n.Inputs[1].AtMostOneRow())
 		}
 		for _, i := range chosen {

@@ -18,14 +18,14 @@ func hoistFromInputs(n *node) *node {
 		return n
 	}
 	for side, input := range n.Inputs {
-		if input.Op != logical.Map || side == 1 && n.Kind != plan.Inner || !worthHoisting(input) {
+		if input.Op != logical.Map || side == 1 && (n.Kind != plan.Inner || isDimension(n)) || !worthHoisting(input) {
 			continue
 		}
 		reads := logical.Reads(n.Conds...)
 		var stay, rise node
 		for i, e := range input.Exprs {
 			to := &rise
-			if expr.IsVolatile(e) || reads.Has(input.Defines[i]) && !logical.IsMovable(e) {
+			if expr.IsVolatile(e) || slices.Contains(n.Keys, input.Defines[i]) || reads.Has(input.Defines[i]) && !logical.IsMovable(e) {
 				to = &stay
 			}
 			to.Defines, to.Exprs = append(to.Defines, input.Defines[i]), append(to.Exprs, e)

@@ -18,7 +18,7 @@ func (r rewriter) joinClock(root *node) *node {
 	}
 	return root.Transform(func(n *node) *node {
 		switch {
-		case !n.AnyExpr(expr.ReadsClock):
+		case !n.AnyExpr(expr.ReadsClock), isDimension(n): // which reads the time when it matches a row
 			return n
 		case n.Op == logical.Filter:
 			timeless, timed := splitAtClock(n.Conds)

@@ -15,7 +15,7 @@ func (r rewriter) narrowKeys(root *node) *node {
 		return root
 	}
 	return root.Transform(func(n *node) *node {
-		if n.Op != logical.Join {
+		if n.Op != logical.Join || isDimension(n) {
 			return n
 		}
 		var pairs [][2]*node

@@ -12,7 +12,7 @@ import (
 // orderJoins rebuilds each group of inner joins greedily: of the pairs of inputs
 // that a condition links best, it joins the one with the fewest rows first.
 func (r rewriter) orderJoins(n *node) *node {
-	if !n.IsInner() {
+	if !n.IsInner() || n.Fixed {
 		return n.MapInputs(r.orderJoins)
 	}
 	group := joinGroup{rewriter: r, estimates: map[pairing]float64{}}
@@ -42,7 +42,7 @@ type joinCond struct {
 }
 
 func (g *joinGroup) collect(n *node) {
-	if !n.IsInner() {
+	if !n.IsInner() || n.Fixed {
 		g.inputs = append(g.inputs, g.orderJoins(n))
 		return
 	}

@@ -38,6 +38,9 @@ func (r rewriter) push(n *node, conds []*expr.Expr) *node {
 	case logical.Filter:
 		return r.push(n.Input(), logical.Conjuncts(slices.Concat(n.Conds, conds)...))
 	case logical.Join:
+		if isDimension(n) {
+			return r.pushIntoDimensionJoin(n, conds)
+		}
 		return r.pushIntoJoin(n, conds)
 	}
 	var below []*expr.Expr

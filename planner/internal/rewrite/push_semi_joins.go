@@ -31,7 +31,7 @@ func (r rewriter) sink(semi, into *node, reads logical.Set) *node {
 	case into.IsInner():
 		sides = 2
 	case into.Op == logical.Filter, into.Op == logical.Map:
-	case into.Op != logical.Join || into.Kind == plan.Full:
+	case into.Op != logical.Join || into.Kind == plan.Full || isDimension(into):
 		return nil
 	}
 	for side, input := range into.Inputs[:sides] {

@@ -31,6 +31,7 @@ type rule struct {
 }
 
 var rules = []rule{
+	{isDimension, rewriter.watchReadColumns},
 	{nil, rewriter.fold},
 	{nil, rewriter.pushFilters},
 	{isDependent, rewriter.prune},
@@ -43,9 +44,11 @@ var rules = []rule{
 	{nil, rewriter.bareTimes},
 	{nil, rewriter.joinClock},
 	{isJoin, rewriter.thresholds},
+	{isLeftJoin, rewriter.liftLeftJoins},
 	{isJoin, rewriter.orderJoins},
 	{isSemiJoin, rewriter.pushSemiJoins},
 	{isSemiJoin, rewriter.orderJoins},
+	{isLeftJoin, rewriter.sinkLeftJoins},
 	{isJoin, rewriter.narrowKeys},
 	{isJoin, rewriter.extractKeys},
 	{isAggregate, rewriter.orderGroupKeys},

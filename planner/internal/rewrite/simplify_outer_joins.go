@@ -34,9 +34,7 @@ func dropPadding(n *node, conds []*expr.Expr) *node {
 	default:
 		return n.MapInputs(func(input *node) *node { return dropPadding(input, nil) })
 	}
-	needs := func(input *node) bool {
-		return slices.ContainsFunc(conds, func(cond *expr.Expr) bool { return expr.RejectsNulls(cond, input.Outputs().Has) })
-	}
+	needs := func(input *node) bool { return logical.RejectsPadding(conds, input) }
 	left, right := n.Inputs[0], n.Inputs[1]
 	kind := n.Kind
 	if kind == plan.Full && needs(left) {

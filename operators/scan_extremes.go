@@ -1,0 +1,44 @@
+package operators
+
+import (
+	"slices"
+
+	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/state"
+)
+
+// aggregateInput compiles the input of an aggregate. If that is a query for only
+// the min and max of a table's columns, the scan looks for just those.
+func (c *compiler) aggregateInput(n *plan.Node) operator {
+	op := c.compile(n.Inputs[0])
+	needsAll := func(call plan.AggregateCall) bool {
+		return call.Func != plan.Min && call.Func != plan.Max || call.Filter != nil
+	}
+	if !c.maintained && n.Inputs[0].Scan != nil && len(n.Aggregate.Keys) == 0 && !slices.ContainsFunc(n.Aggregate.Calls, needsAll) {
+		c.program.scans[len(c.program.scans)-1].extremes = n.Aggregate.Calls
+	}
+	return op
+}
+
+// readExtremes passes on rows that have the same extremes as t. Each has a value in one column.
+func (o *scan) readExtremes(t *state.Table, emit emitter) error {
+	o.profile.noteChunk(t, -1)
+	for _, call := range o.extremes {
+		col := call.Args[0]
+		err := t.ScanExtreme(o.node.Scan.Slots[col], call.Func == plan.Max, func(values *vector.Vector, chunk int) error {
+			o.profile.noteChunk(t, chunk)
+			b := &vector.Batch{Cols: make([]*vector.Vector, len(o.node.Columns)), Len: values.Len()}
+			for i, column := range o.node.Columns {
+				if b.Cols[i] = values; i != col {
+					b.Cols[i] = vector.NewNulls(column.Type, b.Len)
+				}
+			}
+			return emit(b)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,135 @@
+package operators
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
+	"github.com/deltaloom/deltaloom/internal/keys"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/state"
+)
+
+// An update is a delete and an insert. If it leaves a scan's columns as they were,
+// the scan counts the row as kept, so that nothing above it hears of the update.
+
+// Changed returns how many inserts and deletes between two versions of an input may concern the view.
+func (v *View) Changed(id uint64, old, current *state.Table) (inserted, deleted int64) {
+	if slices.ContainsFunc(v.scans, func(o *scan) bool { return o.node.Scan.Table == id && !o.seesNoChange(old, current) }) {
+		return current.ChangedSince(old)
+	}
+	return 0, 0
+}
+
+func (o *scan) seesNoChange(old, current *state.Table) bool {
+	if current.SameRows(old) {
+		return true
+	}
+	_, all := current.Spared(old, o.node.Scan.Slots)
+	return all
+}
+
+// movedRows lists the ids of deleted rows and of inserted rows that cancel out.
+type movedRows struct {
+	searched bool
+	from, to roaring64.Bitmap
+}
+
+// moved returns the step's moved rows, or nil if it has none or they are not worth looking for.
+func (o *scan) moved(s *step, old, current *state.Table) (*movedRows, error) {
+	if inserted, deleted := current.ChangedSince(old); o.moves == nil || inserted == 0 || deleted == 0 {
+		return nil, nil
+	}
+	// The changes of a small table multiply in a join, whatever they assigned.
+	likely, _ := current.Spared(old, o.node.Scan.Slots)
+	for _, other := range s.inputs {
+		likely = likely || other.Rows() > 4*current.Rows()
+	}
+	if !likely {
+		return nil, nil
+	}
+	m := o.moves.in(s)
+	if !m.searched {
+		m.searched = true
+		if err := m.search(s, o.node.Scan.Slots, old, current); err != nil && !errors.Is(err, errStopped) {
+			return nil, err
+		}
+	}
+	if m.from.IsEmpty() {
+		return nil, nil
+	}
+	return m, nil
+}
+
+// search pairs inserted rows with identical deleted ones, as many of those as fit in memory.
+func (m *movedRows) search(s *step, slots []int, old, current *state.Table) error {
+	keysOf := func(b *vector.Batch) keys.Keys {
+		s.Stats.RowsRead += int64(b.Len)
+		parts := make([]keys.Column, len(slots))
+		for i := range parts {
+			parts[i] = keys.Column{Values: b.Cols[i], Exact: true}
+		}
+		return keys.Encode(b.Len, parts)
+	}
+	var distinct keys.Set
+	// first gives an unpaired entry of ids for each distinct row, and next another. -1 ends the list.
+	var ids []int64
+	var first, next []int32
+	err := current.ScanDeleted(old, withRowID(slots), func(b *vector.Batch) error {
+		numbers := make([]int32, b.Len)
+		first = append(first, slices.Repeat([]int32{-1}, len(distinct.Add(keysOf(b), numbers)))...)
+		for _, number := range numbers {
+			next, first[number] = append(next, first[number]), int32(len(next))
+		}
+		if ids = append(ids, b.Cols[len(slots)].Words...); int64(distinct.MemorySize()+24*len(ids)) > 2*s.workMem() {
+			return errStopped
+		}
+		return s.interrupted()
+	})
+	if err != nil && !errors.Is(err, errStopped) || len(ids) == 0 {
+		return err
+	}
+	return current.ScanSpan(current.Span(old), withRowID(slots), nil, func(b *vector.Batch) error {
+		numbers := make([]int32, b.Len)
+		distinct.Find(keysOf(b), numbers)
+		for i, number := range numbers {
+			if number >= 0 && first[number] >= 0 {
+				m.from.Add(uint64(ids[first[number]]))
+				m.to.Add(uint64(b.Cols[len(slots)].Words[i]))
+				first[number] = next[first[number]]
+			}
+		}
+		return s.interrupted()
+	})
+}
+
+func withRowID(slots []int) []int { return append(slices.Clip(slots), state.RowID) }
+
+// whereID returns those rows of b whose id, which is its last column, passes keep. They lose that column.
+func whereID(b *vector.Batch, keep func(id int64) bool) (*vector.Batch, []int32) {
+	last := len(b.Cols) - 1
+	rows := rowsWhere(b.Len, func(i int) bool { return keep(b.Cols[last].Words[i]) })
+	return b.WithCols(b.Cols[:last]).Keep(rows), rows
+}
+
+// leavingOut returns an emitter for rows that end in their id.
+func leavingOut(ids *roaring64.Bitmap, emit emitter) emitter {
+	return func(b *vector.Batch) error {
+		if b, _ = whereID(b, func(id int64) bool { return !ids.Contains(uint64(id)) }); b.Len == 0 {
+			return nil
+		}
+		return emit(b)
+	}
+}
+
+// onlyKept returns a finder for current rows that end in their id.
+func (m *movedRows) onlyKept(inserted state.Span, found finder) finder {
+	return func(b *vector.Batch, owners []int32) error {
+		b, rows := whereID(b, func(id int64) bool { return id < inserted.From || m.to.Contains(uint64(id)) })
+		if b.Len == 0 {
+			return nil
+		}
+		return found(b, pickOwners(owners, rows))
+	}
+}

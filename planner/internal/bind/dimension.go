@@ -1,0 +1,115 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/planner/internal/logical"
+	"github.com/deltaloom/deltaloom/sqlparse"
+)
+
+// rightOf returns a join's right side, and whether that is a dimension, whose mark it takes off.
+func rightOf(join *sqlparse.Join) (right sqlparse.TableExpr, isDimension bool) {
+	ref, ok := join.Right.(*sqlparse.TableRef)
+	if !ok || !ref.ProcTime || join.Kind == sqlparse.RightJoin || join.Kind == sqlparse.FullJoin {
+		return join.Right, false
+	}
+	plain := *ref
+	plain.ProcTime = false
+	return &plain, true
+}
+
+// joinItems is joinOn for a join in FROM. A query that runs only once sees every
+// row for the first time, so there a dimension join is an ordinary one.
+func (b *Binder) joinItems(join *sqlparse.Join, facts source, right *logical.Node, cond *expr.Expr) *logical.Node {
+	if _, isDimension := rightOf(join); !isDimension || !b.Maintained {
+		return b.joinOn(join, join.Kind, facts.node, right, cond)
+	}
+	// These errors are not 0A000, on which mode auto would rerun the query and so rematch every row.
+	if len(b.pending(cond)) > 0 {
+		failf(join, sqlerr.InvalidObjectDefinition, "the condition of a dimension join cannot have a subquery")
+	}
+	left, identity := b.identify(facts.node, facts.items)
+	node := logical.NewJoin(plan.Inner, left, right, expr.Conjuncts(cond)...)
+	if !node.Free().IsEmpty() {
+		failf(join, sqlerr.InvalidObjectDefinition, "a dimension join cannot read the columns of an enclosing query")
+	}
+	var computed logical.Set
+	left.Any(func(n *logical.Node) bool {
+		if n.Op == logical.Map {
+			computed.Add(n.Defines...)
+		}
+		return false
+	})
+	node = node.Copy()
+	if join.Kind == sqlparse.LeftJoin {
+		node.Kind = plan.Left
+	}
+	node.Dimension = &logical.Dimension{Identity: len(identity)}
+	node.Keys = slices.Concat(identity, left.Outputs().Minus(computed).IDs())
+	return node
+}
+
+// identify returns n with columns that tell its rows apart, as far as there can be
+// such: keys, and the row ids of tables that have none. It keeps the nodes of items up to date.
+func (b *Binder) identify(n *logical.Node, items []*item) (*logical.Node, []logical.ID) {
+	identified, identity := b.withIdentity(n, items)
+	for _, it := range items {
+		if it.node == n {
+			it.node = identified
+		}
+	}
+	return identified, identity
+}
+
+func (b *Binder) withIdentity(n *logical.Node, items []*item) (*logical.Node, []logical.ID) {
+	if i := slices.IndexFunc(n.UniqueKeys(), func(key logical.Key) bool { return !key.Lax }); i >= 0 {
+		return n, n.UniqueKeys()[i].Columns.IDs()
+	}
+	switch n.Op {
+	case logical.Scan:
+		rowID := b.New("row_id", vector.Int8.Type())
+		n = n.Copy()
+		n.Defines, n.Positions = append(slices.Clip(n.Defines), rowID), append(slices.Clip(n.Positions), plan.RowID)
+		return n, []logical.ID{rowID}
+	case logical.UnionAll:
+		return b.identifyUnion(n)
+	case logical.Filter, logical.Map, logical.Unnest, logical.Join, logical.Sort, logical.TopN, logical.Window:
+		inputs := slices.Clone(n.Inputs)
+		var identity, more []logical.ID
+		inputs[0], identity = b.identify(inputs[0], items)
+		if n.Op == logical.Join && n.KeepsRight() && n.Dimension == nil && !n.MatchesOnce(1) || n.Kind == plan.Full {
+			inputs[1], more = b.identify(inputs[1], items)
+		}
+		return n.With(inputs...), slices.Concat(identity, more)
+	}
+	return n, nil
+}
+
+// identifyUnion gives each branch's identity columns of its own, which are NULL in the other branches.
+func (b *Binder) identifyUnion(union *logical.Node) (*logical.Node, []logical.ID) {
+	union = union.Copy()
+	union.Inputs, union.Sources = slices.Clone(union.Inputs), slices.Clone(union.Sources)
+	var all []logical.ID
+	for i, input := range union.Inputs {
+		var own []logical.ID
+		union.Inputs[i], own = b.identify(input, nil)
+		all = append(all, own...)
+	}
+	for i, input := range union.Inputs {
+		var ids []logical.ID
+		union.Inputs[i], ids = b.Materialize(input, logical.Each(all, func(id logical.ID) *expr.Expr {
+			if input.Outputs().Has(id) {
+				return b.Ref(id)
+			}
+			return expr.Null(b.Columns[id].Type)
+		})...)
+		union.Sources[i] = slices.Concat(union.Sources[i], ids)
+	}
+	identity := b.Fresh(all)
+	union.Defines = slices.Concat(union.Defines, identity)
+	return union, identity
+}
