@@ -24,6 +24,17 @@ func TestResultsDescribeStatements(t *testing.T) {
 	assert.Equal(t, engine.Result{Command: "SELECT", RowsAffected: 2, Version: 3}, exec(t, db, "UPDATE t SET v = v + 1; SELECT * FROM t WHERE v > 2"))
 }
 
+func TestResultsCarryTheWarningsOfAllStatements(t *testing.T) {
+	db := open(t, "CREATE TABLE t (v int)")
+	const hinted = "SELECT /*+HINT Leading(a missing) */ * FROM t a, t b;"
+	for range 2 {
+		warnings := exec(t, db, hinted+hinted+"SELECT 1").Warnings
+		require.Len(t, warnings, 2)
+		assert.Contains(t, warnings[0], "missing")
+		warnings[0] = "changed"
+	}
+}
+
 func TestScan(t *testing.T) {
 	db := open(t, "CREATE TABLE t (id int PRIMARY KEY, name text, price numeric(6,2), at timestamptz)")
 	at := time.Date(2024, 2, 29, 12, 0, 0, 0, time.UTC)

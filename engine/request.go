@@ -18,6 +18,8 @@ type Result struct {
 	// Version numbers the state of the database that the statement committed or
 	// read. It is 0 inside a transaction.
 	Version uint64
+	// Warnings describe what went ahead otherwise than asked, in this statement and those before it in the same text.
+	Warnings []string
 }
 
 type requestKind uint8
@@ -78,6 +80,7 @@ func (r request) fill(ctx context.Context, shared *session.Database, s *session.
 	default:
 		return s.Apply(ctx, r.table, r.record, r.weights, out)
 	}
+	var warnings []string
 	for i, statement := range r.statements {
 		if i > 0 {
 			if err := out.Drain(); err != nil {
@@ -88,7 +91,9 @@ func (r request) fill(ctx context.Context, shared *session.Database, s *session.
 		if err := s.Execute(ctx, statement, r.args, out); err != nil {
 			return err
 		}
+		warnings = append(warnings, out.Warnings...)
 	}
+	out.Warnings = warnings
 	return nil
 }
 

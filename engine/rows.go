@@ -52,7 +52,7 @@ func (r *Rows) Result() Result {
 	if r == nil {
 		return Result{}
 	}
-	return Result{Command: r.out.Command, RowsAffected: r.out.Affected, Version: r.out.Version}
+	return Result{Command: r.out.Command, RowsAffected: r.out.Affected, Version: r.out.Version, Warnings: r.out.Warnings}
 }
 
 // Next moves to the next row. It returns false at the end and after an error.
