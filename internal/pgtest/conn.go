@@ -65,7 +65,7 @@ func (c *Conn) CopyFrom(sql string, data io.Reader) error {
 // InTransaction reports whether a transaction is open, failed or not.
 func (c *Conn) InTransaction() bool { return c.conn.TxStatus() != 'I' }
 
-// Reset ends any transaction and empties the public schema, which is much
+// Reset ends any transaction and drops what is in the schemas public and other, which is much
 // quicker than connecting anew.
 func (c *Conn) Reset() error {
 	if c.InTransaction() {
@@ -73,6 +73,6 @@ func (c *Conn) Reset() error {
 			return err
 		}
 	}
-	_, err := c.Run("DROP SCHEMA public CASCADE; CREATE SCHEMA public")
+	_, err := c.Run("DISCARD TEMP; DROP SCHEMA IF EXISTS public, other CASCADE; CREATE SCHEMA public")
 	return err
 }

@@ -146,6 +146,8 @@ func (g *generator) orderedAggregate(input columns) aggregateForm {
 		{result: opaque, call: fmt.Sprintf("string_agg(DISTINCT %s, '' ORDER BY %[1]s%s)", word, direction)},
 		{result: opaque, call: fmt.Sprintf("array_agg(%s ORDER BY %s%s, %[1]s)", number, word, direction)},
 		{result: opaque, call: fmt.Sprintf("array_agg(DISTINCT %s ORDER BY %[1]s%s)", word, direction)},
+		{result: opaque, call: fmt.Sprintf("jsonb_agg(%s ORDER BY %[1]s%s)", number, direction)},
+		{result: integer, call: fmt.Sprintf("mode() WITHIN GROUP (ORDER BY %s%s)", number, direction)},
 		{result: float, call: fmt.Sprintf("percentile_cont(%s) WITHIN GROUP (ORDER BY %s%s)", fraction, number, direction)},
 		{result: integer, call: fmt.Sprintf("percentile_disc(%s) WITHIN GROUP (ORDER BY %s%s)", fraction, number, direction)},
 		{result: text, call: fmt.Sprintf("percentile_disc(%s) WITHIN GROUP (ORDER BY %s%s)", fraction, word, direction)},

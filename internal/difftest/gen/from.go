@@ -89,7 +89,10 @@ func (g *generator) join(left, right relation, outer columns) relation {
 			return joined
 		}
 		on = g.comparison(left.columns, right.columns, g.oneOf("<", "<=", ">", "IS NOT DISTINCT FROM"))
-		if on == "" || g.chance(40) {
+		if sides := sample(g, []relation{left, right}, 2); g.fullChance(45) {
+			on = g.band(sides[0].columns, sides[1].columns)
+		}
+		if on == "" || g.chance(30) {
 			on = g.condition(both)
 		}
 	}
@@ -117,7 +120,9 @@ func (g *generator) joinUsing(left, right relation) (relation, bool) {
 
 func (g *generator) lateralJoin(left relation, outer columns) relation {
 	var right relation
-	if g.chance(40) {
+	if g.chance(15) {
+		right = g.expandJSON(left.columns)
+	} else if g.chance(35) {
 		alias := g.name("r")
 		call := g.oneOf("unnest(<a>)", "unnest(ARRAY[<i>, <i>])", "generate_series(1, <i> % 4)", "generate_series(0, <i> % 3)")
 		call = g.fill(call, scope{local: left.columns}, integer, 0)
@@ -134,6 +139,34 @@ func (g *generator) lateralJoin(left relation, outer columns) relation {
 	}
 	join := fmt.Sprintf(" %s LATERAL %s ON %s", g.oneOf("JOIN", "LEFT JOIN"), right.sql, on)
 	return relation{left.sql + script.Optional(join), both, left.rows * max(1, right.rows/3)}
+}
+
+// expandJSON calls a function that returns the parts of a JSON value.
+func (g *generator) expandJSON(input columns) relation {
+	const object, list = "(CASE WHEN jsonb_typeof(%[1]s) = 'object' THEN %[1]s END)", "(%[1]s || '[]')"
+	form := pick(g, []struct {
+		call  string
+		kinds []kind
+	}{
+		{"jsonb_each" + object, []kind{text, jsonb}},
+		{"jsonb_each_text" + object, []kind{text, text}},
+		{"jsonb_object_keys" + object, []kind{text}},
+		{"jsonb_array_elements" + list, []kind{jsonb}},
+		{"jsonb_array_elements_text" + list, []kind{text}},
+	})
+	alias, cs := g.name("r"), named(form.kinds)
+	call := fmt.Sprintf(form.call, g.expr(scope{local: input}, jsonb, 1))
+	return relation{fmt.Sprintf("%s %s (%s)", call, alias, cs), cs.qualified(alias), 2}
+}
+
+// band puts a column of one side between two values of the other, or returns "" if there are none to compare.
+func (g *generator) band(points, bounds columns) string {
+	k := pick(g, []kind{integer, integer, integer, numeric, float, text, date, timestamp})
+	if len(points.of(k)) == 0 || len(bounds.of(k)) == 0 {
+		return ""
+	}
+	point, low, high := pick(g, points.of(k)).sql, pick(g, bounds.of(k)).sql, g.expr(scope{local: bounds}, k, 1)
+	return fmt.Sprintf(g.oneOf("%s BETWEEN %s AND %s", "%s >= %s AND %[1]s < %[3]s", "%[3]s > %[1]s AND %[2]s < %[1]s"), point, low, high)
 }
 
 // where returns a WHERE clause or nothing. Inside a subquery it usually

@@ -19,7 +19,7 @@ const (
 	// Core is expressions, joins, grouping, DISTINCT, UNION ALL, CTEs and plain writes.
 	Core Level = iota + 1
 	// Full adds subqueries, set operations, top-N, windows, grouping sets, further
-	// aggregates and types, recursion, the clock, MERGE and savepoints.
+	// aggregates and types, recursion, the clock, MERGE, savepoints, constraints and changes of schema.
 	Full
 )
 
@@ -43,6 +43,8 @@ type generator struct {
 	large bool
 	// readsClock lets expressions use now(), and makes time pass.
 	readsClock bool
+	// schema, with its dot, qualifies some of the tables.
+	schema string
 	// nullPercent is how often a stored value is NULL.
 	nullPercent int
 }

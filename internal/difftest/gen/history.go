@@ -13,6 +13,8 @@ import (
 type history struct {
 	*generator
 	steps []script.Step
+	// counter names the table with an identity column, if there is one.
+	counter string
 }
 
 // Script returns the history for a seed.
@@ -26,8 +28,15 @@ func Script(seed uint64, level Level) script.Script {
 		settings.ChunkRows, settings.PageRows, settings.WorkMem = 100*settings.ChunkRows, 20*settings.PageRows, 50*settings.WorkMem
 	}
 
+	if h.fullChance(20) {
+		h.schema = "other."
+		h.add("CREATE SCHEMA other")
+	}
 	for range h.between(1, 3) {
 		h.add(h.createTable())
+	}
+	if h.fullChance(15) {
+		h.createCounter()
 	}
 	for range h.between(0, 2) {
 		h.createView()
@@ -69,6 +78,12 @@ func (h *history) step() {
 	if h.readsClock && h.chance(40) {
 		hours := pick(h.generator, []time.Duration{6, 12, 12, 24, 24 * 30})
 		h.steps = append(h.steps, script.Step{Wait: hours * time.Hour})
+	}
+	if h.fullChance(8) {
+		h.alter()
+	}
+	if h.counter != "" && h.chance(25) {
+		h.count()
 	}
 	switch roll := h.between(1, 100); {
 	case roll <= 45:

@@ -181,7 +181,7 @@ func (g *generator) subqueryTest(s scope) string {
 	if g.chance(35) {
 		outer = nil
 	}
-	switch g.between(1, 8) {
+	switch g.between(1, 9) {
 	case 1, 2:
 		return g.oneOf("", "NOT ") + "EXISTS (" + g.query(nil, s.visible()).sql + ")"
 	case 3, 4:
@@ -190,6 +190,13 @@ func (g *generator) subqueryTest(s scope) string {
 		return fmt.Sprintf("(%s, %s) %s (%s)", g.leaf(s, integer), g.leaf(s, k), g.oneOf("IN", "NOT IN"), g.query([]kind{integer, k}, outer).sql)
 	case 6:
 		return fmt.Sprintf("%s %s %s (%s)", g.leaf(s, k), g.oneOf("=", "<>", "<", ">="), g.oneOf("ANY", "ALL"), g.query([]kind{k}, outer).sql)
+	case 7:
+		row := fmt.Sprintf("(%s, %s) %s", g.leaf(s, integer), g.leaf(s, k), g.oneOf("=", "<>", "<", ">="))
+		inner := g.query([]kind{integer, k}, outer)
+		if g.chance(40) {
+			return fmt.Sprintf("%s %s (%s)", row, g.oneOf("ANY", "ALL"), inner.sql)
+		}
+		return row + " " + g.firstRow(inner)
 	default:
 		return fmt.Sprintf("%s %s %s", g.leaf(s, k), g.oneOf("=", "<", ">", ">="), g.scalarSubquery(s, k))
 	}
@@ -206,7 +213,10 @@ func (g *generator) scalarSubquery(s scope, k kind) string {
 		return fmt.Sprintf("(SELECT %s FROM %s%s)", g.aggregateOf(source.columns, k).sql, source.sql,
 			g.where(scope{local: source.columns, outer: outer, subqueries: true}))
 	}
-	inner := g.query([]kind{k}, outer)
+	return g.firstRow(g.query([]kind{k}, outer))
+}
+
+func (g *generator) firstRow(inner relation) string {
 	inner.sql = "(" + inner.sql + ")"
 	inner = g.aliased(inner)
 	return fmt.Sprintf("(SELECT %s FROM %s ORDER BY %s LIMIT 1)", inner.columns, inner.sql, g.totalOrder(inner.columns))

@@ -18,12 +18,17 @@ type table struct {
 	key        columns
 	notNull    map[string]bool
 	appendOnly bool
+	// unique names the column with a UNIQUE constraint, if there is one.
+	unique string
 	// lastKey is the highest value so far in a single-column key.
 	lastKey int
 }
 
 func (g *generator) createTable() string {
 	t := &table{relation: relation{sql: g.name("t"), rows: tableRows}, notNull: map[string]bool{}, appendOnly: g.chance(20)}
+	if g.schema != "" && g.chance(60) {
+		t.sql = g.schema + t.sql
+	}
 	if g.large && len(g.tables) == 0 {
 		t.rows = largeTableRows
 	}
@@ -47,6 +52,13 @@ func (g *generator) createTable() string {
 		}
 		if g.chance(20) {
 			definition += " DEFAULT " + g.value(c.kind)
+		}
+		switch {
+		case i < 2 || !g.fullChance(10):
+		case g.chance(50):
+			definition += fmt.Sprintf(" CHECK (%s <> %s OR i1 %% 2 = 0)", c.sql, g.literal(c.kind))
+		case t.unique == "":
+			definition, t.unique = definition+" UNIQUE", c.sql
 		}
 		definitions = append(definitions, definition)
 	}
@@ -84,7 +96,7 @@ func (g *generator) storedValue(t *table, c column) string {
 	switch {
 	case t.notNull[c.sql] && !g.chance(1):
 		return g.value(c.kind)
-	case g.chance(g.nullPercent):
+	case g.chance(g.nullPercent), c.sql == t.unique && g.chance(70):
 		return "NULL"
 	case g.chance(3):
 		return "DEFAULT"
@@ -118,7 +130,8 @@ func (g *generator) assignable(t *table, s scope, c column) string {
 func (g *generator) assignments(t *table, s scope) []string {
 	var list []string
 	for _, c := range sample(g, t.columns[len(t.key):], g.between(1, 2)) {
-		if g.chance(50) {
+		// PostgreSQL checks keys row by row, so only a constant has one outcome.
+		if c.sql == t.unique || g.chance(50) {
 			list = append(list, c.sql+" = "+g.storedValue(t, c))
 		} else {
 			list = append(list, c.sql+" = "+g.assignable(t, s, c))

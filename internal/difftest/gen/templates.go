@@ -52,11 +52,11 @@ var coreTemplates = map[kind][]string{
 
 var fullTemplates = map[kind][]string{
 	integer:     {"cardinality(<a>)", "(<a>)[1]"},
-	text:        {"<j> ->> 'a'", "jsonb_typeof(<j>)", "regexp_replace(<s>, '[ab]+', 'x')", "<u>::text", "array_to_string(<a>, '-')"},
+	text:        {"<j> ->> 'a'", "jsonb_typeof(<j>)", "regexp_replace(<s>, '[ab]+', 'x')", "<u>::text", "array_to_string(<a>, '-')", "substring(<s> FROM '[ab]+')", "<j> #>> '{a,b}'"},
 	boolean:     {"<j> @> <J>", "<i> = ANY (<a>::int[])", "<s> ~ '^a.*b'", "(<i>, <s>) < (<i>, <s>)", "(<i>, <i>) = (<i>, <I>)"},
 	timestamp:   {"<z> AT TIME ZONE 'America/New_York'", "date_bin('6 hours', <m>, timestamp '1960-01-01')"},
-	timestamptz: {"<m> AT TIME ZONE 'Asia/Kolkata'"},
-	jsonb:       {"<j> -> 'a'", "jsonb_build_object('a', <i>)", "to_jsonb(<s>)"},
+	timestamptz: {"<m> AT TIME ZONE 'Asia/Kolkata'", "<m> AT TIME ZONE 'America/New_York'"},
+	jsonb:       {"<j> -> 'a'", "jsonb_build_object('a', <i>)", "to_jsonb(<s>)", "jsonb_build_array(<i>, <s>)"},
 	array:       {"ARRAY[(<i> % 9)::int, 1]", "array_append(<a>, 2)"},
 }
 

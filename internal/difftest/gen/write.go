@@ -16,14 +16,14 @@ func (g *generator) write() string {
 	case roll <= 10 && t.rows == largeTableRows:
 		return g.bulkInsert(t, g.between(1, t.rows/2))
 	case roll <= 5:
-		return g.insertSelect(t)
+		return g.insertFrom(t, pick(g, g.readable))
 	case roll <= 17 && len(t.key) > 0:
 		return g.upsert(t)
 	case roll <= 40 || t.appendOnly:
 		return g.insert(t, g.between(1, 4))
 	case roll <= 42:
 		return "TRUNCATE " + t.sql
-	case g.fullChance(15):
+	case t.unique == "" && g.fullChance(15):
 		return g.merge(t)
 	case g.fullChance(12):
 		return g.joinedWrite(t)
@@ -84,9 +84,9 @@ func (g *generator) upsert(t *table) string {
 	return sql + g.returning(t)
 }
 
-// insertSelect copies a few rows, perhaps from a view over the table itself.
-func (g *generator) insertSelect(t *table) string {
-	source := g.aliased(pick(g, g.readable))
+// insertFrom copies a few rows, perhaps from a view over the table itself.
+func (g *generator) insertFrom(t *table, from relation) string {
+	source := g.aliased(from)
 	list := make([]string, len(t.columns))
 	for i, c := range t.columns {
 		list[i] = g.assignable(t, scope{local: source.columns}, c) + " AS " + c.sql

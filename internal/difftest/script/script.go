@@ -111,6 +111,9 @@ func (s Script) String() string {
 	return text.String()
 }
 
+// DynamicIndex starts the name of an index on a dynamic table, which the reference skips.
+const DynamicIndex = "dynamic_index"
+
 // Mentions reports whether the SQL has name as a whole word.
 func Mentions(sql, name string) bool {
 	return regexp.MustCompile(`\b` + regexp.QuoteMeta(name) + `\b`).MatchString(unmarked(sql))
