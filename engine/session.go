@@ -135,19 +135,19 @@ func (s *Session) RunScript(ctx context.Context, script io.Reader, each func(*Ro
 		} else if err != nil {
 			return sqlerr.New(sqlerr.IOError, "cannot read the script: %w", err)
 		}
-		err = s.runSource(ctx, source, each)
+		err = s.runSource(ctx, sources, source, each)
 	}
 	return err
 }
 
-func (s *Session) runSource(ctx context.Context, source sqlparse.Source, each func(*Rows) error) error {
+func (s *Session) runSource(ctx context.Context, script sqlparse.Script, source sqlparse.Source, each func(*Rows) error) error {
 	var statements []*session.Statement
 	err := s.use(func() (err error) {
 		statements, err = s.db.shared.ParseAt(source.Text, source.Start)
 		return s.state.Abort(err)
 	})
 	for i := 0; i < len(statements) && err == nil; i++ {
-		err = s.runStatement(ctx, statements[i:i+1], source.Start, each)
+		err = s.runStatement(withInlineData(ctx, statements[i], script), statements[i:i+1], source.Start, each)
 	}
 	return err
 }

@@ -100,6 +100,8 @@ func (source Source) read(c *Context, slots []int, r restriction, emit emitter) 
 		return source.Table.Scan(slots, r.bounds(), emit)
 	case source.Derived != nil:
 		return source.readState(c, r, func(b *vector.Batch) error { return emit(b.Select(slots)) })
+	case source.Stream != nil:
+		return source.Stream(slots, emit)
 	case source.Rows != nil:
 		return source.Rows.Select(slots).Split(emit)
 	}

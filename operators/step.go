@@ -30,7 +30,7 @@ type Stats struct {
 	RowsChanged int64
 }
 
-// Source is what a scan reads: a Table, a View's result held in Derived, or Rows.
+// Source is what a scan reads: a Table, a View's result held in Derived, Rows, or a Stream.
 type Source struct {
 	Table   *state.Table
 	View    *View
@@ -38,6 +38,8 @@ type Source struct {
 	// Zone is the time zone in which View computes its result, if that may not be the reader's.
 	Zone *time.Location
 	Rows *vector.Batch
+	// Stream passes on the given columns of rows that are stored elsewhere.
+	Stream func(slots []int, emit func(*vector.Batch) error) error
 }
 
 type emitter = func(*vector.Batch) error

@@ -187,6 +187,7 @@ type DerivedTable struct {
 type TableFunc struct {
 	Place
 	Call       *Call
+	File       *FileCall // if set, Call has only its name
 	Ordinality bool
 	Alias      Alias
 }

@@ -215,7 +215,10 @@ func (p *parser) procTime() bool {
 }
 
 func (p *parser) tableFunc(name ObjectName) *TableFunc {
-	function := &TableFunc{Place: name.Place, Call: p.call(name)}
+	function := &TableFunc{Place: name.Place, Call: &Call{Place: name.Place, Name: name.Name}, File: p.fileCall(name)}
+	if function.File == nil {
+		function.Call = p.call(name)
+	}
 	if call := function.Call; call.Over != nil || call.Filter != nil || call.WithinGroup != nil {
 		failSyntax(call.Place, "a function in FROM cannot have OVER, FILTER or WITHIN GROUP")
 	}

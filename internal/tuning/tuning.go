@@ -9,6 +9,7 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/files"
 	"github.com/deltaloom/deltaloom/internal/progress"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
@@ -31,6 +32,7 @@ type Config struct {
 	Clock       func() time.Time
 	Progress    func(progress.Event)
 	Functions   *expr.Registry
+	Files       files.Access
 	Logger      *slog.Logger
 }
 

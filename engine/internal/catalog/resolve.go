@@ -40,6 +40,8 @@ type Resolver struct {
 	Fixed []Binding
 	// ChangesCalls lists the calls of changes that the planner has met.
 	ChangesCalls []ChangesCall
+	// Files is nil for a query that will be stored.
+	Files FileDescriber
 
 	resolved []resolution
 }

@@ -30,6 +30,7 @@ type Editor struct {
 	Settings  *settings.Settings
 	Namespace catalog.Namespace
 	Env       *expr.Env
+	Files     catalog.FileDescriber
 	// Version is the one that the transaction will commit as.
 	Version uint64
 

@@ -23,7 +23,9 @@ func (e *Editor) createTable(node *sqlparse.CreateTable) error {
 		return err
 	}
 	if node.As != nil {
-		planned, err := e.planner(e.resolver()).Query(node.As)
+		resolver := e.resolver()
+		resolver.Files = e.Files
+		planned, err := e.planner(resolver).Query(node.As)
 		if err != nil {
 			return err
 		}

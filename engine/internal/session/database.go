@@ -12,6 +12,7 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/refresh"
 	"github.com/deltaloom/deltaloom/engine/internal/settings"
 	"github.com/deltaloom/deltaloom/engine/internal/txn"
+	"github.com/deltaloom/deltaloom/internal/files"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/tuning"
 	"github.com/deltaloom/deltaloom/sqlparse"
@@ -30,6 +31,7 @@ const (
 type Database struct {
 	*txn.Manager
 	Dialect sqlparse.Dialect
+	Files   files.Access
 
 	temporarySchemas atomic.Uint64
 
@@ -64,7 +66,7 @@ func Open(dir string, inMemory bool, config *tuning.Config) (_ *Database, err er
 	runtime.Progress = config.Progress
 	d := &Database{
 		Manager: txn.NewManager(runtime, catalog.Snapshot{Root: root, Catalog: definitions}),
-		Dialect: config.Dialect, cache: map[string][]*Statement{},
+		Dialect: config.Dialect, Files: config.Files, cache: map[string][]*Statement{},
 	}
 	d.Transient = inMemory
 	if err := d.dropSchemas(context.Background(), context.Background(), catalog.IsTemporarySchema); err != nil {

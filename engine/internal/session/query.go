@@ -26,9 +26,13 @@ type reading struct {
 	current, lagging catalog.Snapshot
 	system           map[uint64]*vector.Batch
 	changes          map[uint64]*state.Table
+	files            []describedFile
 }
 
 func (r *reading) source(id uint64) (operators.Source, error) {
+	if id >= catalog.FirstFileID {
+		return operators.Source{Stream: r.files[id-catalog.FirstFileID].Scan}, nil
+	}
 	if catalog.IsChangesCall(id) {
 		return operators.Source{Table: r.changes[id]}, nil
 	}

@@ -190,6 +190,6 @@ func (x *execution) resolver() *catalog.Resolver {
 func (x *execution) editor() *ddl.Editor {
 	return &ddl.Editor{
 		Runtime: x.db.Runtime, Snapshot: x.tx.Snapshot, Context: x.ctx, Settings: x.settings,
-		Namespace: x.namespace(), Env: &x.env, Version: x.tx.Root.Version + 1,
+		Namespace: x.namespace(), Env: &x.env, Files: x.describeFile, Version: x.tx.Root.Version + 1,
 	}
 }

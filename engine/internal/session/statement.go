@@ -179,7 +179,7 @@ func (x *execution) planOf(statement *Statement) (*compiled, error) {
 		return c, nil
 	}
 	c, err := x.compile(statement.node, nil)
-	if err == nil {
+	if err == nil && x.reading.files == nil { // A file may have other columns next time.
 		statement.latest.Store(c)
 	}
 	return c, err
@@ -198,6 +198,7 @@ func (c *compiled) isOutgrown(root *state.Root) bool {
 
 func (x *execution) compile(node sqlparse.Statement, params []vector.Type) (*compiled, error) {
 	resolver := x.resolver()
+	resolver.Files = x.describeFile
 	p := resolver.Planner(x.settings.Zone, x.db.Functions)
 	p.Params = params
 	if explain, ok := node.(*sqlparse.Explain); ok {

@@ -3,7 +3,6 @@ package session
 import (
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/engine/internal/write"
-	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
@@ -56,25 +55,4 @@ func (x *execution) createTableAs(node *sqlparse.CreateTable, c *compiled) error
 			return table.Insert(rows)
 		})
 	})
-}
-
-func (x *execution) copy(node *sqlparse.Copy) error {
-	switch {
-	case node.To:
-		return sqlerr.At(sqlerr.Unsupported("COPY ... TO"), node.Pos())
-	case node.Stdio:
-		return sqlerr.At(sqlerr.Unsupported("COPY ... FROM STDIN"), node.Pos())
-	}
-	entry, err := x.resolver().Find(node.Table)
-	if err != nil {
-		return err
-	}
-	if err := write.RequireTable(entry); err != nil {
-		return sqlerr.Locate(err, node.Table.Pos())
-	}
-	condition, err := x.condition(node.Where, entry)
-	if err != nil {
-		return err
-	}
-	return x.change(entry, func(table *write.Table) error { return table.Copy(node, condition) })
 }

@@ -2,16 +2,13 @@ package write
 
 import (
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/deltaloom/deltaloom/engine/internal/failure"
-	"github.com/deltaloom/deltaloom/internal/csvload"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/planner"
-	"github.com/deltaloom/deltaloom/sqlparse"
 	"github.com/deltaloom/deltaloom/state"
 )
 
@@ -37,51 +34,6 @@ func (t *Table) complete(cols []*vector.Vector, n int) (*vector.Batch, error) {
 		}
 	}
 	return t.generate(&vector.Batch{Cols: cols, Len: n}, generated)
-}
-
-// Copy runs COPY FROM. The condition, which may be nil, reads the table's columns.
-func (t *Table) Copy(node *sqlparse.Copy, condition *expr.Expr) error {
-	positions, err := t.copiedColumns(node.Columns)
-	if err != nil {
-		return err
-	}
-	var filter *expr.Compiled
-	if condition != nil {
-		if filter, err = expr.Compile(condition, t.env.Functions); err != nil {
-			return err
-		}
-	}
-	names, types := vector.Pick(t.entry.ColumnNames(), positions), vector.Pick(t.entry.Types(), positions)
-	return csvload.Read(t.ctx, node.Path, node.Options, names, types, t.env.Zone, func(b *vector.Batch, lines []int) error {
-		cols := make([]*vector.Vector, len(t.entry.Columns))
-		for i, position := range positions {
-			cols[position] = b.Cols[i]
-		}
-		rows, err := t.complete(cols, b.Len)
-		if err != nil {
-			return err
-		}
-		if filter != nil {
-			kept, err := filter.Select(t.env, rows)
-			if err != nil {
-				return err
-			}
-			rows, lines = rows.Keep(kept), vector.Pick(lines, kept)
-		}
-		t.Affected += int64(rows.Len)
-		return locateRow(t.Insert(rows), func(row int) string { return fmt.Sprintf("%s, line %d", node.Path, lines[row]) })
-	})
-}
-
-func (t *Table) copiedColumns(names []sqlparse.Ident) ([]int, error) {
-	if names != nil {
-		return t.entry.Positions(names)
-	}
-	positions := make([]int, len(t.entry.Columns))
-	for i := range positions {
-		positions[i] = i
-	}
-	return positions, nil
 }
 
 // FillLastColumn rewrites every row with a default of its own in a column that

@@ -1,11 +1,9 @@
 package builtin
 
 import (
-	"math"
 	"slices"
 	"strconv"
 
-	"github.com/deltaloom/deltaloom/internal/expr/datetime"
 	"github.com/deltaloom/deltaloom/internal/expr/jsonb"
 	"github.com/deltaloom/deltaloom/internal/expr/textform"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
@@ -112,7 +110,7 @@ func (c catalog) addJSONBuilders() {
 		}
 		return r.build(jsonb.Object, len(r.Args)/2, func(i int) (jsonb.Member, error) {
 			key, err := r.toKey(r.arg(2 * i))
-			return jsonb.Member{Key: key, Value: r.toJSON(r.arg(2*i + 1))}, err
+			return jsonb.Member{Key: key, Value: r.toJSON(r.arg(2*i+1))}, err
 		})
 	})
 	c.fallible("jsonb_object(text[], text[]) jsonb", objectFromArrays)
@@ -162,7 +160,7 @@ func objectFromArrays(r *row) error {
 	}
 	return r.build(jsonb.Object, keys.Len(), func(i int) (jsonb.Member, error) {
 		key, err := r.toKey(keys, i)
-		return jsonb.Member{Key: key, Value: r.toJSON(values, i)}, err
+		return jsonb.Member{Key: key, Value: textform.JSON(values, i, r.Zone)}, err
 	})
 }
 
@@ -173,36 +171,10 @@ func (r *row) toKey(v *vector.Vector, i int) (string, error) {
 	if IsNumber(v.Type.Kind) {
 		return string(textform.Append(nil, v, i, nil)), nil
 	}
-	return r.toJSON(v, i).Text(), nil
+	return textform.JSON(v, i, r.Zone).Text(), nil
 }
 
-func (r *row) toJSON(v *vector.Vector, i int) jsonb.Value {
-	switch kind := v.Type.Kind; {
-	case v.IsNull(i):
-		return jsonb.Null
-	case kind == vector.JSONB:
-		return jsonb.Value(v.Text(i))
-	case kind == vector.Bool:
-		return jsonb.Value(strconv.FormatBool(v.Words[i] != 0))
-	case kind.IsInteger() || kind == vector.Numeric:
-		return jsonb.Value(textform.Append(nil, v, i, nil))
-	case kind.IsFloat() && math.Abs(v.Float(i)) <= math.MaxFloat64:
-		number, _ := jsonb.Parse(string(textform.Append(nil, v, i, nil))) // a finite float's text is a JSON number
-		return number
-	case kind == vector.Timestamp:
-		return jsonb.String(string(datetime.AppendJSON(nil, datetime.Local(v.Words[i]))))
-	case kind == vector.TimestampTZ:
-		return jsonb.String(string(datetime.AppendJSON(nil, datetime.In(v.Words[i], r.Zone))))
-	case kind == vector.Array:
-		elements := v.Elements(i)
-		members := make([]jsonb.Member, elements.Len())
-		for e := range members {
-			members[e].Value = r.toJSON(elements, e)
-		}
-		return jsonb.Array(members)
-	}
-	return jsonb.String(string(textform.Append(nil, v, i, r.Zone)))
-}
+func (r *row) toJSON(v *vector.Vector, i int) jsonb.Value { return textform.JSON(v, i, r.Zone) }
 
 func (c catalog) addJSONExpanders() {
 	c.set("jsonb_array_elements(jsonb) value jsonb", 0, eachMember("array", false, true))

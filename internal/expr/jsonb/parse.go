@@ -35,6 +35,19 @@ func Parse(text string) (Value, error) {
 	return value, err
 }
 
+// ParseObject checks the text of an object and returns its members as they were written, repeats included.
+func ParseObject(text string) ([]Member, error) {
+	p := parser{text: text}
+	if !p.accept("{") {
+		return nil, p.expected("an object")
+	}
+	members, err := p.members("}", 0)
+	if p.skipSpace(); err == nil && p.at < len(text) {
+		return nil, p.expected("the end")
+	}
+	return members, err
+}
+
 type parser struct {
 	text       string
 	at, growth int

@@ -161,6 +161,9 @@ func (b *Binder) sideBySide(sets []setCall, numbered bool) (rows *logical.Node, 
 // tableFunction binds a function in FROM.
 func (b *Binder) tableFunction(from *sqlparse.TableFunc, s *scope) relation {
 	call := from.Call
+	if from.File != nil {
+		return b.file(from)
+	}
 	if call.Name == "changes" {
 		return b.changes(from)
 	}

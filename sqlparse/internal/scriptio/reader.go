@@ -99,6 +99,18 @@ func (r *Reader) SkipLine() {
 	}
 }
 
+// Line consumes and returns the rest of the line with its newline. It is empty only when Next would report false.
+func (r *Reader) Line() []byte {
+	if r.err != nil && r.in.Buffered() == 0 {
+		return nil
+	}
+	line, err := r.in.ReadBytes('\n')
+	if r.next = (sqlerr.Pos{Line: r.next.Line + 1, Column: 1}); err != nil {
+		r.err = err
+	}
+	return line
+}
+
 // SkipQuoted consumes bytes through the next quote. With backslashes set, a
 // backslash protects the byte after it.
 func (r *Reader) SkipQuoted(quote byte, backslashes bool) {

@@ -1,0 +1,41 @@
+package engine
+
+import (
+	"context"
+	"io"
+
+	"github.com/deltaloom/deltaloom/engine/internal/session"
+	"github.com/deltaloom/deltaloom/internal/tuning"
+	"github.com/deltaloom/deltaloom/sqlparse"
+)
+
+// WithoutFileAccess refuses, with SQLSTATE 42501, every statement that names a file:
+// COPY with a path or with REJECTS, read_csv and its kin. Use it where SQL comes
+// from people who may not read and write the program's files.
+func WithoutFileAccess() Option {
+	return func(config *tuning.Config) error {
+		config.Files.Denied = true
+		return nil
+	}
+}
+
+// CopyInput returns a context under which COPY FROM STDIN reads r to its end.
+// Only the goroutine that runs the statement calls r, and other writers wait meanwhile.
+// Without it, RunScript takes the rows from the lines after the statement, up to \. alone on a line.
+func CopyInput(ctx context.Context, r io.Reader) context.Context {
+	return context.WithValue(ctx, session.Stdin{}, r)
+}
+
+// CopyOutput returns a context under which COPY TO STDOUT writes to w. It has
+// written everything by the time that the statement returns, and does not close w.
+func CopyOutput(ctx context.Context, w io.Writer) context.Context {
+	return context.WithValue(ctx, session.Stdout{}, w)
+}
+
+// withInlineData gives COPY FROM STDIN the lines that follow it in a script, unless it has another input.
+func withInlineData(ctx context.Context, statement *session.Statement, script sqlparse.Script) context.Context {
+	if inline, ok := script.(sqlparse.DataScript); ok && statement.ReadsStdin() && ctx != nil && ctx.Value(session.Stdin{}) == nil {
+		return CopyInput(ctx, inline.Data())
+	}
+	return ctx
+}

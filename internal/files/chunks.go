@@ -1,0 +1,178 @@
+package files
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"slices"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+)
+
+// maxRecordSize bounds the memory that a quote without an end can take.
+const maxRecordSize = 256 << 20
+
+// chunkSize is about how much text one core parses at a time. The first chunk is
+// also the sample that shows how a file was saved. Tests make it small.
+var chunkSize = 1 << 20
+
+var errLongRecord = sqlerr.WithHint(sqlerr.New(sqlerr.LimitExceeded, "a row is longer than %d MiB", maxRecordSize>>20), "look for a quote that is never closed")
+
+// chunk is whole records of UTF-8 text.
+type chunk struct {
+	data []byte
+	// line is the number of its first line.
+	line int
+	// done counts the stored bytes that had been read by its end.
+	done int64
+}
+
+// chunker cuts text into chunks that can be parsed apart.
+type chunker struct {
+	file *File
+	in   *input
+	// cut returns the length of the whole records that data starts with.
+	cut     func(data []byte) int
+	lineEnd byte
+	// undecided is set while text that is not UTF-8 may yet be taken for Windows-1252.
+	undecided, western bool
+
+	// ahead is a chunk that has been looked at and not passed on.
+	ahead *chunk
+	rest  []byte
+	spare [][]byte
+	lines int
+	atEnd bool
+}
+
+func (f *File) newChunker(in *input) (*chunker, error) {
+	encoding, err := in.decode(f.encoding)
+	if err != nil {
+		return nil, f.fail(err)
+	}
+	return &chunker{file: f, in: in, lineEnd: '\n', undecided: encoding == "" && f.csv}, nil
+}
+
+// first returns the first chunk, which next will return too. The caller may shorten it.
+func (c *chunker) first() (*chunk, error) {
+	start, err := c.next()
+	c.ahead = &start
+	return c.ahead, err
+}
+
+// next returns a chunk without data at the end.
+func (c *chunker) next() (chunk, error) {
+	if ahead := c.ahead; ahead != nil {
+		if c.ahead = nil; len(ahead.data) > 0 {
+			return *ahead, nil
+		}
+	}
+	var data []byte
+	if last := len(c.spare) - 1; last >= 0 {
+		data, c.spare = c.spare[last][:0], c.spare[:last]
+	}
+	data = append(data, c.rest...)
+	end := 0
+	for size := chunkSize; end == 0; size *= 2 {
+		var err error
+		switch data, err = c.fill(data, size); {
+		case err != nil:
+			return chunk{}, c.file.fail(readError(err))
+		case c.atEnd:
+			c.rest = nil
+			return c.finish(data), nil
+		}
+		if end = c.cut(data); end == 0 && len(data) >= maxRecordSize {
+			return chunk{}, c.file.locate(fault{line: c.lines + 1, err: errLongRecord})
+		}
+	}
+	c.rest = append(c.rest[:0], data[end:]...)
+	return c.finish(data[:end]), nil
+}
+
+func (c *chunker) fill(data []byte, size int) ([]byte, error) {
+	for !c.atEnd && len(data) < size {
+		// A small file gets a small buffer.
+		if len(data) == cap(data) {
+			data = slices.Grow(data, min(size-len(data), 16*len(data)+peekSize))
+		}
+		n, err := c.in.Read(data[len(data):min(cap(data), size)])
+		data = data[:len(data)+n]
+		if c.atEnd = errors.Is(err, io.EOF); err != nil && !c.atEnd {
+			return nil, err
+		}
+		if err := c.file.Context.Err(); err != nil {
+			return nil, err
+		}
+	}
+	return data, nil
+}
+
+// finish decides the encoding at the first text that is not ASCII, however late that comes.
+func (c *chunker) finish(data []byte) chunk {
+	if c.undecided && !isASCII(data) {
+		if c.undecided, c.western = false, !utf8.Valid(data) && looksWestern(data); c.western {
+			c.file.warn("it is not UTF-8, and was read as Windows-1252; the option ENCODING chooses another")
+		}
+	}
+	if c.western {
+		data, _ = charmap.Windows1252.NewDecoder().Bytes(data) // Every byte decodes.
+	}
+	line := c.lines + 1
+	c.lines += bytes.Count(data, []byte{c.lineEnd})
+	return chunk{data: data, line: line, done: c.in.stored.count}
+}
+
+// eachChunk parses chunks on several cores, and consumes the results in order. Only the
+// calling goroutine reads, so nothing touches the stream after it returns. A result
+// must not refer to its chunk's data once it has been consumed.
+func eachChunk[T any](c *chunker, parse func(chunk) T, consume func(chunk, T) error) error {
+	type job struct {
+		chunk
+		result   T
+		panicked any
+		finished chan struct{}
+	}
+	var jobs []*job
+	defer func() {
+		for _, j := range jobs {
+			<-j.finished
+		}
+	}()
+	var readErr error
+	for more := true; ; {
+		for more && len(jobs) <= max(c.file.Workers, 1) {
+			j := &job{finished: make(chan struct{})}
+			j.chunk, readErr = c.next()
+			if more = len(j.data) > 0; more {
+				jobs = append(jobs, j)
+				go func() {
+					defer close(j.finished)
+					defer func() { j.panicked = recover() }()
+					j.result = parse(j.chunk)
+				}()
+			}
+			if c.file.Workers <= 1 {
+				break
+			}
+		}
+		if len(jobs) == 0 {
+			return readErr
+		}
+		j := jobs[0]
+		jobs[0], jobs = nil, jobs[1:]
+		if <-j.finished; j.panicked != nil {
+			panic(j.panicked)
+		}
+		if err := c.file.canceled(); err != nil {
+			return err
+		}
+		if err := consume(j.chunk, j.result); err != nil {
+			return err
+		}
+		c.spare = append(c.spare, j.data)
+	}
+}

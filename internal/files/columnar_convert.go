@@ -1,0 +1,153 @@
+package files
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/deltaloom/deltaloom/internal/arrowconv"
+	"github.com/deltaloom/deltaloom/internal/decimal"
+	"github.com/deltaloom/deltaloom/internal/expr/jsonb"
+	"github.com/deltaloom/deltaloom/internal/expr/textform"
+	"github.com/deltaloom/deltaloom/internal/vector"
+)
+
+// typeKey names the metadata of a field whose values are the text of another type.
+const typeKey = "deltaloom.type"
+
+var arrowKinds = map[arrow.Type]vector.Kind{
+	arrow.BOOL: vector.Bool, arrow.INT8: vector.Int2, arrow.UINT8: vector.Int2, arrow.INT16: vector.Int2,
+	arrow.UINT16: vector.Int4, arrow.INT32: vector.Int4, arrow.UINT32: vector.Int8, arrow.INT64: vector.Int8, arrow.UINT64: vector.Numeric,
+	arrow.FLOAT16: vector.Float4, arrow.FLOAT32: vector.Float4, arrow.FLOAT64: vector.Float8,
+	arrow.BINARY: vector.Bytea, arrow.LARGE_BINARY: vector.Bytea, arrow.BINARY_VIEW: vector.Bytea, arrow.FIXED_SIZE_BINARY: vector.Bytea,
+	arrow.DATE32: vector.Date, arrow.DATE64: vector.Date, arrow.TIME32: vector.Interval, arrow.TIME64: vector.Interval, arrow.DURATION: vector.Interval,
+	arrow.INTERVAL_MONTHS: vector.Interval, arrow.INTERVAL_DAY_TIME: vector.Interval, arrow.INTERVAL_MONTH_DAY_NANO: vector.Interval,
+	arrow.STRUCT: vector.JSONB, arrow.MAP: vector.JSONB,
+}
+
+func typeOfField(field arrow.Field) vector.Type {
+	if name, found := field.Metadata.GetValue(typeKey); found {
+		for _, kind := range []vector.Kind{vector.Numeric, vector.JSONB, vector.UUID, vector.Interval} {
+			for _, t := range []vector.Type{kind.Type(), vector.ArrayOf(kind)} {
+				if t.String() == name {
+					return t
+				}
+			}
+		}
+	}
+	return typeOf(field.Type)
+}
+
+// typeOf returns the type that holds the values of an Arrow type. What has no better is jsonb or text.
+func typeOf(from arrow.DataType) vector.Type {
+	if kind, found := arrowKinds[from.ID()]; found {
+		return kind.Type()
+	}
+	switch from := from.(type) {
+	case arrow.ExtensionType:
+		if kind, found := map[string]vector.Kind{"arrow.uuid": vector.UUID, "arrow.json": vector.JSONB}[from.ExtensionName()]; found {
+			return kind.Type()
+		}
+		return typeOf(from.StorageType())
+	case *arrow.DictionaryType:
+		return typeOf(from.ValueType)
+	case *arrow.RunEndEncodedType:
+		return typeOf(from.Encoded())
+	case *arrow.TimestampType:
+		if from.TimeZone == "" {
+			return vector.Timestamp.Type()
+		}
+		return vector.TimestampTZ.Type()
+	case arrow.DecimalType:
+		if precision, scale := from.GetPrecision(), from.GetScale(); precision > 0 && precision <= decimal.MaxDigits && scale >= 0 && scale <= precision {
+			return vector.Type{Kind: vector.Numeric, Precision: precision, Scale: int16(scale)}
+		}
+		return vector.Numeric.Type()
+	case arrow.ListLikeType:
+		if element := typeOf(from.Elem()).Kind; element != vector.Array && element != vector.JSONB {
+			return vector.ArrayOf(element)
+		}
+		return vector.JSONB.Type()
+	}
+	return vector.Text.Type()
+}
+
+// convert takes at most one batch of rows, of which the first has that number.
+func (c *columnar) convert(record arrow.RecordBatch, first int, columns []Column, columnOf []int) *batches {
+	rows := Rows{Batch: &vector.Batch{Cols: make([]*vector.Vector, len(columns)), Len: int(record.NumRows())}}
+	faults := map[int]fault{}
+	for field, column := range columnOf {
+		if column < 0 {
+			continue
+		}
+		source, target := record.Column(field), columns[column]
+		if rows.Cols[column] = c.imported(source, target.Type); rows.Cols[column] != nil {
+			continue
+		}
+		out, appendRow := vector.WithCapacity(target.Type, rows.Len), c.byText(source)
+		for row := range rows.Len {
+			if err := appendRow(out, row); err != nil {
+				out.AppendNull()
+				faults[row] = fault{line: first + row, column: target.Name, err: err}
+			}
+		}
+		rows.Cols[column] = out
+	}
+	out := &batches{}
+	var kept []int32
+	for row := range rows.Len {
+		if at, found := faults[row]; found {
+			out.faults = append(out.faults, at)
+		} else {
+			kept, rows.Lines = append(kept, int32(row)), append(rows.Lines, first+row)
+		}
+	}
+	for i, col := range rows.Cols {
+		if col != nil && len(faults) > 0 {
+			rows.Cols[i] = col.Take(kept)
+		}
+	}
+	rows.Len, out.current = len(kept), rows
+	return out
+}
+
+// imported returns nil if the type cannot take the array as it is, or one of its values.
+func (c *columnar) imported(source arrow.Array, t vector.Type) *vector.Vector {
+	record := array.NewRecordBatch(arrow.NewSchema([]arrow.Field{{Type: source.DataType()}}, nil), []arrow.Array{source}, int64(source.Len()))
+	defer record.Release()
+	cols, err := arrowconv.Import(record, []string{""}, []vector.Type{t}, c.Zone)
+	if err != nil {
+		return nil
+	}
+	return cols[0]
+}
+
+// byText converts one value at a time, by way of its text, as loading a CSV file of the same data would.
+func (c *columnar) byText(source arrow.Array) func(out *vector.Vector, row int) error {
+	own, s := c.imported(source, typeOf(source.DataType())), spelling{mark: '.'}
+	isNested := slices.Contains([]vector.Kind{vector.JSONB, vector.Array}, typeOf(source.DataType()).Kind)
+	return func(out *vector.Vector, row int) error {
+		switch {
+		case source.IsNull(row), own != nil && own.IsNull(row):
+			out.AppendNull()
+			return nil
+		case own != nil && out.Type.Kind == vector.JSONB && !own.Type.Kind.IsString():
+			return c.appendJSON(out, textform.JSON(own, row, c.Zone), &s)
+		case own != nil:
+			return s.appendValue(out, string(textform.Append(nil, own, row, c.Zone)), c.Zone)
+		case !isNested:
+			return s.appendValue(out, source.ValueStr(row), c.Zone)
+		}
+		encoded, err := json.Marshal(source.GetOneForMarshal(row))
+		if err != nil {
+			return err
+		}
+		value, err := jsonb.Parse(string(encoded))
+		if err != nil {
+			return err
+		}
+		return c.appendJSON(out, value, &s)
+	}
+}

@@ -1,0 +1,199 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"slices"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+)
+
+// Parquet is the code for that format, which has many dependencies.
+type Parquet interface {
+	Open(file *io.SectionReader) (ParquetFile, error)
+	// NewWriter takes the value of the option COMPRESSION, which may be empty.
+	NewWriter(out io.Writer, schema *arrow.Schema, compression string) (RecordWriter, error)
+}
+
+// ParquetFile is a file that is open for reading.
+type ParquetFile interface {
+	Schema() *arrow.Schema
+	Rows() int64
+	// Read returns the fields at those positions, which are in order and at least one.
+	Read(ctx context.Context, fields []int) (array.RecordReader, error)
+}
+
+// RecordWriter writes Arrow's batches in some format.
+type RecordWriter interface {
+	Write(arrow.RecordBatch) error
+	Close() error
+}
+
+// columnar is an open Arrow or Parquet file.
+type columnar struct {
+	*File
+	in     *input
+	schema *arrow.Schema
+	// Exactly one of these is set.
+	parquet ParquetFile
+	stream  array.RecordReader
+}
+
+// guard turns the panics with which Arrow's code meets damaged data into errors.
+func (f *File) guard(body func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = badFormat("it is damaged: %v", cause)
+		}
+		if _, classified := errors.AsType[*sqlerr.Error](err); err != nil && !classified {
+			err = badFormat("it cannot be read as %s: %w", f.format, err)
+		}
+		err = f.fail(err)
+	}()
+	return body()
+}
+
+func (f *File) withColumnar(in *input, read func(*columnar) error) error {
+	file, size := in.plain, in.size
+	if f.format == parquetFormat && file == nil { // Its index is at its end.
+		var err error
+		if file, err = os.CreateTemp("", "deltaloom-parquet-"); err != nil {
+			return writeError(os.TempDir(), err)
+		}
+		defer func() { _, _ = file.Close(), os.Remove(file.Name()) }()
+		if size, err = io.Copy(file, in); err != nil {
+			return f.fail(readError(err))
+		}
+	}
+	c := &columnar{File: f, in: in}
+	err := f.guard(func() (err error) {
+		if f.format == arrowFormat {
+			if c.stream, err = openArrow(in); err == nil {
+				c.schema = c.stream.Schema()
+			}
+		} else if c.parquet, err = f.Parquet.Open(io.NewSectionReader(file, 0, size)); err == nil {
+			c.schema = c.parquet.Schema()
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return read(c)
+}
+
+func (c *columnar) fieldNames() []string {
+	names := make([]string, c.schema.NumFields())
+	for i := range names {
+		names[i] = c.schema.Field(i).Name
+	}
+	return names
+}
+
+func (f *File) readColumnar(in *input, target Target, emit func(Rows) error) error {
+	return f.withColumnar(in, func(c *columnar) error {
+		index, absent := target.index(), slices.Repeat([]bool{true}, len(target.Columns))
+		var columnOf []int
+		for _, name := range c.fieldNames() {
+			column := index.find(name)
+			switch columnOf = append(columnOf, column); {
+			case column < 0 && !target.Listed:
+				return f.fail(target.unknownColumn(name))
+			case column < 0:
+			case !absent[column]:
+				return f.fail(errRepeated(name))
+			default:
+				absent[column] = false
+			}
+		}
+		if at := slices.Index(absent, true); at >= 0 && target.Listed {
+			name := target.Columns[at].Name
+			return f.fail(sqlerr.Suggest(sqlerr.New(sqlerr.UndefinedColumn, "it has no column %q", name), name, c.fieldNames()))
+		}
+		f.warnOfAbsent(target, absent)
+		return c.read(target.Columns, columnOf, emit)
+	})
+}
+
+func (t *Table) describeColumnar(in *input) error {
+	return t.withColumnar(in, func(c *columnar) error {
+		if t.headings = c.fieldNames(); len(t.headings) == 0 {
+			return t.fail(errNoColumns)
+		}
+		for i, name := range t.columnNames(t.headings) {
+			t.Columns = append(t.Columns, Column{Name: name, Type: typeOfField(c.schema.Field(i))})
+		}
+		if t.Rows = in.size / int64(8*len(t.Columns)); c.parquet != nil {
+			t.Rows = c.parquet.Rows()
+		}
+		return nil
+	})
+}
+
+func (t *Table) scanColumnar(in *input, columns []Column, emit func(Rows) error) error {
+	return t.withColumnar(in, func(c *columnar) error {
+		if !slices.Equal(c.fieldNames(), t.headings) {
+			return t.fail(errChanged)
+		}
+		return c.read(columns, firstColumns(len(columns)), emit)
+	})
+}
+
+// read loads each field into the column that columnOf gives, unless that is negative.
+func (c *columnar) read(columns []Column, columnOf []int, emit func(Rows) error) error {
+	var wanted []int
+	for field, column := range columnOf {
+		if column >= 0 && !columns[column].unread {
+			wanted = append(wanted, field)
+		} else {
+			columnOf[field] = skipped
+		}
+	}
+	records, total := c.stream, c.in.size
+	if c.parquet != nil {
+		if wanted == nil {
+			wanted = []int{0}
+		}
+		columnOf, total = vector.Pick(columnOf, wanted), c.parquet.Rows()
+		if err := c.guard(func() (err error) { records, err = c.parquet.Read(c.Context, wanted); return err }); err != nil {
+			return err
+		}
+	}
+	defer records.Release()
+	var record arrow.RecordBatch
+	for from, rows := int64(0), int64(0); ; {
+		var out *batches
+		err := c.guard(func() (err error) {
+			for record == nil || from >= record.NumRows() {
+				if !records.Next() {
+					return records.Err()
+				}
+				record, from = records.RecordBatch(), 0
+				if err := array.ValidateRecordFull(record); err != nil {
+					return err
+				}
+			}
+			part := record.NewSlice(from, min(from+vector.BatchSize, record.NumRows()))
+			defer part.Release()
+			out = c.convert(part, int(rows)+1, columns, columnOf)
+			from, rows = from+part.NumRows(), rows+part.NumRows()
+			return c.Context.Err()
+		})
+		if err != nil || out == nil {
+			return err
+		}
+		done := c.in.stored.count
+		if c.parquet != nil {
+			done = rows
+		}
+		if err := c.deliver(out, done, total, emit); err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,217 @@
+// Package files reads and writes the files of COPY, and of read_csv and its kin,
+// a batch at a time: CSV, PostgreSQL's text format, JSON Lines, Arrow IPC and Parquet.
+//
+// What PostgreSQL reads is read alike, with the exceptions in docs/files.md. Beyond
+// that it works out how a file was saved where the file shows it, and otherwise
+// fails with the option that settles it.
+package files
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/sqlparse"
+)
+
+// Access is what a database may do with files.
+type Access struct {
+	// Denied refuses every path. Streams still work.
+	Denied bool
+	// Parquet is nil unless the program has asked for it.
+	Parquet Parquet
+}
+
+// Env is the surroundings of a statement that uses a file.
+type Env struct {
+	Access
+	Context context.Context
+	// Zone is that of times which name none. nil is UTC.
+	Zone    *time.Location
+	Workers int
+	// Warn is told what was assumed or left out.
+	Warn func(message string)
+}
+
+// File is a path or a stream, with the options that say how to read or write it.
+type File struct {
+	Env
+	options
+	// path is empty if in or out is to be used.
+	path string
+	in   io.Reader
+	out  io.Writer
+
+	rejected *rejects
+}
+
+// Copy returns the file of a COPY. in stands for STDIN and out for STDOUT, and either may be nil.
+func Copy(env Env, node *sqlparse.Copy, in io.Reader, out io.Writer) (*File, error) {
+	f, purpose := &File{Env: env, path: node.Path}, copyFrom
+	if node.To {
+		purpose = copyTo
+	}
+	switch {
+	case !node.Stdio:
+	case node.To && out == nil:
+		return nil, sqlerr.WithHint(sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "COPY TO STDOUT has nowhere to write"),
+			"run it with a context from engine.CopyOutput")
+	case !node.To && in == nil:
+		return nil, sqlerr.WithHint(sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "COPY FROM STDIN has nothing to read"),
+			"run it with a context from engine.CopyInput")
+	case node.To:
+		f.out = out
+	default:
+		f.in = in
+	}
+	return f, f.configure(purpose, formatOfPath(node.Path), node.Options)
+}
+
+func (f *File) configure(purpose use, format string, given []sqlparse.Option) (err error) {
+	if f.options, err = parseOptions(purpose, format, given); err != nil {
+		return err
+	}
+	switch {
+	case f.Denied && (f.in == nil && f.out == nil || f.rejectsPath != ""):
+		return sqlerr.WithHint(sqlerr.New(sqlerr.InsufficientPrivilege, "access to files from SQL is turned off"),
+			"COPY FROM STDIN and COPY TO STDOUT still work")
+	case f.format == parquetFormat && f.Parquet == nil:
+		return sqlerr.WithHint(sqlerr.New(sqlerr.FeatureNotSupported, "this program was built without Parquet"),
+			"open the database with parquet.Format() from github.com/deltaloom/deltaloom/parquet")
+	}
+	return nil
+}
+
+// Name is what messages call the file.
+func (f *File) Name() string {
+	switch {
+	case f.in != nil:
+		return "STDIN"
+	case f.out != nil:
+		return "STDOUT"
+	}
+	return fmt.Sprintf("file %q", f.path)
+}
+
+func (f *File) warn(format string, args ...any) {
+	if f.Warn != nil {
+		f.Warn(f.Name() + ": " + fmt.Sprintf(format, args...))
+	}
+}
+
+func (f *File) canceled() error {
+	if f.Context.Err() == nil {
+		return nil
+	}
+	return sqlerr.New(sqlerr.QueryCanceled, "the use of %s was canceled: %w", f.Name(), context.Cause(f.Context))
+}
+
+// Column is a column that a file is read into.
+type Column struct {
+	Name string
+	Type vector.Type
+	// HasDefault is set if leaving the column out is not the same as NULL.
+	HasDefault bool
+
+	// unread spares the work of converting a column that a query does not use.
+	unread   bool
+	spelling spelling
+}
+
+// Target is the columns that a file is read into.
+type Target struct {
+	Columns []Column
+	// Listed is set if the user named them. A file may then have others, which are skipped.
+	Listed bool
+}
+
+func (t Target) names() []string {
+	names := make([]string, len(t.Columns))
+	for i, column := range t.Columns {
+		names[i] = column.Name
+	}
+	return names
+}
+
+// Rows is a batch that was read. A column that the file leaves out is nil.
+type Rows struct {
+	*vector.Batch
+	// Lines holds the line on which each row begins or, in a columnar file, its number.
+	Lines []int
+	// Done measures how much of Total has been read. Total is 0 if it is not known.
+	Done, Total int64
+}
+
+// Read passes on the file's rows in order. emit may keep them, and its error is returned as it is.
+func (f *File) Read(target Target, emit func(Rows) error) error {
+	return f.withInput(func(in *input) error {
+		return f.withRejects(func() error {
+			switch f.format {
+			case jsonFormat:
+				return f.readJSON(in, target, emit)
+			case arrowFormat, parquetFormat:
+				return f.readColumnar(in, target, emit)
+			}
+			return f.readDelimited(in, target, emit)
+		})
+	})
+}
+
+// fault is what is wrong with one row.
+type fault struct {
+	line   int
+	column string
+	err    error
+	// text is the row as the file spells it, if the file is text.
+	text string
+}
+
+// locate puts the file, and the line and column if there are any, before an error's message.
+func (f *File) locate(at fault) error {
+	place := f.Name()
+	if at.line > 0 && f.isColumnar() {
+		place += fmt.Sprintf(", row %d", at.line)
+	} else if at.line > 0 {
+		place += fmt.Sprintf(", line %d", at.line)
+	}
+	if at.column != "" {
+		place += fmt.Sprintf(", column %q", at.column)
+	}
+	located := *asSQLError(at.err)
+	located.Message = place + ": " + shorten(located.Message)
+	return &located
+}
+
+// fail is locate for an error that belongs to no row.
+func (f *File) fail(err error) error {
+	if err == nil {
+		return nil
+	}
+	return cmp.Or(f.canceled(), f.locate(fault{err: err}))
+}
+
+func asSQLError(err error) *sqlerr.Error {
+	if cause, ok := errors.AsType[*sqlerr.Error](err); ok {
+		return cause
+	}
+	return badFormat("%w", err)
+}
+
+func badFormat(format string, args ...any) *sqlerr.Error {
+	return sqlerr.New(sqlerr.BadCopyFormat, format, args...)
+}
+
+// shorten keeps a huge value from making a huge message.
+func shorten(message string) string {
+	const longest = 300
+	if len(message) <= longest {
+		return message
+	}
+	return strings.ToValidUTF8(message[:longest], "") + "..."
+}

@@ -1,0 +1,34 @@
+package files
+
+import (
+	"math"
+	"time"
+
+	"github.com/deltaloom/deltaloom/internal/expr/jsonb"
+	"github.com/deltaloom/deltaloom/internal/expr/textform"
+	"github.com/deltaloom/deltaloom/internal/vector"
+)
+
+// jsonRows returns a function that appends a row as an object on a line of its own.
+func jsonRows(names []string) func([]byte, *vector.Batch, int, *time.Location) []byte {
+	keys := make([]string, len(names))
+	for i, name := range names {
+		keys[i] = string(jsonb.String(name)) + ":"
+	}
+	return func(dst []byte, b *vector.Batch, row int, zone *time.Location) []byte {
+		dst = append(dst, '{')
+		for i, col := range b.Cols {
+			if i > 0 {
+				dst = append(dst, ',')
+			}
+			dst = append(dst, keys[i]...)
+			// As jsonb, 1e300 would be written out in full.
+			if kind := col.Type.Kind; !col.IsNull(row) && (kind.IsInteger() || kind.IsFloat() && math.Abs(col.Float(row)) <= math.MaxFloat64) {
+				dst = textform.Append(dst, col, row, zone)
+			} else {
+				dst = append(dst, textform.JSON(col, row, zone)...)
+			}
+		}
+		return append(dst, "}\n"...)
+	}
+}
