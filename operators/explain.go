@@ -134,6 +134,9 @@ func listColumns(n *plan.Node, cols []int) string {
 func (o *scan) explain(x *explainer) []operator {
 	names := columnNames(o.node)
 	x.line("Scan %s (%s)", o.node.Scan.Name, strings.Join(names, ", "))
+	if o.node.Scan.Groups {
+		x.note("Query rewrite: reads the groups of dynamic table %s", o.node.Scan.Name)
+	}
 	if x.maintained && o.node.AppendOnly {
 		x.note("Append-only")
 	}

@@ -1,8 +1,6 @@
 package operators
 
 import (
-	"slices"
-
 	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/state"
@@ -12,10 +10,7 @@ import (
 // the min and max of a table's columns, the scan looks for just those.
 func (c *compiler) aggregateInput(n *plan.Node) operator {
 	op := c.compile(n.Inputs[0])
-	needsAll := func(call plan.AggregateCall) bool {
-		return call.Func != plan.Min && call.Func != plan.Max || call.Filter != nil
-	}
-	if !c.maintained && n.Inputs[0].Scan != nil && len(n.Aggregate.Keys) == 0 && !slices.ContainsFunc(n.Aggregate.Calls, needsAll) {
+	if !c.maintained && n.IsTableExtremes() {
 		c.program.scans[len(c.program.scans)-1].extremes = n.Aggregate.Calls
 	}
 	return op

@@ -21,7 +21,7 @@ func (p *playback) check(v view, verify bool) error {
 		p.NonEmpty++
 	}
 
-	adHoc, adHocErr := p.db.Run(v.query)
+	adHoc, adHocErr := p.db.RunPlain(v.query)
 	if v.renamed {
 		adHoc.Names = want.Names
 	}
@@ -48,7 +48,7 @@ func (p *playback) check(v view, verify bool) error {
 
 func (p *playback) expected(v view) (Result, error) {
 	if p.Postgres == nil {
-		return p.db.Run(v.query)
+		return p.db.RunPlain(v.query)
 	}
 	if !p.Postgres.InTransaction() {
 		return p.Postgres.Run("SELECT * FROM " + v.name)

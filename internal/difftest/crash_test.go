@@ -93,7 +93,7 @@ func requireOneOf(t *testing.T, db *Deltaloom, possible []bank) bank {
 		}
 		for _, view := range bankViews[:state.views] {
 			name, query := view[0], view[1]
-			want, err := db.Run(query)
+			want, err := db.RunPlain(query)
 			require.NoError(t, err)
 			got, err := db.Run("SELECT * FROM " + name)
 			require.NoError(t, err)

@@ -90,3 +90,13 @@ func (d *Deltaloom) Run(sql string) (Result, error) {
 	result.Affected = rows.Result().RowsAffected
 	return result, errors.Join(rows.Err(), rows.Close())
 }
+
+// RunPlain executes a query without letting a dynamic table answer it.
+func (d *Deltaloom) RunPlain(sql string) (Result, error) {
+	if _, err := d.Run("SET enable_query_rewrite = off"); err != nil {
+		return Result{}, err
+	}
+	result, err := d.Run(sql)
+	_, _ = d.Run("RESET enable_query_rewrite") // if it fails, so has the transaction, which undoes the SET
+	return result, err
+}

@@ -1,5 +1,7 @@
 package plan
 
+import "slices"
+
 // Aggregate groups its input. Its output is the Keys, then the Calls. State is
 // ordered by Keys, so a column that grows with time should come first. With no
 // Keys there is always exactly one row, and with no Calls it is DISTINCT.
@@ -39,4 +41,10 @@ type AggregateCall struct {
 	// Filter, if set, is a boolean column that must be true for a row to count.
 	Filter  *int      `json:",omitempty"`
 	OrderBy []SortKey `json:",omitempty"`
+}
+
+// IsTableExtremes reports whether an Aggregate node gives only the min and max of whole columns of a table.
+func (n *Node) IsTableExtremes() bool {
+	needsAll := func(call AggregateCall) bool { return call.Func != Min && call.Func != Max || call.Filter != nil }
+	return n.Inputs[0].Scan != nil && len(n.Aggregate.Keys) == 0 && !slices.ContainsFunc(n.Aggregate.Calls, needsAll)
 }

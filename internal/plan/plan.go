@@ -6,6 +6,8 @@
 package plan
 
 import (
+	"slices"
+
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
@@ -59,6 +61,8 @@ type Scan struct {
 	Name  string
 	// Slots gives the stable position in the table of each output column.
 	Slots []int
+	// Groups is set if Table stands for the groups of the dynamic table Name, read in place of an aggregate.
+	Groups bool `json:",omitempty"`
 }
 
 // Values is a list of rows whose expressions read no column.
@@ -125,4 +129,9 @@ func (n *Node) Walk(visit func(*Node)) {
 	for _, input := range n.Inputs {
 		input.Walk(visit)
 	}
+}
+
+// HasAggregate reports whether the node or one below it groups rows.
+func (n *Node) HasAggregate() bool {
+	return n.Aggregate != nil || slices.ContainsFunc(n.Inputs, (*Node).HasAggregate)
 }

@@ -50,6 +50,7 @@ func timeLine(d time.Duration) string {
 }
 
 func (x *execution) explainPlan(node *sqlparse.Explain, c *compiled) ([]string, error) {
+	c = x.choose(c)
 	var totals []string
 	var err error
 	if node.Analyze {

@@ -33,6 +33,9 @@ func (r *reading) source(id uint64) (operators.Source, error) {
 	if id >= catalog.FirstFileID {
 		return operators.Source{Stream: r.files[id-catalog.FirstFileID].Scan}, nil
 	}
+	if isGroups(id) {
+		return r.groups(id - groupsBit)
+	}
 	if catalog.IsChangesCall(id) {
 		return operators.Source{Table: r.changes[id]}, nil
 	}
@@ -89,6 +92,7 @@ func (x *execution) readAsItIs(c *compiled) (*operators.Context, error) {
 var errBufferFull = errors.New("the result is too large to buffer")
 
 func (x *execution) query(c *compiled) error {
+	c = x.choose(c)
 	context, err := x.read(c)
 	if err != nil {
 		return err

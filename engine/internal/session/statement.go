@@ -48,6 +48,7 @@ type compiled struct {
 	fresh, system []*catalog.Entry
 	changes       []changesCall
 	warnings      []string
+	rewritten     *rewritten
 }
 
 type tableSize struct {
@@ -219,7 +220,7 @@ func (x *execution) compile(node sqlparse.Statement, params []vector.Type) (*com
 	c.warnings = planned.Warnings
 	if writing == nil {
 		c.setColumns(planned.Plan.Columns)
-		return c, nil
+		return c, x.rewrite(c, p, planned.Plan)
 	}
 	if writing.Returning != nil {
 		c.setColumns(writing.Returning.Columns)

@@ -37,6 +37,7 @@ func (x *execution) write(c *compiled) error {
 }
 
 func (x *execution) createTableAs(node *sqlparse.CreateTable, c *compiled) error {
+	c = x.choose(c)
 	context, err := x.read(c)
 	if err != nil {
 		return err
