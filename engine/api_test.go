@@ -281,12 +281,10 @@ func second[T any](_ T, err error) error { return err }
 func TestWhatIsNotImplementedIsRefusedByName(t *testing.T) {
 	db := open(t, "CREATE TABLE t (v int)")
 	for statement, name := range map[string]string{
-		"AUDIT":                                   "AUDIT",
 		"COPY t TO STDOUT":                        "COPY",
 		"COPY t FROM STDIN":                       "STDIN",
 		"SET datestyle = german":                  "datestyle",
 		"EXPLAIN (BUFFERS) SELECT 1":              "BUFFERS",
-		"ALTER TABLE t SET (retention = '1 day')": "retention",
 		`CREATE TABLE u (v text COLLATE "en_US")`: "en_US",
 		"CREATE MATERIALIZED VIEW d AS SELECT * FROM system.dependencies": "system table",
 	} {

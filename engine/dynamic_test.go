@@ -31,17 +31,17 @@ func TestReopeningDoesNotRebuild(t *testing.T) {
 
 	db = openAt(t, dir, noBackground)
 	assert.Equal(t, "1001", query(t, db, "SELECT n FROM d WHERE k = 1"))
-	assert.Equal(t, "0", query(t, db, "SELECT count(*) FROM system.refresh_history"))
+	assert.Equal(t, "full|definition incremental|read", query(t, db, "SELECT refresh_mode, started_by FROM system.refresh_history"))
 	exec(t, db, "INSERT INTO t VALUES (1, 0)")
 	assert.Equal(t, "1002", query(t, db, "SELECT n FROM d WHERE k = 1"))
 	assert.Equal(t, "d|incremental|read|succeeded|t",
-		query(t, db, "SELECT table_name, refresh_mode, reason, status, rows_read < 10 FROM system.refresh_history"))
+		query(t, db, "SELECT table_name, refresh_mode, started_by, status, rows_read < 10 FROM system.refresh_history OFFSET 2"))
 }
 
 func TestWritersDoNotRefresh(t *testing.T) {
 	db := open(t, summed, noBackground)
 	exec(t, db, "INSERT INTO t VALUES (2); INSERT INTO t VALUES (3)")
-	const history = "SELECT table_name FROM system.refresh_history WHERE reason <> 'definition'"
+	const history = "SELECT table_name FROM system.refresh_history WHERE started_by <> 'definition'"
 	assert.Empty(t, query(t, db, history))
 	for range 2 {
 		assert.Equal(t, "12", query(t, db, "SELECT * FROM doubled"))
@@ -54,7 +54,7 @@ func TestTheBackgroundCatchesUp(t *testing.T) {
 		CREATE DYNAMIC TABLE late WITH (freshness = '1 day') AS SELECT sum(v) FROM t;
 		INSERT INTO t VALUES (4)`)
 	eventually(t, db, "20", "SELECT * FROM soon")
-	eventually(t, db, "1", "SELECT count(*) FROM system.refresh_history WHERE table_name = 'doubled' AND reason = 'freshness'")
+	eventually(t, db, "1", "SELECT count(*) FROM system.refresh_history WHERE table_name = 'doubled' AND started_by = 'freshness'")
 	assert.Equal(t, "1", query(t, db, "SELECT * FROM late"))
 	assert.Equal(t, "late|1|0|0", query(t, db, "VERIFY TABLE late"))
 
@@ -189,7 +189,7 @@ func TestSystemTables(t *testing.T) {
 	for range 600 {
 		exec(t, db, "UPDATE t SET v = -v; SELECT * FROM doubled")
 	}
-	assert.Equal(t, "1000", query(t, db, "SELECT count(*) FROM system.refresh_history"))
+	assert.Equal(t, "doubled|500 slow|1 total|500", query(t, db, "SELECT table_name, count(*) FROM system.refresh_history GROUP BY 1 ORDER BY 1"))
 }
 
 func TestExplainAnalyzeRunsTheStatement(t *testing.T) {

@@ -14,6 +14,8 @@ type Progress struct {
 	Rows, Done, Total int64
 	// Finished is set in the last report, whether the work succeeded or not.
 	Finished bool
+	// Background is set for work that the scheduler started, and no statement.
+	Background bool
 }
 
 // WithProgress sets a function to call when long work starts, up to ten times a second

@@ -75,6 +75,7 @@ func (g *grouper) add(feed int, b *vector.Batch) error {
 		g.waitingSize += 2 * col.ValueBytes()
 	}
 	limit := 4 * g.step.workMem()
+	g.step.Stats.hold(heldGroups, int64(g.waitingSize))
 	if len(g.hashers) == 0 {
 		// The first round is kept short, as it shows whether hashing would be better.
 		if int64(g.waitingSize) < limit && (g.folded || g.rows < trialRows) {
@@ -91,6 +92,7 @@ func (g *grouper) add(feed int, b *vector.Batch) error {
 	for _, h := range g.hashers {
 		limit -= int64(h.groups.MemorySize() + 4*len(h.dense.groups) + h.change.memorySize() + h.groups.Len()*g.op.foldBytes())
 	}
+	g.step.Stats.hold(heldGroups, 4*g.step.workMem()-limit)
 	if limit > 0 {
 		return nil
 	}

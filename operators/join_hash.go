@@ -38,7 +38,10 @@ func (h *heldRows) add(b *vector.Batch) {
 	}
 }
 
-func (h *heldRows) outgrows(s *step) bool { return h.size > 2*s.workMem() }
+func (h *heldRows) outgrows(s *step) bool {
+	s.Stats.hold(heldJoinRows, h.size)
+	return h.size > 2*s.workMem()
+}
 
 // all returns the rows as one batch, and leaves h empty.
 func (h *heldRows) all() *vector.Batch {

@@ -36,6 +36,7 @@ func applyChanges(c *Context, t *state.Table, changes func(emitter) error) (*sta
 		} else if err != nil {
 			return err
 		}
+		c.Stats.hold(heldRetractions, int64(size))
 		retractions, size = nil, 0
 		return w.Delete(ids)
 	}

@@ -23,6 +23,7 @@ func (sp *spool) add(s *step, b *vector.Batch) error {
 	b = vector.ConcatBatches(b)
 	if sp.spilled == nil && sp.size < s.workMem() {
 		sp.batches, sp.size = append(sp.batches, b), sp.size+int64(b.MemorySize())
+		s.Stats.hold(heldSpool, sp.size)
 		return nil
 	}
 	if sp.spilled == nil {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/progress"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/state"
 )
@@ -19,7 +20,9 @@ type Context struct {
 	// WorkMem is the bytes that one operator may hold before it spills. 0 leaves it to the store.
 	WorkMem int64
 	Workers int
-	Stats   Stats
+	// Progress, which may be nil, is told of the rows read.
+	Progress *progress.Meter
+	Stats    Stats
 }
 
 // Stats counts the work of the runs that used a Context.
@@ -28,6 +31,8 @@ type Stats struct {
 	RowsRead int64
 	// RowsChanged counts result rows written or retracted.
 	RowsChanged int64
+
+	held [holders]int64
 }
 
 // Source is what a scan reads: a Table, a View's result held in Derived, Rows, or a Stream.
@@ -73,7 +78,10 @@ type step struct {
 
 func (s *step) isBuild() bool { return s.before == nil }
 
-func (s *step) interrupted() error { return s.Context.Context.Err() }
+func (s *step) interrupted() error {
+	s.Progress.Advance(s.Stats.RowsRead, s.Stats.RowsRead)
+	return s.Context.Context.Err()
+}
 
 func (s *step) workMem() int64 {
 	if s.WorkMem > 0 {

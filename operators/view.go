@@ -2,7 +2,6 @@ package operators
 
 import (
 	"encoding/json"
-	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -105,7 +104,12 @@ func (v *View) run(c *Context, o *state.Object, from *state.Derived) (_ *state.O
 		}
 	}
 	next := *o
-	changes := func(emit emitter) error { return v.root.changes(s, emit) }
+	changes := func(emit emitter) error {
+		return v.root.changes(s, func(b *vector.Batch) error {
+			c.Stats.hold(heldBatch, int64(b.MemorySize()))
+			return emit(b)
+		})
+	}
 	switch {
 	case o.Table == nil && v.grouped != nil:
 		// Nothing is stored, but a row that cannot be computed must fail the refresh and not a later read.
@@ -131,11 +135,7 @@ func (p *program) resultTable(c *Context, o *state.Object) *state.Table {
 	if o.Table != nil {
 		return o.Table
 	}
-	var key []int
-	if len(p.plan.Unique) > 0 {
-		key = slices.MinFunc(p.plan.Unique, func(a, b []int) int { return len(a) - len(b) })
-	}
-	return c.Store.NewTable(p.plan.Types()).WithLocator(key)
+	return c.Store.NewTable(p.plan.Types()).WithLocator(p.plan.ShortestKey())
 }
 
 // Materialize returns o with its result stored as a table, which other dynamic tables and indexes need.

@@ -10,12 +10,12 @@ import (
 // Forgotten returns how many rows Forget has removed, ever.
 func (t *Table) Forgotten() int64 { return t.forgotten }
 
-// Forget returns the table without the rows whose integer, date or timestamp in
+// Forget returns the table without those rows of a span whose integer, date or timestamp in
 // slot is below limit, or t itself if there are none. To SameRows and
 // ChangedSince nothing has happened, so it is only for tables that nobody deletes from.
-func (t *Table) Forget(slot int, limit int64) (*Table, error) {
+func (t *Table) Forget(span Span, slot int, limit int64) (*Table, error) {
 	w, found := t.NewWriter(), false
-	err := t.Scan([]int{slot, RowID}, []Bound{t.wordBound(slot, math.MinInt64, limit-1)}, func(b *vector.Batch) error {
+	err := t.ScanSpan(span, []int{slot, RowID}, []Bound{t.wordBound(slot, math.MinInt64, limit-1)}, func(b *vector.Batch) error {
 		var ids []int64
 		for i, word := range b.Cols[0].Words[:b.Len] {
 			if word < limit && !b.Cols[0].IsNull(i) {
@@ -33,6 +33,30 @@ func (t *Table) Forget(slot int, limit int64) (*Table, error) {
 	}
 	next.forgotten, next.deleted = t.forgotten+next.deleted-t.deleted, t.deleted
 	return next, nil
+}
+
+// Lowest returns the lowest integer, date or timestamp in a slot of a span's rows, or math.MaxInt64 if there is none.
+func (t *Table) Lowest(span Span, slot int) (int64, error) {
+	lowest := int64(math.MaxInt64)
+	for i := range t.chunkCount() {
+		c := t.chunk(i)
+		part := Span{From: max(span.From, c.first), Until: min(span.Until, c.end)}
+		if part.From >= part.Until || lowest == math.MinInt64 {
+			continue
+		}
+		err := t.ScanSpan(part, []int{slot}, []Bound{t.wordBound(slot, math.MinInt64, lowest-1)}, func(b *vector.Batch) error {
+			for row, word := range b.Cols[0].Words[:b.Len] {
+				if !b.Cols[0].IsNull(row) {
+					lowest = min(lowest, word)
+				}
+			}
+			return nil
+		})
+		if err != nil {
+			return 0, err
+		}
+	}
+	return lowest, nil
 }
 
 func (t *Table) wordBound(slot int, low, high int64) Bound {

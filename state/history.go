@@ -258,7 +258,7 @@ func (h *History) trimLog(now int64) (err error) {
 	}
 	if floor != h.floor {
 		h.floor = floor
-		log.rows, err = log.rows.Forget(slot, int64(floor)+1)
+		log.rows, err = log.rows.Forget(log.rows.Span(nil), slot, int64(floor)+1)
 	}
 	return err
 }

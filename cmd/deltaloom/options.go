@@ -96,7 +96,7 @@ func parseOptions(args []string) (*options, error) {
 }
 
 func (o *options) open() (*engine.DB, error) {
-	settings := []engine.Option{engine.WithDialect(o.dialect)}
+	settings := append(progressOptions(), engine.WithDialect(o.dialect))
 	if o.memoryLimit != 0 {
 		settings = append(settings, engine.WithMemoryLimit(o.memoryLimit))
 	}

@@ -8,9 +8,9 @@ const interval = 100 * time.Millisecond
 
 // Event is engine.Progress, which describes the fields.
 type Event struct {
-	Operation, Name   string
-	Rows, Done, Total int64
-	Finished          bool
+	Operation, Name      string
+	Rows, Done, Total    int64
+	Finished, Background bool
 }
 
 // Meter reports one piece of work, for one goroutine at a time. A nil Meter reports nothing.

@@ -34,6 +34,9 @@ type Config struct {
 	Functions   *expr.Registry
 	Files       files.Access
 	Logger      *slog.Logger
+	// ServerlessWorkers and ServerlessMemory are 0 for the defaults.
+	ServerlessWorkers int
+	ServerlessMemory  int64
 }
 
 // With returns an engine.Option that sets the knobs.

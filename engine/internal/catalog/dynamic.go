@@ -15,7 +15,8 @@ import (
 // the table's state only means something under that plan.
 type Dynamic struct {
 	Options Options
-	Plan    *plan.Node
+	// Plan has an output for each slot.
+	Plan *plan.Node
 	// Incremental is false if each refresh reruns the query.
 	Incremental bool
 	// FullReason says why a table in mode auto is not Incremental.
@@ -25,6 +26,8 @@ type Dynamic struct {
 	Zone     string
 	// Inputs are the tables and dynamic tables that Plan scans, in order of id.
 	Inputs []uint64 `json:",omitempty"`
+	// Dimensions are the inputs that the right side of a dimension join reads.
+	Dimensions []uint64 `json:",omitempty"`
 	// Indexes are those that maintenance borrows from each input.
 	Indexes    map[uint64][]state.IndexSpec `json:",omitempty"`
 	ReadsClock bool                         `json:",omitempty"`
@@ -88,6 +91,28 @@ func Scanned(root *plan.Node) []uint64 {
 	})
 	slices.Sort(ids)
 	return slices.Compact(ids)
+}
+
+// Dimensions lists the relations that the right sides of a plan's dimension joins scan.
+func Dimensions(root *plan.Node) (ids []uint64) {
+	root.Walk(func(n *plan.Node) {
+		if n.Join != nil && n.Join.Dimension {
+			ids = append(ids, Scanned(n.Inputs[1])...)
+		}
+	})
+	return ids
+}
+
+// Follows reports whether the table takes in the changes of an input, which it does not for a mere dimension.
+func (d *Dynamic) Follows(id uint64) bool {
+	var scans func(n *plan.Node) bool
+	scans = func(n *plan.Node) bool {
+		if n.Join != nil && n.Join.Dimension {
+			return scans(n.Inputs[0])
+		}
+		return n.Scan != nil && n.Scan.Table == id || slices.ContainsFunc(n.Inputs, scans)
+	}
+	return scans(d.Plan)
 }
 
 // ReadsClock reports whether a plan's result can change with time alone.

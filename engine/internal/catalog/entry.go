@@ -3,6 +3,7 @@ package catalog
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
@@ -36,9 +37,10 @@ type Entry struct {
 	Declared bool `json:",omitempty"`
 
 	// These are for a Table.
-	Checks     []Check `json:",omitempty"`
-	AppendOnly bool    `json:",omitempty"`
-	EventTime  string  `json:",omitempty"`
+	Checks     []Check       `json:",omitempty"`
+	AppendOnly bool          `json:",omitempty"`
+	EventTime  string        `json:",omitempty"`
+	Retention  time.Duration `json:",omitempty"`
 
 	// Query and Bindings define a View or a DynamicTable.
 	Query    string    `json:",omitempty"`

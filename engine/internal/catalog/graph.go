@@ -9,44 +9,86 @@ import (
 
 // graph is what follows from the way in which entries depend on each other.
 type graph struct {
-	entries, dynamic []*Entry
-	// groups maps a dynamic table to one of those that it is connected with.
-	groups map[uint64]uint64
+	entries, dynamic          []*Entry
+	retaining, dimensionJoins []*Entry
+	upstream                  map[uint64][]*Entry
+	// stored is set for the relations whose rows others need as a table.
+	stored map[uint64]bool
 }
 
 func (c *Catalog) buildGraph() *graph {
-	g := &graph{entries: slices.SortedFunc(maps.Values(c.entries), byID), groups: map[uint64]uint64{}}
+	g := &graph{entries: slices.SortedFunc(maps.Values(c.entries), byID), upstream: map[uint64][]*Entry{}, stored: map[uint64]bool{}}
 	for _, entry := range g.entries {
-		if entry.Dynamic != nil {
-			g.dynamic = append(g.dynamic, entry)
-			g.groups[entry.ID] = entry.ID
+		g.stored[entry.ID] = g.stored[entry.ID] || len(entry.Indexes) != 0 || entry.Changes.Time != 0
+		if entry.Retention != 0 {
+			g.retaining = append(g.retaining, entry)
 		}
-	}
-	for _, entry := range g.dynamic {
+		if entry.Dynamic == nil {
+			continue
+		}
+		if g.dynamic = append(g.dynamic, entry); len(entry.Dynamic.Dimensions) != 0 {
+			g.dimensionJoins = append(g.dimensionJoins, entry)
+		}
 		for _, input := range entry.Dynamic.Inputs {
-			if _, isDynamic := g.groups[input]; isDynamic {
-				g.groups[g.group(entry.ID)] = g.group(input)
-			}
+			g.stored[input] = true
 		}
-	}
-	for _, entry := range g.dynamic {
-		g.groups[entry.ID] = g.group(entry.ID)
+		g.findUpstream(c, entry)
 	}
 	return g
 }
 
-func (g *graph) group(id uint64) uint64 {
-	for g.groups[id] != id {
-		id = g.groups[id]
+func (g *graph) findUpstream(c *Catalog, entry *Entry) []*Entry {
+	if entry == nil || entry.Dynamic == nil || entry.Dynamic.Options.Paused {
+		return nil
 	}
-	return id
+	if g.upstream[entry.ID] == nil {
+		tables := []*Entry{entry}
+		for _, input := range entry.Dynamic.Inputs {
+			tables = append(tables, g.findUpstream(c, c.entries[input])...)
+		}
+		slices.SortFunc(tables, byID)
+		g.upstream[entry.ID] = slices.Clip(slices.Compact(tables))
+	}
+	return g.upstream[entry.ID]
 }
 
 // DynamicTables lists the dynamic tables in order of creation. Callers must not change the list.
 func (c *Catalog) DynamicTables() []*Entry { return c.graph().dynamic }
 
-// Group returns a number that is the same for dynamic tables of which one reads the other.
-func (c *Catalog) Group(id uint64) uint64 { return c.graph().groups[id] }
+// Retaining lists the tables that have a retention. Callers must not change the list.
+func (c *Catalog) Retaining() []*Entry { return c.graph().retaining }
+
+// DimensionJoins lists the dynamic tables that have a dimension join. Callers must not change the list.
+func (c *Catalog) DimensionJoins() []*Entry { return c.graph().dimensionJoins }
+
+// IsStored reports whether a reader, an index or a change_retention needs a dynamic table's result as a table.
+func (c *Catalog) IsStored(id uint64) bool { return c.graph().stored[id] }
+
+// Upstream lists what an automatic refresh of some tables may refresh, those included. Callers must not change the list.
+func (c *Catalog) Upstream(tables []*Entry) []*Entry {
+	upstream := c.graph().upstream
+	if len(tables) == 1 {
+		return upstream[tables[0].ID]
+	}
+	var all []*Entry
+	for _, entry := range tables {
+		all = append(all, upstream[entry.ID]...)
+	}
+	slices.SortFunc(all, byID)
+	return slices.Compact(all)
+}
+
+// TablesBehind lists the base tables among some relations and among those that they read, at any depth.
+func (c *Catalog) TablesBehind(ids []uint64) (tables []uint64) {
+	for _, id := range ids {
+		if dynamic := c.Entry(id).Dynamic; dynamic != nil {
+			tables = append(tables, c.TablesBehind(dynamic.Inputs)...)
+		} else {
+			tables = append(tables, id)
+		}
+	}
+	return tables
+}
 
 // Dependants lists the views and dynamic tables whose queries name a relation.
 func (c *Catalog) Dependants(id uint64) []*Entry {

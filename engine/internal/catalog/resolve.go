@@ -38,6 +38,8 @@ type Resolver struct {
 	Namespace Namespace
 	// Fixed, if not nil, gives names the meaning that they had for a stored query.
 	Fixed []Binding
+	// Maintained hides the keys of tables with a retention, since a key can come again once its row is forgotten.
+	Maintained bool
 	// ChangesCalls lists the calls of changes that the planner has met.
 	ChangesCalls []ChangesCall
 	// Files is nil for a query that will be stored.
@@ -112,6 +114,11 @@ func (r *Resolver) Relation(schema, name string) (*planner.Relation, error) {
 		relation, err = r.Describe(entry)
 	}
 	if relation != nil {
+		if scope, isView := relation.Scope.(*Resolver); isView {
+			scope.Maintained = r.Maintained
+		} else if r.Maintained && r.Catalog.Entry(relation.ID).Retention != 0 {
+			relation.Keys = nil
+		}
 		r.resolved = append(r.resolved, resolution{schema, name, relation})
 	}
 	return relation, err
@@ -176,7 +183,7 @@ func (s Snapshot) Describe(entry *Entry) (*planner.Relation, error) {
 	object := s.Root.Object(entry.ID)
 	// A paused table that was given a new query still holds the old one's rows.
 	if entry.Dynamic != nil && (object.Derived != nil || object.Table == nil || object.Table.Rows() == 0) {
-		describeResult(relation, entry.Dynamic)
+		describeResult(relation, entry)
 	}
 	if object != nil && object.Table != nil {
 		relation.Rows = float64(object.Table.Rows())
@@ -187,14 +194,17 @@ func (s Snapshot) Describe(entry *Entry) (*planner.Relation, error) {
 	return relation, nil
 }
 
-func describeResult(relation *planner.Relation, dynamic *Dynamic) {
+func describeResult(relation *planner.Relation, entry *Entry) {
+	dynamic := entry.Dynamic
 	relation.AppendOnly, relation.Rows = dynamic.IsAppendOnly(), dynamic.Plan.Rows
-	for i := range relation.Columns {
-		relation.Columns[i].Distinct = dynamic.Plan.Columns[i].Distinct
+	for i, column := range entry.Columns {
+		if column.Slot < len(dynamic.Plan.Columns) {
+			relation.Columns[i].Distinct = dynamic.Plan.Columns[column.Slot].Distinct
+		}
 	}
-	for _, columns := range dynamic.Plan.Unique {
-		if !slices.ContainsFunc(columns, func(position int) bool { return position >= len(relation.Columns) }) {
-			relation.Keys = append(relation.Keys, planner.Key{Columns: columns, NullsEqual: true})
+	for _, slots := range dynamic.Plan.Unique {
+		if positions := project(slots, entry.PositionOfSlot); !slices.Contains(positions, -1) {
+			relation.Keys = append(relation.Keys, planner.Key{Columns: positions, NullsEqual: true})
 		}
 	}
 }

@@ -25,6 +25,7 @@ var systemTables = []*Entry{
 		{"table_name", vector.Text}, {"refresh_start", vector.TimestampTZ}, {"refresh_mode", vector.Text},
 		{"reason", vector.Text}, {"status", vector.Text}, {"error", vector.Text}, {"duration_ms", vector.Float8},
 		{"cpu_ms", vector.Float8}, {"peak_memory_bytes", vector.Int8}, {"rows_read", vector.Int8}, {"rows_changed", vector.Int8},
+		{"started_by", vector.Text}, {"lag", vector.Interval},
 	}),
 	systemTable(DependenciesID, "dependencies", []systemColumn{
 		{"table_name", vector.Text}, {"depends_on", vector.Text}, {"kind", vector.Text},

@@ -35,6 +35,9 @@ func (e *Editor) alter(node *sqlparse.Alter) error {
 	if old.Kind != catalog.Table {
 		return nil
 	}
+	if err := e.keepRetention(old); err != nil {
+		return sqlerr.Locate(err, node.Pos())
+	}
 	return e.keepPromises(old)
 }
 

@@ -8,6 +8,7 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/refresh"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/operators"
 	"github.com/deltaloom/deltaloom/planner"
 	"github.com/deltaloom/deltaloom/sqlparse"
@@ -29,7 +30,14 @@ func (e *Editor) createDynamic(node *sqlparse.CreateDynamicTable) error {
 	}
 	entry = entry.Clone()
 	dynamic := catalog.Dynamic{Options: catalog.Options{Mode: catalog.ModeAuto}, Zone: e.Settings.ZoneName, Materialized: node.Materialized}
-	if err := setOptions(entry, &dynamic.Options, node.Options, false); err != nil {
+	options := node.Options
+	if at := slices.IndexFunc(options, func(option sqlparse.Option) bool { return option.Name == "force" }); at >= 0 && node.OrReplace {
+		if e.forced, err = catalog.BoolOption(options[at]); err != nil {
+			return err
+		}
+		options = slices.Delete(slices.Clone(options), at, at+1)
+	}
+	if err := setOptions(entry, &dynamic.Options, options, false); err != nil {
 		return err
 	}
 	return e.define(node, entry, dynamic, node.As, node.Columns)
@@ -67,15 +75,13 @@ func (e *Editor) define(node sqlparse.Node, entry *catalog.Entry, dynamic catalo
 	if entry.Columns, err = resultColumns(node, entry.Dynamic.Plan, names); err != nil {
 		return err
 	}
-	if old := e.Catalog.Entry(entry.ID); old != nil && !slices.Equal(old.Columns, entry.Columns) {
-		if dependants := e.Catalog.Dependants(entry.ID); len(dependants) != 0 {
-			return errDependants(node, "change the columns of "+entry.String(), dependants)
-		}
-		if len(entry.Indexes) != 0 {
-			return errorAt(node, sqlerr.DependentObjectsExist, "cannot change the columns of %s because it has the index %s", entry, entry.Indexes[0].Name)
+	slotTypes := entry.Types()
+	if old := e.Catalog.Entry(entry.ID); old != nil {
+		if slotTypes, err = e.keepSlots(node, old, entry); err != nil {
+			return err
 		}
 	}
-	return e.install(entry)
+	return sqlerr.Locate(e.install(entry, slotTypes), node.Pos())
 }
 
 // plan sets the entry's Bindings, and its Dynamic to the given one with a plan for query.
@@ -84,6 +90,7 @@ func (e *Editor) plan(entry *catalog.Entry, dynamic catalog.Dynamic, query *sqlp
 	if err != nil {
 		return err
 	}
+	resolver.Maintained = true
 	p := resolver.Planner(zone, e.Functions)
 	var planned *planner.Statement
 	dynamic.Incremental, dynamic.FullReason, dynamic.Indexes = false, "", nil
@@ -104,16 +111,14 @@ func (e *Editor) plan(entry *catalog.Entry, dynamic catalog.Dynamic, query *sqlp
 		return err
 	}
 	dynamic.Plan, dynamic.Inputs, dynamic.ReadsClock = planned.Plan, catalog.Scanned(planned.Plan), catalog.ReadsClock(planned.Plan)
-	dynamic.Volatile = planned.Volatile
+	dynamic.Volatile, dynamic.Dimensions = planned.Volatile, catalog.Dimensions(planned.Plan)
 	for _, id := range dynamic.Inputs {
 		if input := e.Catalog.Entry(id); input.Kind == catalog.SystemTable {
 			return sqlerr.Unsupported("a dynamic table over %s", input)
 		}
 	}
-	dynamic.Link(e.Functions)
 	entry.Dynamic, entry.Bindings = &dynamic, resolver.Bindings(planned)
-	_, err = dynamic.Program()
-	return err
+	return e.refuseRereading(entry)
 }
 
 func (e *Editor) planIncremental(p *planner.Planner, query *sqlparse.Query, dynamic *catalog.Dynamic) (*planner.Statement, error) {
@@ -130,21 +135,24 @@ func (e *Editor) planIncremental(p *planner.Planner, query *sqlparse.Query, dyna
 }
 
 // install stores a dynamic table with a new plan and, unless it is paused, builds it.
-func (e *Editor) install(entry *catalog.Entry) error {
-	old := e.Catalog.Entry(entry.ID)
+func (e *Editor) install(entry *catalog.Entry, slotTypes []vector.Type) error {
+	dynamic, old := entry.Dynamic, e.Catalog.Entry(entry.ID)
+	dynamic.Plan = inSlots(dynamic.Plan, entry.Columns, slotTypes)
+	dynamic.Link(e.Functions)
+	_, err := dynamic.Program()
 	var object state.Object
-	if old != nil && slices.Equal(old.Types(), entry.Types()) {
-		// The old result stays if someone is to be given the difference, or to read it until the next REFRESH.
-		if _, isRead := e.provided[entry.ID]; isRead || entry.Dynamic.Options.Paused {
-			kept, err := e.materialized(old)
-			if err != nil {
-				return err
-			}
-			object.Table, object.Progress = kept.Table, kept.Progress
-		}
+	switch {
+	case err != nil, old == nil:
+	case e.HasCountedForgotten(old) && !e.forced:
+		err = e.RefuseForgetful(old, "redefine")
+	case e.keepsRows(old, entry):
+		object, err = e.carriedOver(old, entry)
 	}
-	if object.Table == nil && !entry.Dynamic.Incremental {
-		object.Table = e.Store.NewTable(entry.Types())
+	if err != nil {
+		return err
+	}
+	if object.Table == nil && !dynamic.Incremental {
+		object.Table = e.Store.NewTable(slotTypes).WithLocator(dynamic.Plan.ShortestKey())
 	}
 	if err := e.put(entry, object); err != nil {
 		return err
@@ -155,7 +163,7 @@ func (e *Editor) install(entry *catalog.Entry) error {
 	if err := e.catchUp(entry); err != nil || old == nil {
 		return err
 	}
-	if old.Dynamic.IsAppendOnly() {
+	if e.noteReplaced(entry.ID, object.Table); old.Dynamic.IsAppendOnly() {
 		return e.replanReaders(entry.ID)
 	}
 	return e.keepPromises(old)
@@ -189,7 +197,7 @@ func (e *Editor) replan(entry *catalog.Entry) error {
 	if !slices.Equal(changed.Dynamic.Plan.Types(), entry.Types()) {
 		return sqlerr.New(sqlerr.DependentObjectsExist, "the change would alter the columns of %s", entry)
 	}
-	return e.install(changed)
+	return e.install(changed, entry.Dynamic.Plan.Types())
 }
 
 func (e *Editor) replanReaders(id uint64) error {
@@ -212,7 +220,11 @@ func (e *Editor) keepPromises(old *catalog.Entry) error {
 		at := current.PositionOfSlot(column.Slot)
 		return column.NotNull && at >= 0 && !current.Columns[at].NotNull
 	})
-	lostUnique := old.Dynamic != nil && !slices.EqualFunc(old.Dynamic.Plan.Unique, current.Dynamic.Plan.Unique, slices.Equal)
+	lostUnique := old.Dynamic != nil && slices.ContainsFunc(old.Dynamic.Plan.Unique, func(key []int) bool {
+		return !slices.ContainsFunc(current.Dynamic.Plan.Unique, func(kept []int) bool {
+			return !slices.ContainsFunc(kept, func(slot int) bool { return !slices.Contains(key, slot) })
+		})
+	})
 	if lostKey || lostNotNull || lostUnique {
 		return e.replanReaders(old.ID)
 	}

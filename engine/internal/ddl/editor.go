@@ -34,13 +34,15 @@ type Editor struct {
 	// Version is the one that the transaction will commit as.
 	Version uint64
 
+	// forced lets the statement rebuild a table without the rows that have been forgotten.
+	forced bool
 	// provided lists the indexes that storage is known to have.
 	provided map[uint64][]state.IndexSpec
 }
 
 // Run runs CREATE, ALTER, DROP, TRUNCATE or CALL. A table that is created from a query is left empty.
 func (e *Editor) Run(statement sqlparse.Statement) error {
-	e.provided = e.Catalog.Needs()
+	e.provided, e.forced = e.Catalog.Needs(), false
 	var err error
 	switch node := statement.(type) {
 	case *sqlparse.CreateTable:

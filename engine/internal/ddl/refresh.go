@@ -36,19 +36,27 @@ func (e *Editor) PlanRefresh(node *sqlparse.Refresh) (*Refresh, error) {
 	}
 	r := &Refresh{Run: e.newRun(refresh.ReasonManual), Entry: entry, Rebuild: node.Overwrite}
 	var overrides catalog.Options
+	forced := false
 	for _, option := range node.Options {
 		switch {
 		case option.Name == "refresh_mode":
 			err = r.setMode(option)
 		case option.Name == "end_time":
 			err = r.setTime(option)
+		case option.Name == "force":
+			forced, err = catalog.BoolOption(option)
 		case strings.HasPrefix(option.Name, catalog.OverridePrefix):
 			err = overrides.Set(option)
 		default:
-			err = catalog.UnknownOption(option, append([]string{"refresh_mode", "end_time"}, catalog.OverrideOptions...)...)
+			err = catalog.UnknownOption(option, append([]string{"refresh_mode", "end_time", "force"}, catalog.OverrideOptions...)...)
 		}
 		if err != nil {
 			return nil, sqlerr.Locate(err, option.Pos())
+		}
+	}
+	if r.Rebuild && !forced && e.Root.Object(entry.ID).Derived != nil {
+		if err := e.RefuseForgetful(entry, "rebuild"); err != nil {
+			return nil, sqlerr.Locate(err, node.Pos())
 		}
 	}
 	r.Overrides = overrides.Overrides
@@ -64,7 +72,7 @@ func (r *Refresh) setMode(option sqlparse.Option) error {
 		}
 		return sqlerr.New(sqlerr.FeatureNotSupported, "%s cannot be refreshed incrementally: %s", r.Entry, reason)
 	}
-	r.Rebuild = r.Rebuild || mode == catalog.ModeFull
+	r.Rebuild, r.Incremental = r.Rebuild || mode == catalog.ModeFull, mode == catalog.ModeIncremental
 	return err
 }
 

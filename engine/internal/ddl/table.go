@@ -48,6 +48,9 @@ func (e *Editor) createTable(node *sqlparse.CreateTable) error {
 			return err
 		}
 	}
+	if err := checkRetention(entry); err != nil {
+		return sqlerr.Locate(err, node.Pos())
+	}
 	return e.put(entry, state.Object{Table: e.Store.NewTable(entry.Types())})
 }
 
@@ -156,7 +159,12 @@ func (e *Editor) setTableOption(entry *catalog.Entry, option sqlparse.Option) er
 	case "change_retention", "change_retention_size":
 		return entry.Changes.Set(option)
 	case "retention":
-		return sqlerr.At(sqlerr.Unsupported("the option retention"), option.Pos())
+		retention, err := catalog.IntervalOption(option)
+		if err == nil && retention == 0 {
+			return errorAt(option, sqlerr.InvalidParameterValue, "retention must be longer than 0: RESET it to keep all rows")
+		}
+		entry.Retention = retention
+		return err
 	}
 	return catalog.UnknownOption(option, append([]string{"append_only", "event_time", "retention"}, catalog.ChangeOptions...)...)
 }
@@ -165,6 +173,8 @@ func (e *Editor) resetTableOption(entry *catalog.Entry, option sqlparse.Option) 
 	switch option.Name {
 	case "event_time":
 		entry.EventTime = ""
+	case "retention":
+		entry.Retention = 0
 	case "change_retention", "change_retention_size":
 		entry.Changes.Reset(option)
 	default:
@@ -249,6 +259,9 @@ func (e *Editor) call(node *sqlparse.CallProcedure) error {
 	entry = entry.Clone()
 	if err := e.setAppendOnly(node, entry, value == "appendonly"); err != nil {
 		return err
+	}
+	if err := checkRetention(entry); err != nil {
+		return sqlerr.Locate(err, node.Pos())
 	}
 	return e.update(entry)
 }

@@ -64,6 +64,9 @@ func Classify(ctx context.Context, err error) error {
 	return err
 }
 
+// IsCanceled reports whether err is that of a statement whose context ended.
+func IsCanceled(err error) bool { return sqlerr.CodeOf(err) == sqlerr.QueryCanceled }
+
 // Within starts the message of an error with where it arose.
 func Within(err error, format string, args ...any) error {
 	cause, ok := errors.AsType[*sqlerr.Error](err)

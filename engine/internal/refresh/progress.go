@@ -34,3 +34,11 @@ func (p Progress) encode() []byte {
 	stored = binary.LittleEndian.AppendUint64(stored, uint64(p.RefreshedAt))
 	return binary.LittleEndian.AppendUint64(stored, uint64(p.Now))
 }
+
+// Reaching returns a dynamic table that stands for a later version, in which its inputs are the same.
+func Reaching(object *state.Object, version uint64) *state.Object {
+	reached, progress := *object, ProgressOf(object)
+	progress.Version = version
+	reached.Progress = progress.encode()
+	return &reached
+}

@@ -14,27 +14,11 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/settings"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/progress"
+	"github.com/deltaloom/deltaloom/operators"
 	"github.com/deltaloom/deltaloom/state"
 )
 
-// Runtime is what all work on one database shares.
-type Runtime struct {
-	Store     *state.Store
-	Functions *expr.Registry
-	Clock     func() time.Time
-	Defaults  *settings.Settings
-	// Progress is nil unless the application wants reports.
-	Progress func(progress.Event)
-	// Suspended makes every dynamic table behave as if it were paused.
-	Suspended bool
-	History   History
-	Logger    *slog.Logger
-}
-
-// Now reads the clock, in microseconds.
-func (r *Runtime) Now() int64 { return r.Clock().UnixMicro() }
-
-// The reasons for a refresh, as the history shows them.
+// What a refresh is run for, as the history's started_by shows it.
 const (
 	ReasonRead      = "read"
 	ReasonFreshness = "freshness"
@@ -56,13 +40,29 @@ type Run struct {
 	// Settings are those that a table's overrides start from, and Overrides win over both.
 	Settings  *settings.Settings
 	Overrides map[string]string
+	// Incremental keeps the table given to Refresh from being rebuilt because that is cheaper.
+	Incremental bool
 	// Private is set if the snapshot is not the database's latest, so that an
 	// outcome says nothing about a table's health.
 	Private bool
+	// Publisher, if set, hears of each table as soon as the run is done with it.
+	Publisher Publisher
 	// Last describes the latest refresh.
 	Last Record
 
-	outcomes map[uint64]error
+	outcomes    []outcome
+	fewOutcomes [2]outcome
+}
+
+// Publisher offers the outcomes of a Run to others.
+type Publisher interface {
+	// Done is told whether the table has a new value in the run's snapshot. It may make the run Private.
+	Done(entry *catalog.Entry, refreshed bool)
+}
+
+type outcome struct {
+	id  uint64
+	err error
 }
 
 // CatchUp refreshes a table if it is behind, after the dynamic tables that it
@@ -71,17 +71,21 @@ func (r *Run) CatchUp(entry *catalog.Entry) error {
 	if entry.Dynamic == nil || (entry.Dynamic.Options.Paused || r.Suspended) && r.Reason != ReasonManual {
 		return nil
 	}
-	err, done := r.outcomes[entry.ID]
-	if done {
-		return err
+	for _, known := range r.outcomes {
+		if known.id == entry.ID {
+			return known.err
+		}
 	}
-	if err = r.catchUpInputs(entry); err == nil && !r.isCurrent(entry) {
-		err = r.refresh(entry, false)
+	err := r.CatchUpInputs(entry)
+	if err == nil && !r.isCurrent(entry) {
+		err = r.refresh(entry, r.choose(entry))
+	} else if r.Publisher != nil {
+		r.Publisher.Done(entry, false)
 	}
 	if r.outcomes == nil {
-		r.outcomes = map[uint64]error{}
+		r.outcomes = r.fewOutcomes[:0]
 	}
-	r.outcomes[entry.ID] = err
+	r.outcomes = append(r.outcomes, outcome{entry.ID, err})
 	r.noteHealth(entry, err)
 	return err
 }
@@ -89,9 +93,9 @@ func (r *Run) CatchUp(entry *catalog.Entry) error {
 // Refresh refreshes a table even if it is paused or current. With rebuild, it
 // discards the table's state.
 func (r *Run) Refresh(entry *catalog.Entry, rebuild bool) error {
-	err := r.catchUpInputs(entry)
+	err := r.CatchUpInputs(entry)
 	if err == nil {
-		err = r.refresh(entry, rebuild)
+		err = r.refresh(entry, r.Choose(entry, rebuild))
 	}
 	r.noteHealth(entry, err)
 	return err
@@ -100,12 +104,19 @@ func (r *Run) Refresh(entry *catalog.Entry, rebuild bool) error {
 // noteHealth records an outcome, unless it is a failure that ends with its
 // statement: a cancellation, or a definition that will not be kept.
 func (r *Run) noteHealth(entry *catalog.Entry, err error) {
-	if !r.Private && (err == nil || r.Context.Err() == nil && r.Reason != ReasonDefined) {
-		r.History.setFailure(entry.ID, err)
+	if r.Private || err != nil && (r.Context.Err() != nil || r.Reason == ReasonDefined) {
+		return
+	}
+	switch earlier := r.History.swapFailure(entry.ID, err); {
+	case err != nil && (earlier == nil || earlier.Error() != err.Error()):
+		r.Logger.Warn("refresh failed", "table", entry.DisplayName(), "error", err)
+	case err == nil && earlier != nil:
+		r.Logger.Info("refresh recovered", "table", entry.DisplayName())
 	}
 }
 
-func (r *Run) catchUpInputs(entry *catalog.Entry) error {
+// CatchUpInputs catches up the dynamic tables that a table reads.
+func (r *Run) CatchUpInputs(entry *catalog.Entry) error {
 	for _, input := range entry.Dynamic.Inputs {
 		if err := r.CatchUp(r.Catalog.Entry(input)); err != nil {
 			return err
@@ -118,53 +129,117 @@ func (r *Run) isCurrent(entry *catalog.Entry) bool {
 	return hasSeenInputs(r.Root, entry) && !hasClockMoved(r.Root, entry, r.Time)
 }
 
-func (r *Run) refresh(entry *catalog.Entry, rebuild bool) error {
+func (r *Run) refresh(entry *catalog.Entry, choice Choice) error {
 	old := r.Root.Object(entry.ID)
-	rebuild = rebuild || old.Derived == nil || !entry.Dynamic.Incremental
-	r.Last = Record{Table: entry.DisplayName(), Start: r.Clock(), Mode: catalog.ModeIncremental, Reason: r.Reason, CPU: -1}
-	if rebuild {
-		r.Last.Mode = catalog.ModeFull
-	}
+	r.Last = Record{ID: entry.ID, Table: entry.DisplayName(), Start: r.Clock(), StartedBy: r.Reason, Choice: choice, Status: Succeeded}
 	started := time.Now()
-	cpuBefore, _ := processCPU()
-	object, err := r.compute(entry, old, rebuild)
-	if cpu, known := processCPU(); known {
-		r.Last.CPU = cpu - cpuBefore
+	object, err := r.compute(entry, old, choice)
+	if r.Last.Duration = time.Since(started); choice.isSmall() {
+		r.Last.CPU = r.Last.Duration
 	}
-	r.Last.Duration, r.Last.Err = time.Since(started), err
-	r.History.add(r.Last)
-	if err != nil {
-		return failure.Within(err, "cannot refresh %s", entry)
+	if err == nil {
+		r.costs.learn(entry, &r.Last)
+		refreshed := *object
+		refreshed.Progress = Progress{Version: r.Version, RefreshedAt: r.Last.Start.UnixMicro(), Now: r.Time}.encode()
+		r.Root = r.Root.With(entry.ID, &refreshed)
 	}
-	refreshed := *object
-	refreshed.Progress = Progress{Version: r.Version, RefreshedAt: r.Last.Start.UnixMicro(), Now: r.Time}.encode()
-	r.Root = r.Root.With(entry.ID, &refreshed)
-	return nil
+	if r.Publisher != nil {
+		r.Publisher.Done(entry, err == nil)
+	}
+	r.record(entry, old, err)
+	return failure.Within(err, "cannot refresh %s", entry)
 }
 
-func (r *Run) compute(entry *catalog.Entry, old *state.Object, rebuild bool) (object *state.Object, err error) {
+func (r *Run) record(entry *catalog.Entry, old *state.Object, err error) {
+	switch {
+	case err != nil && r.Context.Err() != nil:
+		r.Last.Status, r.Last.Error = Canceled, err.Error()
+	case err != nil:
+		r.Last.Status, r.Last.Error = Failed, err.Error()
+	case r.Private:
+		r.Last.Status = Unpublished
+	}
+	if r.Reason == ReasonFreshness && entry.Dynamic.Options.Freshness != 0 && old.Derived != nil {
+		r.Last.Lag = r.History.Lag(entry.ID, ProgressOf(old), r.Last.Start.UnixMicro()) + r.Last.Duration
+	}
+	r.History.add(&r.Last)
+	if err == nil && r.Logger.Enabled(r.Context, slog.LevelDebug) {
+		r.Logger.Debug("refreshed", "table", r.Last.Table, "mode", r.Last.Choice.Mode(), "duration", r.Last.Duration, "rows_changed", r.Last.RowsChanged)
+	}
+}
+
+func (r *Run) compute(entry *catalog.Entry, old *state.Object, choice Choice) (object *state.Object, err error) {
 	defer failure.Recover(&err)
 	program, err := entry.Dynamic.Program()
 	if err != nil {
 		return nil, err
 	}
+	if choice.Why == outdatedState {
+		if err := r.RefuseForgetful(entry, "rebuild"); err != nil {
+			return nil, err
+		}
+	}
 	values, err := r.settingsFor(entry)
 	if err != nil {
 		return nil, err
 	}
+	if entry.Dynamic.Options.Serverless {
+		if values, err = r.Serverless.enter(r.Context, values, choice.isSmall()); err != nil {
+			return nil, err
+		}
+		defer r.Serverless.leave(values)
+	}
 	ctx, cancel := values.Limit(r.Context)
 	defer cancel()
 	c := r.NewContext(ctx, r.Snapshot, values, &expr.Env{Now: r.Time, Zone: program.Zone, Functions: r.Functions})
+	if choice.isSmall() {
+		object, err = program.View.Refresh(c, old)
+	} else {
+		object, err = r.computeLarge(c, entry, old, choice)
+	}
+	r.Last.RowsRead, r.Last.RowsChanged = c.Stats.RowsRead, c.Stats.RowsChanged
+	r.Last.PeakMemory += c.Stats.PeakMemory()
+	return object, failure.Classify(ctx, entry.ExplainDuplicate(err, program.Zone))
+}
+
+// computeLarge also takes the measurements that would be a burden on a small refresh.
+func (r *Run) computeLarge(c *operators.Context, entry *catalog.Entry, old *state.Object, choice Choice) (object *state.Object, err error) {
+	program, _ := entry.Dynamic.Program()
+	if choice.Rebuilds() {
+		c.Progress = progress.Start(r.reporter(), "build", entry.DisplayName(), choice.Total)
+		defer func() { c.Progress.Finish(object != nil) }()
+		if old.Table != nil && old.Table.Rows() >= leastReplaced && !r.Catalog.IsStored(entry.ID) {
+			// Nobody is owed the difference, and finding it costs more than writing the rows.
+			c.Stats.RowsChanged, old = old.Table.Rows(), &state.Object{Definition: old.Definition, History: old.History}
+		}
+	}
+	cpuBefore, known := processCPU()
 	switch {
 	case program.View == nil:
 		object, err = program.Query.Recompute(c, old)
-	case rebuild:
+	case choice.Rebuilds():
 		object, err = program.View.Rebuild(c, old)
 	default:
 		object, err = program.View.Refresh(c, old)
 	}
-	r.Last.RowsRead, r.Last.RowsChanged = c.Stats.RowsRead, c.Stats.RowsChanged
-	return object, failure.Classify(ctx, entry.ExplainDuplicate(err, program.Zone))
+	if r.Last.CPU = -1; known {
+		cpu, _ := processCPU()
+		r.Last.CPU = cpu - cpuBefore
+	}
+	if err == nil {
+		r.Last.PeakMemory = object.UnwrittenBytes(old)
+	}
+	return object, err
+}
+
+func (r *Run) reporter() func(progress.Event) {
+	if r.Progress == nil || r.Reason != ReasonFreshness {
+		return r.Progress
+	}
+	return func(event progress.Event) {
+		event.Background = true
+		r.Progress(event)
+	}
 }
 
 func (r *Run) settingsFor(entry *catalog.Entry) (*settings.Settings, error) {
@@ -178,43 +253,4 @@ func (r *Run) settingsFor(entry *catalog.Entry) (*settings.Settings, error) {
 		}
 	}
 	return values, nil
-}
-
-// IsBehind reports whether an automatic refresh at the time now would have work to do.
-func IsBehind(s catalog.Snapshot, entry *catalog.Entry, now int64) bool {
-	return isBehind(s, entry, func(e *catalog.Entry) bool { return hasClockMoved(s.Root, e, now) })
-}
-
-// MissesRows is IsBehind without regard to the clock.
-func MissesRows(s catalog.Snapshot, entry *catalog.Entry) bool {
-	return isBehind(s, entry, func(*catalog.Entry) bool { return false })
-}
-
-func isBehind(s catalog.Snapshot, entry *catalog.Entry, isOutdated func(*catalog.Entry) bool) bool {
-	if !hasSeenInputs(s.Root, entry) || isOutdated(entry) {
-		return true
-	}
-	for _, id := range entry.Dynamic.Inputs {
-		if input := s.Catalog.Entry(id); input.Dynamic != nil && !input.Dynamic.Options.Paused && isBehind(s, input, isOutdated) {
-			return true
-		}
-	}
-	return false
-}
-
-func hasSeenInputs(root *state.Root, entry *catalog.Entry) bool {
-	derived := root.Object(entry.ID).Derived
-	if derived == nil {
-		return false
-	}
-	for _, id := range entry.Dynamic.Inputs {
-		if seen := derived.Inputs[id]; seen != nil && !seen.SameRows(root.Object(id).Table) {
-			return false
-		}
-	}
-	return true
-}
-
-func hasClockMoved(root *state.Root, entry *catalog.Entry, now int64) bool {
-	return entry.Dynamic.ReadsClock && ProgressOf(root.Object(entry.ID)).Now != now
 }

@@ -3,6 +3,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -25,6 +26,8 @@ const (
 	longestCachedText = 8 << 10
 	// workMemShare is the part of the memory limit that work_mem defaults to.
 	workMemShare = 32
+	// serverlessShare is the part that the serverless pool defaults to.
+	serverlessShare = 4
 )
 
 // Database is what all sessions share. It is safe for concurrent use.
@@ -64,6 +67,10 @@ func Open(dir string, inMemory bool, config *tuning.Config) (_ *Database, err er
 	runtime := &refresh.Runtime{Store: store, Functions: config.Functions, Clock: config.Clock, Defaults: settings.Defaults(workMem)}
 	runtime.Logger = config.Logger
 	runtime.Progress = config.Progress
+	runtime.Serverless = refresh.NewPool(config.ServerlessWorkers, cmp.Or(config.ServerlessMemory, config.MemoryLimit/serverlessShare))
+	if records, err := store.Note(); err == nil { // the refresh history is not worth refusing to open for
+		runtime.History.Restore(records)
+	}
 	d := &Database{
 		Manager: txn.NewManager(runtime, catalog.Snapshot{Root: root, Catalog: definitions}),
 		Dialect: config.Dialect, Files: config.Files, cache: map[string][]*Statement{},

@@ -51,6 +51,8 @@ func describe(statement sqlparse.Statement) (command string, writes bool) {
 		return "EXPLAIN", writes && node.Analyze
 	case *sqlparse.Verify:
 		return "VERIFY", false
+	case *sqlparse.Audit:
+		return "AUDIT", false
 	case *sqlparse.Set:
 		if node.Reset {
 			return "RESET", false
@@ -73,9 +75,10 @@ func (x *execution) run(statement *Statement, args []any) error {
 	case *sqlparse.Show:
 		return sqlerr.Locate(x.show(node), node.Pos())
 	case *sqlparse.Checkpoint:
+		if err := x.db.Forget(x.ctx); err != nil {
+			return err
+		}
 		return x.db.Checkpoint()
-	case *sqlparse.Audit:
-		return sqlerr.At(sqlerr.Unsupported("AUDIT"), node.Pos())
 	}
 	x.pin()
 	var planned *compiled
@@ -99,6 +102,8 @@ func (x *execution) run(statement *Statement, args []any) error {
 		return x.explain(node, planned)
 	case *sqlparse.Verify:
 		return x.verify(node)
+	case *sqlparse.Audit:
+		return x.audit(node)
 	case *sqlparse.Analyze:
 		return x.analyze(node)
 	case *sqlparse.CreateTable:

@@ -147,6 +147,10 @@ func (x *execution) verify(node *sqlparse.Verify) error {
 	if function := entry.Dynamic.Volatile; function != "" {
 		return sqlerr.At(sqlerr.Unsupported("VERIFY of a query that calls the volatile function %s", function), node.Pos())
 	}
+	if input := x.tx.Forgetful(entry); input != nil {
+		return sqlerr.At(sqlerr.New(sqlerr.ObjectNotInPrerequisiteState,
+			"cannot verify %s, because the retention of %s forgets rows that it has counted", entry, input), node.Pos())
+	}
 	program, err := entry.Dynamic.Program()
 	if err != nil {
 		return err

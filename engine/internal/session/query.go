@@ -53,10 +53,7 @@ func (r *reading) source(id uint64) (operators.Source, error) {
 // read catches up the tables that a plan needs fresh, and returns what it is to run with.
 func (x *execution) read(c *compiled) (*operators.Context, error) {
 	if slices.ContainsFunc(c.system, func(table *catalog.Entry) bool { return table.ID == catalog.DynamicTablesID }) {
-		alwaysFresh := slices.DeleteFunc(slices.Clone(x.tx.Catalog.DynamicTables()), func(entry *catalog.Entry) bool {
-			return !entry.Dynamic.IsAlwaysFresh()
-		})
-		_ = x.tx.CatchUp(x.ctx, alwaysFresh) // failures are what last_error is for
+		x.catchUpAlwaysFresh()
 	}
 	if err := x.tx.CatchUp(x.ctx, c.fresh); err != nil {
 		return nil, err

@@ -101,6 +101,9 @@ func (s *Session) Execute(ctx context.Context, statement *Statement, args []any,
 	}
 	command, writes := describe(node)
 	out.Command = command
+	if writes && s.builds(node) {
+		return s.transactOnline(ctx, out, func(x *execution) error { return x.run(statement, args) })
+	}
 	return s.transact(ctx, writes, out, func(x *execution) error { return x.run(statement, args) })
 }
 
@@ -183,13 +186,15 @@ func (x *execution) pin() {
 	}
 }
 
-func (x *execution) resolver() *catalog.Resolver {
-	return &catalog.Resolver{Snapshot: x.tx.Snapshot, Namespace: x.namespace()}
+func (x *execution) resolver() *catalog.Resolver { return x.resolverOf(x.tx.Snapshot) }
+
+func (s *Session) resolverOf(snapshot catalog.Snapshot) *catalog.Resolver {
+	return &catalog.Resolver{Snapshot: snapshot, Namespace: s.namespace()}
 }
 
 func (x *execution) editor() *ddl.Editor {
 	return &ddl.Editor{
 		Runtime: x.db.Runtime, Snapshot: x.tx.Snapshot, Context: x.ctx, Settings: x.settings,
-		Namespace: x.namespace(), Env: &x.env, Files: x.describeFile, Version: x.tx.Root.Version + 1,
+		Namespace: x.namespace(), Env: &x.env, Files: x.describeFile, Version: x.tx.EditVersion(),
 	}
 }

@@ -67,13 +67,9 @@ func Batch(types []vector.Type, rows ...[]any) (*vector.Batch, error) {
 
 func (v View) dynamicTable(entry *catalog.Entry) []any {
 	object, options := v.Root.Object(entry.ID), entry.Dynamic.Options
-	progress := refresh.ProgressOf(object)
 	var lag, version, lastRefresh any
-	if progress.Version != 0 {
-		lastRefresh, lag, version = time.UnixMicro(progress.RefreshedAt), time.Duration(0), v.Version
-		if now := v.Context.Env.Now; refresh.IsBehind(v.Snapshot, entry, now) {
-			lag, version = time.Duration(max(now-progress.RefreshedAt, 0))*time.Microsecond, progress.Version
-		}
+	if behind, reached, isBuilt := v.History.Standing(v.Snapshot, entry, v.Version, v.Context.Env.Now); isBuilt {
+		lag, version, lastRefresh = behind, reached, time.UnixMicro(refresh.ProgressOf(object).RefreshedAt)
 	}
 	failure := v.History.Failure(entry.ID)
 	var rowCount any
@@ -95,7 +91,7 @@ func (v View) dynamicTable(entry *catalog.Entry) []any {
 		overrides = append(overrides, name+"="+options.Overrides[name])
 	}
 	return []any{
-		entry.DisplayName(), entry.Query, entry.Dynamic.Mode(), options.Freshness, lag, version,
+		entry.DisplayName(), v.Catalog.Definition(entry), entry.Dynamic.Mode(), options.Freshness, lag, version,
 		rowCount, resultBytes, v.stateBytes(entry, object), errorText(failure), lastRefresh,
 		!options.Paused, options.Mode, resource, strings.Join(overrides, ", "),
 	}
@@ -135,18 +131,19 @@ func errorText(err error) any {
 }
 
 func historyRow(record refresh.Record) []any {
-	status := "succeeded"
-	if record.Err != nil {
-		status = "failed"
-	}
-	var cpu any
+	var cpu, message, lag any
 	if record.CPU >= 0 {
 		cpu = milliseconds(record.CPU)
 	}
-	// Peak memory is not measured.
+	if record.Error != "" {
+		message = strings.ToValidUTF8(record.Error, "?")
+	}
+	if record.Lag != 0 {
+		lag = record.Lag
+	}
 	return []any{
-		record.Table, record.Start, record.Mode, record.Reason, status, errorText(record.Err),
-		milliseconds(record.Duration), cpu, nil, record.RowsRead, record.RowsChanged,
+		record.Table, record.Start, record.Choice.Mode(), record.Choice.Reason(), record.Status, message,
+		milliseconds(record.Duration), cpu, record.PeakMemory, record.RowsRead, record.RowsChanged, record.StartedBy, lag,
 	}
 }
 

@@ -3,162 +3,90 @@ package txn
 import (
 	"time"
 
-	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/engine/internal/failure"
-	"github.com/deltaloom/deltaloom/engine/internal/refresh"
 )
 
 const (
-	// unreadInterval is how long a table with freshness 0 is left behind if nobody reads it.
-	unreadInterval = time.Second
-	// A worker looks again after at most longestPause and at least shortestPause.
-	longestPause  = 100 * time.Millisecond
-	shortestPause = time.Millisecond
-	// longestBackoff bounds the wait before a failed refresh is tried again with no write in between.
-	longestBackoff = time.Minute
+	// longestGap is the longest that a worker lets commits gather before it looks at them.
+	longestGap = 100 * time.Millisecond
+	// retryPause is how long a worker waits after it has failed.
+	retryPause = time.Second
 )
 
-// StartBackground starts the workers that refresh tables and write checkpoints.
-// It must be called before the manager is shared.
+// StartBackground starts the workers that refresh tables, forget rows and write
+// checkpoints. It must be called before the manager is shared.
 func (m *Manager) StartBackground() {
-	for _, serverless := range []bool{false, true} {
-		if !m.Suspended {
-			m.work((&scheduler{manager: m, serverless: serverless}).step)
-		}
+	if !m.Suspended {
+		s := newScheduler(m, m.newWakeup())
+		m.background.Go(s.run)
+		m.work("forgetting rows", forgetGap, m.forgetIfDue)
 	}
-	m.work(m.checkpointIfNeeded)
+	m.work("a checkpoint", longestGap, m.checkpointIfNeeded)
 }
 
-// work calls step after each pause for as long as it has work pending, and
-// otherwise sleeps until something changes. A burst of commits so wakes it once.
-func (m *Manager) work(step func() (pause time.Duration, pending bool)) {
+func (m *Manager) newWakeup() chan struct{} {
 	wakeup := make(chan struct{}, 1)
 	m.wakeups = append(m.wakeups, wakeup)
+	return wakeup
+}
+
+// work calls step after a commit, or once the time that it last returned has
+// passed if that is not 0, but at most once in each gap.
+func (m *Manager) work(name string, gap time.Duration, step func() (again time.Duration, err error)) {
+	wakeup := m.newWakeup()
 	m.background.Go(func() {
-		for {
-			pause, pending := guarded(step)
-			select {
-			case <-time.After(pause):
-			case <-m.lifetime.Done():
-				return
+		for m.lifetime.Err() == nil {
+			again, err := guarded(step)
+			if err != nil && m.lifetime.Err() == nil {
+				if m.Logger.Error(name+" failed in the background", "error", err); m.failure() == nil {
+					again = retryPause
+				}
 			}
-			if pending {
-				continue
-			}
-			select {
-			case <-wakeup:
-			case <-m.lifetime.Done():
-				return
+			m.sleep(gap, nil, nil)
+			if again == 0 || again > gap {
+				m.sleep(max(again-gap, 0), wakeup, nil)
 			}
 		}
 	})
 }
 
-// guarded tries a step again later if it panics, as the application's clock might.
-func guarded(step func() (time.Duration, bool)) (pause time.Duration, pending bool) {
-	defer func() {
-		if recover() != nil {
-			pause, pending = unreadInterval, true
-		}
-	}()
+// sleep waits for a signal, for Close or, unless it is 0, for a time.
+func (m *Manager) sleep(d time.Duration, signal, other <-chan struct{}) {
+	var timeout <-chan time.Time
+	if d != 0 {
+		timeout = time.After(d)
+	}
+	select {
+	case <-timeout:
+	case <-signal:
+	case <-other:
+	case <-m.lifetime.Done():
+	}
+}
+
+// guarded turns a panic, as the application's clock might raise, into an error.
+func guarded(step func() (time.Duration, error)) (again time.Duration, err error) {
+	defer failure.Recover(&err)
 	return step()
 }
 
 func (m *Manager) wake() {
 	for _, wakeup := range m.wakeups {
-		select {
-		case wakeup <- struct{}{}:
-		default:
-		}
+		signal(wakeup)
 	}
 }
 
-func (m *Manager) checkpointIfNeeded() (time.Duration, bool) {
-	if m.Store.NeedsCheckpoint(m.Visible().Root) && m.Checkpoint() != nil {
-		// Commits stay durable without it, and Close reports the failure if it lasts.
-		return unreadInterval, m.failure() == nil
+func signal(wakeup chan struct{}) {
+	select {
+	case wakeup <- struct{}{}:
+	default:
 	}
-	return longestPause, false
 }
 
-// scheduler keeps the tables of one computing resource within their freshness.
-type scheduler struct {
-	manager    *Manager
-	serverless bool
-	behind     map[uint64]backlog
-}
-
-// backlog describes a table that has been seen to be behind.
-type backlog struct {
-	progress refresh.Progress
-	since    time.Time
-	// backoff is 0 unless a refresh failed, at the version failedAt.
-	backoff  time.Duration
-	failedAt uint64
-}
-
-func (s *scheduler) step() (pause time.Duration, pending bool) {
-	pause = longestPause
-	behind := map[uint64]backlog{}
-	snapshot := s.manager.Visible()
-	for _, entry := range snapshot.Catalog.DynamicTables() {
-		options := entry.Dynamic.Options
-		if options.Paused || options.Serverless != s.serverless {
-			continue
-		}
-		// Half the freshness is left for the refresh itself.
-		interval := options.Freshness / 2
-		if options.Freshness == 0 {
-			interval = unreadInterval
-		}
-		pause = min(pause, max(interval/2, shortestPause))
-		if !s.isBehind(snapshot, entry) {
-			continue
-		}
-		waiting := s.behind[entry.ID]
-		if progress := refresh.ProgressOf(snapshot.Root.Object(entry.ID)); waiting.since.IsZero() || waiting.progress != progress {
-			waiting = backlog{progress: progress, since: time.Now()}
-		}
-		if s.isDue(waiting, interval, snapshot.Root.Version) && s.refresh(entry.ID) != nil {
-			waiting.since, waiting.failedAt = time.Now(), snapshot.Root.Version
-			waiting.backoff = min(max(2*waiting.backoff, unreadInterval), longestBackoff)
-		}
-		behind[entry.ID] = waiting
+// checkpointIfNeeded may fail: commits stay durable without it, and Close reports the failure if it lasts.
+func (m *Manager) checkpointIfNeeded() (time.Duration, error) {
+	if !m.Store.NeedsCheckpoint(m.Visible().Root) {
+		return 0, nil
 	}
-	s.behind = behind
-	return pause, len(behind) != 0
-}
-
-// isBehind ignores the clock for a table that each read catches up anyway. For
-// others it asks about a time that never is, since they will be behind soon.
-func (s *scheduler) isBehind(snapshot catalog.Snapshot, entry *catalog.Entry) bool {
-	if entry.Dynamic.IsAlwaysFresh() {
-		return refresh.MissesRows(snapshot, entry)
-	}
-	const never = -1 << 63
-	return refresh.IsBehind(snapshot, entry, never)
-}
-
-func (s *scheduler) isDue(waiting backlog, interval time.Duration, version uint64) bool {
-	waited := time.Since(waiting.since)
-	switch {
-	case waiting.backoff == 0:
-		// The database's clock may stand still or jump, so either clock counts.
-		return waited >= interval || s.manager.Now()-waiting.progress.RefreshedAt >= interval.Microseconds()
-	case waiting.failedAt != version:
-		return waited >= min(interval, waiting.backoff)
-	}
-	return waited >= waiting.backoff
-}
-
-func (s *scheduler) refresh(id uint64) (err error) {
-	defer failure.Recover(&err)
-	m := s.manager
-	tx := m.Begin()
-	entry := tx.Catalog.Entry(id)
-	if entry == nil {
-		return nil
-	}
-	defer m.wake()
-	return tx.catchUp(m.lifetime, []*catalog.Entry{entry}, refresh.ReasonFreshness)
+	return 0, m.Checkpoint()
 }

@@ -2,36 +2,43 @@ package txn
 
 import (
 	"context"
+	"slices"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/engine/internal/refresh"
 )
 
-// lockGroups takes the refresh locks of tables, always in the same order.
-func (m *Manager) lockGroups(ctx context.Context, c *catalog.Catalog, tables []*catalog.Entry) (held uint64, err error) {
-	var wanted uint64
+// CatchUp brings dynamic tables to what the transaction sees, its own writes
+// included. If the snapshot is not pinned, it may move on to a later version
+// with the same catalog.
+func (t *Tx) CatchUp(ctx context.Context, tables []*catalog.Entry) error {
 	for _, entry := range tables {
-		wanted |= 1 << (c.Group(entry.ID) % refreshLocks)
-	}
-	for i := 0; wanted>>i != 0; i++ {
-		if wanted>>i&1 == 0 {
-			continue
+		if refresh.IsBehind(t.Snapshot, entry, t.Now) {
+			return t.catchUp(ctx, tables, refresh.ReasonRead)
 		}
-		if err := m.acquire(ctx, m.refreshing[i]); err != nil {
-			m.unlockGroups(held)
-			return 0, err
-		}
-		held |= 1 << i
 	}
-	return held, nil
+	return nil
 }
 
-func (m *Manager) unlockGroups(held uint64) {
-	for i := 0; held>>i != 0; i++ {
-		if held>>i&1 != 0 {
-			<-m.refreshing[i]
+func (t *Tx) catchUp(ctx context.Context, tables []*catalog.Entry, reason string) (err error) {
+	m := t.manager
+	p := &publication{manager: m, Run: refresh.Run{Context: ctx, Version: t.NextVersion(), Time: t.Now, Reason: reason}}
+	if !t.changed && (!t.pinned || t.isVisible()) {
+		defer p.unlockAll()
+		if err := p.lock(t.Catalog.Upstream(tables)); err != nil {
+			return err
 		}
+		if start := m.visible.Load(); t.canMoveTo(start) {
+			if t.version, err = p.run(start, tables); t.writing && !p.Private {
+				t.base = t.version
+			}
+			return err
+		}
+		p.unlockAll()
 	}
+	p.Private = true
+	t.version, err = m.catchUp(&p.Run, t.version, tables)
+	return err
 }
 
 // catchUp refreshes tables in a version, and returns the first error. Those that
@@ -50,75 +57,6 @@ func (m *Manager) catchUp(run *refresh.Run, from version, tables []*catalog.Entr
 	return from, first
 }
 
-// publish offers everyone the states that a catch-up from start gave, under the
-// refresh locks. It returns the outcome, marked as public if it has become so.
-func (m *Manager) publish(start *version, outcome version) version {
-	if outcome.Root == start.Root {
-		return outcome
-	}
-	recordRefreshes(start.Snapshot, outcome.Root)
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	if m.sealed || m.head.epoch != start.epoch {
-		return outcome
-	}
-	next := *m.visible.Load()
-	if next.epoch != start.epoch {
-		return outcome
-	}
-	if next.Root == start.Root {
-		next.Root, outcome.generation = outcome.Root, next.generation+1
-	} else {
-		for _, entry := range start.Catalog.DynamicTables() {
-			if object := outcome.Root.Object(entry.ID); object != start.Root.Object(entry.ID) {
-				next.Root = next.Root.With(entry.ID, object)
-			}
-		}
-	}
-	next.generation++
-	m.visible.Store(&next)
-	if m.head.Root.Version == next.Root.Version {
-		m.head = next
-	} else {
-		m.head = m.head.withStatesOf(&next)
-	}
-	return outcome
-}
-
-// CatchUp brings dynamic tables to what the transaction sees, its own writes
-// included. If the snapshot is not pinned, it may move on to a later version
-// with the same catalog.
-func (t *Tx) CatchUp(ctx context.Context, tables []*catalog.Entry) error {
-	for _, entry := range tables {
-		if refresh.IsBehind(t.Snapshot, entry, t.Now) {
-			return t.catchUp(ctx, tables, refresh.ReasonRead)
-		}
-	}
-	return nil
-}
-
-func (t *Tx) catchUp(ctx context.Context, tables []*catalog.Entry, reason string) (err error) {
-	m := t.manager
-	run := &refresh.Run{Context: ctx, Version: t.NextVersion(), Time: t.Now, Reason: reason}
-	if !t.changed && (!t.pinned || t.isVisible()) {
-		held, err := m.lockGroups(ctx, t.Catalog, tables)
-		if err != nil {
-			return err
-		}
-		if start := m.visible.Load(); t.canMoveTo(start) {
-			defer m.unlockGroups(held)
-			run.Version = start.Root.Version
-			outcome, err := m.catchUp(run, *start, tables)
-			t.version = m.publish(start, outcome)
-			return err
-		}
-		m.unlockGroups(held)
-	}
-	run.Private = true
-	t.version, err = m.catchUp(run, t.version, tables)
-	return err
-}
-
 // isVisible reports whether the transaction sees what a new one would.
 func (t *Tx) isVisible() bool { return t.Root.Version == t.manager.visible.Load().Root.Version }
 
@@ -134,4 +72,125 @@ func (t *Tx) Lagging() catalog.Snapshot {
 		return t.first
 	}
 	return t.Snapshot
+}
+
+// publication is a catch-up from the visible version. It holds the lock of each
+// table until it has published it, so that a long refresh holds up no other.
+type publication struct {
+	refresh.Run
+	manager *Manager
+	// current is the version that it started from, with what it has refreshed.
+	current  version
+	held     []heldLock
+	fewLocks [2]heldLock
+	// mustSecure is set if a crash could make a published dimension join match other rows.
+	mustSecure bool
+}
+
+type heldLock struct {
+	entry *catalog.Entry
+	lock  chan struct{}
+}
+
+// lock takes the locks of all the tables, and holds none while it waits for one.
+func (p *publication) lock(tables []*catalog.Entry) error {
+	p.held = p.fewLocks[:0]
+	for i := 0; i < len(tables); i++ {
+		if len(p.held) > 0 && p.held[0].entry == tables[i] {
+			continue
+		}
+		lock := p.manager.refreshLock(tables[i].ID)
+		select {
+		case lock <- struct{}{}:
+			p.held = append(p.held, heldLock{tables[i], lock})
+		default:
+			p.unlockAll()
+			if err := p.manager.acquire(p.Context, lock); err != nil {
+				return err
+			}
+			p.held, i = append(p.held, heldLock{tables[i], lock}), -1
+		}
+	}
+	return nil
+}
+
+func (m *Manager) refreshLock(id uint64) chan struct{} {
+	m.locksMutex.Lock()
+	defer m.locksMutex.Unlock()
+	if m.refreshing[id] == nil {
+		m.refreshing[id] = make(chan struct{}, 1)
+	}
+	return m.refreshing[id]
+}
+
+func (p *publication) unlockAll() {
+	for _, held := range p.held {
+		<-held.lock
+	}
+	p.held = p.held[:0]
+}
+
+func (p *publication) run(start *version, tables []*catalog.Entry) (version, error) {
+	p.current, p.Version, p.Publisher = *start, start.Root.Version, p
+	if len(p.held) > 1 {
+		// Readers wait for the tables with freshness 0, so those go first. A failure counts only if it reaches tables.
+		var urgent []*catalog.Entry
+		for _, held := range p.held {
+			if held.entry.Dynamic.IsAlwaysFresh() || !refresh.IsBehind(start.Snapshot, held.entry, p.Time) {
+				urgent = append(urgent, held.entry)
+			}
+		}
+		_, _ = p.manager.catchUp(&p.Run, p.current, urgent)
+	}
+	_, err := p.manager.catchUp(&p.Run, p.current, tables)
+	if p.mustSecure && err == nil && !p.manager.Transient {
+		p.unlockAll()
+		err = p.manager.secureAll()
+	}
+	return p.current, err
+}
+
+// Done publishes a table if it has been refreshed, and lets go of its lock.
+func (p *publication) Done(entry *catalog.Entry, refreshed bool) {
+	if refreshed {
+		p.publish(entry)
+	}
+	if at := slices.IndexFunc(p.held, func(held heldLock) bool { return held.entry == entry }); at >= 0 {
+		<-p.held[at].lock
+		p.held = slices.Delete(p.held, at, at+1)
+	}
+}
+
+func (p *publication) publish(entry *catalog.Entry) {
+	m, start := p.manager, p.current.Root
+	p.current.Root, p.current.generation = p.Root, 0
+	if p.Private {
+		return
+	}
+	before, after := start.Object(entry.ID), p.Root.Object(entry.ID)
+	descends := before.Table == nil || after.Table != nil && after.Table.IsVersionOf(before.Table)
+	after.History = before.History.With(start.Version, before, after, descends, p.Time)
+
+	m.mutex.Lock()
+	defer m.mutex.Unlock()
+	next := *m.visible.Load()
+	if touchedIn, exists := m.touchedIn[entry.ID]; m.sealed || m.head.epoch != next.epoch || !exists || touchedIn > p.current.epoch {
+		p.Private = true
+		return
+	}
+	if next.generation++; next.Root == start {
+		next.Root, p.current.generation = p.Root, next.generation
+	} else {
+		next.Root = next.Root.With(entry.ID, after)
+	}
+	m.visible.Store(&next)
+	m.announce()
+	if m.head.Root.Version == next.Root.Version {
+		m.head = next
+	} else {
+		m.head = m.head.withStatesOf(&next)
+	}
+	if len(entry.Dynamic.Dimensions) != 0 {
+		m.hasUnsavedMatches, p.mustSecure = true, p.mustSecure || m.dimensionWrittenIn > start.Version
+	}
 }

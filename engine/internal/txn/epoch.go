@@ -2,6 +2,7 @@ package txn
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
@@ -16,44 +17,84 @@ func (t *Tx) storeWhole(ctx context.Context, previous version, settle func() err
 	if err := settle(); err != nil {
 		return next, nil, err
 	}
-	m, origin := t.manager, t.base.Root
+	m := t.manager
+	t.reconcile(ctx, previous.Root, t.NextVersion())
 	next = t.version
-	next.Root, origin = withUntouchedOf(previous.Root, origin, t.Snapshot)
-	// Readers must not see a lagging table go back to where it was when this transaction began.
+	next.epoch, next.generation, next.Root = previous.epoch+1, 1, catalog.CopyRoot(next.Root)
+	next.Root.Version++
+	next.Root = releaseForgotten(next.Catalog, recordEpoch(t.base.Root, previous.Snapshot, next.Snapshot, m.Now()))
+	if err := m.Store.Checkpoint(next.Root); err != nil {
+		return next, nil, err
+	}
+	m.noteTouched(next, t.touched())
+	m.Prune(next.Catalog)
+	return next, func() error { return nil }, nil
+}
+
+// touched lists the dynamic tables that differ from the transaction's base, or read one that does.
+func (t *Tx) touched() map[uint64]bool {
+	touched := map[uint64]bool{}
+	var isTouched func(id uint64) bool
+	isTouched = func(id uint64) bool {
+		_, known := touched[id]
+		if dynamic := t.Catalog.Entry(id).Dynamic; !known && dynamic != nil {
+			touched[id] = t.Root.Object(id) != t.base.Root.Object(id) || slices.ContainsFunc(dynamic.Inputs, isTouched)
+		}
+		return touched[id]
+	}
+	for _, entry := range t.Catalog.DynamicTables() {
+		isTouched(entry.ID)
+	}
+	return touched
+}
+
+// reconcile takes in the refreshes that have been published since the transaction's base.
+// An untouched table becomes the latest one. A touched one that readers have seen further
+// on is caught up, to the given version, so that they do not see it go back.
+func (t *Tx) reconcile(ctx context.Context, latest *state.Root, to uint64) {
+	touched := t.touched()
 	var overtaken []*catalog.Entry
 	for _, entry := range t.Catalog.DynamicTables() {
-		published := previous.Root.Object(entry.ID)
-		if published != nil && entry.Dynamic.Options.Freshness != 0 &&
-			refresh.ProgressOf(published).Version > refresh.ProgressOf(next.Root.Object(entry.ID)).Version {
+		switch published := latest.Object(entry.ID); {
+		case published == nil || published == t.base.Root.Object(entry.ID):
+		case !touched[entry.ID]:
+			t.Root, t.base.Root = t.Root.With(entry.ID, published), t.base.Root.With(entry.ID, published)
+		case refresh.ProgressOf(published).Version > refresh.ProgressOf(t.Root.Object(entry.ID)).Version:
 			overtaken = append(overtaken, entry)
 		}
 	}
-	run := &refresh.Run{Context: ctx, Version: t.NextVersion(), Time: m.Now(), Reason: refresh.ReasonFreshness}
-	next, _ = m.catchUp(run, next, overtaken) // a failed refresh is recorded and blocks no write
-	next.epoch, next.generation, next.Root = previous.epoch+1, 1, catalog.CopyRoot(next.Root)
-	next.Root.Version++
-	next.Root = recordEpoch(origin, previous.Snapshot, next.Snapshot, run.Time)
-	return next, func() error { return nil }, m.Store.Checkpoint(next.Root)
+	run := &refresh.Run{Context: ctx, Version: to, Time: t.manager.Now(), Reason: refresh.ReasonDefined}
+	t.version, _ = t.manager.catchUp(run, t.version, overtaken) // a failed refresh is recorded and blocks no write
 }
 
-// withUntouchedOf takes from latest, into both an edited snapshot and its origin, each
-// dynamic table that the edit has left alone together with all those that it reads.
-func withUntouchedOf(latest, origin *state.Root, edited catalog.Snapshot) (root, movedOrigin *state.Root) {
-	known := map[uint64]bool{}
-	var isTouched func(id uint64) bool
-	isTouched = func(id uint64) bool {
-		touched, ok := known[id]
-		if dynamic := edited.Catalog.Entry(id).Dynamic; !ok && dynamic != nil {
-			touched = edited.Root.Object(id) != origin.Object(id) || slices.ContainsFunc(dynamic.Inputs, isTouched)
-			known[id] = touched
-		}
-		return touched
-	}
-	root, movedOrigin = edited.Root, origin
-	for _, entry := range edited.Catalog.DynamicTables() {
-		if object := latest.Object(entry.ID); !isTouched(entry.ID) && object != origin.Object(entry.ID) {
-			root, movedOrigin = root.With(entry.ID, object), movedOrigin.With(entry.ID, object)
+// noteTouched keeps the catch-ups that are under way from publishing the tables that an epoch has touched.
+func (m *Manager) noteTouched(next version, touched map[uint64]bool) {
+	m.mutex.Lock()
+	maps.DeleteFunc(m.touchedIn, func(id, _ uint64) bool { return next.Catalog.Entry(id) == nil })
+	for id, isTouched := range touched {
+		if isTouched {
+			m.touchedIn[id] = next.epoch
 		}
 	}
-	return root, movedOrigin
+	m.hasUnsavedMatches = false
+	m.mutex.Unlock()
+
+	m.locksMutex.Lock()
+	defer m.locksMutex.Unlock()
+	maps.DeleteFunc(m.refreshing, func(id uint64, _ chan struct{}) bool { return next.Catalog.Entry(id) == nil })
+}
+
+// mustKeepMatches reports whether a commit of rows has to store the dynamic tables too. What a
+// dimension join matched cannot be worked out again once the dimension has changed. The
+// caller holds the manager's mutex.
+func (t *Tx) mustKeepMatches() (must bool) {
+	m := t.manager
+	differs := func(id uint64) bool { return t.Root.Object(id) != t.base.Root.Object(id) }
+	for _, entry := range t.Catalog.DimensionJoins() {
+		if slices.ContainsFunc(t.Catalog.TablesBehind(entry.Dynamic.Dimensions), differs) {
+			m.dimensionWrittenIn, must = t.NextVersion(), must || m.hasUnsavedMatches
+		}
+		must = must || differs(entry.ID)
+	}
+	return must
 }

@@ -6,7 +6,6 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/engine/internal/changes"
 	"github.com/deltaloom/deltaloom/engine/internal/failure"
-	"github.com/deltaloom/deltaloom/engine/internal/refresh"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/state"
 )
@@ -48,6 +47,17 @@ func (m *Manager) secure(id, version uint64) error {
 	if m.secured[id] >= version {
 		return nil
 	}
+	return m.storePublished()
+}
+
+// secureAll makes every published refresh durable.
+func (m *Manager) secureAll() error {
+	m.checkpointing.Lock()
+	defer m.checkpointing.Unlock()
+	return m.storePublished()
+}
+
+func (m *Manager) storePublished() error {
 	// A commit that began before the steps were published may be storing a checkpoint without them.
 	m.committing.Lock()
 	m.mutex.Lock()
@@ -71,15 +81,6 @@ func latestSteps(s catalog.Snapshot) map[uint64]uint64 {
 		latest[entry.ID] = s.Root.Object(entry.ID).History.Latest()
 	}
 	return latest
-}
-
-// recordRefreshes extends the history of each table that a catch-up from start has refreshed.
-func recordRefreshes(start catalog.Snapshot, outcome *state.Root) {
-	for _, entry := range start.Catalog.DynamicTables() {
-		if before, after := start.Root.Object(entry.ID), outcome.Object(entry.ID); before != after {
-			after.History = before.History.With(start.Root.Version, before, after, true, refresh.ProgressOf(after).RefreshedAt)
-		}
-	}
 }
 
 // recordEpoch returns the root of next with each history continued from previous.

@@ -8,11 +8,11 @@
 // Dynamic tables advance apart from commits, and the state of one must always
 // descend from the published state of those it reads. Three rules keep that so:
 //
-//   - A catch-up is published only if it started from the visible version, with
-//     the lock of its group of tables held. Any other stays private.
+//   - A refresh is published only if it started from the visible version, with the
+//     locks of its table and of those that it reads held. Any other stays private.
 //   - An ordinary commit publishes no dynamic table's state.
-//   - A commit that ran DDL or REFRESH publishes them all and starts a new epoch.
-//     Catch-ups from an earlier epoch are discarded.
+//   - A commit that ran DDL or REFRESH starts a new epoch. It publishes the tables that it
+//     touched and those that read them, and refreshes of these from before are discarded.
 package txn
 
 import (
@@ -51,9 +51,6 @@ func (v version) withStatesOf(other *version) version {
 	return v
 }
 
-// refreshLocks is how many locks the groups of dynamic tables are spread over.
-const refreshLocks = 64
-
 // Manager is the shared state of an open database. It is safe for concurrent use.
 type Manager struct {
 	*refresh.Runtime
@@ -61,8 +58,12 @@ type Manager struct {
 	Transient bool
 
 	// The locks are channels so that waiting for one can be cancelled.
-	writer     chan struct{}
-	refreshing [refreshLocks]chan struct{}
+	writer chan struct{}
+	// drafting lets one transaction at a time prepare an edit without the writer lock. It is taken first.
+	drafting chan struct{}
+	// refreshing has a lock for each dynamic table, and locksMutex guards the map.
+	refreshing map[uint64]chan struct{}
+	locksMutex sync.Mutex
 	// committing keeps Close from overtaking a commit.
 	committing sync.Mutex
 	// checkpointing keeps older states of one version from being stored over newer ones.
@@ -81,6 +82,12 @@ type Manager struct {
 	settle func() error
 	// sealed is set while a new epoch is being committed.
 	sealed bool
+	// touchedIn has, for each dynamic table, the last epoch that touched it.
+	touchedIn map[uint64]uint64
+	// hasUnsavedMatches is set if a dimension join has been refreshed in this epoch.
+	hasUnsavedMatches bool
+	// dimensionWrittenIn is the last version that changed a dimension.
+	dimensionWrittenIn uint64
 	// broken is the failure of storage after which nothing more is committed.
 	broken error
 
@@ -94,8 +101,9 @@ type Manager struct {
 // NewManager takes over a store whose latest state is snapshot.
 func NewManager(runtime *refresh.Runtime, snapshot catalog.Snapshot) *Manager {
 	m := &Manager{Runtime: runtime, writer: make(chan struct{}, 1), settle: func() error { return nil }}
-	for i := range m.refreshing {
-		m.refreshing[i] = make(chan struct{}, 1)
+	m.drafting, m.refreshing, m.touchedIn = make(chan struct{}, 1), map[uint64]chan struct{}{}, map[uint64]uint64{}
+	for _, entry := range snapshot.Catalog.DynamicTables() {
+		m.touchedIn[entry.ID] = 0
 	}
 	m.lifetime, m.stop = context.WithCancelCause(context.Background())
 	m.head, m.secured = version{Snapshot: snapshot, generation: 1}, latestSteps(snapshot)
@@ -111,11 +119,19 @@ func (m *Manager) Visible() catalog.Snapshot { return m.visible.Load().Snapshot 
 
 // Close stores the dynamic tables and closes the store. An open transaction can no longer commit.
 func (m *Manager) Close() error {
+	if !m.IsClosed() && !m.Transient {
+		// A program that never stays open for long must forget rows too.
+		if err := m.Forget(m.lifetime); err != nil {
+			m.Logger.Error("forgetting rows failed", "error", err)
+		}
+	}
 	if m.closed.Swap(true) {
 		return nil
 	}
 	m.stop(failure.ErrClosed)
 	m.background.Wait()
+	m.checkpointing.Lock()
+	defer m.checkpointing.Unlock()
 	m.committing.Lock()
 	defer m.committing.Unlock()
 	m.mutex.Lock()
@@ -123,7 +139,7 @@ func (m *Manager) Close() error {
 	m.mutex.Unlock()
 	err := settle()
 	if err == nil && m.failure() == nil && !m.Transient {
-		err = m.Store.Checkpoint(m.Visible().Root)
+		err = m.checkpointWithHistory()
 	}
 	if closeErr := m.Store.Close(); err == nil {
 		err = closeErr
@@ -135,7 +151,17 @@ func (m *Manager) Close() error {
 func (m *Manager) Checkpoint() error {
 	m.checkpointing.Lock()
 	defer m.checkpointing.Unlock()
-	return m.checkpoint(m.Visible().Root)
+	return m.checkpointWithHistory()
+}
+
+func (m *Manager) checkpointWithHistory() error {
+	if err := m.checkpoint(m.Visible().Root); err != nil || m.Transient {
+		return err
+	}
+	if records := m.History.Save(); records != nil {
+		return m.Store.SetNote(records)
+	}
+	return nil
 }
 
 func (m *Manager) checkpoint(root *state.Root) (err error) {

@@ -17,12 +17,13 @@ type Tx struct {
 	Now int64
 
 	manager *Manager
-	writing bool
+	// writing and drafted are set while it holds the writer lock and the drafting lock.
+	writing, drafted bool
 	// pinned is set once the snapshot may no longer move to a later version.
 	pinned bool
 	// first is the snapshot that Pin fixed.
 	first catalog.Snapshot
-	// base is the head that Lock found.
+	// base is the published version that its changes start from.
 	base version
 }
 
@@ -108,6 +109,13 @@ func (t *Tx) RollbackTo(savepoint Savepoint) {
 
 // Rollback ends the transaction. It does nothing if that has ended.
 func (t *Tx) Rollback() {
+	if t.unlock(); t.drafted {
+		t.drafted = false
+		<-t.manager.drafting
+	}
+}
+
+func (t *Tx) unlock() {
 	if t.writing {
 		t.writing = false
 		<-t.manager.writer
@@ -138,6 +146,9 @@ func (t *Tx) log(ctx context.Context) (settle func() error, err error) {
 	}
 	m.mutex.Lock()
 	previous, settle, err := m.head, m.settle, m.broken
+	if t.changed && !t.structural && t.mustKeepMatches() && (!m.Transient || t.generation == 0) {
+		t.structural = true
+	}
 	m.sealed = t.structural && err == nil
 	m.mutex.Unlock()
 	if err != nil || !t.changed {

@@ -1,0 +1,204 @@
+// Package audit looks for what makes dynamic tables slow, large or stale, and says what to do about it.
+package audit
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/engine/internal/refresh"
+	"github.com/deltaloom/deltaloom/engine/internal/settings"
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/operators"
+	"github.com/deltaloom/deltaloom/sqlparse"
+)
+
+const (
+	// largeFanOut is the number of joined rows for one input row from which a join is reported.
+	largeFanOut = 100
+	// Something that happened in at least repeated of a table's last window refreshes keeps happening.
+	repeated, window = 3, 10
+)
+
+// Finding is one row of AUDIT.
+type Finding struct{ Object, Finding, Advice string }
+
+// Auditor examines one snapshot.
+type Auditor struct {
+	*refresh.Runtime
+	catalog.Snapshot
+	Context  context.Context
+	Settings *settings.Settings
+
+	records  []refresh.Record
+	findings []Finding
+}
+
+// Run returns the findings about a relation and the tables that it reads, or about all if it is nil.
+func (a *Auditor) Run(only *catalog.Entry) ([]Finding, error) {
+	a.records = a.History.Records()
+	for _, entry := range a.Catalog.Entries() {
+		checks := []func(*catalog.Entry) error{a.fanOut, a.drift, a.missedFreshness, a.fullRefreshes, a.pinnedHistory}
+		switch {
+		case entry.Kind == catalog.Table && (only == nil || entry == only || a.Catalog.Reaches(only.Bindings, entry.ID)):
+			checks = []func(*catalog.Entry) error{a.couldBeAppendOnly}
+		case entry.Dynamic == nil || only != nil && entry != only:
+			continue
+		}
+		for _, check := range checks {
+			if err := check(entry); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return a.findings, nil
+}
+
+func (a *Auditor) report(entry *catalog.Entry, finding, advice string) {
+	a.findings = append(a.findings, Finding{entry.DisplayName(), finding, advice})
+}
+
+// sqlName is the name as a statement would have it.
+func sqlName(entry *catalog.Entry) string {
+	if entry.DisplayName() == entry.Name {
+		return sqlparse.QuoteIdent(entry.Name)
+	}
+	return sqlparse.QuoteIdent(entry.Schema) + "." + sqlparse.QuoteIdent(entry.Name)
+}
+
+func (a *Auditor) couldBeAppendOnly(entry *catalog.Entry) error {
+	table := a.Root.Object(entry.ID).Table
+	if inserted, deleted := table.ChangedSince(a.Store.NewTable(nil)); entry.AppendOnly || inserted == 0 || deleted != 0 {
+		return nil
+	}
+	var readers []*catalog.Entry
+	var saved int64
+	for _, reader := range a.Catalog.Readers(entry.ID) {
+		if !reader.Dynamic.Incremental || !reader.Dynamic.Follows(entry.ID) {
+			continue
+		}
+		program, err := reader.Dynamic.Program()
+		if err != nil {
+			return err
+		}
+		readers, saved = append(readers, reader), saved+program.View.RetractionBytes(a.Root.Object(reader.ID).Derived, entry.ID)
+	}
+	if len(readers) != 0 {
+		a.report(entry, fmt.Sprintf("could be append-only: none of its %d rows was ever updated or deleted, and that would save %d bytes of state", table.Rows(), saved),
+			fmt.Sprintf("if it only ever grows, drop %s, run ALTER TABLE %s SET (append_only = true), and create what you dropped again", catalog.Describe(readers), sqlName(entry)))
+	}
+	return nil
+}
+
+func (a *Auditor) fanOut(entry *catalog.Entry) error {
+	if !entry.Dynamic.Incremental {
+		return nil
+	}
+	fanOuts := refresh.FanOuts(a.Snapshot, entry)
+	for _, id := range entry.Dynamic.Inputs {
+		if input := a.Catalog.Entry(id); fanOuts[id] >= largeFanOut && !input.AppendOnly {
+			a.report(entry, fmt.Sprintf("join fan-out: one changed row of %s rewrites about %.0f joined rows", input.DisplayName(), fanOuts[id]),
+				fmt.Sprintf("if %s changes often, join it at query time in a plain view, or make it a dimension join with FOR SYSTEM_TIME AS OF PROCTIME()", input.DisplayName()))
+		}
+	}
+	return nil
+}
+
+// drift compares the result with the ordinary join of the facts that it has seen and today's dimensions.
+func (a *Auditor) drift(entry *catalog.Entry) error {
+	object, dynamic := a.Root.Object(entry.ID), entry.Dynamic
+	if len(dynamic.Dimensions) == 0 || !dynamic.Incremental || object.Derived == nil || a.HasCountedForgotten(entry) {
+		return nil
+	}
+	program, err := dynamic.Program()
+	if err != nil {
+		return err
+	}
+	stored, err := refresh.SourceOf(a.Snapshot, entry.ID)
+	if err != nil {
+		return err
+	}
+	c := a.NewContext(a.Context, a.Snapshot, a.Settings, &expr.Env{Now: refresh.ProgressOf(object).Now, Zone: program.Zone, Functions: a.Functions})
+	c.Source = func(id uint64) (operators.Source, error) {
+		if seen := object.Derived.Inputs[id]; seen != nil {
+			return operators.Source{Table: seen}, nil
+		}
+		return refresh.SourceOf(a.Snapshot, id)
+	}
+	rows, missing, unexpected, err := program.Query.Verify(c, stored)
+	if err == nil && missing+unexpected > 0 {
+		a.report(entry, fmt.Sprintf("dimension join has drifted: %d of its %d rows are not what today's dimension gives, and %d are missing", unexpected, rows, missing),
+			fmt.Sprintf("run REFRESH OVERWRITE TABLE %s to match every row again, or use an ordinary join if it must follow the dimension", sqlName(entry)))
+	}
+	return err
+}
+
+// recent returns how many of a table's latest refreshes there are of a kind, and those among them that went badly.
+func (a *Auditor) recent(entry *catalog.Entry, isOfKind, isBad func(refresh.Record) bool) (count int, bad []refresh.Record) {
+	for _, record := range slices.Backward(a.records) {
+		if record.ID == entry.ID && isOfKind(record) && count < window {
+			if count++; isBad(record) {
+				bad = append(bad, record)
+			}
+		}
+	}
+	return count, bad
+}
+
+func (a *Auditor) missedFreshness(entry *catalog.Entry) error {
+	options := entry.Dynamic.Options
+	if options.Paused {
+		return nil
+	}
+	if err := a.History.Failure(entry.ID); err != nil {
+		a.report(entry, "misses its freshness, because its refreshes fail: "+err.Error(), "correct the rows, the query or the refresh_guc options; it then recovers by itself")
+		return nil
+	}
+	count, late := a.recent(entry, func(r refresh.Record) bool { return r.Lag != 0 }, func(r refresh.Record) bool { return r.Lag > options.Freshness })
+	if options.Freshness != 0 && len(late) >= repeated {
+		a.report(entry, fmt.Sprintf("keeps missing its freshness of %s: %d of its last %d scheduled refreshes ended late, the latest %s behind after running for %s",
+			options.Freshness, len(late), count, late[0].Lag, late[0].Duration),
+			fmt.Sprintf("raise its freshness to at least twice the time of a refresh, or find the costly step with EXPLAIN ANALYZE REFRESH TABLE %s", sqlName(entry)))
+	}
+	return nil
+}
+
+func (a *Auditor) fullRefreshes(entry *catalog.Entry) error {
+	if reason := entry.Dynamic.FullReason; reason != "" {
+		a.report(entry, "falls back to full refresh every time, because "+reason, "move that construct into a plain view over this table, or set auto_refresh_mode = 'full' if this is meant")
+		return nil
+	}
+	count, full := a.recent(entry, func(r refresh.Record) bool { return r.StartedBy != refresh.ReasonDefined }, func(r refresh.Record) bool { return r.Choice.FallsBack() })
+	if entry.Dynamic.Options.Mode == catalog.ModeAuto && len(full) >= repeated {
+		a.report(entry, fmt.Sprintf("keeps falling back to full refresh: %d of its last %d refreshes, the latest because %s", len(full), count, full[0].Choice.Reason()),
+			"refresh it more often so that each change is smaller, or set auto_refresh_mode = 'full' to stop keeping state that goes unused")
+	}
+	return nil
+}
+
+func (a *Auditor) pinnedHistory(entry *catalog.Entry) error {
+	if !entry.Dynamic.Options.Paused {
+		return nil
+	}
+	derived := a.Root.Object(entry.ID).Derived
+	for _, id := range entry.Dynamic.Inputs {
+		input, current := a.Catalog.Entry(id), a.Root.Object(id).Table
+		var finding string
+		switch {
+		case derived == nil && input.Retention != 0:
+			finding = fmt.Sprintf("it has never been built, so the retention of %s forgets nothing", input.DisplayName())
+		case derived == nil || derived.Inputs[id] == nil || derived.Inputs[id].SameRows(current):
+			continue
+		default:
+			inserted, deleted := current.ChangedSince(derived.Inputs[id])
+			finding = fmt.Sprintf("it holds an old version of %s, which has had %d rows inserted and %d deleted since", input.DisplayName(), inserted, deleted)
+			if input.Retention != 0 {
+				finding += ", and whose retention cannot forget the new ones"
+			}
+		}
+		a.report(entry, "paused, and pins history: "+finding,
+			fmt.Sprintf("run REFRESH TABLE %[1]s, resume it with ALTER TABLE %[1]s SET (auto_refresh_enable = true), or drop it", sqlName(entry)))
+	}
+	return nil
+}

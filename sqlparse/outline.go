@@ -1,0 +1,140 @@
+package sqlparse
+
+import (
+	"reflect"
+	"slices"
+)
+
+// Outline is the names that the text of a query uses.
+type Outline struct {
+	// Tables lists the references to relations other than the query's own CTEs.
+	Tables []*TableRef
+	// Columns lists the column names that it mentions. TakesAll is set if it has a * or a NATURAL join.
+	Columns  []string
+	TakesAll bool
+
+	text string
+	// qualified lists the columns and stars that name a schema.
+	qualified []ObjectName
+}
+
+// OutlineOf parses a text and finds its names.
+func OutlineOf(text string) (*Outline, error) {
+	statements, err := Parse(text)
+	o := &Outline{text: text}
+	o.visit(reflect.ValueOf(statements), nil)
+	return o, err
+}
+
+func (o *Outline) visit(v reflect.Value, ctes []string) {
+	switch v.Kind() {
+	case reflect.Slice:
+		for i := range v.Len() {
+			o.visit(v.Index(i), ctes)
+		}
+	case reflect.Struct:
+		for i := range v.NumField() {
+			if _, isWith := v.Field(i).Interface().(*With); !isWith {
+				o.visit(v.Field(i), ctes)
+			}
+		}
+	case reflect.Pointer, reflect.Interface:
+		if !v.IsNil() && v.Kind() == reflect.Pointer {
+			ctes = o.note(v.Interface(), ctes)
+		}
+		o.visit(v.Elem(), ctes)
+	}
+}
+
+// note takes in one node, and returns the CTEs that its parts can see.
+func (o *Outline) note(node any, ctes []string) []string {
+	switch node := node.(type) {
+	case *Query:
+		if node.With == nil {
+			break
+		}
+		outer := len(ctes)
+		for _, cte := range node.With.CTEs {
+			ctes = append(slices.Clip(ctes), cte.Name)
+		}
+		for i, cte := range node.With.CTEs {
+			if node.With.Recursive {
+				i = len(node.With.CTEs)
+			}
+			o.visit(reflect.ValueOf(cte.Query), ctes[:outer+i])
+		}
+	case *TableRef:
+		if node.Name.Schema != "" || !slices.Contains(ctes, node.Name.Name) {
+			o.Tables = append(o.Tables, node)
+		}
+	case *Join:
+		o.Columns, o.TakesAll = append(o.Columns, Names(node.Using)...), o.TakesAll || node.Natural
+	case *ColumnRef:
+		if o.Columns = append(o.Columns, node.Name); node.Schema != "" {
+			o.qualified = append(o.qualified, ObjectName{node.Place, node.Schema, node.Table})
+		}
+	case *Star:
+		if o.TakesAll = true; node.Schema != "" {
+			o.qualified = append(o.qualified, ObjectName{node.Place, node.Schema, node.Table})
+		}
+	}
+	return ctes
+}
+
+// Replace returns the text with some of Tables, their aliases and FOR SYSTEM_TIME included,
+// replaced by other entries of FROM. Each must have the old alias, or the old name as one.
+func (o *Outline) Replace(replacements map[*TableRef]string) string {
+	var tokens []token
+	for p := newParser(lexer{text: o.text, place: Place{Line: 1, Column: 1}}); p.tok.kind != tokenEnd; p.advance() {
+		tokens = append(tokens, p.tok)
+	}
+	type splice struct {
+		from, to int
+		text     string
+	}
+	var splices []splice
+	find := func(place Place) int { return slices.IndexFunc(tokens, func(t token) bool { return t.place == place }) }
+	for ref, text := range replacements {
+		first := find(ref.Name.Place)
+		if splices = append(splices, splice{tokens[first].start, tokens[endOfRef(tokens, first, ref)-1].end, text}); tokens[first-1].key() == "table" {
+			splices = append(splices, splice{tokens[first-1].start, tokens[first-1].end, "SELECT * FROM"})
+		}
+	}
+	// An alias has no schema.
+	for _, name := range o.qualified {
+		if slices.ContainsFunc(o.Tables, func(ref *TableRef) bool { return ref.Name.Name == name.Name && replacements[ref] != "" }) {
+			at := find(name.Place)
+			splices = append(splices, splice{tokens[at].start, tokens[at+2].start, ""})
+		}
+	}
+	slices.SortFunc(splices, func(a, b splice) int { return b.from - a.from })
+	text := o.text
+	for _, s := range splices {
+		text = text[:s.from] + s.text + text[s.to:]
+	}
+	return text
+}
+
+// endOfRef returns the position after the tokens of a reference that starts at first.
+func endOfRef(tokens []token, first int, ref *TableRef) int {
+	const procTimeTokens = 7
+	end, procTime := first+1, ref.ProcTime
+	if ref.Name.Schema != "" {
+		end += 2
+	}
+	if procTime && tokens[end].key() == "for" {
+		end, procTime = end+procTimeTokens, false
+	}
+	if ref.Alias.Name != "" {
+		if end++; tokens[end-1].key() == "as" {
+			end++
+		}
+	}
+	if columns := len(ref.Alias.Columns); columns > 0 {
+		end += 2*columns + 1
+	}
+	if procTime {
+		end += procTimeTokens
+	}
+	return end
+}

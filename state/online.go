@@ -1,0 +1,66 @@
+package state
+
+import (
+	"context"
+	"slices"
+
+	"github.com/deltaloom/deltaloom/state/internal/blob"
+)
+
+// WithIndexesLike returns t with the indexes that an earlier version was given. It
+// reads only the rows that have come since.
+func (t *Table) WithIndexesLike(ctx context.Context, earlier *Table) (*Table, error) {
+	next := *t
+	next.indexes = slices.Clone(earlier.indexes)
+	for i := range next.indexes {
+		x := &next.indexes[i]
+		if at := slices.IndexFunc(t.indexes, func(own index) bool { return own.Unique == x.Unique && slices.Equal(own.Slots, x.Slots) }); at >= 0 {
+			*x = t.indexes[at]
+		} else if err := next.indexSpan(ctx, x, t.Span(earlier), false); err != nil {
+			return nil, err
+		}
+	}
+	return &next, nil
+}
+
+// Relocated is WithLocator for a table that may have rows, and a locator that it then
+// replaces. widened says that columns have been added since that was built.
+func (t *Table) Relocated(ctx context.Context, slots []int, widened bool) (*Table, error) {
+	if len(t.indexes) > 0 && t.indexes[0].pinned && slices.Equal(t.indexes[0].Slots, slots) && (len(slots) > 0 || !widened) {
+		return t, nil
+	}
+	next := *t
+	next.indexes = slices.DeleteFunc(slices.Clone(t.indexes), func(x index) bool { return x.pinned })
+	located := next.WithLocator(slots)
+	return located, located.build(ctx, &located.indexes[0])
+}
+
+// WriteAhead writes the blobs that a checkpoint of the root would, so that one is quick.
+func (r *Root) WriteAhead(ctx context.Context) (err error) {
+	for _, o := range r.Objects() {
+		o.eachBlob(func(h *blob.Handle) {
+			if err == nil && h.Unwritten() > 0 {
+				if err = ctx.Err(); err == nil {
+					err = h.Write()
+				}
+			}
+		})
+	}
+	return err
+}
+
+// UnwrittenBytes returns the memory that o's pages take until they are written, but for those of an earlier value.
+func (o *Object) UnwrittenBytes(earlier *Object) (size int64) {
+	old := map[*blob.Handle]bool{}
+	earlier.eachBlob(func(h *blob.Handle) {
+		if h.Unwritten() > 0 {
+			old[h] = true
+		}
+	})
+	o.eachBlob(func(h *blob.Handle) {
+		if unwritten := h.Unwritten(); unwritten > 0 && !old[h] {
+			size += unwritten
+		}
+	})
+	return size
+}
