@@ -1,10 +1,14 @@
 # BENCHFLAGS selects and tunes benchmarks; see make bench-quick BENCHFLAGS=-help.
 BENCHFLAGS ?=
 
-.PHONY: test lint bench bench-quick bench-tpch bench-auction
+.PHONY: test test-install lint bench bench-quick bench-tpch bench-auction
 
 test:
 	go test ./...
+
+# Uses the last commit as another module would. It needs the network and some minutes.
+test-install:
+	scripts/test-install.sh
 
 lint:
 	golangci-lint run ./...
