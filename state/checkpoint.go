@@ -96,7 +96,16 @@ type encoder struct {
 	wire.Writer
 	store  *Store
 	tables map[*Table]int
-	err    error
+	// visit, if it is set, is shown each blob in place of writing it.
+	visit func(*blob.Handle) error
+	err   error
+}
+
+// walkBlobs shows visit every blob that encode refers to, written or not, until it fails.
+func walkBlobs(visit func(*blob.Handle) error, encode func(*encoder)) error {
+	e := encoder{tables: map[*Table]int{}, visit: visit}
+	encode(&e)
+	return e.err
 }
 
 func (e *encoder) fail(err error) {
@@ -106,7 +115,11 @@ func (e *encoder) fail(err error) {
 }
 
 func (e *encoder) blob(h *blob.Handle) {
-	if e.err == nil {
+	switch {
+	case e.err != nil:
+	case e.visit != nil:
+		e.err = e.visit(h)
+	default:
 		e.err = h.Write()
 	}
 	e.Uint(h.ID())
@@ -115,6 +128,15 @@ func (e *encoder) blob(h *blob.Handle) {
 
 func (e *encoder) record(r *record, encode func(*encoder)) {
 	r.mu.Lock()
+	if handle := r.handle; e.visit != nil {
+		r.mu.Unlock()
+		if handle != nil {
+			e.blob(handle)
+		}
+		encode(e)
+		e.Writer = e.Writer[:0]
+		return
+	}
 	defer r.mu.Unlock()
 	if r.handle == nil && e.err == nil {
 		inner := encoder{store: e.store}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/state/internal/blob"
 	"github.com/deltaloom/deltaloom/state/internal/packed"
@@ -270,7 +271,12 @@ func (t *Table) withIndexesOf(earlier *Table) (*Table, error) {
 	next := *t
 	next.indexes = slices.Clone(earlier.indexes)
 	for i := range next.indexes {
-		if err := next.indexSpan(context.Background(), &next.indexes[i], next.Span(earlier), true); err != nil {
+		err := next.indexSpan(context.Background(), &next.indexes[i], next.Span(earlier), true)
+		if sqlerr.CodeOf(err) == sqlerr.DataCorrupted {
+			// A damaged index must not keep the database from opening.
+			err = next.build(context.Background(), &next.indexes[i])
+		}
+		if err != nil {
 			return nil, err
 		}
 	}

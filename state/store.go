@@ -7,22 +7,13 @@ import (
 	"path/filepath"
 	"sync"
 	"sync/atomic"
+	"syscall"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/state/internal/blob"
-	"github.com/deltaloom/deltaloom/state/internal/wire"
-)
-
-// FormatVersion covers every stored encoding, keys and the catalog included.
-const FormatVersion = 1
-
-const (
-	kindFormat = 'f'
-	kindRoot   = 'r'
-	kindLog    = 'l'
 )
 
 // Options configures a store. The zero value gives the defaults.
@@ -41,6 +32,8 @@ type Options struct {
 type Store struct {
 	disk   *blob.Disk
 	unlock func() error
+	// fs is nil for the operating system's files.
+	fs vfs.FS
 
 	chunkRows, pageRows int
 	// spillBytes is how much one run, writer or sort may hold before it writes to disk.
@@ -58,29 +51,52 @@ type Store struct {
 
 // Open opens or creates the database in dir, and returns its newest committed root.
 func Open(dir string, o Options) (*Store, *Root, error) {
-	fs, dir, err := prepareDirectory(dir, o)
+	s, err := openDisk(dir, o)
 	if err != nil {
-		return nil, nil, sqlerr.New(sqlerr.IOError, "cannot open database %q: %w", dir, err)
-	}
-	lock, err := pebble.LockDirectory(dir, fs)
-	if errors.Is(err, os.ErrPermission) {
-		return nil, nil, sqlerr.New(sqlerr.IOError, "cannot open database %q: %w", dir, err)
-	} else if err != nil {
-		return nil, nil, sqlerr.New(sqlerr.ObjectInUse, "database %q is already open, in this process or another: %w", dir, err)
-	}
-	memory := cmp.Or(o.MemoryLimit, 1<<30)
-	s := &Store{
-		unlock: sync.OnceValue(lock.Close), chunkRows: cmp.Or(o.ChunkRows, 1<<14), pageRows: cmp.Or(o.PageRows, 1<<12),
-		spillBytes: memory / 20, unwrittenLimit: memory / 8,
-	}
-	if s.disk, err = blob.Open(fs, dir, lock, memory*3/8); err != nil {
-		return nil, nil, errors.Join(err, s.unlock())
+		return nil, nil, err
 	}
 	root, err := s.recover()
 	if err != nil {
-		return nil, nil, errors.Join(err, s.Close())
+		_ = s.Close() // the first error says more
+		return nil, nil, err
 	}
 	return s, root, nil
+}
+
+func openDisk(dir string, o Options) (*Store, error) {
+	fs, dir, err := prepareDirectory(dir, o)
+	if err != nil {
+		return nil, errCannotOpen(dir, err)
+	}
+	lock, err := pebble.LockDirectory(dir, fs)
+	if isFileError(err) {
+		return nil, errCannotOpen(dir, err)
+	} else if err != nil {
+		return nil, sqlerr.New(sqlerr.ObjectInUse, "database %q is already open, in this process or another: %w", dir, err)
+	}
+	memory := cmp.Or(o.MemoryLimit, 1<<30)
+	s := &Store{
+		fs: o.FS, unlock: sync.OnceValue(lock.Close), chunkRows: cmp.Or(o.ChunkRows, 1<<14), pageRows: cmp.Or(o.PageRows, 1<<12),
+		spillBytes: memory / 20, unwrittenLimit: memory / 8,
+	}
+	if s.disk, err = blob.Open(fs, dir, lock, memory*3/8); err != nil {
+		return nil, errors.Join(err, s.unlock())
+	}
+	return s, nil
+}
+
+// isFileError tells a lock file that cannot be made from a lock that is taken.
+func isFileError(err error) bool {
+	_, isPathError := errors.AsType[*os.PathError](err)
+	return isPathError || errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EIO)
+}
+
+func errCannotOpen(dir string, err error) error {
+	code := sqlerr.IOError
+	if errors.Is(err, syscall.ENOSPC) {
+		code = sqlerr.DiskFull
+	}
+	return sqlerr.New(code, "cannot open database %q: %w", dir, err)
 }
 
 func prepareDirectory(dir string, o Options) (vfs.FS, string, error) {
@@ -111,35 +127,12 @@ func prepareDirectory(dir string, o Options) (vfs.FS, string, error) {
 		if err != nil {
 			break
 		}
-		_ = parent.Sync() // An ancestor may be on a file system that cannot sync, and is then not ours.
-		if err := parent.Close(); err != nil {
+		// An ancestor may be on a file system that cannot sync at all, and is then not ours.
+		if err := errors.Join(parent.Sync(), parent.Close()); errors.Is(err, syscall.EIO) || errors.Is(err, syscall.ENOSPC) {
 			return nil, dir, err
 		}
 	}
 	return fs, dir, nil
-}
-
-func (s *Store) checkFormat() error {
-	key := blob.Key(kindFormat, 0)
-	stored, err := s.disk.Get(key)
-	if err != nil {
-		return err
-	}
-	if stored == nil {
-		var w wire.Writer
-		w.Uint(FormatVersion)
-		wait, err := s.disk.Set(key, w, nil, nil)
-		if err != nil {
-			return err
-		}
-		return wait()
-	}
-	r := wire.NewReader(stored)
-	if version := r.Uint(); version > FormatVersion {
-		return sqlerr.New(sqlerr.FeatureNotSupported,
-			"the database has format version %d, and this release of Deltaloom reads up to version %d", version, FormatVersion)
-	}
-	return r.Err()
 }
 
 // Close releases the directory without a checkpoint. Reading from disk fails afterwards.

@@ -33,6 +33,7 @@ type Config struct {
 	Progress    func(progress.Event)
 	Functions   *expr.Registry
 	Files       files.Access
+	Suspended   bool
 	Logger      *slog.Logger
 	// ServerlessWorkers and ServerlessMemory are 0 for the defaults.
 	ServerlessWorkers int

@@ -99,7 +99,8 @@ func recordEpoch(origin *state.Root, previous, next catalog.Snapshot, now int64)
 		switch history = history.Retaining(entry.Changes.ForState()); {
 		case before == nil:
 			history = history.With(root.Version, nil, &after, false, now)
-		case !previous.Catalog.Entry(entry.ID).SameShape(entry) || before.Table != nil && after.Table != nil && len(before.Table.Types()) != len(after.Table.Types()):
+		case after.History.IsAbandoned(),
+			!previous.Catalog.Entry(entry.ID).SameShape(entry) || before.Table != nil && after.Table != nil && len(before.Table.Types()) != len(after.Table.Types()):
 			history = history.Restarted(max(root.Version, history.Latest()+1))
 		case entry.Dynamic == nil:
 			if history = history.With(root.Version, before, &after, true, now); after.Table.Forgotten() != before.Table.Forgotten() {

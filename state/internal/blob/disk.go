@@ -5,6 +5,7 @@ package blob
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"encoding/binary"
 	"errors"
 	"os"
@@ -74,7 +75,7 @@ func Open(fs vfs.FS, dir string, lock *pebble.Lock, memory int64) (*Disk, error)
 
 func describe(err error) error {
 	switch {
-	case err == nil || sqlerr.CodeOf(err) != "":
+	case err == nil || sqlerr.CodeOf(err) != "" || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded):
 		return err
 	case pebble.IsCorruptionError(err), errors.Is(err, pebble.ErrDBDoesNotExist), errors.Is(err, os.ErrNotExist):
 		return sqlerr.New(sqlerr.DataCorrupted, "stored data is damaged: %w", err)
@@ -152,6 +153,19 @@ func (d *Disk) Get(key []byte) (value []byte, err error) {
 		return closer.Close()
 	})
 	return value, err
+}
+
+// IsEmpty reports whether the store has no key.
+func (d *Disk) IsEmpty() (empty bool, err error) {
+	err = d.use(func(db *pebble.DB) error {
+		it, err := db.NewIter(nil)
+		if err != nil {
+			return err
+		}
+		empty = !it.First()
+		return it.Close()
+	})
+	return empty, err
 }
 
 // Each visits the items of a kind from number first on. value copies the item's value.

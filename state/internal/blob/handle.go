@@ -150,6 +150,27 @@ func (h *Handle) Bytes() ([]byte, error) {
 	return encoded, err
 }
 
+// Verify reads and decodes the stored copy, if there is one.
+func (h *Handle) Verify() error {
+	if h.ID() == 0 {
+		return nil
+	}
+	encoded, err := h.Bytes()
+	if err == nil && h.decode != nil {
+		_, err = h.decode(encoded)
+	}
+	return err
+}
+
+// CopyTo stores a written blob on another disk, under the same id and without syncing.
+func (h *Handle) CopyTo(target *Disk) error {
+	encoded, err := h.Bytes()
+	if err != nil {
+		return err
+	}
+	return target.write(func(db *pebble.DB) error { return db.Set(Key(kindBlob, h.ID()), encoded, pebble.NoSync) })
+}
+
 // Load returns the content, from disk if need be.
 func (h *Handle) Load() (Content, error) {
 	if content := h.slot.content.Load(); content != nil {

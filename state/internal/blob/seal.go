@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"slices"
-	"strings"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/zeebo/xxh3"
@@ -30,7 +29,7 @@ func sealOf(files vfs.FS, dir string) ([]byte, error) {
 	slices.Sort(names)
 	hash := xxh3.New()
 	for _, name := range names {
-		if strings.HasPrefix(name, "marker.") || strings.HasPrefix(name, "MANIFEST-") {
+		if isOutline(name) {
 			content, err := readFile(files, files.PathJoin(dir, name))
 			if err != nil {
 				return nil, err

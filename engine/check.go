@@ -1,0 +1,44 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/deltaloom/deltaloom/internal/tuning"
+)
+
+// Finding is what Check has to say about a table or dynamic table.
+type Finding struct {
+	// Object is the kind and the name, such as "table orders".
+	Object string
+	// Damaged is false if a dynamic table can be read but could not be compared with its query.
+	Damaged bool
+	Message string
+}
+
+// Check reads the whole database from disk, compares each index with its rows and
+// each dynamic table with its query, and returns what it finds. It blocks no writer.
+func (db *DB) Check(ctx context.Context) (findings []Finding, err error) {
+	err = db.maintain(ctx, func(ctx context.Context) error {
+		found, err := db.shared.Check(ctx)
+		for _, f := range found {
+			findings = append(findings, Finding{Object: string(f.Entry.Kind) + " " + f.Entry.DisplayName(), Damaged: f.Part != "", Message: f.Message})
+		}
+		return err
+	})
+	return findings, err
+}
+
+// Repair rebuilds the damaged indexes and dynamic tables that Check finds, and the
+// dynamic tables that read those. It cannot bring back the rows of a table.
+func (db *DB) Repair(ctx context.Context) error {
+	return db.maintain(ctx, db.shared.Repair)
+}
+
+// WithRefreshSuspended opens the database with no automatic refresh. Dynamic
+// tables read as they were stored, whatever their freshness, until a REFRESH.
+func WithRefreshSuspended() Option {
+	return func(config *tuning.Config) error {
+		config.Suspended = true
+		return nil
+	}
+}
