@@ -27,7 +27,7 @@ func newTestTable(t *testing.T, store *Store) *Table {
 	return table
 }
 
-func writeRandomly(t *testing.T, random *rand.Rand, table *Table, before tableModel) (*Table, tableModel) {
+func writeRandomly(t testing.TB, random *rand.Rand, table *Table, before tableModel) (*Table, tableModel) {
 	model, w := maps.Clone(before), table.NewWriter()
 	ids, groups := bigints(nil), texts()
 	for i := range random.IntN(1 << random.IntN(6)) {

@@ -2,6 +2,7 @@ package blob
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"strings"
 	"sync/atomic"
@@ -49,7 +50,7 @@ func (f *failsafeFS) Create(name string, category vfs.DiskWriteCategory) (vfs.Fi
 		file, err = f.FS.Create(name, category)
 		return err
 	}) {
-		return &failsafeFile{File: file, fs: f, retried: isTable(name)}, nil
+		return &failsafeFile{File: file, fs: f, name: name}, nil
 	}
 	if isTable(name) && category != "pebble-memtable-flush" {
 		// A compaction would fill memory if it went on, and spin if it failed.
@@ -97,38 +98,59 @@ func (f *failsafeFS) Rename(from, to string) error {
 
 type failsafeFile struct {
 	vfs.File
-	fs *failsafeFS
-	// retried is set for a file that Pebble reads back. It survives a failure to
-	// write one of those, and its next attempt goes to memory.
-	retried bool
-}
-
-func (f *failsafeFile) change(action func() error) error {
-	if !f.fs.change(action) && f.retried {
-		return f.fs.failure()
-	}
-	return nil
+	fs      *failsafeFS
+	name    string
+	written int64
+	// rest takes the writes to a table after the failure, since Pebble reads tables back.
+	rest vfs.File
 }
 
 func (f *failsafeFile) Write(p []byte) (int, error) {
-	if err := f.change(func() error {
+	if f.fs.change(func() error {
 		_, err := f.File.Write(p)
 		return err
-	}); err != nil {
-		return 0, err
+	}) || !isTable(f.name) {
+		f.written += int64(len(p))
+		return len(p), nil
 	}
-	return len(p), nil
+	if f.rest == nil {
+		if err := f.moveToMemory(); err != nil {
+			return 0, err
+		}
+	}
+	return f.rest.Write(p)
 }
 
-func (f *failsafeFile) Sync() error     { return f.change(f.File.Sync) }
-func (f *failsafeFile) SyncData() error { return f.change(f.File.SyncData) }
+func (f *failsafeFile) moveToMemory() (err error) {
+	if f.rest, err = f.fs.spare.Create(f.fs.PathBase(f.name), vfs.WriteCategoryUnspecified); err != nil {
+		return err
+	}
+	// What cannot be read back stays zero, and fails its checksum if it is ever needed.
+	start := make([]byte, f.written)
+	if file, err := f.fs.FS.Open(f.name); err == nil {
+		_, _ = io.ReadFull(file, start)
+		_ = file.Close()
+	}
+	_, err = f.rest.Write(start)
+	return err
+}
 
-func (f *failsafeFile) SyncTo(length int64) (full bool, err error) {
-	err = f.change(func() (err error) {
+func (f *failsafeFile) Sync() error {
+	f.fs.change(f.File.Sync)
+	return nil
+}
+
+func (f *failsafeFile) SyncData() error {
+	f.fs.change(f.File.SyncData)
+	return nil
+}
+
+func (f *failsafeFile) SyncTo(length int64) (full bool, _ error) {
+	f.fs.change(func() (err error) {
 		full, err = f.File.SyncTo(length)
 		return err
 	})
-	return full, err
+	return full, nil
 }
 
 // Preallocate does nothing, or even an empty log would take a memtable's worth of disk.
@@ -136,5 +158,6 @@ func (f *failsafeFile) Preallocate(_, _ int64) error { return nil }
 
 func (f *failsafeFile) Close() error {
 	err := f.File.Close()
-	return f.change(func() error { return err })
+	f.fs.change(func() error { return err })
+	return nil
 }
