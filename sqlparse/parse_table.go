@@ -170,7 +170,9 @@ func (p *parser) sequenceOptions(identity *Identity) {
 	started := false
 	for !p.accept(")") {
 		p.refuse("an identity column with", "minvalue", "maxvalue", "cycle", "sequence name", "owned by", "restart", "as")
-		switch p.expectAny("start", "increment", "no", "cache") {
+		switch p.expectAny("start", "increment", "no", "cache", "auto_increment") {
+		case "auto_increment": // how a dump spells MySQL's flavour
+			identity.AutoIncrement = true
 		case "start":
 			p.accept("with")
 			identity.Start, started = p.integer(64), true

@@ -37,12 +37,13 @@ func (c *Checker) verify(h *blob.Handle) error {
 }
 
 // Rows checks that a table's rows can be read, and that they are as many as it says.
-func (c *Checker) Rows(t *Table) error {
+func (c *Checker) Rows(t *Table) (err error) {
+	defer blameData(&err)
 	if err := walkBlobs(c.verify, func(e *encoder) { e.table(t.withoutIndexes()) }); err != nil {
 		return err
 	}
 	rows, last := int64(0), int64(-1)
-	err := t.Scan(append(t.Slots(), RowID), nil, func(b *vector.Batch) error {
+	err = t.Scan(append(t.Slots(), RowID), nil, func(b *vector.Batch) error {
 		for _, id := range b.Cols[len(t.types)].Words {
 			if id <= last {
 				return damaged("row id %d follows %d", id, last)
@@ -97,9 +98,10 @@ var AbandonedHistory = History{floor: math.MaxUint64}
 // IsAbandoned reports whether h is AbandonedHistory.
 func (h History) IsAbandoned() bool { return h.floor == math.MaxUint64 }
 
-func (c *Checker) index(t *Table, x *index) error {
+func (c *Checker) index(t *Table, x *index) (err error) {
+	defer blameData(&err)
 	var want, got entryDigest
-	err := t.scanKeys(x, t.Span(nil), func(k keys.Keys, ids []int64) error {
+	err = t.scanKeys(x, t.Span(nil), func(k keys.Keys, ids []int64) error {
 		want.add(k, ids)
 		return c.ctx.Err()
 	})

@@ -217,14 +217,15 @@ func (d *decoder) tableChange() tableChange {
 		if !d.Bool() {
 			return d.chunkRows()
 		}
-		count := d.AtMost(largestLogged)
-		return &chunkRows{count: count, plain: &vector.Batch{Cols: d.vectors(), Len: count}}
+		count := d.AtMost(largestChunk)
+		return &chunkRows{count: count, plain: &vector.Batch{Cols: d.vectors(count), Len: count}}
 	})
 	return change
 }
 
 // replay applies the log to the checkpoint, one table after another.
-func (s *Store) replay(commits []loggedCommit) (*Root, error) {
+func (s *Store) replay(commits []loggedCommit) (_ *Root, err error) {
+	defer blameData(&err)
 	byTable := map[uint64][]tableChange{}
 	root := *s.durable
 	for _, commit := range commits {

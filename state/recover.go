@@ -17,19 +17,7 @@ func (s *Store) recover() (*Root, error) {
 	if err := s.checkFormat(); err != nil {
 		return nil, err
 	}
-	stored, err := s.disk.Get(blob.Key(kindRoot, 0))
-	if err != nil {
-		return nil, err
-	}
-	loaded := map[uint64]any{}
-	s.durable = &Root{}
-	if stored != nil {
-		d := decoder{Reader: wire.NewReader(stored), store: s, loaded: loaded}
-		if s.durable = d.root(); d.Err() != nil {
-			return nil, d.Err()
-		}
-	}
-	commits, err := s.readLog(loaded)
+	commits, loaded, err := s.load()
 	if err != nil {
 		return nil, err
 	}
@@ -37,6 +25,24 @@ func (s *Store) recover() (*Root, error) {
 		return nil, err
 	}
 	return s.replay(commits)
+}
+
+// load sets s.durable, and returns the log and the value of each blob that the two refer to.
+func (s *Store) load() (commits []loggedCommit, loaded map[uint64]any, err error) {
+	defer blameData(&err)
+	stored, err := s.disk.Get(blob.Key(kindRoot, 0))
+	if err != nil {
+		return nil, nil, err
+	}
+	s.durable, loaded = &Root{}, map[uint64]any{}
+	if stored != nil {
+		d := decoder{Reader: wire.NewReader(stored), store: s, loaded: loaded}
+		if s.durable = d.root(); d.Err() != nil {
+			return nil, nil, d.Err()
+		}
+	}
+	commits, err = s.readLog(loaded)
+	return commits, loaded, err
 }
 
 // decoder reverses encoder.
@@ -127,7 +133,7 @@ func (d *decoder) table() *Table {
 	}
 	t := d.store.NewTable(nil)
 	d.tables = append(d.tables, t)
-	if t.fills = d.vectors(); d.Err() != nil {
+	if t.fills = d.vectors(1); d.Err() != nil {
 		return t
 	}
 	t.types = (&vector.Batch{Cols: t.fills}).Types()
@@ -137,11 +143,10 @@ func (d *decoder) table() *Table {
 		slots := readList(d, func() int { return d.AtMost(len(t.types)) })
 		return index{IndexSpec{slots, d.Bool()}, d.Bool(), d.tree()}
 	})
+	if d.Err() == nil && !t.isWellFormed() {
+		d.Fail(wire.ErrCorrupt)
+	}
 	return t
-}
-
-func (d *decoder) vectors() []*vector.Vector {
-	return readList(d, func() *vector.Vector { return packed.ReadVector(d.Reader) })
 }
 
 func (d *decoder) chunk() chunk {
@@ -162,9 +167,9 @@ func (d *decoder) chunk() chunk {
 
 func (d *decoder) chunkRows() *chunkRows {
 	return readRecord(d, func(d *decoder, c *chunkRows) *record {
-		c.first, c.end, c.count = d.Int(), d.Int(), d.AtMost(math.MaxInt32)
+		c.first, c.end, c.count = d.Int(), d.Int(), d.AtMost(largestChunk)
 		if d.Bool() {
-			c.plain = &vector.Batch{Cols: d.vectors(), Len: c.count}
+			c.plain = &vector.Batch{Cols: d.vectors(c.count), Len: c.count}
 			return &c.record
 		}
 		for range d.Count() {
@@ -188,6 +193,9 @@ func (d *decoder) tree() *Tree {
 				r.count += int64(p.count)
 				return p
 			})
+			if len(r.pages) == 0 {
+				d.Fail(wire.ErrCorrupt)
+			}
 			return &r.record
 		})
 	})

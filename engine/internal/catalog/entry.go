@@ -52,11 +52,12 @@ type Entry struct {
 type Column struct {
 	Name string
 	// Slot is its position in storage, which dropping other columns does not change.
-	Slot     int
-	Type     vector.Type
-	NotNull  bool       `json:",omitempty"`
-	Default  *expr.Expr `json:",omitempty"`
-	Sequence *Sequence  `json:",omitempty"`
+	Slot          int
+	Type          vector.Type
+	NotNull       bool       `json:",omitempty"`
+	Default       *expr.Expr `json:",omitempty"`
+	DefaultSource Source     `json:",omitzero"`
+	Sequence      *Sequence  `json:",omitempty"`
 }
 
 // Index is an index, with the PRIMARY KEY or UNIQUE constraint that it may serve.
@@ -74,7 +75,13 @@ type Index struct {
 type Check struct {
 	Name      string
 	Condition *expr.Expr
+	Source    Source
+	// Slots has the columns that Source names, under the names that they had then.
+	Slots map[string]int
 }
+
+// Source is an expression as it was written, and the time zone in which it was read.
+type Source struct{ Text, Zone string }
 
 // Binding records what a name in a stored query meant when that was created.
 type Binding struct {

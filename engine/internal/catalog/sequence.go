@@ -74,11 +74,19 @@ func (e *Entry) SequenceProgress() []byte {
 }
 
 func (e *Entry) restoreSequences(progress []byte) {
-	for ; len(progress) >= sequenceRecordSize; progress = progress[sequenceRecordSize:] {
-		at := e.PositionOfSlot(int(binary.LittleEndian.Uint64(progress)))
-		if at >= 0 && e.Columns[at].Sequence != nil {
-			s := e.Columns[at].Sequence
-			s.last, s.used = int64(binary.LittleEndian.Uint64(progress[8:])), true
+	for _, column := range e.Columns {
+		if s := column.Sequence; s != nil {
+			s.last, s.used = LastValue(progress, column.Slot)
 		}
 	}
+}
+
+// LastValue returns the last value that the sequence of a slot had given when progress was encoded.
+func LastValue(progress []byte, slot int) (last int64, used bool) {
+	for ; len(progress) >= sequenceRecordSize; progress = progress[sequenceRecordSize:] {
+		if int(binary.LittleEndian.Uint64(progress)) == slot {
+			return int64(binary.LittleEndian.Uint64(progress[8:])), true
+		}
+	}
+	return 0, false
 }

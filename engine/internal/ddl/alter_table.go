@@ -66,9 +66,10 @@ func (e *Editor) alterColumn(entry *catalog.Entry, action sqlparse.AlterAction) 
 	}
 	switch action.Kind {
 	case sqlparse.SetDefault:
+		column.DefaultSource = e.sourceOf(action.Default)
 		column.Default, err = e.planner(e.resolver()).Default(action.Default.Expr, column.ForPlanner())
 	case sqlparse.DropDefault:
-		column.Default = nil
+		column.Default, column.DefaultSource = nil, catalog.Source{}
 	case sqlparse.SetNotNull:
 		column.NotNull = true
 	case sqlparse.DropNotNull:

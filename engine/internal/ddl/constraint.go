@@ -78,7 +78,13 @@ func (e *Editor) addCheck(entry *catalog.Entry, constraint sqlparse.Constraint) 
 	if err != nil {
 		return err
 	}
-	check := catalog.Check{Name: constraint.Name}
+	check := catalog.Check{Name: constraint.Name, Source: e.sourceOf(constraint.Check), Slots: map[string]int{}}
+	sqlparse.Walk(constraint.Check.Expr, func(part sqlparse.Expr) bool {
+		if ref, ok := part.(*sqlparse.ColumnRef); ok && entry.Position(ref.Name) >= 0 {
+			check.Slots[ref.Name] = entry.Columns[entry.Position(ref.Name)].Slot
+		}
+		return true
+	})
 	check.Condition = expr.Remap(condition, func(position int) int { return entry.Columns[position].Slot })
 	if check.Name == "" {
 		base := entry.Name
@@ -89,6 +95,10 @@ func (e *Editor) addCheck(entry *catalog.Entry, constraint sqlparse.Constraint) 
 	}
 	entry.Checks = append(entry.Checks, check)
 	return nil
+}
+
+func (e *Editor) sourceOf(source *sqlparse.SourceExpr) catalog.Source {
+	return catalog.Source{Text: source.Text, Zone: e.Settings.ZoneName}
 }
 
 func (e *Editor) createIndex(node *sqlparse.CreateIndex) error {

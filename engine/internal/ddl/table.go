@@ -86,6 +86,7 @@ func (e *Editor) addColumn(entry *catalog.Entry, definition *sqlparse.ColumnDef,
 	}
 	column := catalog.Column{Name: definition.Name, Slot: slot, Type: columnType, NotNull: definition.NotNull}
 	if definition.Default != nil {
+		column.DefaultSource = e.sourceOf(definition.Default)
 		if column.Default, err = e.planner(e.resolver()).Default(definition.Default.Expr, column.ForPlanner()); err != nil {
 			return err
 		}

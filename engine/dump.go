@@ -1,0 +1,19 @@
+package engine
+
+import (
+	"context"
+	"io"
+
+	"github.com/deltaloom/deltaloom/engine/internal/dump"
+)
+
+// Dump writes SQL, in PostgreSQL's dialect, that recreates the database as of the
+// latest commit. Dynamic tables are written as definitions, and built when it is run.
+func (db *DB) Dump(ctx context.Context, out io.Writer) error {
+	return db.maintain(ctx, func(ctx context.Context) error {
+		if out == nil {
+			return errNil("the writer")
+		}
+		return dump.Write(ctx, db.shared.Visible(), db.shared.Functions, out)
+	})
+}
