@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/signal"
-	"path/filepath"
 
 	"github.com/spf13/pflag"
 
@@ -41,24 +41,12 @@ func (m maintenance) start(ctx context.Context, args []string, c console) error 
 		return usageErrorf("write deltaloom %s", m.synopsis)
 	}
 	// Opening would create a database, and a mistyped name would then look like a success.
-	if _, err := os.Stat(filepath.Join(flags.Arg(0), "LOCK")); err != nil {
-		entries, _ := os.ReadDir(flags.Arg(0))
-		if !hasManifest(entries) {
-			return fmt.Errorf("there is no database in %q", flags.Arg(0))
-		}
+	if manifests, _ := fs.Glob(os.DirFS(flags.Arg(0)), "MANIFEST-*"); len(manifests) == 0 {
+		return fmt.Errorf("there is no database in %q", flags.Arg(0))
 	}
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	defer stop()
 	return m.run(ctx, flags.Args())
-}
-
-func hasManifest(entries []os.DirEntry) bool {
-	for _, entry := range entries {
-		if matched, _ := filepath.Match("MANIFEST-*", entry.Name()); matched {
-			return true
-		}
-	}
-	return false
 }
 
 // withDatabase runs work with refreshes suspended, so that looking at a database changes nothing in it.

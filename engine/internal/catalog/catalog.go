@@ -119,6 +119,9 @@ func (c *Catalog) InSchema(schema string) []*Entry {
 	return slices.DeleteFunc(slices.Clone(c.Entries()), func(e *Entry) bool { return e.Schema != schema })
 }
 
+// Schemas lists the schemas that users have created or kept. Callers must not change the list.
+func (c *Catalog) Schemas() []string { return c.header.Schemas }
+
 // HasSchema reports whether a schema exists.
 func (c *Catalog) HasSchema(name string) bool {
 	return name == SystemSchema || slices.Contains(c.header.Schemas, name)
