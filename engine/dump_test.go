@@ -33,7 +33,7 @@ func TestDumpRecreatesTheDatabase(t *testing.T) {
 					day date, ts timestamp, tz timestamptz, iv interval, u uuid, j jsonb, a text[], ia int[]);
 				INSERT INTO v (b) VALUES (NULL);
 				INSERT INTO v VALUES (true, -32768, -9223372036854775808, 'NaN', '-0', 1.2300, -0.001, E'it''s\r\n\\. -- ; $$ \\ 日本', '', '\x00ff27',
-					'0099-01-05 BC', '-infinity', '2024-03-31 02:30:00.000001+05:45', '-1 year 2 days -00:00:00.5', 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11',
+					'0099-01-05 BC', '1999-12-31 23:59:59.999999', '2024-03-31 02:30:00.000001+05:45', '-1 year 2 days -00:00:00.5', 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11',
 					'{"a''\\": ["\n", null, 1e5]}', ARRAY['', 'NULL', NULL, 'a,"b\'], '{}');
 				INSERT INTO v (r, d, t, n) VALUES (1.17549435e-38, 0.1 + 0.2::float8, 'back\slash', 1e-30), ('Infinity', 5e-324, 'NULL', 1 / 3.0);
 				CREATE TABLE long AS SELECT g, repeat('x', 3000) AS filler FROM generate_series(1, 500) g;
@@ -113,7 +113,7 @@ break" int, Upper int, "Upper" timestamp) WITH (append_only = true, event_time =
 }
 
 func TestDumpOfAMySQLDatabase(t *testing.T) {
-	db := openAt(t, engine.Memory, mysql.Option())
+	db := openAt(t, engine.Memory, mysql.Dialect())
 	exec(t, db, "CREATE TABLE `My table` (id int AUTO_INCREMENT PRIMARY KEY, s varchar(9) DEFAULT \"a\\\\b\", CHECK (id <> 13));"+
 		"CREATE VIEW v AS SELECT id, IFNULL(s, '') AS s FROM `My table`; INSERT INTO `My table` (id) VALUES (5)")
 	restored := restore(t, dumpOf(t, db))

@@ -6,6 +6,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2"
 
 	"github.com/deltaloom/deltaloom/internal/keys"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/state/internal/blob"
 	"github.com/deltaloom/deltaloom/state/internal/packed"
@@ -21,7 +22,7 @@ func (s *Store) recover() (*Root, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.disk.SweepOrphans(func(id uint64) bool { return loaded[id] != nil }); err != nil {
+	if err := s.disk.SweepOrphans(func(id uint64) bool { return loaded[id] != nil || s.hasLostRuns }); err != nil {
 		return nil, err
 	}
 	return s.replay(commits)
@@ -78,6 +79,12 @@ func readRecord[T any](d *decoder, decode func(*decoder, *T) *record) *T {
 		inner := decoder{Reader: wire.NewReader(encoded), store: d.store, loaded: d.loaded}
 		inner.Fail(err)
 		decode(&inner, value).handle = handle
+		if r, ok := any(value).(*run); ok && sqlerr.CodeOf(err) == sqlerr.DataCorrupted {
+			// Indexes and operator state can be rebuilt, so the database must open.
+			r.standInForDamage()
+			d.store.hasLostRuns = true
+			return value
+		}
 		d.Fail(inner.Err())
 		return value
 	})
@@ -186,20 +193,22 @@ func (d *decoder) chunkRows() *chunkRows {
 func (d *decoder) tree() *Tree {
 	t := &Tree{store: d.store, merge: Merge(d.AtMost(int(Keep)))}
 	t.types = readList(d, func() vector.Type { return packed.ReadType(d.Reader) })
-	t.runs = readList(d, func() *run {
-		return readRecord(d, func(d *decoder, r *run) *record {
-			r.pages = readList(d, func() *page {
-				p := &page{handle: d.blob(decodePage), first: d.key(), last: d.key(), count: d.AtMost(math.MaxInt32), hasZeros: d.Bool()}
-				r.count += int64(p.count)
-				return p
-			})
-			if len(r.pages) == 0 {
-				d.Fail(wire.ErrCorrupt)
-			}
-			return &r.record
-		})
-	})
+	t.runs = readList(d, d.run)
 	return t
+}
+
+func (d *decoder) run() *run {
+	return readRecord(d, func(d *decoder, r *run) *record {
+		r.pages = readList(d, func() *page {
+			p := &page{handle: d.blob(decodePage), first: d.key(), last: d.key(), count: d.AtMost(math.MaxInt32), hasZeros: d.Bool()}
+			r.count += int64(p.count)
+			return p
+		})
+		if len(r.pages) == 0 {
+			d.Fail(wire.ErrCorrupt)
+		}
+		return &r.record
+	})
 }
 
 func (d *decoder) key() keys.Key { return keys.Key{Head: d.Uint(), Tail: d.Bytes()} }

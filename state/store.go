@@ -47,6 +47,8 @@ type Store struct {
 	// durable keeps the blobs of the stored checkpoint from being deleted.
 	durable *Root
 	log     commitLog
+	// hasLostRuns is set if a list of pages could not be read, so that any blob may be in use.
+	hasLostRuns bool
 }
 
 // Open opens or creates the database in dir, and returns its newest committed root.

@@ -1,8 +1,11 @@
 package state
 
 import (
+	"bytes"
+	"math"
 	"runtime"
 
+	"github.com/deltaloom/deltaloom/internal/keys"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/state/internal/packed"
 	"github.com/deltaloom/deltaloom/state/internal/wire"
@@ -39,6 +42,13 @@ func (t *Table) isWellFormed() bool {
 		end, live = c.end, live+int64(c.live())
 	}
 	return live == t.Rows()
+}
+
+// standInForDamage gives a run whose record cannot be read one page that covers
+// every key. That page is the record, so each use of the run fails as reading it did.
+func (r *run) standInForDamage() {
+	last := keys.Key{Head: math.MaxUint64, Tail: bytes.Repeat([]byte{0xFF}, 64)}
+	r.pages, r.count = []*page{{last: last, count: 1, handle: r.record.handle}}, 1
 }
 
 // blameData, when deferred, reports a failed bounds check as damage. Offsets

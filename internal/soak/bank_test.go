@@ -159,7 +159,7 @@ type errWrongAnswer struct{ error }
 func (b bank) compare(db *engine.DB) error {
 	session := db.Session()
 	defer func() { _ = session.Close() }()
-	if _, err := session.Exec(context.Background(), "SET timezone = UTC"); err != nil {
+	if _, err := session.Exec(context.Background(), "SET enable_query_rewrite = off"); err != nil {
 		return err
 	}
 	matches := func(sql string, want []string) error {

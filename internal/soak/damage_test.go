@@ -109,7 +109,7 @@ func survey(t *testing.T, sizes sizes, disk vfs.FS, state bank, how string) stri
 
 // Each part holds a text that no other does, which tells where on the disk it is.
 func TestDamagedPartsAreNamedAndRebuilt(t *testing.T) {
-	sizes, disk := sizes{memory: 1 << 20}, vfs.NewCrashableMem()
+	sizes, disk := sizes{memory: 64 << 20}, vfs.NewCrashableMem()
 	sizes.ChunkRows = 500
 	db, err := sizes.open(disk, "db")
 	require.NoError(t, err)
@@ -134,8 +134,10 @@ func TestDamagedPartsAreNamedAndRebuilt(t *testing.T) {
 			names, err := damaged.List("db")
 			require.NoError(t, err)
 			for _, name := range names {
-				if content := string(readFile(t, damaged, "db/"+name)); strings.HasSuffix(name, ".blob") {
-					writeFile(t, damaged, "db/"+name, []byte(strings.ReplaceAll(content, part.mark, "?"+part.mark[1:])))
+				if pieces := strings.Split(string(readFile(t, damaged, "db/"+name)), part.mark); strings.HasSuffix(name, ".blob") && len(pieces) > 1 {
+					middle := len(pieces) / 2
+					spoilt := strings.Join(pieces[:middle], part.mark) + "?" + part.mark[1:] + strings.Join(pieces[middle:], part.mark)
+					writeFile(t, damaged, "db/"+name, []byte(spoilt))
 				}
 			}
 			db, err := sizes.open(damaged, "db", engine.WithRefreshSuspended())

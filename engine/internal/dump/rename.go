@@ -29,8 +29,12 @@ func applyRenames(text string, renames []rename) string {
 	at, skipUntil := sqlerr.Pos{Line: 1, Column: 1}, 0
 	for offset, character := range text {
 		if replacement, ok := replacements[at]; ok {
-			out.WriteString(" " + replacement + " ")
-			skipUntil = offset + len(qualifiedName.FindString(text[offset:]))
+			old := qualifiedName.FindString(text[offset:])
+			if skipUntil = offset + len(old); strings.Contains(old, `"`) {
+				// A quoted name may touch the words around it.
+				replacement = " " + replacement + " "
+			}
+			out.WriteString(replacement)
 		}
 		if offset >= skipUntil {
 			out.WriteString(text[offset : offset+utf8.RuneLen(character)])

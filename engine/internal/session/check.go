@@ -79,7 +79,7 @@ func (s *Session) checkResult(ctx context.Context, entry *catalog.Entry) ([]Find
 	finding := func(part ddl.Part, format string, args ...any) ([]Finding, error) {
 		return []Finding{{ddl.Damage{Entry: entry, Part: part}, fmt.Sprintf(format, args...)}}, nil
 	}
-	if false {
+	if entry.Dynamic.Plan.HasDimensionJoin() {
 		return finding("", "a dimension join keeps matches that its query would no longer make")
 	}
 	var out Output

@@ -162,7 +162,7 @@ func (x *execution) verify(node *sqlparse.Verify) error {
 	}
 	env := &expr.Env{Now: x.env.Now, Zone: program.Zone, Functions: x.db.Functions}
 	context := x.db.NewContext(x.ctx, x.tx.Snapshot, x.settings, env)
-	if object := x.tx.Root.Object(entry.ID); object.Derived != nil && !entry.Dynamic.IsAlwaysFresh() {
+	if object := x.tx.Root.Object(entry.ID); object.Derived != nil && (x.db.Suspended || !entry.Dynamic.IsAlwaysFresh()) {
 		env.Now = refresh.ProgressOf(object).Now
 		current := context.Source
 		context.Source = func(id uint64) (operators.Source, error) {

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -58,8 +59,8 @@ func Open(fs vfs.FS, dir string, lock *pebble.Lock, memory int64) (*Disk, error)
 		dir: dir, cache: cache{capacity: max(memory-3*memtable, memory/2)},
 		queue: make(chan *Handle, queuedWrites), closed: make(chan struct{}),
 	}
-	d.fs = &failsafeFS{FS: paddedFS{orderedFS{fs}}, spare: vfs.NewMem(), closing: d.closed}
-	options := pebbleOptions(d.fs, lock, memtable)
+	d.fs = &failsafeFS{FS: paddedFS{orderedFS{fs}}, spare: vfs.NewMem()}
+	options := d.pebbleOptions(lock, memtable)
 	// Without its marker a store looks new, and Pebble would delete its files.
 	options.ErrorIfNotExists = slices.ContainsFunc(names, isTable)
 	if d.db, err = pebble.Open(dir, options); err != nil {
@@ -77,7 +78,8 @@ func describe(err error) error {
 	switch {
 	case err == nil || sqlerr.CodeOf(err) != "" || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded):
 		return err
-	case pebble.IsCorruptionError(err), errors.Is(err, pebble.ErrDBDoesNotExist), errors.Is(err, os.ErrNotExist):
+	case pebble.IsCorruptionError(err), errors.Is(err, pebble.ErrDBDoesNotExist), errors.Is(err, os.ErrNotExist),
+		strings.Contains(err.Error(), "object size mismatch"):
 		return sqlerr.New(sqlerr.DataCorrupted, "stored data is damaged: %w", err)
 	case errors.Is(err, syscall.ENOSPC):
 		return sqlerr.New(sqlerr.DiskFull, "the disk is full: %w", err)

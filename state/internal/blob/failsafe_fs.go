@@ -19,8 +19,7 @@ type failsafeFS struct {
 	vfs.FS
 	first atomic.Pointer[error]
 	// spare holds the files that are created after the failure.
-	spare   *vfs.MemFS
-	closing <-chan struct{}
+	spare *vfs.MemFS
 }
 
 func (f *failsafeFS) Unwrap() vfs.FS { return f.FS }
@@ -51,11 +50,6 @@ func (f *failsafeFS) Create(name string, category vfs.DiskWriteCategory) (vfs.Fi
 		return err
 	}) {
 		return &failsafeFile{File: file, fs: f, name: name}, nil
-	}
-	if isTable(name) && category != "pebble-memtable-flush" {
-		// A compaction would fill memory if it went on, and spin if it failed.
-		<-f.closing
-		return nil, f.failure()
 	}
 	return f.spare.Create(f.PathBase(name), category)
 }

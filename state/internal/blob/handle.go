@@ -183,6 +183,9 @@ func (h *Handle) Load() (Content, error) {
 	if err != nil {
 		return nil, err
 	}
+	if h.decode == nil {
+		return nil, sqlerr.New(sqlerr.DataCorrupted, "stored record %d was damaged when the database was opened", h.ID())
+	}
 	content, err := h.decode(encoded)
 	if err != nil {
 		return nil, err

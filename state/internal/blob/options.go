@@ -5,21 +5,29 @@ import (
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
-	"github.com/cockroachdb/pebble/v2/vfs"
 
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
 
-func pebbleOptions(fs vfs.FS, lock *pebble.Lock, memtable int64) *pebble.Options {
+// rewriteAge is how old a value file must be before it is rewritten for its garbage.
+var rewriteAge = 10 * time.Second
+
+func (d *Disk) pebbleOptions(lock *pebble.Lock, memtable int64) *pebble.Options {
+	fs := &checkedFS{FS: d.fs}
+	compactions := &scheduler{ConcurrencyLimitScheduler: pebble.NewConcurrencyLimitSchedulerWithNoPeriodicGrantingForTest(), disk: d}
 	options := &pebble.Options{
 		FS:     fs,
 		Lock:   lock,
 		Logger: quietLogger{},
 		EventListener: &pebble.EventListener{
 			// The default exits. Without it the read returns an error.
-			DataCorruption: func(pebble.DataCorruptionInfo) {},
-			// Pebble retries at once, and would spin on a file that stays unreadable.
-			BackgroundError: func(error) { time.Sleep(10 * time.Millisecond) },
+			DataCorruption:       func(pebble.DataCorruptionInfo) {},
+			BlobFileRewriteBegin: fs.noteRewrite,
+			BackgroundError: func(error) {
+				compactions.failed.Store(true)
+				// Reading statistics is retried at once too, with no scheduler to ask.
+				time.Sleep(10 * time.Millisecond)
+			},
 		},
 		Cleaner:                     noRecycling{},
 		FormatMajorVersion:          pebble.FormatValueSeparation,
@@ -30,12 +38,13 @@ func pebbleOptions(fs vfs.FS, lock *pebble.Lock, memtable int64) *pebble.Options
 		// A damaged table cannot be compacted, and writers must not wait for that forever.
 		L0StopWritesThreshold: math.MaxInt32,
 	}
+	options.Experimental.CompactionScheduler = compactions
 	// Values are packed already, and separating them keeps compactions from copying them.
 	options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
 	options.Experimental.ValueSeparationPolicy = func() pebble.ValueSeparationPolicy {
 		return pebble.ValueSeparationPolicy{
 			Enabled: true, MinimumSize: 1024, MaxBlobReferenceDepth: 100,
-			RewriteMinimumAge: 10 * time.Second, TargetGarbageRatio: 0.3,
+			RewriteMinimumAge: rewriteAge, TargetGarbageRatio: 0.3,
 		}
 	}
 	return options

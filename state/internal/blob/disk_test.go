@@ -1,0 +1,81 @@
+package blob
+
+import (
+	"bytes"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"github.com/stretchr/testify/require"
+
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+)
+
+func openDisk(t *testing.T, dir string) *Disk {
+	d, err := Open(vfs.Default, dir, nil, 1<<20)
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, d.Close()) })
+	return d
+}
+
+func filesOf(t *testing.T, dir, pattern string) []string {
+	names, err := filepath.Glob(filepath.Join(dir, pattern))
+	require.NoError(t, err)
+	return names
+}
+
+func TestOldLogsAreDeleted(t *testing.T) {
+	dir := t.TempDir()
+	d := openDisk(t, dir)
+	for range 3 {
+		_, err := d.put([]byte("value"))
+		require.NoError(t, err)
+		require.NoError(t, d.db.Flush())
+	}
+	require.NoError(t, d.Close())
+	require.Len(t, filesOf(t, dir, "*.log"), 1)
+}
+
+// Pebble rewrites a value file once most of it is dead.
+func TestRewritingAValueFile(t *testing.T) {
+	defer func(age time.Duration) { rewriteAge = age }(rewriteAge)
+	rewriteAge = time.Nanosecond
+	for _, isDamaged := range []bool{false, true} {
+		dir, value := t.TempDir(), bytes.Repeat([]byte{'v'}, 5000)
+		d := openDisk(t, dir)
+		for range 20 {
+			_, err := d.put(value)
+			require.NoError(t, err)
+		}
+		require.NoError(t, d.Close())
+		path := filesOf(t, dir, "*.blob")[0]
+		if isDamaged {
+			content, err := os.ReadFile(path)
+			require.NoError(t, err)
+			content[100]++
+			require.NoError(t, os.WriteFile(path, content, 0o600))
+		}
+
+		d = openDisk(t, dir)
+		require.NoError(t, d.db.DeleteRange(Key(kindBlob, 3), Key(kindBlob, 99), pebble.Sync))
+		require.NoError(t, d.db.Compact(t.Context(), []byte{0}, []byte{0xff}, false))
+		require.Eventually(t, func() bool {
+			require.NoError(t, d.db.Set([]byte("z"), nil, pebble.NoSync))
+			require.NoError(t, d.db.Flush())
+			rewrites := d.db.Metrics().Compact
+			return rewrites.BlobFileRewriteCount > 0
+		}, time.Minute, 200*time.Millisecond)
+
+		stored, err := d.Get(Key(kindBlob, 2))
+		require.NoError(t, err)
+		require.Equal(t, value, stored)
+		_, err = d.Get(Key(kindBlob, 1))
+		require.Equal(t, isDamaged, sqlerr.CodeOf(err) == sqlerr.DataCorrupted, err)
+		require.NoError(t, d.Close())
+		_, err = os.Stat(path)
+		require.Equal(t, isDamaged, err == nil, "only a sound file is replaced")
+	}
+}
