@@ -1,0 +1,1 @@
+select day, count(*) as taps from {{ ref('tap_days') }} group by day

@@ -1,0 +1,1 @@
+select driver_id, city, changed_at from {{ source('app', 'drivers') }}

@@ -1,0 +1,1 @@
+select tap_id, tapped_at from {{ source('app', 'taps') }}

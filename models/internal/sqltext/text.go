@@ -1,0 +1,149 @@
+package sqltext
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+)
+
+// Text is SQL that remembers where its parts were written.
+type Text struct {
+	sql   string
+	spans []span
+}
+
+// span gives the origin of the text from offset to the next span.
+type span struct {
+	offset int
+	origin Place
+	// verbatim is set if the text stands in the file as it is, rather than being produced at origin.
+	verbatim bool
+}
+
+func (t Text) String() string { return t.sql }
+
+// Builder puts a Text together.
+type Builder struct {
+	sql   strings.Builder
+	spans []span
+}
+
+// Mark gives the origin of what is written next.
+func (b *Builder) Mark(origin Place, verbatim bool) {
+	b.spans = append(b.spans, span{b.sql.Len(), origin, verbatim})
+}
+
+func (b *Builder) Write(p []byte) (int, error) { return b.sql.Write(p) }
+
+// Add appends each part. One that is no Text has no origin, and is printed.
+func (b *Builder) Add(parts ...any) {
+	for _, part := range parts {
+		b.Mark(Place{}, false)
+		if text, ok := part.(Text); ok {
+			for _, s := range text.spans {
+				b.spans = append(b.spans, span{b.sql.Len() + s.offset, s.origin, s.verbatim})
+			}
+		}
+		fmt.Fprint(&b.sql, part)
+	}
+}
+
+// Text returns what has been written.
+func (b *Builder) Text() Text { return Text{b.sql.String(), b.spans} }
+
+// At returns SQL that was produced at a place.
+func At(origin Place, sql string) Text { return Text{sql, []span{{origin: origin}}} }
+
+// Concat joins parts as Builder.Add does.
+func Concat(parts ...any) Text {
+	var b Builder
+	b.Add(parts...)
+	return b.Text()
+}
+
+// Join puts a separator between parts.
+func Join[T any](parts []T, separator string) Text {
+	var b Builder
+	for i, part := range parts {
+		if i > 0 {
+			b.Add(separator)
+		}
+		b.Add(part)
+	}
+	return b.Text()
+}
+
+// Slice returns the bytes from start to end.
+func (t Text) Slice(start, end int) Text {
+	first := t.spanAt(start)
+	cut := Text{t.sql[start:end], []span{{0, t.placeAt(start), first.verbatim}}}
+	for _, s := range t.spans {
+		if s.offset > start && s.offset < end {
+			cut.spans = append(cut.spans, span{s.offset - start, s.origin, s.verbatim})
+		}
+	}
+	return cut
+}
+
+// lexeme matches a comment, a quoted string or name, or any other character but white space.
+var lexeme = regexp.MustCompile(`(?s)--[^\n]*|/\*.*?\*/|\b[eE]'(?:[^'\\]|\\.)*'|'[^']*'|"[^"]*"|\$\$.*?\$\$|\S`)
+
+// Trim drops white space at the start, and semicolons and comments at the end
+// too, so that the text can stand inside a statement.
+func (t Text) Trim() Text {
+	found := lexeme.FindAllStringIndex(t.sql, -1)
+	for i := len(found) - 1; i >= 0; i-- {
+		last := t.sql[found[i][0]:found[i][1]]
+		if last != ";" && !strings.HasPrefix(last, "--") && !strings.HasPrefix(last, "/*") {
+			return t.Slice(found[0][0], found[i][1])
+		}
+	}
+	return Text{}
+}
+
+// IsEmpty reports whether there is no text.
+func (t Text) IsEmpty() bool { return t.sql == "" }
+
+func (t Text) spanAt(offset int) (found span) {
+	for _, s := range t.spans {
+		if s.offset <= offset {
+			found = s
+		}
+	}
+	return found
+}
+
+func (t Text) placeAt(offset int) Place {
+	s := t.spanAt(offset)
+	if s.verbatim {
+		return s.origin.After(t.sql[s.offset:offset])
+	}
+	return s.origin
+}
+
+// Locate replaces the position that a SQL error has in the text with the place where that was written.
+func (t Text) Locate(err error) error {
+	cause, ok := errors.AsType[*sqlerr.Error](err)
+	if !ok || cause.Line == 0 {
+		return err
+	}
+	offset := 0
+	for line, column := 1, 1; offset < len(t.sql) && (line < cause.Line || column < cause.Column); {
+		r, size := utf8.DecodeRuneInString(t.sql[offset:])
+		offset += size
+		if column++; r == '\n' {
+			line, column = line+1, 1
+		}
+	}
+	bare := *cause
+	bare.Line, bare.Column = 0, 0
+	// SQL that is cut short fails at the generated text that follows it.
+	for cause.Code == sqlerr.SyntaxError && offset > 0 && t.spanAt(offset).origin.File == "" {
+		offset--
+	}
+	return t.placeAt(offset).Wrap(&bare)
+}
