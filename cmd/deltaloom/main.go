@@ -17,6 +17,8 @@ const usage = `Deltaloom keeps the results of SQL queries up to date as their ta
 Usage:
   deltaloom DIR [options]   run SQL on the database in DIR
   deltaloom demo            maintain a join and an aggregate over a stream of orders
+  deltaloom run DIR         build a dbt project or entity features; see run --help
+  deltaloom compile DIR     print the SQL of such a project
   deltaloom backup DIR DEST copy the database, even while it is being written to
   deltaloom check DIR       look for damage, and with --repair rebuild what can be
   deltaloom dump DIR        print SQL that recreates the database
@@ -48,10 +50,10 @@ type console struct {
 // A command runs with the arguments that follow its name.
 type command func(ctx context.Context, args []string, c console) error
 
-var commands = map[string]command{"demo": runDemo, "backup": runBackup, "check": runCheck, "dump": runDump}
+var commands = map[string]command{"demo": runDemo, "run": runProject, "compile": compileProject, "backup": runBackup, "check": runCheck, "dump": runDump}
 
 // reservedCommands are never taken for the name of a directory.
-var reservedCommands = []string{"run", "compile", "serve", "export"}
+var reservedCommands = []string{"serve", "export"}
 
 // usageError is a mistake in the command line.
 type usageError struct{ error }

@@ -193,7 +193,7 @@ func (d *delimited) appendRow(cols []*vector.Vector, records *scanner, clean boo
 }
 
 func (d *delimited) isNull(f field, column int) bool {
-	if view(f.text) == d.layout.null && (f.literal && d.forceNull[column] || !f.literal && !d.forceNotNull[column]) {
+	if view(f.text) == d.layout.null && (f.literal && d.forceNull[column] || !f.literal && !d.forceNotNull[column]) || d.isNullWord(f) {
 		return true
 	}
 	// No value of such a type is blank, so quotes or spaces cannot have been meant to tell it from NULL.
@@ -213,7 +213,7 @@ func (d *delimited) survey(c chunk, surveys []survey) (rows int64) {
 			continue
 		}
 		for i, f := range records.fields {
-			if column := d.columnOf[i]; column >= 0 && surveys[column].possible != 0 && (view(f.text) != d.layout.null || f.literal) {
+			if column := d.columnOf[i]; column >= 0 && surveys[column].possible != 0 && (view(f.text) != d.layout.null || f.literal) && !d.isNullWord(f) {
 				surveys[column].add(view(f.text), records.start)
 			}
 		}

@@ -49,6 +49,7 @@ type File struct {
 	out  io.Writer
 
 	rejected *rejects
+	nullWord bool
 }
 
 // Copy returns the file of a COPY. in stands for STDIN and out for STDOUT, and either may be nil.
@@ -91,7 +92,7 @@ func (f *File) configure(purpose use, format string, given []sqlparse.Option) (e
 // Name is what messages call the file.
 func (f *File) Name() string {
 	switch {
-	case f.in != nil:
+	case f.in != nil && f.path == "":
 		return "STDIN"
 	case f.out != nil:
 		return "STDOUT"

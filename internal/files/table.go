@@ -24,6 +24,8 @@ type Table struct {
 	Rows int64
 	// headings are the columns' names as the file has them.
 	headings []string
+	// typeOf, if set, can override what is inferred for a column.
+	typeOf func(column string) (vector.Type, bool)
 }
 
 // Describe works out the columns of a call of read_csv or its kin. It reads all of
@@ -60,6 +62,11 @@ func (t *Table) inferColumns(headings []string, surveys []survey, delimiter byte
 	spelling := t.spellingOf(surveys, delimiter)
 	for i, name := range t.columnNames(headings) {
 		column, err := surveys[i].column(spelling)
+		if t.typeOf != nil {
+			if declared, ok := t.typeOf(name); ok {
+				column.Type, err = declared, nil
+			}
+		}
 		if err != nil {
 			return t.locate(fault{line: surveys[i].unorderedLine, column: name, err: err})
 		}

@@ -169,7 +169,7 @@ func (x *execution) enter(writes bool) error {
 	} else {
 		x.tx = &x.block.tx
 	}
-	x.env = expr.Env{Now: x.tx.Now, Zone: x.settings.Zone, Functions: x.db.Functions}
+	x.env = expr.Env{Now: x.settings.Now(x.tx.Now), Zone: x.settings.Zone, Functions: x.db.Functions}
 	if writes {
 		if x.block != nil && x.block.readOnly {
 			return sqlerr.New(sqlerr.ReadOnlyTransaction, "cannot execute %s in a read-only transaction", x.out.Command)

@@ -32,6 +32,8 @@ type Settings struct {
 	// QueryRewrite lets dynamic tables answer the aggregates of queries that do not name them.
 	QueryRewrite bool
 
+	// endTime is nil unless now() is pinned.
+	endTime         *time.Time
 	applicationName string
 	messageLevel    string
 }
@@ -103,6 +105,7 @@ var known = map[string]setting{
 			return nil
 		},
 	},
+	"end_time": {show: showEndTime, set: setEndTime},
 	"application_name": {
 		show: func(s *Settings) string { return s.applicationName },
 		set: func(s *Settings, value string) error {

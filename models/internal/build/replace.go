@@ -1,10 +1,12 @@
 package build
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
 	"github.com/deltaloom/deltaloom/engine"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/models/internal/sqltext"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
@@ -82,7 +84,11 @@ func (tx *Tx) Detached(r Relation, change func() error) error {
 }
 
 func (tx *Tx) drop(r Relation, kind Kind) error {
-	return tx.Exec("DROP ", strings.ToUpper(string(kind)), " ", r)
+	err := tx.Exec("DROP ", strings.ToUpper(string(kind)), " ", r)
+	if cause, ok := errors.AsType[*engine.Error](err); ok && cause.Code == sqlerr.DependentObjectsExist {
+		return sqlerr.WithHint(cause, "a run drops only what runs have built, so drop those first")
+	}
+	return err
 }
 
 // recreate drops r, if it exists, and runs create.

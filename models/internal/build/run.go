@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/deltaloom/deltaloom/engine"
-	"github.com/deltaloom/deltaloom/models/internal/sqltext"
 )
 
 // Options are those of package models.
@@ -122,9 +121,7 @@ func (r *Run) step(begin func(context.Context) (*engine.Tx, error), batch string
 func (r *Run) finish(tx *Tx, err error) error {
 	step := tx.Step
 	if err != nil {
-		if _, placed := errors.AsType[*sqltext.Error](err); !placed {
-			err = r.node.Place.Wrap(err)
-		}
+		err = r.node.Place.Wrap(err)
 		step.Action, step.Rows, step.Drift, step.Err, tx.warnings = "failed", 0, nil, err, nil
 		r.errs = append(r.errs, fmt.Errorf("%s: %w", step.Name+step.batchSuffix(), err))
 	}

@@ -17,7 +17,7 @@ type Tx struct {
 	Context context.Context
 	Engine  *engine.Tx
 	Step    *Step
-	// Warnings come before the step's result.
+
 	warnings []string
 }
 
@@ -38,6 +38,9 @@ func (tx *Tx) Exec(parts ...any) error {
 func (tx *Tx) Count(parts ...any) (int64, error) {
 	text := sqltext.Concat(parts...)
 	result, err := tx.Engine.Exec(tx.Context, text.String())
+	for _, warning := range result.Warnings {
+		tx.Warnf("%s", warning)
+	}
 	return result.RowsAffected, text.Locate(err)
 }
 

@@ -64,7 +64,7 @@ func (i *incrementalModel) validate(tx *build.Tx, rebuild func(*build.Tx) error)
 	if err != nil {
 		return err
 	}
-	key, _ := find(columns, i.config.get("unique_key")) // A key that the old table lacks pairs no rows.
+	key, _ := find(columns, i.strategy.key.Or(i.config.get("unique_key")).Or(i.strategy.eventTime)) // A key that the old table lacks pairs no rows.
 	return tx.Validate(i.relation, key, func() error { return rebuild(tx) })
 }
 

@@ -130,6 +130,11 @@ func (m *model) render(s *scope) (r rendered, err error) {
 		if r.query.IsEmpty() {
 			return r, m.node.Place.Errorf("the model has no query")
 		}
+		if s.reading == nil {
+			if err := r.query.CheckQuery(); err != nil {
+				return r, err
+			}
+		}
 	}
 	if r.before, err = s.hooks(m.config.all("pre_hook")); err != nil {
 		return r, err

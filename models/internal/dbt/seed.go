@@ -4,21 +4,25 @@ import (
 	"strings"
 
 	"github.com/deltaloom/deltaloom/models/internal/build"
-	"github.com/deltaloom/deltaloom/models/internal/seed"
 	"github.com/deltaloom/deltaloom/models/internal/sqltext"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
 type seedModel struct {
 	*model
-	format seed.Format
+	options []sqlparse.Option
+	types   []declaredType
 }
 
 func linkSeed(m *model) {
-	s := &seedModel{m, seed.Format{Types: m.config.get("column_types").Entries(), KeepCase: m.config.get("quote_columns").Bool(false)}}
-	for _, name := range strings.Fields("delimiter encoding date_order decimal_separator") {
+	s := &seedModel{model: m, types: declaredTypes(m.config.get("column_types"))}
+	s.options = []sqlparse.Option{{Name: "skip_blank_rows", Value: "true"}}
+	if m.config.get("quote_columns").Bool(false) {
+		s.options = append(s.options, sqlparse.Option{Name: "keep_names", Value: "true"})
+	}
+	for _, name := range strings.Fields(readerKeys) {
 		if value := m.config.get(name); value.IsSet() {
-			s.format.Options = append(s.format.Options, sqlparse.Option{Name: name, Value: value.Text()})
+			s.options = append(s.options, sqlparse.Option{Name: name, Value: value.Text()})
 		}
 	}
 	m.node.Run, m.node.Compile = s.run, s.compile
@@ -26,22 +30,19 @@ func linkSeed(m *model) {
 
 func (s *seedModel) run(r *build.Run) error {
 	return r.Write("", func(tx *build.Tx) error {
-		file, err := seed.Read(s.project.fsys, s.node.Place.File, s.format)
+		file, err := s.read(tx)
 		if err != nil {
 			return err
-		}
-		for _, warning := range file.Warnings {
-			tx.Warnf("%s", warning)
 		}
 		return s.withHooks(tx, s.scope(false), func(sqltext.Text) error { return s.load(tx, file) })
 	})
 }
 
-func (s *seedModel) load(tx *build.Tx, file *seed.Table) error {
-	if err := tx.Exec("CREATE TEMP TABLE ", stage, " (", file.Columns.Definitions(), ")"); err != nil {
+func (s *seedModel) load(tx *build.Tx, file *seedFile) error {
+	if err := tx.Exec("CREATE TEMP TABLE ", stage, " (", file.columns.Definitions(), ")"); err != nil {
 		return err
 	}
-	record, err := file.Record()
+	record, err := file.record()
 	if err != nil {
 		return err
 	}
@@ -77,7 +78,7 @@ func (s *seedModel) holdsStage(tx *build.Tx) (same bool, err error) {
 }
 
 func (s *seedModel) compile(l *build.Listing) error {
-	file, err := seed.Read(s.project.fsys, s.node.Place.File, s.format)
+	file, err := s.read(l.Tx)
 	if err != nil {
 		return err
 	}
@@ -85,6 +86,6 @@ func (s *seedModel) compile(l *build.Listing) error {
 	if err != nil {
 		return err
 	}
-	l.Print("seed: filled from the file", r.around(sqltext.Concat("CREATE TABLE ", s.relation, " (", file.Columns.Definitions(), ")"))...)
-	return l.StandIn(s.relation, file.Columns)
+	l.Print("seed: filled from the file", r.around(sqltext.Concat("CREATE TABLE ", s.relation, " (", file.columns.Definitions(), ")"))...)
+	return l.StandIn(s.relation, file.columns)
 }

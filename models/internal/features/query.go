@@ -138,12 +138,8 @@ func (v *variable) windowQuery(from sqltext.Text) sqltext.Text {
 	if !isExtreme {
 		value, isLast = sqltext.Concat(v.value, v.window.over(id)), true
 	}
-	// The value breaks ties, so that a rebuild picks the same one.
-	tieBreak := sqltext.Concat("2")
-	if isLast {
-		tieBreak = sqltext.Concat("2 DESC")
-	}
-	order := slices.Concat([]sqltext.Text{id}, v.window.keys(isLast), []sqltext.Text{tieBreak})
+	// The least value wins a tie, as it does in max_by.
+	order := slices.Concat([]sqltext.Text{id}, v.window.keys(isLast), []sqltext.Text{sqltext.Concat("2")})
 	return sqltext.Concat("SELECT _id, _value AS ", v.column(), " FROM (SELECT DISTINCT ON (_id) _id, ", value, " AS _value", from,
 		" ORDER BY ", sqltext.Join(order, ", "), ")")
 }

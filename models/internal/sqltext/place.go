@@ -3,6 +3,7 @@
 package sqltext
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -56,7 +57,7 @@ func (p Place) Errorf(format string, args ...any) error { return p.Wrap(fmt.Erro
 
 // Wrap puts err at p, unless it is nil or has a place already.
 func (p Place) Wrap(err error) error {
-	if _, placed := err.(*Error); placed || err == nil || p.File == "" { //nolint:errorlint // A wrapped place is that of a cause.
+	if _, placed := errors.AsType[*Error](err); placed || err == nil || p.File == "" {
 		return err
 	}
 	return &Error{p, err}

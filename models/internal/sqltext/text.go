@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
 // Text is SQL that remembers where its parts were written.
@@ -103,6 +104,20 @@ func (t Text) Trim() Text {
 		}
 	}
 	return Text{}
+}
+
+// CheckQuery returns an error unless the text is one query, which can then stand inside a statement.
+func (t Text) CheckQuery() error {
+	statements, err := sqlparse.Parse(t.sql)
+	if err != nil {
+		return t.Locate(err)
+	}
+	for i, statement := range statements {
+		if _, isQuery := statement.(*sqlparse.Query); !isQuery || i > 0 {
+			return t.Locate(sqlerr.At(sqlerr.New(sqlerr.SyntaxError, "a model is a single query"), statement.Pos()))
+		}
+	}
+	return nil
 }
 
 // IsEmpty reports whether there is no text.
