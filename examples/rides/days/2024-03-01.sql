@@ -4,6 +4,7 @@ CREATE TABLE app.drivers (driver_id int PRIMARY KEY, city text, changed_at times
 CREATE TABLE app.fares (ride_id int, fare numeric(8,2), tip numeric(8,2), loaded_at timestamp);
 
 INSERT INTO app.taps VALUES
+  (0, 'z', 'ann', 'map',   '2024-02-02 09:00', '2024-02-02 09:00'),
   (1, 'a', 'ann', 'map',   '2024-03-01 08:00', '2024-03-01 08:00'),
   (2, 'a', 'ann', 'quote', '2024-03-01 08:05', '2024-03-01 08:05'),
   (3, 'b', 'bob', 'quote', '2024-03-01 11:00', '2024-03-01 11:00');

@@ -96,9 +96,14 @@ func (s *scope) globals() map[string]any {
 	if s.this.Name != "" {
 		globals["this"] = s.relation(s.this, s.this.String(), "")
 		model := map[string]any{"name": s.this.Name, "batch": nil}
-		if s.batch != nil {
+		b := s.batch
+		if s.config != nil || s.reading != nil {
+			// It is not yet known whether the model has batches.
+			b = batchSize("day").last(p.options.Now)
+		}
+		if b != nil {
 			model["batch"] = &jinja.Object{Attributes: map[string]any{
-				"event_time_start": timeObject(s.batch.start), "event_time_end": timeObject(s.batch.end),
+				"event_time_start": timeObject(b.start), "event_time_end": timeObject(b.end),
 			}}
 		}
 		globals["model"] = &jinja.Object{Attributes: model}

@@ -29,11 +29,13 @@ type source struct {
 func (s *source) isModel() bool { return s.sql.IsSet() }
 
 func (p *project) addSource(folder string, item, spec conf.Value) *source {
-	s := &source{project: p, name: identifier(item), occurredAt: spec.Get("occurred_at_col"), ids: spec.Get("ids").Items()}
+	// Each setting can stand in the item or in its spec.
+	get := func(key string) conf.Value { return spec.Get(key).Or(item.Get(key)) }
+	s := &source{project: p, name: identifier(item), occurredAt: get("occurred_at_col"), where: get("where"), ids: get("ids").Items()}
 	s.node = &build.Node{Name: folder + "/" + s.name, Place: item.Place}
-	contract := item.Get("contract").Or(spec.Get("contract")).Keys("is_append_only is_event_stream is_optional with_entity_ids with_columns")
+	contract := get("contract").Keys("is_append_only is_event_stream is_optional with_entity_ids with_columns")
 	s.appendOnly = contract.Get("is_append_only").Bool(false)
-	if contract.Get("is_event_stream").Bool(false) && !item.Get("occurred_at_col").Or(s.occurredAt).IsSet() {
+	if contract.Get("is_event_stream").Bool(false) && !s.occurredAt.IsSet() {
 		contract.Failf("an event stream needs occurred_at_col")
 	}
 	if slices.ContainsFunc(p.sources, func(other *source) bool { return other.node.Name == s.node.Name }) {
@@ -46,10 +48,8 @@ func (p *project) addSource(folder string, item, spec conf.Value) *source {
 func (p *project) addInput(item conf.Value) {
 	const tableKeys = "table view occurred_at_col ids where "
 	defaults := item.Keys(tableKeys + "name description contract app_defaults").Get("app_defaults").Keys(tableKeys)
-	get := func(keys ...string) conf.Value { return defaults.Get(keys...).Or(item.Get(keys...)) }
-	s := p.addSource("inputs", item, item)
-	s.occurredAt, s.ids, s.where = get("occurred_at_col"), get("ids").Items(), get("where")
-	table := get("table", "view")
+	s := p.addSource("inputs", item, defaults)
+	table := defaults.Get("table", "view").Or(item.Get("table", "view"))
 	if !table.IsSet() {
 		item.Failf("table is missing")
 		return
