@@ -19,6 +19,31 @@ func asStored(t *state.Table, b *vector.Batch) *vector.Batch {
 	return b.WithCols(cols)
 }
 
+// gathering holds retractions back, so that one pass over the result's index finds many.
+type gathering struct {
+	context *Context
+	use     emitter
+	batches []*vector.Batch
+	size    int64
+}
+
+func (g *gathering) add(b *vector.Batch) error {
+	if g.batches, g.size = append(g.batches, b), g.size+int64(b.MemorySize()); 4*g.size < g.context.Store.SpillBytes() {
+		return nil
+	}
+	return g.flush()
+}
+
+func (g *gathering) flush() error {
+	if len(g.batches) == 0 {
+		return nil
+	}
+	g.context.Stats.hold(heldRetractions, g.size)
+	all := vector.ConcatSharedBatches(g.batches...)
+	g.batches, g.size = nil, 0
+	return g.use(all)
+}
+
 // applyChanges returns a stored result with a change applied.
 func applyChanges(c *Context, t *state.Table, changes func(emitter) error) (*state.Table, error) {
 	w := t.NewWriter()
@@ -26,31 +51,20 @@ func applyChanges(c *Context, t *state.Table, changes func(emitter) error) (*sta
 	if err != nil {
 		return nil, err
 	}
-	// Retractions are gathered, so that one pass over the index finds many.
-	var retractions []*vector.Batch
-	size := 0
-	retract := func() error {
-		ids, err := matcher.ClaimPresent(vector.ConcatSharedBatches(retractions...))
+	retractions := gathering{context: c, use: func(b *vector.Batch) error {
+		c.Stats.RowsChanged += int64(b.Len)
+		ids, err := matcher.ClaimPresent(b)
 		if errors.Is(err, state.ErrRowMissing) {
 			return errNegativeMultiplicity
 		} else if err != nil {
 			return err
 		}
-		c.Stats.hold(heldRetractions, int64(size))
-		retractions, size = nil, 0
 		return w.Delete(ids)
-	}
-	onRetracted := func(b *vector.Batch) error {
-		c.Stats.RowsChanged += int64(b.Len)
-		if retractions, size = append(retractions, b), size+b.MemorySize(); 4*int64(size) < c.Store.SpillBytes() {
-			return nil
-		}
-		return retract()
-	}
+	}}
 	err = changes(func(b *vector.Batch) error {
 		retracted, inserted := bySign(asStored(t, b))
 		if retracted != nil {
-			if err := retracted.Select(matcher.Needs()).Negated().Expand(onRetracted); err != nil {
+			if err := retracted.Select(matcher.Needs()).Negated().Expand(retractions.add); err != nil {
 				return err
 			}
 		}
@@ -59,8 +73,8 @@ func applyChanges(c *Context, t *state.Table, changes func(emitter) error) (*sta
 		}
 		return inserted.Expand(func(b *vector.Batch) error { return appendRows(c, w, b) })
 	})
-	if err == nil && len(retractions) > 0 {
-		err = retract()
+	if err == nil {
+		err = retractions.flush()
 	}
 	if err != nil {
 		return nil, err

@@ -43,33 +43,50 @@ func (c *compiler) newScan(n *plan.Node, predicate *expr.Expr) *scan {
 }
 
 func (o *scan) changes(s *step, emit emitter) error {
-	counted := func(b *vector.Batch) error {
+	id, slots := o.node.Scan.Table, o.node.Scan.Slots
+	if s.isBuild() {
+		return o.readAll(s, counted(s, emit))
+	}
+	old, current := s.before.Inputs[id], s.inputs[id]
+	if o.seesNoChange(old, current) {
+		return nil
+	}
+	if s.retracted != o {
+		if err := o.deletions(s, old, current, slots, func(b *vector.Batch) error { return emit(b.Negated()) }); err != nil {
+			return err
+		}
+	}
+	moved, err := o.moved(s, old, current)
+	if err != nil {
+		return err
+	}
+	inserted := counted(s, emit)
+	if moved != nil {
+		slots, inserted = withRowID(slots), leavingOut(&moved.to, inserted)
+	}
+	return current.ScanSpan(current.Span(old), slots, o.restrict(s).bounds(), inserted)
+}
+
+// deletions passes on some slots of the rows that the step deletes.
+func (o *scan) deletions(s *step, old, current *state.Table, slots []int, emit emitter) error {
+	moved, err := o.moved(s, old, current)
+	if err != nil {
+		return err
+	}
+	if emit = counted(s, emit); moved != nil {
+		slots, emit = withRowID(slots), leavingOut(&moved.from, emit)
+	}
+	return current.ScanDeleted(old, slots, emit)
+}
+
+func counted(s *step, emit emitter) emitter {
+	return func(b *vector.Batch) error {
 		s.Stats.RowsRead += int64(b.Len)
 		if err := s.interrupted(); err != nil {
 			return err
 		}
 		return emit(b)
 	}
-	id, slots := o.node.Scan.Table, o.node.Scan.Slots
-	if s.isBuild() {
-		return o.readAll(s, counted)
-	}
-	old, current := s.before.Inputs[id], s.inputs[id]
-	if o.seesNoChange(old, current) {
-		return nil
-	}
-	moved, err := o.moved(s, old, current)
-	if err != nil {
-		return err
-	}
-	deleted, inserted := func(b *vector.Batch) error { return counted(b.Negated()) }, counted
-	if moved != nil {
-		slots, deleted, inserted = withRowID(slots), leavingOut(&moved.from, deleted), leavingOut(&moved.to, inserted)
-	}
-	if err := current.ScanDeleted(old, slots, deleted); err != nil {
-		return err
-	}
-	return current.ScanSpan(current.Span(old), slots, o.restrict(s).bounds(), inserted)
 }
 
 func (o *scan) source(c *Context) (Source, error) { return c.Source(o.node.Scan.Table) }

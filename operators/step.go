@@ -74,6 +74,8 @@ type step struct {
 	locals []any
 	// resultOf is the aggregate whose state is the result. It need not produce retractions.
 	resultOf *aggregate
+	// retracted is the scan whose deleted rows have left the result already.
+	retracted *scan
 }
 
 func (s *step) isBuild() bool { return s.before == nil }

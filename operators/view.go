@@ -22,6 +22,8 @@ type View struct {
 	fingerprint uint64
 	// grouped is set if the result can be read from an aggregate's state.
 	grouped *groupedResult
+	// owner may be nil.
+	owner *owner
 }
 
 // CompileView prepares a plan for incremental maintenance.
@@ -34,7 +36,7 @@ func CompileView(n *plan.Node, functions *expr.Registry) (*View, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &View{p, xxh3.HashSeed(encoded, layoutVersion) | 1, findGroupedResult(p.root)}, nil
+	return &View{p, xxh3.HashSeed(encoded, layoutVersion) | 1, findGroupedResult(p.root), findOwner(p.root, n.ShortestKey())}, nil
 }
 
 // Indexes lists, by table, the indexes that the view borrows. They must exist before it is built.
@@ -121,7 +123,12 @@ func (v *View) run(c *Context, o *state.Object, from *state.Derived) (_ *state.O
 	case from == nil:
 		next.Table, err = replaceRows(c, v.resultTable(c, o), changes)
 	default:
-		next.Table, err = applyChanges(c, o.Table, changes)
+		if v.owner != nil {
+			next.Table, err = v.owner.retract(s, o.Table, v.plan.ShortestKey())
+		}
+		if err == nil {
+			next.Table, err = applyChanges(c, next.Table, changes)
+		}
 	}
 	if err != nil {
 		return nil, err

@@ -167,29 +167,37 @@ func identicalRows(a *vector.Batch, i int, b *vector.Batch, j int) bool {
 	return true
 }
 
+// IsKeyed reports whether the table has a locator on a unique key.
+func (m *Matcher) IsKeyed() bool { return m.index.pinned && len(m.index.Slots) > 0 }
+
 // Needs returns the slots that ClaimPresent must be given: a locator's unique key, or else all.
 func (m *Matcher) Needs() []int {
-	if m.index.pinned && len(m.index.Slots) > 0 {
+	if m.IsKeyed() {
 		return m.index.Slots
 	}
 	return m.table.Slots()
 }
 
+// WithKeys returns the ids of the rows that have one of the given distinct keys, if the matcher IsKeyed.
+func (m *Matcher) WithKeys(wanted *vector.Batch) ([]int64, error) {
+	ids, stored := make([]int64, 0, wanted.Len), locator{table: m.table}
+	sorted, _ := keys.Of(wanted.Len, wanted.Cols...).Sorted()
+	err := m.index.probe(sorted, func(_ int, id int64) (bool, error) {
+		if _, live := stored.find(id); live {
+			ids = append(ids, id)
+		}
+		return true, stored.err
+	})
+	return ids, err
+}
+
 // ClaimPresent is Claim for rows that the table is known to hold, in no particular
 // order. They have the columns that Needs lists. It returns ErrRowMissing if one is absent.
 func (m *Matcher) ClaimPresent(rows *vector.Batch) (ids []int64, err error) {
-	if !m.index.pinned || len(m.index.Slots) == 0 {
-		ids, err = m.Claim(rows)
+	if m.IsKeyed() {
+		ids, err = m.WithKeys(rows)
 	} else {
-		ids = make([]int64, 0, rows.Len)
-		sorted, _ := keys.Of(rows.Len, rows.Cols...).Sorted()
-		stored := locator{table: m.table}
-		err = m.index.probe(sorted, func(_ int, id int64) (bool, error) {
-			if _, live := stored.find(id); live {
-				ids = append(ids, id)
-			}
-			return true, stored.err
-		})
+		ids, err = m.Claim(rows)
 	}
 	if err == nil && (len(ids) != rows.Len || slices.Contains(ids, -1)) {
 		err = ErrRowMissing
