@@ -48,10 +48,12 @@ func Open(dir string, options ...Option) (_ *DB, err error) {
 			return nil, err
 		}
 	}
+	started := time.Now()
 	shared, err := session.Open(dir, dir == Memory, config)
 	if err != nil {
 		return nil, err
 	}
+	config.Logger.Info("database opened", "dir", dir, "version", shared.Visible().Root.Version, "duration", time.Since(started))
 	return &DB{shared: shared, offsets: sync.OnceValue(parseOffsetStatements)}, nil
 }
 
@@ -62,7 +64,11 @@ func (db *DB) Close() (err error) {
 	if db == nil || db.shared == nil {
 		return errNil("the database")
 	}
-	return failure.Classify(context.Background(), db.shared.Close())
+	wasClosed := db.shared.IsClosed()
+	if err = db.shared.Close(); err == nil && !wasClosed {
+		db.shared.Logger.Info("database closed", "version", db.shared.Visible().Root.Version)
+	}
+	return failure.Classify(context.Background(), err)
 }
 
 func (db *DB) check() error {

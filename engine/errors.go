@@ -21,6 +21,8 @@ var (
 	ErrTxDone error = sqlerr.New(sqlerr.NoActiveTransaction, "the transaction has already ended")
 	// ErrCursorExpired is returned if the changes after a subscription's cursor are no longer kept. Subscribe again with a snapshot.
 	ErrCursorExpired error = changes.ErrExpired
+	// ErrDataLoss is returned by Migrate for a change that would lose data and is not allowed to.
+	ErrDataLoss error = sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "the schema would lose data")
 	// ErrOffsetMismatch is returned by Ingest for a batch that is no replay and does not start where its source stands.
 	ErrOffsetMismatch error = sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "the batch does not start at its source's offset")
 )

@@ -54,7 +54,9 @@ func call(body func(*session.Session, *session.Output) error) request {
 // run does the request in a session. An error fails its open transaction.
 func (r request) run(ctx context.Context, shared *session.Database, s *session.Session) (*Rows, error) {
 	rows := &Rows{row: -1}
+	shared.Calls.Add(1)
 	if err := r.fill(ctx, shared, s, &rows.out); err != nil {
+		shared.FailedCalls.Add(1)
 		rows.out.Close()
 		return nil, s.Abort(err)
 	}

@@ -40,6 +40,21 @@ func Scan[T any](rows *Rows) iter.Seq2[T, error] {
 	return scan(rows, 0, func(row T) T { return row })
 }
 
+// Collect gathers what Query, Scan or Changes yields, or returns its error. Without rows the slice is empty and not nil.
+func Collect[T any](rows iter.Seq2[T, error]) ([]T, error) {
+	if rows == nil {
+		return nil, errNil("the sequence")
+	}
+	all := []T{}
+	for row, err := range rows {
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, row)
+	}
+	return all, nil
+}
+
 // scan is Scan for all but the last few columns. It yields what convert makes of each row.
 func scan[T, U any](rows *Rows, skipped int, convert func(T) U) iter.Seq2[U, error] {
 	return func(yield func(U, error) bool) {

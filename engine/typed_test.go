@@ -5,7 +5,6 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
-	"iter"
 	"math"
 	"math/big"
 	"net/netip"
@@ -19,19 +18,9 @@ import (
 	"github.com/deltaloom/deltaloom/engine"
 )
 
-func collectRows[T any](rows iter.Seq2[T, error]) (all []T, err error) {
-	for row, err := range rows {
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, row)
-	}
-	return all, nil
-}
-
 func queryAll[T any](t *testing.T, in engine.Runner, sql string, args ...any) []T {
 	t.Helper()
-	all, err := collectRows(engine.Query[T](t.Context(), in, sql, args...))
+	all, err := engine.Collect(engine.Query[T](t.Context(), in, sql, args...))
 	require.NoError(t, err)
 	return all
 }
@@ -147,12 +136,12 @@ func TestStructsThatDoNotFit(t *testing.T) {
 		"1/3 has no exact":          second(engine.Append(ctx, db, "t", []struct{ Price big.Rat }{{*big.NewRat(1, 3)}})),
 		"transaction is nil":        second(engine.Append[twice](ctx, nil, "t", nil)),
 
-		`no field for column "price"`: second(collectRows(engine.Query[struct{ UserID int }](ctx, db, "TABLE t"))),
+		`no field for column "price"`: second(engine.Collect(engine.Query[struct{ UserID int }](ctx, db, "TABLE t"))),
 		"two columns":                 second(engine.QueryRow[struct{ V int }](ctx, db, "SELECT 1 AS v, 2 AS v")),
 		"use a struct":                second(engine.QueryRow[int](ctx, db, "TABLE t")),
 		`"v": cannot scan NULL`:       second(engine.QueryRow[struct{ V int }](ctx, db, "SELECT NULL::int AS v")),
-		"division by zero":            second(collectRows(engine.Query[int](ctx, db, "SELECT 1 / (140000 - i) FROM generate_series(1, 140000) i"))),
-		"the result is nil":           second(collectRows(engine.Scan[int](nil))),
+		"division by zero":            second(engine.Collect(engine.Query[int](ctx, db, "SELECT 1 / (140000 - i) FROM generate_series(1, 140000) i"))),
+		"the result is nil":           second(engine.Collect(engine.Scan[int](nil))),
 	} {
 		var failure *engine.Error
 		if assert.ErrorAs(t, err, &failure, cause) {

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/deltaloom/deltaloom/engine"
@@ -22,12 +23,16 @@ type dataSource struct {
 
 // databaseOptions are those on which all pools of a directory must agree.
 type databaseOptions struct {
-	memoryLimit int64
+	memoryLimit  int64
+	noFileAccess bool
 }
 
 func (o databaseOptions) forEngine() (options []engine.Option) {
 	if o.memoryLimit != 0 {
 		options = append(options, engine.WithMemoryLimit(o.memoryLimit))
+	}
+	if o.noFileAccess {
+		options = append(options, engine.WithoutFileAccess())
 	}
 	return options
 }
@@ -59,6 +64,10 @@ func (s *dataSource) set(key, value string) (err error) {
 	switch key {
 	case "memory_limit":
 		s.options.memoryLimit, err = bytesize.Parse(value)
+		return err
+	case "file_access":
+		allowed, err := strconv.ParseBool(value)
+		s.options.noFileAccess = !allowed
 		return err
 	case "search_path":
 		items = strings.Split(value, ",")

@@ -3,9 +3,10 @@
 //	db, err := sql.Open("deltaloom", "data?memory_limit=256MB&timezone=Europe/Paris")
 //
 // The data source name is a directory or ":memory:", perhaps followed by options
-// in the form of a URL's query. memory_limit is engine.WithMemoryLimit. Any other
-// option is a setting that each connection starts with, as if by SET. For the
-// remaining options of engine.Open, use OpenDB.
+// in the form of a URL's query. memory_limit is engine.WithMemoryLimit, and
+// file_access=false is engine.WithoutFileAccess. Any other option is a setting that
+// each connection starts with, as if by SET. For the remaining options of
+// engine.Open, use OpenDB.
 //
 // All connections of a pool are sessions of one engine.DB, and so are those of
 // other pools that name the same directory. It closes with the last of them.

@@ -79,12 +79,13 @@ func TestPoolsShareADirectoryUntilTheLastCloses(t *testing.T) {
 }
 
 func TestDataSourceOptions(t *testing.T) {
-	db := open(t, ":memory:?memory_limit=64MB&timezone=Asia/Tokyo&search_path=app,public&application_name=it's", "CREATE SCHEMA app")
+	db := open(t, ":memory:?memory_limit=64MB&file_access=false&timezone=Asia/Tokyo&search_path=app,public&application_name=it's", "CREATE SCHEMA app")
 	db.SetMaxIdleConns(0)
 	assert.Equal(t, "2MB", get[string](t, db, "SHOW work_mem"))
 	assert.Equal(t, "it's", get[string](t, db, "SHOW application_name"))
 	assert.Equal(t, 9, get[time.Time](t, db, "SELECT to_timestamp(0)").Hour())
 	db.MustExec("CREATE TABLE t (v int); TABLE app.t")
+	assert.Equal(t, sqlerr.InsufficientPrivilege, code(db.Exec("COPY t FROM 't.csv'")))
 
 	dir := t.TempDir()
 	for options, cause := range map[string]string{

@@ -36,6 +36,9 @@ type Database struct {
 	Dialect sqlparse.Dialect
 	Files   files.Access
 
+	// Calls counts the calls of the API that use a session, and FailedCalls those that fail.
+	Calls, FailedCalls atomic.Int64
+
 	temporarySchemas atomic.Uint64
 
 	mutex sync.RWMutex

@@ -1,0 +1,88 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/engine/internal/failure"
+)
+
+// Stats describes a database at one moment. Counts of events start when it is opened.
+type Stats struct {
+	// Version is that of the latest commit. Each commit adds 1.
+	Version uint64
+	// Calls counts the calls that run SQL or load rows, and FailedCalls those that failed at once.
+	Calls, FailedCalls int64
+	// DiskBytes is the size of the files, and CacheBytes that of what is cached from them.
+	DiskBytes, CacheBytes int64
+	// Err is the failure of storage that has made the database read-only, or nil.
+	Err error
+	// Tables and DynamicTables are in order of creation, without temporary ones.
+	Tables        []TableStats
+	DynamicTables []DynamicTableStats
+}
+
+// TableStats describes a table.
+type TableStats struct {
+	// Name has its schema in front, unless that is public.
+	Name string
+	// Rows and Bytes measure its contents, without indexes.
+	Rows, Bytes int64
+}
+
+// DynamicTableStats describes a dynamic table.
+type DynamicTableStats struct {
+	// Name has its schema in front, unless that is public.
+	Name string
+	// Bytes measures its result and its own state.
+	Bytes int64
+	// Version is the one that it stands for, or 0 before its first refresh.
+	Version uint64
+	// Lag is 0 unless it is behind. With freshness 0 no reader sees that.
+	Lag time.Duration
+	// Refreshes counts its refreshes, and FailedRefreshes those that failed.
+	Refreshes, FailedRefreshes int64
+	// RefreshTime is how long they took together.
+	RefreshTime time.Duration
+	// RowsRead counts the rows of inputs and state that they read, and RowsChanged the rows of the result that they changed.
+	RowsRead, RowsChanged int64
+	// Err is the error of the latest refresh, or nil.
+	Err error
+}
+
+// Stats returns the present statistics. It reads no rows, refreshes nothing and waits for no transaction.
+func (db *DB) Stats() (stats Stats, err error) {
+	defer failure.Recover(&err)
+	if err := db.check(); err != nil {
+		return stats, err
+	}
+	shared, snapshot := db.shared, db.shared.Visible()
+	stats = Stats{Version: snapshot.Root.Version, Calls: shared.Calls.Load(), FailedCalls: shared.FailedCalls.Load(), Err: shared.Broken()}
+	if stats.DiskBytes, stats.CacheBytes, err = shared.Store.Usage(); err != nil {
+		return Stats{}, err
+	}
+	for _, entry := range snapshot.Catalog.Entries() {
+		if entry.Dynamic != nil {
+			stats.DynamicTables = append(stats.DynamicTables, db.dynamicTableStats(snapshot, entry))
+		} else if entry.Kind == catalog.Table && !entry.IsTemporary() {
+			table := snapshot.Root.Object(entry.ID).Table
+			stats.Tables = append(stats.Tables, TableStats{Name: entry.DisplayName(), Rows: table.Rows(), Bytes: table.Size()})
+		}
+	}
+	return stats, nil
+}
+
+func (db *DB) dynamicTableStats(snapshot catalog.Snapshot, entry *catalog.Entry) DynamicTableStats {
+	object, history := snapshot.Root.Object(entry.ID), &db.shared.History
+	totals := history.Totals(entry.ID)
+	stats := DynamicTableStats{
+		Name: entry.DisplayName(), Bytes: object.Derived.Size(), Err: history.Failure(entry.ID),
+		Refreshes: totals.Refreshes, FailedRefreshes: totals.Failures, RefreshTime: totals.Duration,
+		RowsRead: totals.RowsRead, RowsChanged: totals.RowsChanged,
+	}
+	if object.Table != nil {
+		stats.Bytes += object.Table.Size()
+	}
+	stats.Lag, stats.Version, _ = history.Standing(snapshot, entry, snapshot.Root.Version, db.shared.Now())
+	return stats
+}
