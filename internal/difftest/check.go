@@ -28,7 +28,7 @@ func (p *playback) check(v view, verify bool) error {
 	if err := compare("ad hoc query", v.name, want, wantErr, adHoc, adHocErr); err != nil {
 		return err
 	}
-	if v.paused {
+	if v.paused || v.lagging {
 		if _, err := p.db.Run("REFRESH TABLE " + v.name); err != nil || wantErr != nil {
 			return compare("refresh", v.name, want, wantErr, Result{}, err)
 		}
@@ -40,10 +40,17 @@ func (p *playback) check(v view, verify bool) error {
 	if err := compare("view", v.name, want, wantErr, got, err); err != nil || wantErr != nil {
 		return err
 	}
-	if verify && v.dynamic {
+	if !verify {
+		return nil
+	}
+	if v.dynamic {
 		return Verify(p.db, v.name, len(want.Rows))
 	}
-	return nil
+	plan, err := p.db.Run("EXPLAIN SELECT * FROM " + v.name)
+	if strings.Contains(strings.Join(plan.Rows, ""), "Query rewrite") {
+		p.Rewritten++
+	}
+	return err
 }
 
 func (p *playback) expected(v view) (Result, error) {

@@ -26,6 +26,8 @@ var (
 	// createView captures OR REPLACE, the kind, name, column names, options and query.
 	createView = regexp.MustCompile(`(?is)^CREATE\s+(OR REPLACE\s+)?(VIEW|MATERIALIZED VIEW|DYNAMIC TABLE)\s+(\S+)\s*` +
 		`(\([^)]*\))?\s*(?:WITH\s*\(([^)]*)\))?\s*AS\s+(.*)`)
+	alterQuery    = regexp.MustCompile(`(?is)^ALTER DYNAMIC TABLE (\S+) AS (.*)`)
+	alterOptions  = regexp.MustCompile(`(?i)^ALTER (?:DYNAMIC )?TABLE (\S+) SET \((.*)\)`)
 	dropView      = regexp.MustCompile(`(?i)^DROP\s+(?:VIEW|MATERIALIZED VIEW|DYNAMIC TABLE)\s+((?:IF EXISTS\s+)?(\S+))`)
 	tableOptions  = regexp.MustCompile(`(?i)\s+WITH \(append_only[^)]*\)`)
 	deltaloomOnly = regexp.MustCompile(`(?i)^(REFRESH |CREATE INDEX ` + script.DynamicIndex + `|CALL set_table_property|ALTER (DYNAMIC )?TABLE \S+ (RE)?SET \()`)
@@ -35,6 +37,12 @@ var (
 func (p *Postgres) Run(sql string) (Result, error) {
 	if deltaloomOnly.MatchString(sql) {
 		return Result{}, nil
+	}
+	sql = alterQuery.ReplaceAllString(sql, "CREATE OR REPLACE VIEW $1 AS $2")
+	if match := createView.FindStringSubmatch(sql); match != nil && match[1] != "" {
+		if err := p.dropUnlessRead(match[3]); err != nil {
+			return Result{}, err
+		}
 	}
 	sql = createView.ReplaceAllString(sql, "CREATE ${1}VIEW $3 $4 AS $6")
 	sql = dropView.ReplaceAllString(sql, "DROP VIEW $1")
@@ -55,6 +63,12 @@ func (p *Postgres) Run(sql string) (Result, error) {
 		result.addRow(func(i int) (string, bool) { return string(row[i]), row[i] == nil })
 	}
 	return result, nil
+}
+
+// dropUnlessRead lets a view be replaced by one with other columns, as a dynamic table can be.
+func (p *Postgres) dropUnlessRead(view string) error {
+	_, err := p.Conn.Run("DO $$ BEGIN DROP VIEW IF EXISTS " + view + "; EXCEPTION WHEN dependent_objects_still_exist OR wrong_object_type THEN NULL; END $$")
+	return err
 }
 
 func (p *Postgres) typeName(oid uint32) (string, error) {

@@ -67,10 +67,11 @@ func TestRandom(t *testing.T) {
 					require.NoError(t, err, "seed %d", seed)
 				}
 			}
-			t.Logf("%d seeds, %d ended early, %d comparisons, %d with rows", ran, invalid, runner.Compared, runner.NonEmpty)
+			t.Logf("%d seeds, %d ended early, %d comparisons, %d with rows, %d views rewritten", ran, invalid, runner.Compared, runner.NonEmpty, runner.Rewritten)
 			if ran >= 100 {
 				require.Less(t, invalid, ran/20, "PostgreSQL refuses too many scripts")
 				require.Greater(t, runner.NonEmpty, runner.Compared/3, "too many views are empty")
+				require.Greater(t, runner.Rewritten, ran/10, "too few queries are rewritten")
 			}
 		})
 	}

@@ -37,13 +37,26 @@ type Runner struct {
 	Manual bool
 	// Compared counts the comparisons of a view so far, and NonEmpty those that had rows.
 	Compared, NonEmpty int
+	// Rewritten counts the plain views that a dynamic table answered at the end of their script.
+	Rewritten int
 }
 
 type view struct {
 	name, query string
 	// dynamic is false for a plain view, and renamed is set if it has a list of column names.
-	dynamic, paused, renamed bool
+	dynamic, paused, lagging, renamed bool
 }
+
+func (v *view) setOptions(options string) {
+	if strings.Contains(options, "auto_refresh_enable") {
+		v.paused = strings.Contains(options, pause)
+	}
+	if strings.Contains(options, "freshness") {
+		v.lagging = !strings.Contains(options, "freshness = '0'")
+	}
+}
+
+const pause = "auto_refresh_enable = 'false'"
 
 // playback is the state of one script.
 type playback struct {
@@ -170,25 +183,34 @@ func (p *playback) execute(step script.Step) error {
 	return nil
 }
 
-// track notes the views that a statement creates or drops, and returns the statement to run.
+// track notes the views that a statement creates, changes or drops, and returns the statement to run.
 func (p *playback) track(sql string) string {
-	forget := func(name string) { p.views = slices.DeleteFunc(p.views, func(v view) bool { return v.name == name }) }
+	find := func(name string) int { return slices.IndexFunc(p.views, func(v view) bool { return v.name == name }) }
 	if match := dropView.FindStringSubmatch(sql); match != nil {
-		forget(match[2])
+		p.views = slices.DeleteFunc(p.views, func(v view) bool { return v.name == match[2] })
+	}
+	if match := alterQuery.FindStringSubmatch(sql); match != nil && find(match[1]) >= 0 {
+		p.views[find(match[1])].query = match[2]
+	}
+	if match := alterOptions.FindStringSubmatch(sql); match != nil && find(match[1]) >= 0 {
+		p.views[find(match[1])].setOptions(match[2])
 	}
 	match := createView.FindStringSubmatch(sql)
 	if match == nil {
 		return sql
 	}
 	orReplace, kind, name, names, options, query := match[1], match[2], match[3], match[4], match[5], match[6]
-	const pause = "auto_refresh_enable = 'false'"
-	v := view{name: name, query: query, dynamic: !strings.EqualFold(kind, "VIEW"), paused: strings.Contains(options, pause), renamed: names != ""}
-	if p.Manual && v.dynamic && !v.paused {
+	v := view{name: name, query: query, dynamic: !strings.EqualFold(kind, "VIEW"), renamed: names != ""}
+	if v.setOptions(options); p.Manual && v.dynamic && !v.paused {
 		v.paused = true
 		options = strings.TrimPrefix(options+", "+pause, ", ")
 		sql = fmt.Sprintf("CREATE %sDYNAMIC TABLE %s %s WITH (%s) AS %s", orReplace, name, names, options, query)
 	}
-	forget(name)
-	p.views = append(p.views, v)
+	// A view keeps its place, since it must be refreshed before those that read it.
+	if at := find(name); at >= 0 {
+		p.views[at] = v
+	} else {
+		p.views = append(p.views, v)
+	}
 	return sql
 }

@@ -42,8 +42,8 @@ func (h *history) dropColumn(t *table) {
 	const kept = 2 // These may be the key.
 	for i := kept; i < len(t.columns) && len(t.columns) > kept+1; i++ {
 		inView := func(s script.Step) bool {
-			return strings.HasPrefix(s.SQL, "CREATE") && !strings.HasPrefix(s.SQL, "CREATE TABLE") &&
-				script.Mentions(s.SQL, t.sql) && script.Mentions(s.SQL, t.columns[i].sql)
+			defines := strings.HasPrefix(s.SQL, "CREATE") && !strings.HasPrefix(s.SQL, "CREATE TABLE") || strings.HasPrefix(s.SQL, "ALTER DYNAMIC")
+			return defines && script.Mentions(s.SQL, t.sql) && script.Mentions(s.SQL, t.columns[i].sql)
 		}
 		if !slices.ContainsFunc(h.steps, inView) {
 			h.add(fmt.Sprintf("ALTER TABLE %s DROP COLUMN %s", t.sql, t.columns[i].sql))

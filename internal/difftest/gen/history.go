@@ -15,11 +15,14 @@ type history struct {
 	steps []script.Step
 	// counter names the table with an identity column, if there is one.
 	counter string
+	// definitions has, for each view, the query that new ones for it are made from.
+	definitions map[string]string
 }
 
 // Script returns the history for a seed.
 func Script(seed uint64, level Level) script.Script {
 	h := &history{generator: &generator{rand: rand.New(rand.NewPCG(seed, uint64(level))), level: level}}
+	h.definitions = map[string]string{}
 	h.nullPercent = pick(h.generator, []int{3, 15, 15, 35})
 	settings := h.settings()
 	h.maxRows, h.readsClock = 400, level >= Full && seed%6 == 0
@@ -51,6 +54,12 @@ func Script(seed uint64, level Level) script.Script {
 	for range h.between(2, 3) {
 		h.createView()
 	}
+	if h.chance(25) {
+		h.createChainView()
+	}
+	if h.chance(25) {
+		h.createSummary()
+	}
 	for range h.between(8, 16) {
 		h.step()
 	}
@@ -81,6 +90,9 @@ func (h *history) step() {
 	}
 	if h.fullChance(8) {
 		h.alter()
+	}
+	if h.chance(15) {
+		h.changeDynamicTable()
 	}
 	if h.counter != "" && h.chance(25) {
 		h.count()
@@ -154,6 +166,7 @@ func (h *history) createView() {
 	h.fuel = h.between(1, 5)
 	q := h.query(nil, nil)
 	view := relation{name, q.columns, q.rows}
+	h.definitions[name] = q.sql
 	// A paused table lags between checks, and so does whatever reads it.
 	lags := slices.ContainsFunc(h.relations, func(r relation) bool {
 		return script.Mentions(q.sql, r.sql) && !slices.ContainsFunc(h.readable, func(o relation) bool { return o.sql == r.sql })
@@ -161,9 +174,9 @@ func (h *history) createView() {
 	if h.chance(12) {
 		h.add(fmt.Sprintf("CREATE VIEW %s AS %s", name, q.sql))
 	} else {
-		options := "auto_refresh_mode = '" + h.oneOf("incremental", "incremental", "incremental", "incremental", "auto", "full") + "'"
+		options := h.mode()
 		if h.chance(25) {
-			options += script.Optional(", auto_refresh_enable = 'false'")
+			options += script.Optional(h.oneOf(", auto_refresh_enable = 'false'", ", freshness = '1 hour'"))
 			lags = true
 		}
 		h.add(fmt.Sprintf("CREATE DYNAMIC TABLE %s WITH (%s) AS %s", name, options, q.sql))
@@ -180,13 +193,7 @@ func (h *history) createView() {
 // dropView drops a dynamic table that nothing reads, and with it perhaps a shared index.
 func (h *history) dropView() {
 	for _, name := range sample(h.generator, h.dynamicTables, len(h.dynamicTables)) {
-		mentions := 0
-		for _, step := range h.steps {
-			if script.Mentions(step.SQL, name) {
-				mentions++
-			}
-		}
-		if mentions > 1 {
+		if h.mentions(name) > 1 {
 			continue
 		}
 		h.add("DROP DYNAMIC TABLE " + name)
