@@ -72,6 +72,7 @@ func TestUpdatesOfUnreadColumnsCostNothing(t *testing.T) {
 func TestKeyFiltersPassThroughJoinsAtQueryTime(t *testing.T) {
 	db := open(t, shopTables+shopRows+`
 		CREATE DYNAMIC TABLE totals AS SELECT product, sum(amount) FROM items GROUP BY product;
+		CREATE DYNAMIC TABLE pairs AS SELECT id % 3 AS third, product, count(*) FROM items GROUP BY 1, 2;
 		CREATE DYNAMIC TABLE d AS SELECT id, category FROM items LEFT JOIN products USING (product);
 		CREATE VIEW detail AS SELECT d.*, title FROM d LEFT JOIN categories c ON d.category = c.category`, noBackground)
 	for _, c := range []struct {
@@ -81,6 +82,7 @@ func TestKeyFiltersPassThroughJoinsAtQueryTime(t *testing.T) {
 		{"SELECT * FROM detail WHERE id = 42", "42|2|c2", 2},
 		{"SELECT name, title" + shopJoin + " WHERE id = 42", "p42|c2", 3},
 		{"SELECT id FROM products JOIN items ON id = category WHERE products.product = 42", "2", 2},
+		{"SELECT sum(count) FROM pairs LEFT JOIN products USING (product) WHERE product = 42 AND name > ''", "10", 4},
 		{"SELECT sum FROM items JOIN totals USING (product) WHERE id = 42", "10", 2},
 		{"SELECT name FROM products p WHERE product = 42 AND NOT EXISTS (SELECT FROM items WHERE id = p.category - 2)", "p42", 1},
 	} {
@@ -106,4 +108,15 @@ func TestExplainAnalyzeRefreshShowsEachOperator(t *testing.T) {
 	assert.Equal(t, "p1|2024-01-01|2", query(t, db, "SELECT * FROM d"), "it has refreshed the table")
 	exec(t, db, "INSERT INTO sales VALUES (1, NULL); REFRESH TABLE d")
 	assert.Equal(t, "incremental", query(t, db, "SELECT refresh_mode FROM system.refresh_history ORDER BY refresh_start DESC LIMIT 1"))
+}
+
+func TestUnusableHintsWarn(t *testing.T) {
+	s := newSession(t, open(t, shopTables, noBackground))
+	const unusable = "SELECT /*+HINT Leading(l c p) */ id, title" + shopJoin
+	for _, start := range []string{"", "", "EXPLAIN ", "CREATE VIEW v AS ", "CREATE DYNAMIC TABLE d AS ", "ALTER DYNAMIC TABLE d AS ", "CREATE TABLE copied AS "} {
+		assert.Equal(t, []string{"the hint Leading(l c p) is not used: joining l with c first could change the result"}, exec(t, s, start+unusable).Warnings, start)
+	}
+	assert.Empty(t, exec(t, s, "SELECT /*+HINT Leading(l (p c)) */ id, title"+shopJoin).Warnings)
+	exec(t, s, "SET client_min_messages = error")
+	assert.Empty(t, exec(t, s, unusable).Warnings)
 }

@@ -48,6 +48,8 @@ func TestStatementsReadOnlyTheChunksTheyNeed(t *testing.T) {
 		{where + "date_trunc('week', day) < '2024-01-08'", 7 * 96, 7},
 		{"SELECT * FROM daily WHERE day >= '2024-01-05' AND day < '2024-01-07'", 2, 2},
 		{where + "n IN (5, 2000)", 2, 2},
+		{where + "n = ANY (string_to_array('5,2000', ',')::int[] || extract(year FROM now())::int * -1)", 2, 2},
+		{where + "id = ANY (CASE WHEN now() IS NULL THEN ARRAY[1] END)", 0, 0},
 		{where + "(n, label) IN ((5, '0005'), (2000, '2000'))", 2, 2},
 		{where + "ts > (SELECT max(ts) FROM stage)", 1143, 12},
 		{where + "ts > (SELECT max(ts) FROM stage WHERE id < 0)", 0, 0},

@@ -115,4 +115,5 @@ func (o ordering) describe(x *explainer, n *plan.Node) {
 	if len(o.order) > 0 {
 		x.note("Order by: %s", listSortKeys(n, o.order))
 	}
+	x.appendOnlyInputs(n)
 }

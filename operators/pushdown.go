@@ -41,10 +41,17 @@ type condition struct {
 	limit
 	values []*expr.Compiled
 	source *expr.Expr
+	// inArray is set if the one value is an array of them.
+	inArray bool
 }
 
 func (c *compiler) conditionsOf(scan *plan.Node, predicate *expr.Expr) (conditions []condition) {
 	for _, e := range expr.Conjuncts(predicate) {
+		if e.Op == expr.OpCall && e.Name == "= any" && e.Args[0].Op == expr.OpColumn && isFixed(e.Args[1]) {
+			for _, l := range limitsOn(scan, e.Args[0], "=", e.Args[1].Type.Elem.Type()) {
+				conditions = append(conditions, condition{l, c.expressions(e.Args[1:]), e, true})
+			}
+		}
 		for _, t := range testsIn(e) {
 			unusable := func(value *expr.Expr) bool { return !isFixed(value) || !plan.KeyCompatible(t.operand.Type, value.Type) }
 			if len(t.values) == 0 || slices.ContainsFunc(t.values, unusable) {
@@ -123,11 +130,18 @@ type restrictedSlot struct {
 func (o *scan) restrict(s *step) (r restriction) {
 	for _, c := range o.conditions {
 		// A value that fails is left to the filter, which raises the error only if a row reaches it.
-		if values, err := evalAll(s.Env, c.values, oneRow); err == nil && len(values) == 1 {
-			r = append(r, restrictedSlot{slotTest: c.in(s.Env), values: values[0]})
-		} else if err == nil {
-			r = append(r, restrictedSlot{slotTest: c.in(s.Env), values: vector.Concat(values...)})
+		values, err := evalAll(s.Env, c.values, oneRow)
+		switch {
+		case err != nil:
+			continue
+		case len(values) > 1:
+			values[0] = vector.Concat(values...)
+		case c.inArray && values[0].IsNull(0):
+			values[0] = &vector.Vector{}
+		case c.inArray:
+			values[0] = values[0].Elements(0)
 		}
+		r = append(r, restrictedSlot{slotTest: c.in(s.Env), values: values[0]})
 	}
 	for _, supplied := range o.supplied {
 		r = append(r, *supplied.known.in(s)...)
@@ -143,6 +157,9 @@ func (r restriction) isEmpty() bool {
 func (r restriction) bounds() (bounds []state.Bound) {
 	for _, restricted := range r {
 		heads := keys.Of(restricted.values.Len(), restricted.values).Heads
+		if len(heads) == 0 {
+			return []state.Bound{{Slot: restricted.slot, Heads: []uint64{}}}
+		}
 		bound := state.Bound{Slot: restricted.slot, High: math.MaxUint64}
 		if restricted.how != atMost {
 			bound.Low = shifted(slices.Min(heads), -restricted.slack)
@@ -158,6 +175,17 @@ func (r restriction) bounds() (bounds []state.Bound) {
 		bounds = append(bounds, bound)
 	}
 	return bounds
+}
+
+// leadingHeads returns the range that r allows for the heads of keys over slots.
+func (r restriction) leadingHeads(slots []int) (low, high uint64) {
+	high = math.MaxUint64
+	for _, bound := range r.bounds() {
+		if len(slots) > 0 && bound.Slot == slots[0] {
+			low, high = max(low, bound.Low), min(high, bound.High)
+		}
+	}
+	return low, high
 }
 
 // keyPrefix returns the values that r allows for as many leading slots as it can.

@@ -175,7 +175,8 @@ func (source Source) readState(c *Context, r restriction, emit emitter) error {
 	tree := source.Derived.Trees[g.aggregate.groups.index]
 	wanted := r.keyPrefix(g.keySlots)
 	if len(wanted.cols) == 0 || len(wanted.cols) < len(g.keySlots) {
-		return tree.Scan(func(e state.Entries) error { return g.aggregate.emitResults(e, finish) })
+		low, high := r.leadingHeads(g.keySlots)
+		return tree.ScanHeads(low, high, func(e state.Entries) error { return g.aggregate.emitResults(e, finish) })
 	}
 	groups := wanted.distinctKeys()
 	stored, err := tree.Get(groups)

@@ -3,6 +3,7 @@ package state
 import (
 	"slices"
 
+	"github.com/deltaloom/deltaloom/internal/keys"
 	"github.com/deltaloom/deltaloom/internal/parallel"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
@@ -152,8 +153,22 @@ func (t *Tree) rewrite(kept int, sources []stream, filter entryFilter) (*Tree, e
 }
 
 // Scan passes on every entry in key order, a page or so at a time.
-func (t *Tree) Scan(emit func(Entries) error) error {
-	return t.mergeRuns(nil, t.runs, allKeys).each(func(p piece) error {
+func (t *Tree) Scan(emit func(Entries) error) error { return t.scan(allKeys, emit) }
+
+// ScanHeads is Scan for the keys whose head is in [low, high].
+func (t *Tree) ScanHeads(low, high uint64, emit func(Entries) error) error {
+	if low > high {
+		return nil
+	}
+	span := keySpan{keys.Key{Head: low}, End}
+	if high < End.Head {
+		span.until = keys.Key{Head: high + 1}
+	}
+	return t.scan(span, emit)
+}
+
+func (t *Tree) scan(span keySpan, emit func(Entries) error) error {
+	return t.mergeRuns(nil, t.runs, span).each(func(p piece) error {
 		if err := p.load(); err != nil {
 			return err
 		}

@@ -1,14 +1,15 @@
 package rewrite
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/planner/internal/logical"
 )
 
-// orderGroupKeys puts first the keys that grow with time. State is stored in key
-// order, so that new rows then touch few pages.
+// orderGroupKeys puts first the keys that grow with time, and of two alike the one
+// with more values. State is stored in key order, so that new rows then touch few pages.
 func (r rewriter) orderGroupKeys(root *node) *node {
 	return root.Transform(func(n *node) *node {
 		if n.Op != logical.Aggregate || len(n.Keys) < 2 {
@@ -16,7 +17,8 @@ func (r rewriter) orderGroupKeys(root *node) *node {
 		}
 		n = n.Copy()
 		n.Keys = slices.SortedStableFunc(slices.Values(n.Keys), func(a, b id) int {
-			return keyPriority(r.Columns[a]) - keyPriority(r.Columns[b])
+			x, y := r.Columns[a], r.Columns[b]
+			return cmp.Or(keyPriority(x)-keyPriority(y), cmp.Compare(y.Distinct, x.Distinct))
 		})
 		return n
 	})
