@@ -32,6 +32,11 @@ func avoiding(columns logical.Set) func(*expr.Expr) (*expr.Expr, bool) {
 	return func(e *expr.Expr) (*expr.Expr, bool) { return e, readsNone(columns)(e) }
 }
 
+// within restates, as they are, the conditions that read only columns.
+func within(columns logical.Set) func(*expr.Expr) (*expr.Expr, bool) {
+	return func(e *expr.Expr) (*expr.Expr, bool) { return e, logical.Reads(e).Within(columns) }
+}
+
 // push returns n filtered by conds.
 func (r rewriter) push(n *node, conds []*expr.Expr) *node {
 	switch n.Op {
@@ -74,10 +79,11 @@ func (r rewriter) descendThrough(n *node, conds []*expr.Expr) (below, above []*e
 			return restated, ok
 		})
 		return simplified(below...), above
+	// A correlated condition stays above these, since it could not be lifted out of them again.
 	case logical.UnionAll:
-		return descend(conds, true, avoiding(nil))
+		return descend(conds, true, within(n.Outputs()))
 	case logical.Unnest, logical.Replicate:
-		return descend(conds, n.Outer, avoiding(logical.SetOf(n.Defines...)))
+		return descend(conds, n.Outer, within(n.Input().Outputs()))
 	case logical.Aggregate:
 		if len(n.Keys) > 0 {
 			return descend(conds, true, avoiding(logical.SetOf(n.Defines...)))
