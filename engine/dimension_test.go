@@ -70,6 +70,7 @@ func TestMisplacedDimensionsAreRefused(t *testing.T) {
 	for from, code := range map[string]string{
 		"customers FOR SYSTEM_TIME AS OF PROCTIME() c":                            "0A000",
 		"orders o RIGHT JOIN" + asOfNow:                                           "0A000",
+		"orders o JOIN" + asOfNow + " WHERE random() < 2":                         "0A000",
 		"orders o FULL JOIN" + asOfNow:                                            "0A000",
 		"orders o JOIN" + asOfNow + " AND o.id IN (SELECT amount FROM orders)":    "42P17",
 		"orders p, LATERAL (SELECT FROM orders o JOIN" + asOfNow + " + p.id) sub": "42P17",

@@ -120,3 +120,12 @@ func TestUnusableHintsWarn(t *testing.T) {
 	exec(t, s, "SET client_min_messages = error")
 	assert.Empty(t, exec(t, s, unusable).Warnings)
 }
+
+func TestPausedTableIsPlannedWithTheRowsOfItsFirstBuild(t *testing.T) {
+	db := open(t, "CREATE TABLE few (k int); CREATE TABLE many (k int); CREATE DYNAMIC TABLE d"+manually+"SELECT count(*) FROM few JOIN many USING (k)", noBackground)
+	assert.Regexp(t, "Scan few.*Scan many", query(t, db, "EXPLAIN REFRESH TABLE d"))
+	exec(t, db, "INSERT INTO few VALUES (1); INSERT INTO many SELECT i % 2 FROM generate_series(1, 100) i; REFRESH TABLE d")
+	exec(t, db, "INSERT INTO few VALUES (0); REFRESH TABLE d")
+	assert.Regexp(t, "Scan many.*Scan few", query(t, db, "EXPLAIN REFRESH TABLE d"), "the smaller table is the build side")
+	assert.Equal(t, "100", query(t, db, "SELECT * FROM d"))
+}

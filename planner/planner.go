@@ -39,6 +39,8 @@ type Statement struct {
 	// Volatile names a function whose result can differ between two runs over the
 	// same data at the same time, or is empty.
 	Volatile string
+	// NamesDimension is set if it asks for a dimension join, which only Maintained plans as one.
+	NamesDimension bool
 	// Warnings name the hints that are not obeyed, and why.
 	Warnings []string
 }
@@ -102,6 +104,7 @@ func finish(b *bind.Binder, bound bind.Result) Statement {
 	settleParams(b.Params)
 	root := rewrite.Tree(b.Context, bound.Root, bound.Outputs)
 	planned := Statement{Plan: lower.Plan(b.Context, root, bound.Outputs), Params: b.Params, Volatile: root.Volatile(), Warnings: b.Warnings}
+	planned.NamesDimension = b.NamesDimension
 	for i, name := range bound.Names {
 		planned.Plan.Columns[i].Name = name
 	}

@@ -81,6 +81,7 @@ type dimensionModel struct {
 	random            *rand.Rand
 	keyed, appendOnly bool
 	facts             map[int]fact
+	history           string
 	lastID            int
 	dimension         []dimensionRow
 	seen              map[int]matchedFact
@@ -116,9 +117,9 @@ func TestDimensionJoinsAgainstAModel(t *testing.T) {
 
 func (m *dimensionModel) run(format string, args ...any) Result {
 	sql := fmt.Sprintf(format, args...)
-	m.t.Log(sql)
+	m.history += sql + ";\n"
 	result, err := m.db.Run(sql)
-	require.NoError(m.t, err)
+	require.NoError(m.t, err, "%s", m.history)
 	return result
 }
 
@@ -181,6 +182,6 @@ func (m *dimensionModel) refreshAndCompare(overwrite bool) {
 			}
 		}
 		m.run("REFRESH %s TABLE v%d", map[bool]string{true: "OVERWRITE"}[overwrite], i)
-		require.ElementsMatch(m.t, want, m.run("SELECT * FROM v%d", i).Rows, view.query)
+		require.ElementsMatch(m.t, want, m.run("SELECT * FROM v%d", i).Rows, "%s", m.history)
 	}
 }

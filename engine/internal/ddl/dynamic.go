@@ -106,6 +106,10 @@ func (e *Editor) plan(entry *catalog.Entry, dynamic catalog.Dynamic, query *sqlp
 		if planned, err = p.Query(query); err != nil {
 			return err
 		}
+		if planned.NamesDimension && dynamic.FullReason != "" {
+			return sqlerr.WithHint(sqlerr.New(sqlerr.FeatureNotSupported, "a dimension join needs incremental refresh, but %s", dynamic.FullReason),
+				"with auto_refresh_mode = 'full', every refresh matches every row again")
+		}
 	}
 	if err := checkStorable(query, planned, resolver); err != nil {
 		return err

@@ -31,6 +31,9 @@ func (e *Editor) FindDynamic(name sqlparse.ObjectName) (*catalog.Entry, error) {
 // PlanRefresh checks a REFRESH statement.
 func (e *Editor) PlanRefresh(node *sqlparse.Refresh) (*Refresh, error) {
 	entry, err := e.FindDynamic(node.Table)
+	if err == nil {
+		entry, err = e.planForFirstBuild(entry)
+	}
 	if err != nil {
 		return nil, err
 	}

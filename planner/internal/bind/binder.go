@@ -21,6 +21,8 @@ type Binder struct {
 	*logical.Context
 	// Uses lists the relations that the statement names, in order of appearance.
 	Uses []*Use
+	// NamesDimension is set once a join has asked for a dimension.
+	NamesDimension bool
 
 	catalog schema.Catalog
 	// views are being expanded, outermost first.

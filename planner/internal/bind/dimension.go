@@ -25,10 +25,10 @@ func rightOf(join *sqlparse.Join) (right sqlparse.TableExpr, isDimension bool) {
 // joinItems is joinOn for a join in FROM. A query that runs only once sees every
 // row for the first time, so there a dimension join is an ordinary one.
 func (b *Binder) joinItems(join *sqlparse.Join, facts source, right *logical.Node, cond *expr.Expr) *logical.Node {
-	if _, isDimension := rightOf(join); !isDimension || !b.Maintained {
+	_, isDimension := rightOf(join)
+	if b.NamesDimension = b.NamesDimension || isDimension; !isDimension || !b.Maintained {
 		return b.joinOn(join, join.Kind, facts.node, right, cond)
 	}
-	// These errors are not 0A000, on which mode auto would rerun the query and so rematch every row.
 	if len(b.pending(cond)) > 0 {
 		failf(join, sqlerr.InvalidObjectDefinition, "the condition of a dimension join cannot have a subquery")
 	}
