@@ -1,7 +1,7 @@
 # BENCHFLAGS selects and tunes benchmarks; see make bench-quick BENCHFLAGS=-help.
 BENCHFLAGS ?=
 
-.PHONY: test test-install lint bench bench-quick bench-tpch bench-auction
+.PHONY: test test-install lint bench bench-quick bench-tpch bench-auction bench-dynamic
 
 test:
 	go test ./...
@@ -26,3 +26,6 @@ bench-tpch:
 
 bench-auction:
 	go -C bench run ./auction $(BENCHFLAGS)
+
+bench-dynamic:
+	go -C bench run ./dynamic $(BENCHFLAGS)

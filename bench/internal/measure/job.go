@@ -114,7 +114,7 @@ func (j Job) timeCase(run *Run, c workload.Case, step func(i int) error) (err er
 	cell := Cell{Case: c.Name, Rows: c.Rows}
 	cell.summarize(times, cpuTime()-cpuBefore)
 	cell.PeakMemoryBytes = peakMemory()
-	if cell.DiskBytes, err = diskUsage(j.Config.Dir); err != nil {
+	if cell.DiskBytes, err = DiskUsage(j.Config.Dir); err != nil {
 		return err
 	}
 	run.Cells = append(run.Cells, cell)

@@ -32,8 +32,8 @@ func peakMemory() int64 {
 	return kilobytes << 10
 }
 
-// diskUsage sums the sizes of the files under dir, of which some may vanish meanwhile.
-func diskUsage(dir string) (total int64, err error) {
+// DiskUsage sums the sizes of the files under dir, of which some may vanish meanwhile.
+func DiskUsage(dir string) (total int64, err error) {
 	err = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
 		var info fs.FileInfo
 		if err == nil {

@@ -1,0 +1,65 @@
+package engine_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestAuditIsSilentWhenAllIsWell(t *testing.T) {
+	db := open(t, sales+`DELETE FROM sales WHERE id = 1; CREATE TABLE log (v int) WITH (append_only); INSERT INTO log VALUES (1);
+		CREATE DYNAMIC TABLE a AS SELECT max(v) FROM log;
+		CREATE DYNAMIC TABLE b AS SELECT region FROM sales JOIN shops FOR SYSTEM_TIME AS OF PROCTIME() s ON shop = s.id;
+		CREATE DYNAMIC TABLE c WITH (auto_refresh_enable = false) AS SELECT x.amount FROM sales x JOIN sales y USING (id); REFRESH TABLE c`, noBackground)
+	assert.Empty(t, query(t, db, "AUDIT"))
+	fails(t, db, "42P01", "AUDIT TABLE missing")
+}
+
+func TestAuditSaysWhatAppendOnlyWouldSave(t *testing.T) {
+	const highest = "CREATE DYNAMIC TABLE highest AS SELECT shop, max(id) FROM sales GROUP BY shop"
+	db := open(t, sales+highest, noBackground)
+	var object, finding, advice string
+	require.NoError(t, db.QueryRow(t.Context(), "AUDIT").Scan(&object, &finding, &advice))
+	assert.Equal(t, "sales", object)
+	assert.Contains(t, advice, "ALTER TABLE sales SET (append_only = true)")
+	before := query(t, db, "SELECT state_bytes FROM system.dynamic_tables")
+	exec(t, db, "DROP TABLE highest; ALTER TABLE sales SET (append_only = true);"+highest)
+	assert.Equal(t, "t", query(t, db, "SELECT substring($1 FROM '([0-9]+) bytes')::float / ($2::int - state_bytes) BETWEEN 0.9 AND 1.1 FROM system.dynamic_tables", finding, before), finding)
+	assert.Empty(t, query(t, db, "AUDIT"))
+}
+
+func TestAuditFindings(t *testing.T) {
+	db := open(t, sales+`CREATE DYNAMIC TABLE wide AS SELECT sales.id, region FROM sales JOIN shops ON shop = shops.id;
+		CREATE DYNAMIC TABLE matched AS SELECT sales.id, region FROM sales JOIN shops FOR SYSTEM_TIME AS OF PROCTIME() s ON shop = s.id;
+		CREATE DYNAMIC TABLE paused WITH (auto_refresh_enable = false) AS SELECT sum(region) FROM shops; REFRESH TABLE paused;
+		CREATE DYNAMIC TABLE churned AS SELECT sum(amount) FROM sales;
+		CREATE DYNAMIC TABLE noisy AS SELECT random() FROM shops`, noBackground)
+	for range 3 {
+		exec(t, db, "UPDATE sales SET amount = amount + 1; SELECT * FROM churned")
+	}
+	exec(t, db, "SELECT * FROM matched; UPDATE shops SET region = 5 WHERE id = 3")
+	for table, finding := range map[string]string{
+		"wide":    "one changed row of shops rewrites about 700 joined rows",
+		"matched": "700 of its 7000 rows",
+		"paused":  "old version of shops, which has had 1 rows inserted and 1 deleted",
+		"churned": "falling back to full refresh: 3 of its last 3",
+		"noisy":   "random",
+	} {
+		assert.Regexp(t, "^"+table+`\|[^|]*`+finding+`[^|]*\|[^|]+$`, query(t, db, "AUDIT TABLE "+table))
+	}
+	assert.Empty(t, query(t, db, "REFRESH OVERWRITE TABLE matched; AUDIT TABLE matched"))
+	assert.Empty(t, query(t, db, "REFRESH TABLE paused; AUDIT TABLE paused"))
+}
+
+func TestAuditFindsATableThatKeepsMissingItsFreshness(t *testing.T) {
+	db := open(t, `CREATE TABLE t (v int) WITH (append_only); CREATE DYNAMIC TABLE d WITH (freshness = '1 microsecond') AS SELECT sum(v) FROM t`)
+	for range 3 {
+		want := query(t, db, "INSERT INTO t VALUES (1); SELECT count(*) FROM t")
+		eventually(t, db, want, "SELECT * FROM d")
+		time.Sleep(time.Millisecond)
+	}
+	eventually(t, db, "3", "SELECT count(lag) FROM system.refresh_history")
+	assert.Contains(t, query(t, db, "AUDIT"), "keeps missing its freshness of 1µs: 3 of its last 3")
+}
