@@ -15,13 +15,13 @@ import (
 	"github.com/deltaloom/deltaloom/models/internal/build"
 )
 
-// TestScripts runs the files in testdata, each with a database and a project of its own:
+// TestScripts runs the files in testdata/scripts, each with a database and a project of its own:
 //
 //	files [new]   writes the files that follow "== path" lines; new first empties the project
 //	sql           runs statements, and prints the last one's rows
 //	run, compile  take select=, at=, from=, to=, full and rebase; quiet prints only what went wrong
 func TestScripts(t *testing.T) {
-	datadriven.Walk(t, "testdata", func(t *testing.T, path string) {
+	datadriven.Walk(t, "testdata/scripts", func(t *testing.T, path string) {
 		db, project := open(t, engine.Memory), fstest.MapFS{}
 		datadriven.RunTest(t, path, func(t *testing.T, d *datadriven.TestData) string {
 			switch d.Cmd {
