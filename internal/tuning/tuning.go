@@ -22,6 +22,8 @@ type Knobs struct {
 	WorkMem int64
 	// NoBackground stops background refreshes and checkpoints, so that a run is repeatable.
 	NoBackground bool
+	// WatchRowsRead is given the counter of each statement and refresh as it begins.
+	WatchRowsRead func(counter *int64)
 }
 
 // Config is what the options of engine.Open fill in.

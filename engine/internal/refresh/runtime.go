@@ -19,6 +19,8 @@ type Runtime struct {
 	Logger    *slog.Logger
 	// Progress is nil unless the application wants reports.
 	Progress func(progress.Event)
+	// WatchRowsRead is nil outside tests.
+	WatchRowsRead func(counter *int64)
 	// Suspended makes every dynamic table behave as if it were paused.
 	Suspended  bool
 	Serverless *Pool

@@ -12,10 +12,14 @@ import (
 
 // NewContext returns what a plan needs to run against a snapshot as it is.
 func (r *Runtime) NewContext(ctx context.Context, s catalog.Snapshot, values *settings.Settings, env *expr.Env) *operators.Context {
-	return &operators.Context{
+	c := &operators.Context{
 		Context: ctx, Store: r.Store, Env: env, WorkMem: values.WorkMem, Workers: max(values.Workers, 1),
 		Source: func(id uint64) (operators.Source, error) { return SourceOf(s, id) },
 	}
+	if r.WatchRowsRead != nil {
+		r.WatchRowsRead(&c.Stats.RowsRead)
+	}
+	return c
 }
 
 // SourceOf returns the rows of a table or dynamic table.

@@ -69,7 +69,7 @@ func Open(dir string, inMemory bool, config *tuning.Config) (_ *Database, err er
 	}
 	runtime := &refresh.Runtime{Store: store, Functions: config.Functions, Clock: config.Clock, Defaults: settings.Defaults(workMem)}
 	runtime.Logger, runtime.Suspended = config.Logger, config.Suspended
-	runtime.Progress = config.Progress
+	runtime.Progress, runtime.WatchRowsRead = config.Progress, config.WatchRowsRead
 	runtime.Serverless = refresh.NewPool(config.ServerlessWorkers, cmp.Or(config.ServerlessMemory, config.MemoryLimit/serverlessShare))
 	if records, err := store.Note(); err == nil { // the refresh history is not worth refusing to open for
 		runtime.History.Restore(records)
