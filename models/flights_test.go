@@ -37,10 +37,11 @@ func readFlights(t testing.TB) *engine.DB {
 	}
 	require.NoError(t, err)
 	all := open(t, engine.Memory)
+	// A cancelled flight has no time of day.
 	_, err = all.Exec(t.Context(), fmt.Sprintf(`%s
 		COPY flights FROM '%[2]s/flights.csv.gz' (FORMAT csv, HEADER);
 		COPY airlines FROM '%[2]s/airlines.csv.gz' (FORMAT csv, HEADER);
-		CREATE TABLE timed AS SELECT make_date(year, month, day) + (hour * 60 + minute) * interval '1 minute' AS departs_at,
+		CREATE TABLE timed AS SELECT make_date(year, month, day) + coalesce(hour * 60 + minute, 0) * interval '1 minute' AS departs_at,
 			carrier, flight, tailnum, origin, dest, distance, dep_delay, arr_delay FROM flights ORDER BY 1`, schema, dir))
 	require.NoError(t, err)
 	return all

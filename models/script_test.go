@@ -119,6 +119,12 @@ func describe(t *testing.T, steps []Step, err error, quiet bool) string {
 		if !quiet || step.Err != nil || step.Warnings != nil {
 			fmt.Fprintln(&out, padding.ReplaceAllString(elapsed.ReplaceAllString(step.String(), ""), "$1 "))
 		}
+		if step.Err != nil {
+			fmt.Fprintln(&out, "  ERROR:", step.Err)
+		}
+		for _, warning := range step.Warnings {
+			fmt.Fprintln(&out, "  WARNING:", warning)
+		}
 	}
 	if err != nil && !failed {
 		fmt.Fprintln(&out, "error:", err)

@@ -2,6 +2,7 @@ package models
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -45,19 +46,17 @@ func newStep(s build.Step) Step {
 	}
 }
 
-// String describes the step in one line, with its error, warnings and drift indented below.
+// String describes the step in one line, with any drift indented below. It leaves out Err and Warnings.
 func (s Step) String() string {
 	line := fmt.Sprintf("%-9s %-40s", s.Action, strings.TrimSpace(s.Name+" "+s.Batch))
-	if !s.Skipped && s.Err == nil && s.Action != build.Checked {
-		line += fmt.Sprintf(" %12s %9.1f ms", build.Rows(s.Rows), s.Elapsed.Seconds()*1000)
+	rows := build.Rows(s.Rows)
+	if slices.Contains(build.RowlessActions, s.Action) {
+		rows = ""
+	}
+	if s.Elapsed > 0 {
+		line += fmt.Sprintf(" %12s %9.1f ms", rows, s.Elapsed.Seconds()*1000)
 	}
 	lines := []string{strings.TrimSpace(line)}
-	if s.Err != nil {
-		lines = append(lines, "ERROR: "+s.Err.Error())
-	}
-	for _, warning := range s.Warnings {
-		lines = append(lines, "WARNING: "+warning)
-	}
 	if s.Drift != nil {
 		lines = append(append(lines, s.Drift.String()), s.Drift.Samples...)
 	}

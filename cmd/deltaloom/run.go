@@ -144,7 +144,12 @@ func runProject(ctx context.Context, args []string, c console) error {
 	defer stop()
 	return withProject(args, c, func(db *engine.DB, project fs.FS, o models.Options) error {
 		started := time.Now()
-		o.Progress = func(step models.Step) { fmt.Fprintln(c.out, step) }
+		o.Progress = func(step models.Step) {
+			fmt.Fprintln(c.out, step)
+			for _, warning := range step.Warnings {
+				fmt.Fprintf(c.err, "WARNING: %s: %s\n", step.Name, warning)
+			}
+		}
 		steps, err := models.Run(ctx, db, project, o)
 		if steps != nil {
 			fmt.Fprintf(c.out, "%s in %.1f ms\n", summarize(steps), milliseconds(time.Since(started)))

@@ -73,6 +73,9 @@ func (x *execution) readAsItIs(c *compiled) (*operators.Context, error) {
 		Context: x.ctx, Store: x.db.Store, Env: &x.env, Source: r.source,
 		WorkMem: x.settings.WorkMem, Workers: max(x.settings.Workers, 1),
 	}
+	if watch := x.db.WatchRowsRead; watch != nil {
+		watch(&r.Stats.RowsRead)
+	}
 	for _, table := range c.system {
 		rows, err := system.View{Snapshot: r.current, Version: x.tx.NextVersion(), History: &x.db.History, Context: &r.Context}.Rows(table)
 		if err != nil {

@@ -34,11 +34,18 @@ type Step struct {
 	Err                 error
 }
 
-// Actions that take no transaction.
+// The actions that have no rows to count.
 const (
-	Skipped = "skipped"
-	Checked = "checked"
+	Skipped  = "skipped"
+	Failed   = "failed"
+	Checked  = "checked"
+	Defined  = "defined"
+	Enforced = "enforced"
+	Ran      = "ran"
 )
+
+// RowlessActions lists them.
+var RowlessActions = []string{Skipped, Failed, Checked, Defined, Enforced, Ran}
 
 // Run is one run of a project.
 type Run struct {
@@ -122,7 +129,7 @@ func (r *Run) finish(tx *Tx, err error) error {
 	step := tx.Step
 	if err != nil {
 		err = r.node.Place.Wrap(err)
-		step.Action, step.Rows, step.Drift, step.Err, tx.warnings = "failed", 0, nil, err, nil
+		step.Action, step.Rows, step.Drift, step.Err, tx.warnings = Failed, 0, nil, err, nil
 		r.errs = append(r.errs, fmt.Errorf("%s: %w", step.Name+step.batchSuffix(), err))
 	}
 	if step.Action == "" && tx.warnings == nil && r.pending == nil {

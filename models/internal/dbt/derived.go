@@ -55,7 +55,7 @@ func (d *derivedModel) run(r *build.Run) error {
 				return err
 			}
 			if d.materialized == view {
-				tx.Step.Action = "defined"
+				tx.Step.Action = build.Defined
 				return tx.Define(derived, found)
 			}
 			return d.maintain(tx, derived, found, r.Options)

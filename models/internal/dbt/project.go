@@ -218,7 +218,7 @@ func (p *project) runHooks(key string) *build.Node {
 	}
 	return &build.Node{Name: key, Place: hooks[0].Place, Run: func(r *build.Run) error {
 		return r.Write("", func(tx *build.Tx) error {
-			tx.Step.Action = "ran"
+			tx.Step.Action = build.Ran
 			return tx.ExecAll(statements)
 		})
 	}}

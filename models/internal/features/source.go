@@ -156,7 +156,7 @@ func (s *source) runInput(r *build.Run) error {
 		if enforced, err := tx.IsAppendOnly(s.relation); err != nil || enforced {
 			return err
 		}
-		tx.Step.Action = "enforced"
+		tx.Step.Action = build.Enforced
 		return tx.Detached(s.relation, func() error { return tx.Exec(s.enforcement()) })
 	})
 }

@@ -104,9 +104,16 @@ func (g groupBinder) set(e sqlparse.Expr) logical.Set {
 }
 
 // key binds one key, for which the input's names come before the select list's.
+// Where PostgreSQL finds an input's name ambiguous, the select list may settle it.
 func (g groupBinder) key(e sqlparse.Expr) *expr.Expr {
 	if ref, ok := e.(*sqlparse.ColumnRef); ok && ref.Table == "" {
-		if it, _ := g.scope.findUnqualified(ref, ref.Name); it != nil {
+		owners := 0
+		for _, it := range g.scope.items {
+			if !it.qualifiedOnly {
+				owners += len(it.named(ref.Name))
+			}
+		}
+		if owners == 1 {
 			return g.expr(e, g.scope)
 		}
 	}
