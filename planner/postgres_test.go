@@ -33,7 +33,9 @@ var (
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
 
-func forPostgres(sql string) string { return strings.ReplaceAll(sql, script.Fence, "OFFSET 0") }
+// forPostgres also stops the clock at script.Epoch.
+var forPostgres = strings.NewReplacer(script.Fence, "OFFSET 0",
+	"now()", "('"+script.Epoch.Format(time.RFC3339)+"'::timestamptz)", "current_date", "('"+script.Epoch.Format(time.DateOnly)+"'::date)").Replace
 
 // oracle compares plans, run by the reference over PostgreSQL's tables, with PostgreSQL.
 type oracle struct {
@@ -118,7 +120,7 @@ func (o *oracle) check(sql string, query *sqlparse.Query, mustFailAlike bool) {
 		shown := &formatter{}
 		if err == nil {
 			shown.node(planned.Plan, 0)
-			run := reference{t: o.t, env: &expr.Env{Zone: time.UTC, Now: time.Now().UnixMicro()}, tables: o.table}
+			run := reference{t: o.t, env: &expr.Env{Zone: time.UTC, Now: script.Epoch.UnixMicro()}, tables: o.table}
 			rows, err = run.run(roundTrip(o.t, planned.Plan))
 		}
 		context := fmt.Sprintf("maintained=%v: %s\n%s", maintained, sql, shown)
@@ -222,6 +224,9 @@ func (o *oracle) randomStep(sql string) (view sqlparse.SourceQuery) {
 	case *sqlparse.CreateView:
 		name, view = statement.Name.Name, statement.As
 	case *sqlparse.CreateDynamicTable:
+		if statement.OrReplace {
+			return statement.As // Its readers go on reading the first query.
+		}
 		name, view = statement.Name.Name, statement.As
 	case *sqlparse.Insert, *sqlparse.Update, *sqlparse.Delete, *sqlparse.Merge:
 		if _, err := o.conn.Run(sql); err == nil {
