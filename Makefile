@@ -29,3 +29,37 @@ bench-auction:
 
 bench-dynamic:
 	go -C bench run ./dynamic $(BENCHFLAGS)
+
+# The parts of soak can run side by side, with make -j.
+SOAK = go test ./internal/soak -v -count 1 -timeout 0
+SOAK_PARTS = soak-crashes soak-kills soak-faults soak-mixed soak-race soak-limits soak-growth
+.PHONY: soak $(SOAK_PARTS) fuzz
+
+soak: $(SOAK_PARTS)
+
+soak-crashes:
+	$(SOAK) -run Crashes -crashes 10000
+
+soak-kills:
+	$(SOAK) -run Kills -kills 200
+
+soak-faults:
+	$(SOAK) -run 'Errors|RealDisk|Damage|Backup' -faults 500 -damages 600
+
+soak-mixed:
+	$(SOAK) -run MixedLoad -duration 30m -pause 20ms
+
+soak-race:
+	$(SOAK) -race -run 'MixedLoad|Abandoned|CloseEnds|Panicking|WhileWriting|WriteErrors' -duration 1m
+
+soak-limits:
+	$(SOAK) -run 'Limit|Linear|Runaway' -full
+
+soak-growth:
+	$(SOAK) -run Residue -commits 1000000
+
+FUZZTIME ?= 10m
+FUZZ_TARGETS = sqlparse:FuzzParse sqlparse/mysql:FuzzParse planner:FuzzPlan internal/expr:FuzzText state:FuzzStoredValues
+
+fuzz:
+	set -e; for target in $(FUZZ_TARGETS); do go test ./$${target%:*} -run '^$$' -fuzz $${target#*:} -fuzztime $(FUZZTIME); done

@@ -69,9 +69,11 @@ func (b *bank) act(random *rand.Rand) string {
 		b.created, b.balances = true, map[int]int{}
 		return `BEGIN;
 			CREATE TABLE accounts (id int PRIMARY KEY, balance int);
-			CREATE TABLE ledger (n int, account int) WITH (append_only = true);
+			CREATE TABLE ledger (n int, account int) WITH (append_only = true, change_retention = '1 day');
 			CREATE DYNAMIC TABLE audited WITH (auto_refresh_enable = 'false') AS SELECT n, max(account) FROM ledger GROUP BY n;
 			CREATE DYNAMIC TABLE lagging WITH (freshness = '2 ms') AS SELECT account, count(*) FROM ledger GROUP BY account;
+			CREATE TABLE events (n int, at timestamp) WITH (append_only = true, event_time = 'at', retention = '1 day');
+			CREATE DYNAMIC TABLE remembered AS SELECT count(*) AS n, coalesce(sum(n), 0) AS total FROM events;
 			COMMIT`
 	case roll < 18 && views < len(bankViews):
 		b.editions = append(b.editions, 0)
@@ -94,17 +96,18 @@ func (b *bank) act(random *rand.Rand) string {
 		return "DROP TABLE scratch"
 	case roll < 54:
 		b.scratch = 1 + random.IntN(20)
-		return fmt.Sprintf("CREATE TABLE scratch AS SELECT g, repeat(md5(g::text), %d) AS filler FROM generate_series(1, %d) g", pick(random, 40, 1000), b.scratch)
+		return fmt.Sprintf("CREATE TABLE scratch AS SELECT g, repeat(md5(g::text), %d) AS filler FROM generate_series(1, %d) g", pick(random, 40, 40, 400), b.scratch)
 	case roll < 58:
 		return new(*b).transact(random) + "; ROLLBACK"
 	}
 	return b.transact(random) + "; COMMIT"
 }
 
-// transact changes both tables, and leaves the transaction open.
+// transact changes three tables, and leaves the transaction open.
 func (b *bank) transact(random *rand.Rand) string {
 	id, amount := random.IntN(30), random.IntN(100)
-	sql := fmt.Sprintf("BEGIN; INSERT INTO ledger VALUES (%d, %d); ", len(b.ledger), id)
+	// The event is old enough to be forgotten at the next checkpoint.
+	sql := fmt.Sprintf("BEGIN; INSERT INTO ledger VALUES (%d, %d); INSERT INTO events VALUES (%[1]d, '2000-01-01'); ", len(b.ledger), id)
 	b.balances, b.ledger = maps.Clone(b.balances), append(slices.Clip(b.ledger), id)
 	switch roll := random.IntN(100); {
 	case roll < 3:
@@ -139,6 +142,8 @@ func (b bank) expected() map[string][]string {
 	}
 	expect(b.created, "TABLE accounts", accounts...)
 	expect(b.created, "TABLE ledger", ledger...)
+	expect(b.created, "SELECT n, account FROM changes('ledger', 1) WHERE _weight = 1", ledger...)
+	expect(b.created, "TABLE remembered", fmt.Sprintf("%d|%d", len(ledger), len(ledger)*(len(ledger)-1)/2))
 	expect(b.created, "TABLE audited", ledger[:b.audited]...)
 	expect(b.scratch > 0, "SELECT count(*) FROM scratch WHERE filler = repeat(md5(g::text), length(filler) / 32)", fmt.Sprint(b.scratch))
 	for i, view := range bankViews {
@@ -207,7 +212,12 @@ func requireOneOf(t testing.TB, db *engine.DB, possible ...bank) bank {
 
 func requireSound(t testing.TB, db *engine.DB) {
 	t.Helper()
-	problems, err := db.Check(context.Background())
+	findings, err := db.Check(context.Background())
 	require.NoError(t, err)
-	require.Empty(t, problems)
+	// A table over forgotten rows cannot be compared with its query.
+	require.Empty(t, slices.DeleteFunc(findings, isRemembered))
+}
+
+func isRemembered(f engine.Finding) bool {
+	return !f.Damaged && f.Object == "dynamic table remembered"
 }

@@ -92,6 +92,7 @@ func survey(t *testing.T, sizes sizes, disk vfs.FS, state bank, how string) stri
 	defer func() { require.NoError(t, db.Close(), how) }()
 	findings, err := db.Check(t.Context())
 	require.NoError(t, err, how)
+	findings = slices.DeleteFunc(findings, isRemembered)
 	if err := state.compare(db); err != nil {
 		require.Equal(t, "XX001", codeOf(err), "%s: %v", how, err)
 		require.NotEmpty(t, findings, how)
@@ -100,7 +101,7 @@ func survey(t *testing.T, sizes sizes, disk vfs.FS, state bank, how string) stri
 		return "harmless"
 	}
 	if err := db.Repair(t.Context()); err != nil {
-		require.Equal(t, "XX001", codeOf(err), "%s: %v", how, err)
+		require.Contains(t, []string{"XX001", "55000"}, codeOf(err), "%s: %v", how, err)
 		return "found by Check"
 	}
 	requireOneOf(t, db, state)
@@ -110,14 +111,14 @@ func survey(t *testing.T, sizes sizes, disk vfs.FS, state bank, how string) stri
 // Each part holds a text that no other does, which tells where on the disk it is.
 func TestDamagedPartsAreNamedAndRebuilt(t *testing.T) {
 	sizes, disk := sizes{memory: 64 << 20}, vfs.NewCrashableMem()
-	sizes.ChunkRows = 500
+	sizes.ChunkRows, sizes.PageRows = 200, 200
 	db, err := sizes.open(disk, "db")
 	require.NoError(t, err)
 	exec(t, db, `CREATE TABLE t (id int, word text);
 		INSERT INTO t SELECT g, 'base-' || md5(g::text) FROM generate_series(1, 2000) g;
 		CREATE DYNAMIC TABLE shouted AS SELECT id, upper(word) AS word FROM t;
 		CREATE DYNAMIC TABLE letters AS SELECT count(*) AS n, sum(length(word)) AS total FROM shouted;
-		CREATE DYNAMIC TABLE grouped AS SELECT 'grouped by ' || md5(word) AS key, count(*) FROM t GROUP BY 1;
+		CREATE DYNAMIC TABLE grouped AS SELECT upper('grouped by x ') || md5(word) AS key, count(*) FROM t GROUP BY 1;
 		CREATE TABLE pairs (a text, b text);
 		INSERT INTO pairs SELECT 'the left half', 'half ' || md5(g::text) FROM generate_series(1, 2000) g;
 		CREATE UNIQUE INDEX ON pairs (a, b)`)
@@ -125,7 +126,7 @@ func TestDamagedPartsAreNamedAndRebuilt(t *testing.T) {
 
 	for _, part := range []struct{ mark, object, query, want string }{
 		{"BASE-", "dynamic table shouted", "SELECT count(word) FROM shouted", "2000"},
-		{"grouped by ", "dynamic table grouped", "SELECT count(key) FROM grouped", "2000"},
+		{"BY X ", "dynamic table grouped", "SELECT count(key) FROM grouped", "2000"},
 		{"half\x00", "table pairs", "SELECT count(*) FROM pairs WHERE a = 'the left half' AND b = 'half ' || md5('7')", "1"},
 		{"base-", "table t", "SELECT count(word) FROM t", ""},
 	} {

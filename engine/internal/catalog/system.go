@@ -9,6 +9,7 @@ const (
 	DependenciesID
 	TablesID
 	ColumnsID
+	SnapshotsID
 )
 
 const firstSystemID = 1 << 48
@@ -36,6 +37,9 @@ var systemTables = []*Entry{
 	systemTable(ColumnsID, "columns", []systemColumn{
 		{"table_schema", vector.Text}, {"table_name", vector.Text}, {"column_name", vector.Text},
 		{"ordinal_position", vector.Int4}, {"data_type", vector.Text}, {"not_null", vector.Bool},
+	}),
+	systemTable(SnapshotsID, "snapshots", []systemColumn{
+		{"held_by", vector.Text}, {"since", vector.TimestampTZ}, {"age", vector.Interval}, {"version", vector.Int8},
 	}),
 }
 

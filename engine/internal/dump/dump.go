@@ -47,6 +47,12 @@ func Write(ctx context.Context, snapshot catalog.Snapshot, functions *expr.Regis
 			return err
 		}
 	}
+	for _, entry := range entries {
+		// Only now, when every dynamic table has seen the rows, may they be forgotten.
+		if entry.Retention != 0 {
+			d.statement("ALTER TABLE %s SET (retention = %s)", nameOf(entry), interval(entry.Retention))
+		}
+	}
 	if !d.Catalog.HasSchema(catalog.PublicSchema) {
 		d.statement("DROP SCHEMA %s", catalog.PublicSchema)
 	}

@@ -56,6 +56,8 @@ func Classify(ctx context.Context, err error) error {
 	code := sqlerr.CodeOf(err)
 	interrupted := code == sqlerr.QueryCanceled || errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)
 	switch {
+	case code == sqlerr.Shutdown:
+		return ErrClosed
 	case interrupted && ctx.Err() != nil:
 		return settings.Canceled(ctx)
 	case code == "":

@@ -40,6 +40,9 @@ type Database struct {
 	Calls, FailedCalls atomic.Int64
 
 	temporarySchemas atomic.Uint64
+	holders          holders
+	closing          context.Context
+	stop             context.CancelFunc
 
 	mutex sync.RWMutex
 	cache map[string][]*Statement
@@ -79,6 +82,7 @@ func Open(dir string, inMemory bool, config *tuning.Config) (_ *Database, err er
 		Dialect: config.Dialect, Files: config.Files, cache: map[string][]*Statement{},
 	}
 	d.Transient = inMemory
+	d.closing, d.stop = context.WithCancel(context.Background())
 	if err := d.dropSchemas(context.Background(), context.Background(), catalog.IsTemporarySchema); err != nil {
 		return nil, err
 	}

@@ -2,15 +2,10 @@ package session
 
 import (
 	"context"
-	"errors"
-	"iter"
 	"time"
 
-	"github.com/deltaloom/deltaloom/engine/internal/failure"
-	"github.com/deltaloom/deltaloom/engine/internal/settings"
 	"github.com/deltaloom/deltaloom/engine/internal/system"
 	"github.com/deltaloom/deltaloom/internal/vector"
-	"github.com/deltaloom/deltaloom/operators"
 )
 
 // Output is the outcome of a statement. It does not depend on the session's later doings.
@@ -62,13 +57,13 @@ func (o *Output) Next() (*vector.Batch, error) {
 	if o.stream == nil {
 		return nil, nil
 	}
-	if b, ok := o.stream.next(); ok {
-		o.Affected += int64(b.Len)
-		return b, nil
+	b, err := o.stream.next()
+	if b == nil {
+		o.Close()
+		return nil, err
 	}
-	err := o.stream.err
-	o.Close()
-	return nil, err
+	o.Affected += int64(b.Len)
+	return b, nil
 }
 
 // Drain reads to the end, for the sake of errors and the count.
@@ -84,24 +79,8 @@ func (o *Output) Drain() error {
 func (o *Output) Close() {
 	if o.stream != nil {
 		o.stream.stop()
-		o.stream.cancel()
 	}
 	o.batches, o.stream = nil, nil
-}
-
-// stream is a query that runs only while its reader waits for a batch.
-type stream struct {
-	next   func() (*vector.Batch, bool)
-	stop   func()
-	cancel context.CancelFunc
-	err    error
-}
-
-var errAbandoned = errors.New("the rows were closed")
-
-// newStream starts a query whose failure fails the block, which may be nil.
-func newStream(query *operators.Query, c *operators.Context, b *block, cancel context.CancelFunc) *stream {
-	return pull(c.Context, func(emit func(*vector.Batch) error) error { return query.Run(c, emit) }, b, cancel)
 }
 
 // Supply sets the rows to batches, followed by what produce, unless it is nil, passes on as they are read.
@@ -111,31 +90,6 @@ func (o *Output) Supply(ctx context.Context, batches []*vector.Batch, produce fu
 		o.Affected += int64(b.Len)
 	}
 	if produce != nil {
-		o.stream = pull(ctx, func(emit func(*vector.Batch) error) error { return produce(ctx, emit) }, nil, func() {})
+		o.stream = newStream(ctx, nil, func(emit func(*vector.Batch) error) error { return produce(ctx, emit) }, func() {})
 	}
-}
-
-func pull(ctx context.Context, produce func(emit func(*vector.Batch) error) error, b *block, cancel context.CancelFunc) *stream {
-	s := &stream{cancel: cancel}
-	s.next, s.stop = iter.Pull(func(yield func(*vector.Batch) bool) {
-		err := push(ctx, produce, yield)
-		if err == nil || errors.Is(err, errAbandoned) {
-			return
-		}
-		s.err = failure.Classify(ctx, err)
-		if b != nil {
-			b.failed.Store(true)
-		}
-	})
-	return s
-}
-
-func push(ctx context.Context, produce func(emit func(*vector.Batch) error) error, yield func(*vector.Batch) bool) (err error) {
-	defer failure.Recover(&err)
-	return produce(func(b *vector.Batch) error {
-		if b.Len != 0 && !yield(b) {
-			return errAbandoned
-		}
-		return settings.Canceled(ctx)
-	})
 }

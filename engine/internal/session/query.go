@@ -14,7 +14,7 @@ import (
 
 const (
 	// A result that is estimated at no more than smallResult rows is computed at
-	// once, which spares it a coroutine.
+	// once, which spares it a goroutine.
 	smallResult = 2 * vector.BatchSize
 	// largestBuffer is the number of rows at which such a result starts again as a stream.
 	largestBuffer = 32 * vector.BatchSize
@@ -77,7 +77,7 @@ func (x *execution) readAsItIs(c *compiled) (*operators.Context, error) {
 		watch(&r.Stats.RowsRead)
 	}
 	for _, table := range c.system {
-		rows, err := system.View{Snapshot: r.current, Version: x.tx.NextVersion(), History: &x.db.History, Context: &r.Context}.Rows(table)
+		rows, err := system.View{Snapshot: r.current, Version: x.tx.NextVersion(), History: &x.db.History, Holders: x.db.holders.list, Context: &r.Context}.Rows(table)
 		if err != nil {
 			return nil, err
 		}
@@ -106,8 +106,13 @@ func (x *execution) query(c *compiled) error {
 		}
 		out.batches, out.Affected = nil, 0
 	}
-	out.stream = newStream(c.query, context, x.block, x.cancel)
-	x.cancel = nil
+	cancel, release := x.cancel, x.db.hold("result", x.tx.Root.Version)
+	out.stream = newStream(x.ctx, x.db.closing.Done(), func(emit func(*vector.Batch) error) error { return c.query.Run(context, emit) }, func() {
+		cancel()
+		release()
+	})
+	// The query reaches x, from which it must not reach its own stream.
+	out.stream.block, x.cancel, x.out = x.block, nil, &Output{}
 	// An early failure belongs to the statement, and not to the reading of its rows.
 	first, err := out.Next()
 	if first != nil {

@@ -119,6 +119,7 @@ type execution struct {
 	// own is the transaction of a statement outside any block.
 	own txn.Tx
 	// These are fields so that a small statement makes one allocation for them all.
+	limited   untilClosed
 	reading   reading
 	fewParams [2]*vector.Vector
 }
@@ -129,7 +130,8 @@ func (s *Session) transact(ctx context.Context, writes bool, out *Output, body f
 		return s.Abort(err)
 	}
 	x := &execution{Session: s, out: out}
-	x.ctx, x.cancel = s.settings.Limit(ctx)
+	x.limited.Context, x.cancel = s.settings.Limit(ctx)
+	x.limited.db, x.ctx = s.db, &x.limited
 	defer func() {
 		if cause := recover(); cause != nil {
 			err = failure.FromPanic(cause)

@@ -24,6 +24,7 @@ type block struct {
 	savepoints []savepoint
 	// The session gets these settings back after a rollback, and after a commit.
 	before, after *settings.Settings
+	release       func()
 }
 
 type savepoint struct {
@@ -71,6 +72,7 @@ func (s *Session) begin(ctx context.Context, lock bool) error {
 			return err
 		}
 	}
+	s.db.watch(b)
 	s.block = b
 	return nil
 }
@@ -86,6 +88,7 @@ func (s *Session) Commit(ctx context.Context) (version uint64, err error) {
 		return 0, err
 	}
 	if version, err = s.block.tx.Commit(ctx); err == nil {
+		s.block.end()
 		s.settings, s.block = s.block.after, nil
 	}
 	return version, err
@@ -95,6 +98,7 @@ func (s *Session) Commit(ctx context.Context) (version uint64, err error) {
 func (s *Session) Rollback() {
 	if s.block != nil {
 		s.block.tx.Rollback()
+		s.block.end()
 		s.settings, s.block = s.block.before, nil
 	}
 }

@@ -20,6 +20,7 @@ type View struct {
 	catalog.Snapshot
 	Version uint64
 	History *refresh.History
+	Holders func() []Holder
 	Context *operators.Context
 }
 
@@ -35,6 +36,8 @@ func (v View) Rows(table *catalog.Entry) (*vector.Batch, error) {
 		for _, record := range v.History.Records() {
 			rows = append(rows, historyRow(record))
 		}
+	case catalog.SnapshotsID:
+		rows = v.snapshots()
 	case catalog.DependenciesID:
 		rows = v.dependencies()
 	case catalog.TablesID:

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"regexp"
 	"strings"
 	"sync/atomic"
 
@@ -56,6 +57,18 @@ func (c *checkedFS) check(name string, whole bool) error {
 		return sqlerr.New(sqlerr.DataCorrupted, "stored data is damaged: %s: %s", name, err.Error())
 	}
 	return err
+}
+
+var valueFileNumber = regexp.MustCompile(`physical:\{(\d+)`)
+
+// requireValueFiles fails if one is missing, which Pebble would not notice until it panics on reading it.
+func requireValueFiles(db *pebble.DB, files vfs.FS, dir string) error {
+	for _, match := range valueFileNumber.FindAllStringSubmatch(db.DebugString(), -1) {
+		if _, err := files.Stat(files.PathJoin(dir, match[1]+".blob")); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func readValueFile(files vfs.FS, name string, whole bool) error {

@@ -60,7 +60,8 @@ func Open(fs vfs.FS, dir string, lock *pebble.Lock, memory int64) (*Disk, error)
 		queue: make(chan *Handle, queuedWrites), closed: make(chan struct{}),
 	}
 	d.fs = &failsafeFS{FS: paddedFS{orderedFS{fs}}, spare: vfs.NewMem()}
-	options := d.pebbleOptions(lock, memtable)
+	compactions := &scheduler{ConcurrencyLimitScheduler: pebble.NewConcurrencyLimitSchedulerWithNoPeriodicGrantingForTest(), disk: d}
+	options := d.pebbleOptions(compactions, lock, memtable)
 	// Without its marker a store looks new, and Pebble would delete its files.
 	options.ErrorIfNotExists = slices.ContainsFunc(names, isTable)
 	if d.db, err = pebble.Open(dir, options); err != nil {
@@ -70,6 +71,11 @@ func Open(fs vfs.FS, dir string, lock *pebble.Lock, memory int64) (*Disk, error)
 	if d.fs.failure() != nil {
 		return nil, d.Close()
 	}
+	if err := requireValueFiles(d.db, d.fs, dir); err != nil {
+		_ = d.Close() // the first error says more
+		return nil, describe(err)
+	}
+	compactions.start()
 	go d.writeQueued()
 	return d, nil
 }

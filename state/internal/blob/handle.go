@@ -34,6 +34,8 @@ type Handle struct {
 	writing sync.Mutex
 	id      atomic.Uint64
 	size    atomic.Int64
+	// damage is remembered because Pebble spends seconds looking for the flipped bit each time.
+	damage atomic.Pointer[error]
 }
 
 // New returns a handle to content that has not been written.
@@ -142,7 +144,13 @@ func (d *Disk) writeQueued() {
 
 // Bytes reads the stored form of a written blob.
 func (h *Handle) Bytes() ([]byte, error) {
+	if damage := h.damage.Load(); damage != nil {
+		return nil, *damage
+	}
 	encoded, err := h.disk.Get(Key(kindBlob, h.ID()))
+	if sqlerr.CodeOf(err) == sqlerr.DataCorrupted {
+		h.damage.Store(new(err))
+	}
 	if err == nil && encoded == nil {
 		err = sqlerr.New(sqlerr.DataCorrupted, "stored page %d is missing", h.ID())
 	}

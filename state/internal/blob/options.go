@@ -12,9 +12,8 @@ import (
 // rewriteAge is how old a value file must be before it is rewritten for its garbage.
 var rewriteAge = 10 * time.Second
 
-func (d *Disk) pebbleOptions(lock *pebble.Lock, memtable int64) *pebble.Options {
+func (d *Disk) pebbleOptions(compactions *scheduler, lock *pebble.Lock, memtable int64) *pebble.Options {
 	fs := &checkedFS{FS: d.fs}
-	compactions := &scheduler{ConcurrencyLimitScheduler: pebble.NewConcurrencyLimitSchedulerWithNoPeriodicGrantingForTest(), disk: d}
 	options := &pebble.Options{
 		FS:     fs,
 		Lock:   lock,
