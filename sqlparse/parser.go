@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/sqlparse/internal/scriptio"
 )
 
 // The limits that make recursion over a tree safe.
@@ -28,7 +29,7 @@ type parser struct {
 	// literals is the block that they are allocated from, as a bulk INSERT has millions.
 	literals []Literal
 
-	nesting int
+	tokens, nesting int
 	// height is that of the tallest subtree built since the last descend.
 	height int
 	// inStoredText is set inside SQL that the catalog keeps.
@@ -39,12 +40,18 @@ func newParser(text lexer) *parser {
 	const room = 12
 	tried := make([]string, 2*room)
 	p := &parser{lexer: text, tried: tried[:0:room], triedBefore: tried[room:room]}
+	if len(text.text) > scriptio.MaxBytes {
+		fail(text.place, scriptio.ErrTooManyBytes)
+	}
 	p.lexer.checkEncoding()
 	p.lexer.scan(&p.tok)
 	return p
 }
 
 func (p *parser) advance() {
+	if p.tokens++; p.tokens > scriptio.MaxTokens {
+		fail(p.tok.place, scriptio.ErrTooManyTokens)
+	}
 	p.previous = p.tok
 	p.tried, p.triedBefore = p.triedBefore[:0], p.tried
 	if len(p.ahead) == 0 {

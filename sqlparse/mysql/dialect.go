@@ -13,6 +13,7 @@ import (
 	"io"
 
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/sqlparse/internal/scriptio"
 	"github.com/deltaloom/deltaloom/sqlparse"
 	"github.com/deltaloom/deltaloom/sqlparse/internal/scriptio"
 )
@@ -109,6 +110,9 @@ func translate(text string, start sqlerr.Pos) (translations []translation, err e
 			translations, err = nil, sqlerr.At(sqlerr.New(sqlerr.Internal, "cannot lower the statement: %v", recovered), origin)
 		}
 	}()
+	if len(text) > scriptio.MaxBytes {
+		fail(scriptio.ErrTooManyBytes)
+	}
 	scanner := scanner{text: text, pos: origin}
 	for !scanner.done() {
 		tokens := scanner.statement()

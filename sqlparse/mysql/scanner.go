@@ -5,6 +5,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/sqlparse/internal/scriptio"
 )
 
 type tokenKind uint8
@@ -152,6 +153,9 @@ func (s *scanner) statement() tokens {
 
 func (s *scanner) appendTokens(all tokens) tokens {
 	for spaced := true; !s.done() && s.text[0] != ';'; {
+		if len(all) > scriptio.MaxTokens {
+			fail(scriptio.ErrTooManyTokens)
+		}
 		next := token{spaced: spaced, pos: s.pos}
 		spaced = true
 		switch c := s.text[0]; {

@@ -9,13 +9,18 @@ import (
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/planner"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
-// insertBytes is the length at which the next row starts another INSERT.
-const insertBytes = 1 << 20
+const (
+	// insertBytes is the length at which the next row starts another INSERT.
+	insertBytes = 1 << 20
+	// longestInsert is just under the parser's limit.
+	longestInsert = 255 << 20
+)
 
 func (d *dumper) table(ctx context.Context, entry *catalog.Entry) error {
 	columns := make([]string, len(entry.Columns))
@@ -77,6 +82,9 @@ func (d *dumper) rows(ctx context.Context, entry *catalog.Entry) error {
 	}
 	var values []byte
 	flush := func() (err error) {
+		if len(values) > longestInsert {
+			return sqlerr.WithHint(sqlerr.New(sqlerr.LimitExceeded, "one of its rows is too long for a statement"), "a backup keeps it whole")
+		}
 		if len(values) > 0 {
 			_, err = fmt.Fprintf(d.out, "%s VALUES%s;\n", head, values[1:])
 		}

@@ -63,7 +63,8 @@ func (r *Reader) Next() (byte, bool) {
 		r.err = err
 		return 0, false
 	}
-	if r.open {
+	// One byte too many is enough for the parser to refuse the text.
+	if r.open && len(r.text) <= MaxBytes {
 		r.text = append(r.text, c)
 	}
 	if c == '\n' {
