@@ -112,6 +112,6 @@ func TestStateOfAnotherLayoutIsRebuilt(t *testing.T) {
 
 	db = openAt(t, dir, noBackground)
 	assert.Equal(t, "0|6 1|4", query(t, db, "SELECT * FROM fresh ORDER BY k"))
-	assert.Contains(t, fails(t, db, "55000", "TABLE paused").Hint, "REFRESH")
+	assert.Contains(t, fails(t, db, "55000", "TABLE paused").Hint, "refresh")
 	assert.Equal(t, "0|6 1|4", query(t, db, "REFRESH TABLE paused; SELECT * FROM paused ORDER BY k"))
 }

@@ -215,6 +215,9 @@ func (e *encoder) table(t *Table) {
 }
 
 func (e *encoder) vectors(cols []*vector.Vector) {
+	if e.visit != nil {
+		return
+	}
 	e.Count(len(cols))
 	for _, col := range cols {
 		packed.Write(&e.Writer, col)

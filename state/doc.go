@@ -7,14 +7,10 @@
 // off the two values. All of them are safe for concurrent use; writers and
 // cursors are not.
 //
-// Pebble holds four kinds of key, each a letter and a big-endian number:
-//
-//	f 0        the format version
-//	r 0        the checkpoint: every object, with the ids of its blobs
-//	l version  one commit since the checkpoint: rows appended and ids deleted
-//	b id       a blob: a chunk's header, column or deletions, a run's header, or a page
+// Pebble holds a checkpoint, the commits since it, and the blobs that those refer
+// to. docs/format.md describes the keys and records.
 //
 // Blobs are never overwritten, so a checkpoint takes effect with the one write
-// of its r key. A blob is deleted once no value in memory refers to it, and the
+// of its root. A blob is deleted once no value in memory refers to it, and the
 // store keeps the values of the checkpoint and the log in memory for that reason.
 package state

@@ -8,10 +8,4 @@ const kindNote = 'n'
 func (s *Store) Note() ([]byte, error) { return s.disk.Get(blob.Key(kindNote, 0)) }
 
 // SetNote stores one value that belongs to no version, and that a backup leaves out.
-func (s *Store) SetNote(value []byte) error {
-	wait, err := s.disk.Set(blob.Key(kindNote, 0), value, nil, nil)
-	if err != nil {
-		return err
-	}
-	return wait()
-}
+func (s *Store) SetNote(value []byte) error { return s.set(kindNote, value) }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"math"
 	"runtime"
+	"slices"
 
 	"github.com/deltaloom/deltaloom/internal/keys"
 	"github.com/deltaloom/deltaloom/internal/vector"
@@ -24,7 +25,11 @@ func (d *decoder) vectors(count int) []*vector.Vector {
 		if d.Err() != nil {
 			return nil
 		}
-		return column.Slice(0, count)
+		v := column.Slice(0, count)
+		if v.Type.Kind.IsBytes() && slices.ContainsFunc(v.Words, func(ref int64) bool { return uint64(ref)>>32+uint64(uint32(ref)) > uint64(len(v.Data)) }) {
+			d.Fail(wire.ErrCorrupt)
+		}
+		return v
 	})
 }
 

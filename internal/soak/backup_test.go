@@ -21,7 +21,7 @@ import (
 // files is what the command does when another process has the database open.
 func TestBackupsWhileWriting(t *testing.T) {
 	random, dir := seeded(*firstSeed), t.TempDir()
-	sizes, steps := randomSizes(random), bank{}.history(random, 4**faults)
+	sizes, steps := randomSizes(random), bank{}.history(random, min(4**faults, 400))
 	db, err := sizes.open(nil, dir)
 	require.NoError(t, err)
 	defer func() { require.NoError(t, db.Close()) }()

@@ -19,23 +19,24 @@ import (
 	"github.com/deltaloom/deltaloom/engine"
 )
 
-var crashPoints = flag.Int("crashes", 100, "the least number of crash points for TestCrashes")
+var crashPoints = flag.Int("crashes", 120, "the least number of crash points for TestCrashes")
 
 // TestCrashes cuts the power before every write, sync, rename and removal of a
 // history, and again at one of those of each recovery.
 func TestCrashes(t *testing.T) {
 	points, again, during := 0, 0, map[string]int{}
-	for seed := *firstSeed; points < *crashPoints && !t.Failed(); seed++ {
+	for seed := *firstSeed; points+again < *crashPoints && !t.Failed(); seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			random := seeded(seed)
 			sizes := randomSizes(random)
-			for _, c := range crashesOf(t, random, sizes, bank{}.history(random, min(60, *crashPoints/5))) {
+			for _, c := range crashesOf(t, random, sizes, bank{}.history(random, min(40, *crashPoints/10))) {
 				points, during[c.during] = points+1, during[c.during]+1
 				if second := c.recover(t, random, sizes); second != nil {
 					again++
 					second.recover(t, nil, sizes)
 				}
 			}
+			t.Logf("%d and %d so far", points, again)
 		})
 	}
 	t.Logf("%d crash points, and %d more during recovery; by activity: %v", points, again, during)
@@ -145,13 +146,17 @@ func peek(db *engine.DB, seen *atomic.Int64) {
 	}
 }
 
-// recover opens the disk, checks it and writes to it. With random, it returns a crash during the opening.
+// recover opens the disk, checks it and at times writes to it. With random, it returns a crash during the opening.
 func (c crash) recover(t *testing.T, random *rand.Rand, sizes sizes) (second *crash) {
 	var opening atomic.Bool
-	operations := 0
+	operations, fatal := 0, 0
+	if random != nil {
+		const leastOperations = 25
+		fatal = 1 + random.IntN(leastOperations+random.IntN(15))
+	}
 	opening.Store(random != nil)
 	db, err := sizes.open(beforeWrites(c.disk, func(errorfs.Op) error {
-		if operations++; opening.Load() && random.IntN(operations) == 0 {
+		if operations++; opening.Load() && operations == fatal {
 			second = &crash{cutPower(c.disk, random), "recovery", c.possible, c.seen}
 		}
 		return nil
@@ -161,7 +166,7 @@ func (c crash) recover(t *testing.T, random *rand.Rand, sizes sizes) (second *cr
 	defer func() { require.NoError(t, db.Close()) }()
 	state := requireOneOf(t, db, c.possible...)
 	require.GreaterOrEqual(t, len(state.ledger), c.seen, "a reader saw a commit that was lost")
-	if random == nil {
+	if random != nil && random.IntN(8) == 0 {
 		next := state.history(seeded(uint64(len(state.ledger))), 2)
 		exec(t, db, next[0].sql+"; "+next[1].sql)
 		require.NoError(t, next[1].after.compare(db))

@@ -30,8 +30,9 @@ func isBehind(s catalog.Snapshot, entry *catalog.Entry, isOutdated func(*catalog
 }
 
 func hasSeenInputs(root *state.Root, entry *catalog.Entry) bool {
-	derived := root.Object(entry.ID).Derived
-	if derived == nil {
+	object := root.Object(entry.ID)
+	derived := object.Derived
+	if derived == nil || object.Table == nil && hasOtherLayout(entry, derived) {
 		return false
 	}
 	for _, id := range entry.Dynamic.Inputs {
@@ -40,6 +41,12 @@ func hasSeenInputs(root *state.Root, entry *catalog.Entry) bool {
 		}
 	}
 	return true
+}
+
+// hasOtherLayout reports whether state was stored by a release that lays it out differently.
+func hasOtherLayout(entry *catalog.Entry, derived *state.Derived) bool {
+	program, err := entry.Dynamic.Program()
+	return err == nil && program.View != nil && program.View.Fingerprint() != derived.Fingerprint
 }
 
 func hasClockMoved(root *state.Root, entry *catalog.Entry, now int64) bool {
