@@ -8,7 +8,12 @@ import (
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
 
-// Error is a failure with a SQLSTATE and, if SQL text caused it, a line and a column.
+// Error is a failure with a SQLSTATE. Get it with errors.As. Its fields are:
+//
+//	Code         string // the five-character SQLSTATE, as PostgreSQL assigns it
+//	Message      string // the cause
+//	Hint         string // a remedy, or empty
+//	Line, Column int    // the place in the SQL text, counting from 1, or 0
 type Error = sqlerr.Error
 
 // The errors that callers may want to test for with errors.Is.

@@ -77,6 +77,10 @@ func (r *Rows) nextBatch() bool {
 	return r.batch != nil
 }
 
+func (r *Rows) mayHaveMore() bool {
+	return r.batch != nil && r.row+1 < r.batch.Len || r.out.MayHaveMore()
+}
+
 func (r *Rows) hasRow() bool { return r != nil && r.batch != nil && r.row >= 0 }
 
 // Scan copies the current row's values to what dest points to: Go's basic types,

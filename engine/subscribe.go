@@ -61,7 +61,7 @@ type Update struct {
 	Snapshot bool
 	// Rows have the table's columns and then _weight, a bigint: the number of copies
 	// that arrive or, if it is negative, leave. Those that leave come first. Read
-	// them before the next call of Next, perhaps with Changes.
+	// them, perhaps with Changes, before the next call of Next: after it they fail.
 	Rows *Rows
 	// Cursor resumes after this update.
 	Cursor Cursor
@@ -103,6 +103,8 @@ func (db *DB) Subscribe(ctx context.Context, table string, options SubscribeOpti
 	return &Subscription{db: db, table: entry.ID, source: source}, nil
 }
 
+var errUpdatePassed = sqlerr.New("24000", "the update's rows were not read before the subscription's next call of Next")
+
 // Next waits for the next update. Versions that change none of the subscription's
 // rows are skipped. The context governs only the wait, and after it has ended,
 // or a refresh has failed, Next can be called again without missing anything.
@@ -115,8 +117,15 @@ func (s *Subscription) Next(ctx context.Context) (_ *Update, err error) {
 		return nil, err
 	}
 	// Going on after rows that could not be read would leave a gap.
-	if s.latest != nil && s.latest.Close() != nil {
-		return nil, s.latest.Err()
+	if rows := s.latest; rows != nil {
+		if rows.err != nil {
+			return nil, rows.err
+		}
+		if rows.mayHaveMore() {
+			rows.err = errUpdatePassed
+		}
+		rows.discard()
+		s.latest = nil
 	}
 	s.before = s.Cursor()
 	update, err := s.source.Next(ctx)

@@ -91,6 +91,22 @@ func TestSubscribingToATable(t *testing.T) {
 	assert.Equal(t, "+1(1,0)", nextText(t, ones))
 }
 
+func TestAnUpdateThatIsReadTooLateIsAnError(t *testing.T) {
+	db := open(t, "CREATE TABLE t (k int, v int); INSERT INTO t VALUES (1, 1)")
+	s := subscribe(t, db, "t", engine.SubscribeOptions{Snapshot: true})
+	exec(t, db, "INSERT INTO t VALUES (2, 2); INSERT INTO t VALUES (3, 3); INSERT INTO t VALUES (4, 4)")
+	snapshot, err := s.Next(t.Context())
+	require.NoError(t, err)
+	unread, err := s.Next(t.Context())
+	require.NoError(t, err)
+	read, _ := nextChanges(t, s)
+	assert.Equal(t, "+1(4,4)", nextText(t, s))
+	assert.NoError(t, read.Rows.Err())
+	for _, late := range []*engine.Update{snapshot, unread} {
+		requireCode(t, "24000", second(engine.Collect(engine.Changes[keyValue](late))))
+	}
+}
+
 func TestSubscribersAreWoken(t *testing.T) {
 	for _, options := range []string{"freshness = '0'", "freshness = '2 ms'", "auto_refresh_mode = 'full'", "auto_refresh_enable = false"} {
 		db := open(t, "CREATE TABLE t (k int, v int); CREATE DYNAMIC TABLE d WITH ("+options+") AS SELECT k, sum(v) AS v FROM t GROUP BY k")
@@ -241,6 +257,10 @@ func TestReplayingASubscriptionReproducesTheTableAcrossCrashes(t *testing.T) {
 				"DELETE FROM t WHERE k = $1 AND v <> $2", "SELECT * FROM lagging, sums WHERE sums.k = $1 LIMIT $2",
 				"BEGIN; DELETE FROM t WHERE k = $1; REFRESH TABLE sums; INSERT INTO t VALUES ($1, $2); COMMIT",
 			}[random.IntN(5)], 1+random.IntN(6), random.IntN(5))
+		}
+		if random.IntN(4) == 0 {
+			aggregate := []string{"sum", "max"}[random.IntN(2)]
+			exec(t, db, "REFRESH OVERWRITE TABLE lagging; ALTER TABLE sums AS SELECT k, "+aggregate+"(v)::bigint AS v FROM t GROUP BY k")
 		}
 		exec(t, db, "UPDATE t SET v = $1 WHERE k = 0", round+1)
 		for _, r := range mirrors {

@@ -167,16 +167,13 @@ func inColumn(name string, err error) error {
 	if hasRow {
 		err = atRow.error
 	}
-	cause, ok := errors.AsType[*sqlerr.Error](err)
-	if !ok {
-		cause = sqlerr.New(sqlerr.DataException, "%w", err)
+	if sqlerr.CodeOf(err) == "" {
+		err = sqlerr.New(sqlerr.DataException, "%w", err)
 	}
-	placed := sqlerr.New(cause.Code, "column %q: %s", name, cause.Message)
 	if hasRow {
-		placed = sqlerr.New(cause.Code, "column %q, row index %d: %s", name, atRow.row, cause.Message)
+		return sqlerr.Prefix(err, "column %q, row index %d", name, atRow.row)
 	}
-	placed.Hint = cause.Hint
-	return placed
+	return sqlerr.Prefix(err, "column %q", name)
 }
 
 func malformed(column string, cause any) error {

@@ -71,11 +71,5 @@ func IsCanceled(err error) bool { return sqlerr.CodeOf(err) == sqlerr.QueryCance
 
 // Within starts the message of an error with where it arose.
 func Within(err error, format string, args ...any) error {
-	cause, ok := errors.AsType[*sqlerr.Error](err)
-	if !ok {
-		return err
-	}
-	placed := *cause
-	placed.Message = fmt.Sprintf(format, args...) + ": " + cause.Message
-	return &placed
+	return sqlerr.Prefix(err, format, args...)
 }
