@@ -97,3 +97,18 @@ func TestBudgetsBoundARefreshsMemory(t *testing.T) {
 	assert.Less(t, peak("auto_refresh_mode = full, refresh_guc_work_mem = '64kB'"), unbounded/2)
 	requireCode(t, "22023", second(engine.Open(engine.Memory, engine.WithServerlessPool(0, 1<<20))))
 }
+
+func TestATableWhoseInputBringsNothingNewWaitsForItsNextTurn(t *testing.T) {
+	var clock testClock
+	db := open(t, `CREATE TABLE t AS SELECT date '2020-01-01' AS day;
+		CREATE DYNAMIC TABLE past AS SELECT count(*) FROM t WHERE day < current_date;
+		CREATE DYNAMIC TABLE above WITH (freshness = '1 hour') AS TABLE past`, clock.option())
+	time.Sleep(10 * time.Millisecond)
+	clock.advance(time.Hour)
+	eventually(t, db, "1", "SELECT count(*) FROM system.refresh_history WHERE started_by = 'freshness'")
+	reads := clock.reads.Load()
+	time.Sleep(100 * time.Millisecond)
+	assert.Less(t, clock.reads.Load()-reads, int64(20))
+	clock.advance(time.Second)
+	assert.Equal(t, "t", query(t, db, "SELECT lag <= '1 s' FROM system.dynamic_tables WHERE table_name = 'above'"))
+}

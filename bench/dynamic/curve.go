@@ -101,7 +101,8 @@ func (s shape) measure(ctx context.Context, db *engine.DB, rate float64, rounds 
 			return medians, 0, err
 		}
 		for turn := range ways {
-			i := (round + turn) % len(ways)
+			// Six rounds go through every order, as a refresh warms the caches for the next.
+			i := (round + turn*(1+round%2)) % len(ways)
 			var took float64
 			var mode string
 			runtime.GC()

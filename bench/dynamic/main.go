@@ -29,12 +29,12 @@ type options struct {
 func main() {
 	log.SetFlags(0)
 	var o options
-	flag.IntVar(&o.rows, "rows", 400_000, "rows in the large table of the auto-mode curve (0 skips it)")
-	flag.IntVar(&o.rounds, "rounds", 3, "refreshes at each change rate")
+	flag.IntVar(&o.rows, "rows", 200_000, "rows in the large table of the auto-mode curve (0 skips it)")
+	flag.IntVar(&o.rounds, "rounds", 6, "refreshes at each change rate")
 	flag.IntVar(&o.tables, "tables", 50, "dynamic tables under load")
 	flag.IntVar(&o.commits, "commits", 500, "commits a second")
-	flag.DurationVar(&o.load, "load", 15*time.Second, "how long the load lasts (0 skips it)")
-	flag.IntVar(&o.hours, "hours", 200, "simulated hours of the stream under retention (0 skips it)")
+	flag.DurationVar(&o.load, "load", 12*time.Second, "how long the load lasts (0 skips it)")
+	flag.IntVar(&o.hours, "hours", 150, "simulated hours of the stream under retention (0 skips it)")
 	flag.Parse()
 	if err := run(os.Stdout, o); err != nil {
 		log.Fatalf("dynamic: %v", err)

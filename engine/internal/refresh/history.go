@@ -62,6 +62,8 @@ type History struct {
 type health struct {
 	failure     error
 	behindSince int64
+	// currentAt may be later than the last refresh, if the tables that it reads have had nothing new for it.
+	currentAt int64
 	// recent counts the table's entries in records, and older holds the ones before.
 	recent int
 	older  []Record
@@ -184,10 +186,14 @@ func (h *History) prune(c *catalog.Catalog) {
 	}
 }
 
-func (h *History) swapFailure(id uint64, err error) (earlier error) {
+// noteOutcome notes that a table has failed, or has all that was committed by a time.
+func (h *History) noteOutcome(id uint64, err error, at int64) (earlier error) {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	table := h.of(id)
+	if err == nil {
+		table.currentAt = max(table.currentAt, at)
+	}
 	earlier, table.failure = table.failure, err
 	return earlier
 }
@@ -231,6 +237,6 @@ func (h *History) NoteBehind(id uint64, behind bool) {
 func (h *History) Lag(id uint64, progress Progress, now int64) time.Duration {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	since := max(cmp.Or(h.of(id).behindSince, h.watchedAt), progress.RefreshedAt)
+	since := max(cmp.Or(h.of(id).behindSince, h.watchedAt), h.of(id).currentAt, progress.RefreshedAt)
 	return time.Duration(now-min(since, now)) * time.Microsecond
 }

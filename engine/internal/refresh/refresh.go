@@ -107,7 +107,11 @@ func (r *Run) noteHealth(entry *catalog.Entry, err error) {
 	if r.Private || err != nil && (r.Context.Err() != nil || r.Reason == ReasonDefined) {
 		return
 	}
-	switch earlier := r.History.swapFailure(entry.ID, err); {
+	var currentAt int64
+	if r.Publisher != nil {
+		currentAt = r.Time
+	}
+	switch earlier := r.History.noteOutcome(entry.ID, err, currentAt); {
 	case err != nil && (earlier == nil || earlier.Error() != err.Error()):
 		r.Logger.Warn("refresh failed", "table", entry.DisplayName(), "error", err)
 	case err == nil && earlier != nil:

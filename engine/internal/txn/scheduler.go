@@ -51,6 +51,7 @@ type task struct {
 	entry *catalog.Entry
 	// version and epoch are those that it was started for.
 	version, epoch uint64
+	started        time.Time
 	cancel         context.CancelFunc
 	result         chan error
 }
@@ -181,7 +182,7 @@ func (s *scheduler) start(visible *version, entry *catalog.Entry) {
 	m := s.manager
 	ctx, cancel := context.WithCancel(m.lifetime)
 	result := make(chan error, 1)
-	s.tables[entry.ID].running = &task{entry: entry, version: visible.Root.Version, epoch: visible.epoch, cancel: cancel, result: result}
+	s.tables[entry.ID].running = &task{entry: entry, version: visible.Root.Version, epoch: visible.epoch, started: time.Now(), cancel: cancel, result: result}
 	id := entry.ID
 	m.background.Go(func() {
 		err := m.refreshInBackground(ctx, id)
@@ -218,7 +219,9 @@ func (s *scheduler) collect() {
 		select {
 		case err := <-task.result:
 			task.cancel()
-			if waiting.running = nil; err != nil {
+			if waiting.running = nil; err == nil {
+				waiting.since, waiting.backoff = task.started, 0
+			} else {
 				waiting.since, waiting.failedAt = time.Now(), task.version
 				first := min(max(task.entry.Dynamic.Options.Freshness/2, shortestBackoff), retryPause)
 				waiting.backoff = min(max(2*waiting.backoff, first), longestBackoff)
