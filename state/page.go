@@ -173,7 +173,8 @@ func (c *pageContent) Encode() []byte {
 	return w
 }
 
-func decodePage(encoded []byte) (blob.Content, error) {
+func decodePage(encoded []byte) (_ blob.Content, err error) {
+	defer blameData(&err)
 	r := wire.NewReader(encoded)
 	c := &pageContent{encoded: encoded}
 	if r.Bool() {
