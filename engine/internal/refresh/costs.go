@@ -13,8 +13,8 @@ const (
 	// After trialAfter rebuilds in a row that no timing of the change backs, and after
 	// retrialAfter that one does, the change is applied to see what that costs now.
 	trialAfter, retrialAfter = 3, 16
-	// A trial is made only if it is expected to cost less than this many rebuilds.
-	dearestTrial = 3
+	// A trial also waits for this many rebuilds for each one that it is expected to waste.
+	trialPayback = 20
 	// A slow refresh that touched less than this part of the rows met a merge or a busy machine, which says nothing.
 	leastEvidence = 32
 )
@@ -88,7 +88,7 @@ func (c *costs) weigh(entry *catalog.Entry, choice *Choice, ratio float64) why {
 	switch {
 	case ratio <= 1:
 		return applyCostsLess
-	case t.rebuilds >= patience && ratio < dearestTrial:
+	case t.rebuilds >= patience && float64(t.rebuilds) >= trialPayback*(ratio-1):
 		return trial
 	}
 	return costsLess

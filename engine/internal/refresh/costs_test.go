@@ -23,7 +23,7 @@ func TestTimingsOverruleTheGuess(t *testing.T) {
 		c.learn(entry, &record)
 		return record.Choice.Why
 	}
-	for range trialAfter {
+	for range trialPayback {
 		assert.Equal(t, costsLess, refresh(2, 10*time.Millisecond, work))
 	}
 	assert.Equal(t, trial, refresh(2, 10*time.Millisecond, work))
