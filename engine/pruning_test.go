@@ -64,6 +64,8 @@ func TestStatementsReadOnlyTheChunksTheyNeed(t *testing.T) {
 		{"DELETE FROM t WHERE id IN (SELECT id FROM stage)", 3, 1},
 		{"DELETE FROM t WHERE (n, day) IN (SELECT n, day FROM stage)", 3, 1},
 		{"DELETE FROM t USING stage s WHERE t.day = s.day", 96, 1},
+		{"DELETE FROM t USING stage s WHERE t.day IS NOT DISTINCT FROM s.day", 96, 1},
+		{"MERGE INTO t USING stage s ON t.n IS NOT DISTINCT FROM s.n WHEN MATCHED THEN DELETE WHEN NOT MATCHED THEN INSERT VALUES (-1)", 3, 1},
 		{"UPDATE t SET label = '' FROM stage s WHERE t.n = s.n", 3, 1},
 		{"MERGE INTO t USING stage s ON t.n = s.n WHEN MATCHED THEN DELETE WHEN NOT MATCHED THEN INSERT VALUES (-1)", 3, 1},
 		{"MERGE INTO t USING stage s ON t.label = s.label AND t.n <= (SELECT max(n) FROM stage) WHEN MATCHED THEN DELETE", 3, 1},
@@ -74,6 +76,15 @@ func TestStatementsReadOnlyTheChunksTheyNeed(t *testing.T) {
 		assert.Equal(t, c.rows, figure(t, explained, "Rows: "), c.sql)
 		assert.Contains(t, explained, fmt.Sprintf("Chunks of t: read=%d skipped=%d", c.chunks, 31-c.chunks), c.sql)
 	}
+}
+
+func TestPruningByKeysKeepsNullsThatMatch(t *testing.T) {
+	s := newSession(t, openDays(t))
+	exec(t, s, "UPDATE t SET n = NULL WHERE id IN (5, 1831); UPDATE stage SET n = NULL WHERE id = 1831")
+	const join = "SELECT count(*) FROM t JOIN stage s ON t.n IS NOT DISTINCT FROM s.n"
+	assert.Equal(t, "4", query(t, s, join))
+	assert.Equal(t, "3", query(t, s, join+" AND t.day IS NOT DISTINCT FROM s.day"))
+	assert.Less(t, figure(t, query(t, s, "EXPLAIN ANALYZE "+join+" AND t.day IS NOT DISTINCT FROM s.day"), "Chunks of t: read="), 4)
 }
 
 func TestPruningByLocalDaysLosesNoRow(t *testing.T) {

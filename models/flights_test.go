@@ -42,7 +42,7 @@ func readFlights(t testing.TB) *engine.DB {
 		COPY flights FROM '%[2]s/flights.csv.gz' (FORMAT csv, HEADER);
 		COPY airlines FROM '%[2]s/airlines.csv.gz' (FORMAT csv, HEADER);
 		CREATE TABLE timed AS SELECT make_date(year, month, day) + coalesce(hour * 60 + minute, 0) * interval '1 minute' AS departs_at,
-			carrier, flight, tailnum, origin, dest, distance, dep_delay, arr_delay FROM flights ORDER BY 1`, schema, dir))
+			carrier, (row_number() OVER ())::int AS id, tailnum, origin, dest, distance, dep_delay, arr_delay FROM flights ORDER BY 1`, schema, dir))
 	require.NoError(t, err)
 	return all
 }
@@ -52,7 +52,7 @@ func newYear(t testing.TB, all, db *engine.DB, name string) *year {
 	require.NoError(t, err)
 	y := &year{TB: t, all: all, db: db, project: addFiles(fstest.MapFS{}, string(text))}
 	_, err = db.Exec(t.Context(), `CREATE TABLE airlines (carrier text PRIMARY KEY, name text);
-		CREATE TABLE flights (departs_at timestamp, carrier text, flight int, tailnum text, origin text, dest text, distance int, dep_delay int, arr_delay int)`)
+		CREATE TABLE flights (departs_at timestamp, carrier text, id int, tailnum text, origin text, dest text, distance int, dep_delay int, arr_delay int)`)
 	require.NoError(t, err)
 	y.copy("airlines", "TABLE airlines")
 	return y

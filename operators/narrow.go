@@ -25,6 +25,8 @@ type suppliedLimit struct {
 	from *narrowing
 	// known stays empty until then.
 	known local[restriction]
+	// nullsMatch is set if a NULL finds rows too, which no list of values can say.
+	nullsMatch bool
 }
 
 // narrowed returns a query's join with a narrowing, if one can help.
@@ -52,21 +54,21 @@ func (c *compiler) narrowed(o *join) operator {
 // newNarrowing returns the narrowing by side d of the wanted scans, or nil if there are none.
 func (c *compiler) newNarrowing(o *join, d int, wanted func(*scan) bool) *narrowing {
 	n := &narrowing{}
-	add := func(operand *expr.Expr, name string, value *expr.Expr) {
+	add := func(operand *expr.Expr, name string, value *expr.Expr, nullsMatch bool) {
 		c.traceToScans(o.sides[1-d].node, operand, func(target *scan, operand *expr.Expr) {
 			if !wanted(target) {
 				return
 			}
 			for _, l := range limitsOn(target.node, operand, name, value.Type) {
-				supplied := suppliedLimit{l, n, newLocal[restriction](c)}
+				supplied := suppliedLimit{l, n, newLocal[restriction](c), nullsMatch}
 				target.supplied, n.targets = append(target.supplied, supplied), append(n.targets, supplied)
 				n.values = append(n.values, c.expression(l.convert(value)))
 			}
 		})
 	}
 	column := func(side, col int) *expr.Expr { return expr.Column(col, o.sides[side].node.Columns[col].Type) }
-	for _, key := range o.strictKeys {
-		add(column(1-d, o.sides[1-d].keys[key]), "=", column(d, o.sides[d].keys[key]))
+	for i, key := range o.node.Join.Keys {
+		add(column(1-d, o.sides[1-d].keys[i]), "=", column(d, o.sides[d].keys[i]), key.NullsMatch)
 	}
 	width := len(o.sides[left].node.Columns)
 	over := func(side int, e *expr.Expr) *expr.Expr {
@@ -82,7 +84,7 @@ func (c *compiler) newNarrowing(o *join, d int, wanted func(*scan) bool) *narrow
 		}
 		for i, name := range []string{e.Name, mirrored[e.Name]} {
 			if operand, value := over(1-d, e.Args[i]), over(d, e.Args[1-i]); operand != nil && value != nil {
-				add(operand, name, value)
+				add(operand, name, value, false)
 			}
 		}
 	}
@@ -137,6 +139,8 @@ const mostNarrowingKeys = 64 * vector.BatchSize
 func (n *narrowing) observe(s *step, rows func(emitter) error, emit emitter) error {
 	var seen *vector.Batch
 	isList, usable := true, true
+	// open marks the targets that a NULL has left without a restriction.
+	open := make([]bool, len(n.targets))
 	err := rows(func(b *vector.Batch) error {
 		if !usable {
 			return emit(b)
@@ -146,7 +150,14 @@ func (n *narrowing) observe(s *step, rows func(emitter) error, emit emitter) err
 		if usable = err == nil; !usable {
 			return emit(b)
 		}
-		values := withoutNulls(vector.NewBatch(cols...))
+		values := vector.NewBatch(cols...)
+		for i, target := range n.targets {
+			if nulls := values.Cols[i].Nulls; target.nullsMatch {
+				open[i] = open[i] || slices.Contains(nulls, true)
+			} else if nulls != nil {
+				values = values.Keep(rowsWhere(values.Len, func(row int) bool { return !nulls[row] }))
+			}
+		}
 		if seen == nil {
 			seen = vector.EmptyBatch(values.Types())
 		}
@@ -159,6 +170,10 @@ func (n *narrowing) observe(s *step, rows func(emitter) error, emit emitter) err
 		return err
 	}
 	for i, target := range n.targets {
+		if open[i] {
+			*target.known.in(s) = nil
+			continue
+		}
 		r := restrictedSlot{slotTest: target.in(s.Env), values: &vector.Vector{}, from: n}
 		if seen != nil {
 			r.values = seen.Cols[i]
@@ -169,15 +184,6 @@ func (n *narrowing) observe(s *step, rows func(emitter) error, emit emitter) err
 		*target.known.in(s) = restriction{r}
 	}
 	return nil
-}
-
-func withoutNulls(b *vector.Batch) *vector.Batch {
-	for i := range b.Cols {
-		if col := b.Cols[i]; col.Nulls != nil {
-			b = b.Keep(rowsWhere(b.Len, func(row int) bool { return !col.Nulls[row] }))
-		}
-	}
-	return b
 }
 
 // extremesOf returns, in memory of their own, a value with the lowest and one with the highest key head of each column.

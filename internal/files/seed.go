@@ -21,6 +21,9 @@ func ReadSeed(env Env, name string, content []byte, options []sqlparse.Option, t
 	if err := t.withInput(t.describeDelimited); err != nil {
 		return nil, nil, err
 	}
+	if blank := slices.Index(t.headings, ""); blank >= 0 {
+		t.warn("column %d has no heading, and is named %s", blank+1, t.Columns[blank].Name)
+	}
 	var positions []int
 	var types []vector.Type
 	for i, column := range t.Columns {

@@ -1,6 +1,7 @@
 package dbt
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/deltaloom/deltaloom/models/internal/build"
@@ -103,8 +104,30 @@ func (m *model) link() {
 	default:
 		linkDerived(m)
 	}
-	if own := m.config.get("unique_key", "incremental_strategy"); own.Place.File == m.node.Place.File && m.materialized != incremental {
-		m.warnf("it is materialized as %s, so its incremental settings have no effect", m.materialized)
+	m.warnOfIdleSettings()
+}
+
+// settingsFor lists the settings that only some materializations use.
+var settingsFor = []struct{ keys, materializations string }{
+	{"unique_key incremental_strategy incremental_predicates merge_update_columns merge_exclude_columns " +
+		"on_schema_change partition_by batch_size lookback begin", incremental},
+	{"cluster_by", "table incremental"},
+	{"indexes", "table incremental dynamic_table"},
+	{"target_lag refresh_mode auto_refresh_enable computing_resource", dynamicTable},
+}
+
+// warnOfIdleSettings leaves a folder's settings alone, as those need not suit all its models.
+func (m *model) warnOfIdleSettings() {
+	var idle []string
+	for _, group := range settingsFor {
+		for _, key := range strings.Fields(group.keys) {
+			if value := m.config.get(key); value.IsSet() && value.Place.File != ProjectFile && !slices.Contains(strings.Fields(group.materializations), m.materialized) {
+				idle = append(idle, key)
+			}
+		}
+	}
+	if idle != nil {
+		m.warnf("it is materialized as %s, which does not use %s", m.materialized, strings.Join(idle, ", "))
 	}
 }
 

@@ -85,6 +85,7 @@ func (s *scope) globals() map[string]any {
 		}),
 		"should_full_refresh": jinja.Returning(p.options.FullRefresh),
 		"flags":               map[string]any{"FULL_REFRESH": p.options.FullRefresh},
+		"log":                 jinja.Returning(""),
 		"execute":             true,
 		"project_name":        p.name,
 		"run_started_at":      timeObject(p.options.Now),

@@ -210,13 +210,14 @@ func (v *variable) setLevel(next func(*variable) []*variable, path []*variable) 
 		return nil
 	}
 	level := 1
+	// After a cycle too, so that it is reported once.
+	defer func() { v.level = level }()
 	for _, other := range next(v) {
 		if err := other.setLevel(next, append(path, v)); err != nil {
 			return err
 		}
 		level = max(level, other.level+1)
 	}
-	v.level = level
 	return nil
 }
 
