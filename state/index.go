@@ -27,6 +27,7 @@ type DuplicateKeyError struct {
 	Key *vector.Batch
 }
 
+// Error names the slots, for want of the columns' names.
 func (e *DuplicateKeyError) Error() string { return fmt.Sprintf("duplicate key in slots %v", e.Slots) }
 
 // index maps keys to row ids. Deleting a row leaves its entry behind: readers
