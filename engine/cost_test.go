@@ -7,10 +7,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/deltaloom/deltaloom/engine"
+	"github.com/deltaloom/deltaloom/internal/tuning"
 )
 
 // Around any one id, these tables look the same at every size. Each grp has ten
@@ -24,6 +26,7 @@ const costTables = `
 	INSERT INTO links SELECT i, i / 10 * 10 + (i + 1) %% 10 FROM generate_series(0, %[1]d - 1) i;
 	CREATE TABLE events (half int, v int) WITH (append_only = true);
 	INSERT INTO events SELECT half, v FROM t;
+	CREATE TABLE bands AS SELECT id AS lo, id + 5 AS hi FROM t WHERE id %% 5 = 0;
 	CREATE TABLE bar AS SELECT 500 AS height`
 
 const (
@@ -44,6 +47,21 @@ var costCases = []struct{ name, query, change string }{
 	{"distinct", "SELECT DISTINCT v / 2 AS w FROM t", "DELETE FROM t WHERE id BETWEEN 300 AND 302"},
 	{"count distinct", "SELECT half, count(DISTINCT v) FROM t GROUP BY half", touchRows},
 	{"threshold subquery", "SELECT id FROM t WHERE v > (SELECT max(height) FROM bar)", "UPDATE bar SET height = 505"},
+	{"left range join", "SELECT lo, id FROM bands LEFT JOIN t ON v >= lo AND v < hi", touchRows + "; UPDATE bands SET hi = hi + 2 WHERE lo = 400"},
+	{"between join", "SELECT id, lo FROM t JOIN bands ON v BETWEEN lo AND hi", dropEnds},
+	{"overlap join", "SELECT a.lo, b.hi FROM bands a JOIN bands b ON a.lo <= b.hi AND b.lo <= a.hi", "DELETE FROM bands WHERE lo = (SELECT max(lo) FROM bands)"},
+	{"semi join", "SELECT name FROM groups WHERE grp IN (SELECT grp FROM t WHERE v % 10 = 5)", touchGroups},
+	{"not in", "SELECT id FROM t WHERE grp NOT IN (SELECT nullif(grp, -1) FROM groups)", touchGroups},
+	{"correlated scalar", "SELECT name, (SELECT sum(v) FROM t WHERE t.grp = g.grp) FROM groups g", touchGroups},
+	{"lateral top-N", "SELECT name, v FROM groups g, LATERAL (SELECT v FROM t WHERE t.grp = g.grp ORDER BY v LIMIT 2) l", touchGroups},
+	{"comparison with all", "SELECT id FROM t WHERE v > ALL (SELECT height FROM bar)", "UPDATE bar SET height = 505"},
+	{"unnest and union all", "SELECT unnest(ARRAY[v, grp]) AS n FROM t UNION ALL SELECT grp FROM groups", touchGroups},
+	{"intersect", "SELECT v FROM t INTERSECT SELECT a FROM links", touchRows},
+	{"except all", "SELECT v FROM t EXCEPT ALL SELECT grp FROM groups", touchGroups},
+	{"distinct on", "SELECT DISTINCT ON (half) half, id FROM t ORDER BY half, v", dropEnds},
+	{"rollup", "SELECT half, grp, sum(v) FROM t GROUP BY ROLLUP (half, grp)", touchRows},
+	{"ordered aggregates", "SELECT grp, array_agg(v ORDER BY id), percentile_cont(0.5) WITHIN GROUP (ORDER BY v) FROM t GROUP BY grp", touchRows},
+	{"min_by and variance", "SELECT half, min_by(id, v), variance(v) FROM t GROUP BY half", dropEnds},
 	{"sliding time window", "SELECT id FROM t WHERE at > now() - interval '1 hour' AND at <= now()", "SELECT 1"},
 	{"limit", "SELECT id, v FROM t ORDER BY v LIMIT 10", dropEnds},
 	{"offset", "SELECT id, v FROM t ORDER BY v OFFSET 10", dropEnds},
@@ -71,31 +89,44 @@ var costCases = []struct{ name, query, change string }{
 func TestSmallChangesCostTheSameOnTenTimesTheData(t *testing.T) {
 	for _, c := range costCases {
 		t.Run(c.name, func(t *testing.T) {
-			small := rowsReadByChange(t, 1000, c.query, c.change)
-			assert.Equal(t, small, rowsReadByChange(t, 10_000, c.query, c.change))
-			assert.Positive(t, small)
-			assert.Less(t, small, 400)
+			small, large := costOfChange(t, 1000, c.query, c.change), costOfChange(t, 10_000, c.query, c.change)
+			t.Logf("%+v, and on ten times the data %+v", small, large)
+			assert.Equal(t, small.rows, large.rows)
+			assert.Positive(t, small.rows)
+			assert.Less(t, small.rows, int64(400))
+			// A larger tree has a few more runs to look in, and the same rows fall on its pages differently.
+			assert.Positive(t, large.pages)
+			assert.LessOrEqual(t, large.pages, 2*small.pages+2)
 		})
 	}
 }
 
-// rowsReadByChange builds a dynamic table, and returns what its refresh reads after a change and five minutes.
-func rowsReadByChange(t *testing.T, size int, definition, change string) int {
+type cost struct{ rows, pages int64 }
+
+// costOfChange builds a dynamic table, and returns what its refresh reads after a change
+// and five minutes. It reopens the database first, so that every page touched is a page read.
+func costOfChange(t *testing.T, size int, definition, change string) cost {
 	var minutes atomic.Int64
 	clock := engine.WithClock(func() time.Time { return time.Date(2024, 1, 1, 8, int(minutes.Load()), 0, 0, time.UTC) })
-	db := open(t, fmt.Sprintf(costTables, size), clock, noBackground)
+	knobs := tuning.With(tuning.Knobs{FS: vfs.NewMem(), ChunkRows: 64, PageRows: 64, NoBackground: true})
+	db := openAt(t, "db", clock, knobs)
+	exec(t, db, fmt.Sprintf(costTables, size))
 	exec(t, db, "CREATE DYNAMIC TABLE d WITH (auto_refresh_mode = 'incremental', auto_refresh_enable = 'false') AS "+definition)
 	exec(t, db, "REFRESH TABLE d")
 	exec(t, db, change)
 	minutes.Store(5)
+	require.NoError(t, db.Close())
+	db = openAt(t, "db", clock, knobs)
+	pages := -db.PagesRead()
 	exec(t, db, "REFRESH TABLE d")
+	pages += db.PagesRead()
 
 	const latest = " FROM system.refresh_history ORDER BY refresh_start DESC LIMIT 1"
 	require.Equal(t, "incremental|t", query(t, db, "SELECT refresh_mode, rows_changed > 0"+latest))
 	require.Regexp(t, `\|0\|0$`, query(t, db, "VERIFY TABLE d"))
-	rows, err := strconv.Atoi(query(t, db, "SELECT rows_read"+latest))
+	rows, err := strconv.ParseInt(query(t, db, "SELECT rows_read"+latest), 10, 64)
 	require.NoError(t, err)
-	return rows
+	return cost{rows, pages}
 }
 
 func TestOnlyWholePartitionFramesAreLimitedByMemory(t *testing.T) {

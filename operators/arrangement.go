@@ -16,6 +16,8 @@ type arrangement struct {
 	node  *plan.Node
 	input operator
 	cols  []int
+	// order, if set, computes what to order by in place of cols.
+	order func(*vector.Batch) []*vector.Vector
 	// others lists the remaining columns.
 	others []int
 	tree   treeSlot
@@ -40,6 +42,9 @@ func (c *compiler) newArrangement(n *plan.Node, input operator, cols []int) *arr
 
 func (a *arrangement) keysOf(b *vector.Batch) keys.Keys {
 	parts := keys.Ascending(vector.Pick(b.Cols, a.cols)...)
+	if a.order != nil {
+		parts = keys.Ascending(a.order(b)...)
+	}
 	for _, col := range a.others {
 		parts = append(parts, keys.Column{Values: b.Cols[col], Exact: true})
 	}

@@ -48,8 +48,10 @@ type joinSide struct {
 	counts *keyCounts
 	// stored is path, if that is an arrangement.
 	stored *arrangement
-	cache  local[[3]probeCache]
-	recent atomic.Pointer[recentHash]
+	// intervals is set if stored is in their order.
+	intervals *intervals
+	cache     local[[3]probeCache]
+	recent    atomic.Pointer[recentHash]
 }
 
 func (c *compiler) newJoin(n *plan.Node) *join {
@@ -92,11 +94,11 @@ func (o *join) prepare(c *compiler, d int) {
 	case searched && borrowed:
 		side.path = search(c, side.op, side.keys)
 	case searched:
-		cols := side.keys
 		if len(o.ranges) > 0 {
-			cols = []int{o.ranges[0].cols[d]}
+			o.arrangeForRanges(c, d)
+		} else {
+			side.stored = c.newArrangement(side.node, side.op, side.keys)
 		}
-		side.stored = c.newArrangement(side.node, side.op, cols)
 		side.path = side.stored
 	}
 }

@@ -130,7 +130,11 @@ func (m *pathMatcher) candidates(b *vector.Batch, visit func(own, other selectio
 		return visit(selection{b, rows}.narrowed(owners), selection{batch: matches}, matches.Len)
 	}
 	if len(o.ranges) > 0 {
-		return other.stored.lookupRanges(m.step, m.at, o.rangesFor(m.side, b), found)
+		ranges, err := o.rangesFor(m.step, m.side, m.at, b)
+		if err != nil {
+			return err
+		}
+		return other.stored.lookupRanges(m.step, m.at, ranges, found)
 	} else if wanted.count == 0 {
 		return nil
 	}

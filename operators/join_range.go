@@ -18,6 +18,14 @@ type rangeCondition struct {
 	how  comparison
 }
 
+// seenFrom says how the column of side d compares with the other.
+func (r rangeCondition) seenFrom(d int) rangeCondition {
+	if d == right {
+		r.how = -r.how
+	}
+	return r
+}
+
 func (o *join) findRanges() {
 	if len(o.node.Join.Keys) > 0 {
 		return
@@ -42,17 +50,27 @@ func (o *join) findRanges() {
 func (o *join) boundsOn(d int) (bounds []rangeCondition) {
 	for _, r := range o.ranges {
 		if r.cols[d] == o.ranges[0].cols[d] {
-			if d == right {
-				r.how = -r.how
-			}
-			bounds = append(bounds, r)
+			bounds = append(bounds, r.seenFrom(d))
 		}
 	}
 	return bounds
 }
 
-// rangesFor returns the range of the other side that each row of b, from side d, may match.
-func (o *join) rangesFor(d int, b *vector.Batch) []keyRange {
+func (o *join) arrangeForRanges(c *compiler, d int) {
+	side := o.sides[d]
+	if side.intervals = o.findIntervals(d); side.intervals == nil {
+		side.stored = c.newArrangement(side.node, side.op, []int{o.ranges[0].cols[d]})
+		return
+	}
+	side.stored = c.newArrangement(side.node, side.op, nil)
+	side.stored.order = side.intervals.order
+}
+
+// rangesFor returns the ranges of the other side, at a moment, that each row of b, from side d, may match.
+func (o *join) rangesFor(s *step, d int, at moment, b *vector.Batch) ([]keyRange, error) {
+	if other := o.sides[1-d]; other.intervals != nil {
+		return other.intervals.rangesFor(s, other.stored, at, b)
+	}
 	ranges := make([]keyRange, b.Len)
 	for i := range ranges {
 		ranges[i] = keyRange{until: state.End, owner: int32(i)}
@@ -73,7 +91,7 @@ func (o *join) rangesFor(d int, b *vector.Batch) []keyRange {
 			}
 		}
 	}
-	return slices.DeleteFunc(ranges, func(r keyRange) bool { return r.from.Compare(r.until) >= 0 })
+	return slices.DeleteFunc(ranges, func(r keyRange) bool { return r.from.Compare(r.until) >= 0 }), nil
 }
 
 // disturbedRanges returns disjoint ranges of side d that hold every row whose matches may have changed.
@@ -83,7 +101,8 @@ func (o *join) disturbedRanges(s *step, d int) ([]keyRange, error) {
 	var ranges []keyRange
 	retracted, inserted := 0, 0
 	err := o.eachChange(s, 1-d, func(b *vector.Batch, at moment) error {
-		if ranges = append(ranges, o.rangesFor(1-d, b)...); at == before {
+		more, err := o.rangesFor(s, 1-d, kept, b)
+		if ranges = append(ranges, more...); at == before {
 			retracted += b.Len
 		} else {
 			inserted += b.Len
@@ -91,7 +110,7 @@ func (o *join) disturbedRanges(s *step, d int) ([]keyRange, error) {
 		if len(ranges) > vector.BatchSize {
 			ranges = unite(ranges)
 		}
-		return nil
+		return err
 	})
 	if err != nil || !single || retracted != 1 || inserted != 1 || len(ranges) != 2 {
 		return unite(ranges), err

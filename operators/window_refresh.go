@@ -39,6 +39,12 @@ func (o *window) refresh(s *step, change *state.Tree) error {
 			after:  o.newStream(s, insert, o.carrySink(carries, false)),
 		},
 	}
+	// The rows at a stretch's ends lack part of their frames, in the same way before and after.
+	// So only an overflow that the rows before do not have too is real.
+	var overflows int
+	var overflow error
+	r.streams[before].Overflow = func(error) { overflows-- }
+	r.streams[after].Overflow = func(err error) { overflows, overflow = overflows+1, err }
 	if err := o.eachPartition(s, change, r.refreshPartition); err != nil {
 		return err
 	}
@@ -46,6 +52,9 @@ func (o *window) refresh(s *step, change *state.Tree) error {
 		if err := stream.Finish(); err != nil {
 			return err
 		}
+	}
+	if overflows > 0 {
+		return overflow
 	}
 	if *o.change.in(s), err = output.Finish(); err != nil {
 		return err

@@ -137,6 +137,9 @@ func prepareDirectory(dir string, o Options) (vfs.FS, string, error) {
 	return fs, dir, nil
 }
 
+// PagesRead counts the pages and columns of chunks that have been read from disk.
+func (s *Store) PagesRead() int64 { return s.disk.Loads.Load() }
+
 // Close releases the directory without a checkpoint. Reading from disk fails afterwards.
 func (s *Store) Close() error { return errors.Join(s.disk.Close(), s.unlock()) }
 

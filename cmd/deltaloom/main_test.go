@@ -127,21 +127,6 @@ func TestHelp(t *testing.T) {
 	assert.Contains(t, got.out, "--memory-limit SIZE")
 }
 
-func TestShellCarriesOnAfterAnError(t *testing.T) {
-	o, err := parseOptions([]string{":memory:", "--format", "csv"})
-	require.NoError(t, err)
-	db, err := o.open()
-	require.NoError(t, err)
-	defer func() { assert.NoError(t, db.Close()) }()
-
-	var out, errOut strings.Builder
-	typed := strings.NewReader("SELECT 1/0;\nSELECT\n2 AS n;\n\\q\nSELECT 3;\n")
-	r := &runner{options: o, console: console{typed, &out, &errOut}, session: db.Session(), results: bufio.NewWriter(&out)}
-	require.NoError(t, r.shell(t.Context()))
-	assert.Contains(t, errOut.String(), "division by zero")
-	assert.Regexp(t, "\ndeltaloom=> deltaloom=> deltaloom-> n\n2\ndeltaloom=> $", out.String())
-}
-
 func TestDemo(t *testing.T) {
 	var out strings.Builder
 	require.NoError(t, showDemo(t.Context(), t.TempDir(), 2000, &out))

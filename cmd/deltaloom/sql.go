@@ -42,7 +42,7 @@ func runSQL(ctx context.Context, args []string, c console) (err error) {
 	}()
 
 	if o.scripts == nil && isTerminal(c.in) {
-		return r.shell(ctx)
+		return r.shell(ctx, db)
 	}
 	if o.scripts == nil {
 		return r.run(ctx, c.in)
@@ -71,26 +71,38 @@ type runner struct {
 func (r *runner) runScript(ctx context.Context, s script) error {
 	switch s.path {
 	case "":
-		return r.run(ctx, strings.NewReader(s.text))
+		return r.run(engine.CopyInput(ctx, r.in), strings.NewReader(s.text))
 	case standardInput:
 		return r.run(ctx, r.in)
 	}
-	file, err := os.Open(s.path)
+	return r.runFile(ctx, s.path)
+}
+
+func (r *runner) runFile(ctx context.Context, path string) error {
+	file, err := os.Open(path)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = file.Close() }() // It was only read.
 	if err := r.run(ctx, file); err != nil {
-		return fmt.Errorf("%s: %w", s.path, err)
+		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
 }
 
 // run stops at the first error, and writes each result before it starts the next statement.
 func (r *runner) run(ctx context.Context, text io.Reader) error {
-	clock := &stopwatch{input: text}
-	return r.session.RunScript(ctx, clock, func(rows *engine.Rows) error {
-		if err := errors.Join(r.format(r.results, rows), r.results.Flush()); err != nil {
+	clock, copied := &stopwatch{input: text}, &copyOutput{out: r.out}
+	return r.session.RunScript(engine.CopyOutput(ctx, copied), clock, func(rows *engine.Rows) error {
+		format := r.format
+		if copied.used { // A tag would become part of the data.
+			format, copied.used = func(_ *bufio.Writer, rows *engine.Rows) error { return drain(rows) }, false
+		}
+		err := errors.Join(format(r.results, rows), r.results.Flush())
+		for _, warning := range rows.Result().Warnings {
+			fmt.Fprintln(r.err, "WARNING:", escapeControls(warning))
+		}
+		if err != nil {
 			return err
 		}
 		if r.timing {
@@ -99,6 +111,17 @@ func (r *runner) run(ctx context.Context, text io.Reader) error {
 		clock.start = time.Now()
 		return nil
 	})
+}
+
+// copyOutput notes whether a statement has copied to STDOUT.
+type copyOutput struct {
+	out  io.Writer
+	used bool
+}
+
+func (c *copyOutput) Write(p []byte) (int, error) {
+	c.used = true
+	return c.out.Write(p)
 }
 
 // stopwatch restarts whenever input arrives, so a statement's time leaves out the wait for its text.

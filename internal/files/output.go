@@ -46,6 +46,10 @@ func (f *File) Write(names []string, types []vector.Type, source func(emit func(
 		return writeError(f.path, cmp.Or(w.close(), finish(), buffered.Flush()))
 	}
 	if f.out != nil {
+		// Even with no rows, the writer learns that a copy has begun.
+		if _, err := f.out.Write(nil); err != nil {
+			return writeError("", err)
+		}
 		return write(f.out)
 	}
 	return replaceFile(f.path, write)

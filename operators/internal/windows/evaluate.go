@@ -21,6 +21,20 @@ type evaluation struct {
 	groupOf, groupStarts []int32
 	// carriesOut holds the carry after each row, if the window's reach is Onward.
 	carriesOut *vector.Batch
+	// overflows lists the results that are too large. They are not errors yet: a row at the
+	// edge of a piece has only part of its frame, whose sum may be larger than the whole's.
+	overflows []overflow
+}
+
+type overflow struct {
+	row int
+	err error
+}
+
+func (e *evaluation) noteOverflow(row int, err error) {
+	if err != nil {
+		e.overflows = append(e.overflows, overflow{row, err})
+	}
 }
 
 // stretch is rows [start, end) of a piece.

@@ -12,7 +12,7 @@ import (
 type fold[T any] struct {
 	leaf    func(row int) T
 	combine func(earlier, later T) T
-	// finish appends the result to out.
+	// finish appends the result to out. It fails only if that is too large for its type.
 	finish func(out *vector.Vector, total T) error
 	// load and store read and append a carry. They are needed if the call has one.
 	load  func(carries *vector.Vector, i int) T
@@ -34,6 +34,7 @@ func (f fold[T]) over(e *evaluation, c *call) (*vector.Vector, error) {
 			carried = f.load(e.carries.Cols[c.carry], s.carry)
 		}
 		var last frame
+		var overflow error
 		for i, running := s.start, carried; i < s.end; i++ {
 			if carries != nil {
 				running = f.combine(running, f.leaf(i))
@@ -42,6 +43,7 @@ func (f fold[T]) over(e *evaluation, c *call) (*vector.Vector, error) {
 			current := frames.at(s, i)
 			if i > s.start && current == last {
 				repeatLast(out)
+				e.noteOverflow(i, overflow)
 				continue
 			}
 			total := carried
@@ -50,9 +52,10 @@ func (f fold[T]) over(e *evaluation, c *call) (*vector.Vector, error) {
 					total = f.combine(total, sliders[k].total(&f, part))
 				}
 			}
-			if err := f.finish(out, total); err != nil {
-				return nil, err
+			if overflow = f.finish(out, total); overflow != nil && out.Len() == i {
+				out.AppendNull()
 			}
+			e.noteOverflow(i, overflow)
 			last = current
 		}
 	}

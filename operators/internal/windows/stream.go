@@ -18,6 +18,8 @@ type Options struct {
 	MaxBytes int64
 	// Emit receives the rows, followed by a column for each call.
 	Emit func(*vector.Batch) error
+	// Overflow, if set, is told of each result that is too large, in place of failing. The row has an arbitrary value.
+	Overflow func(error)
 	// EmitCarries, if set, receives the rows after which a stretch can start, and the carries to start it with.
 	EmitCarries func(rows, carries *vector.Batch) error
 }
@@ -157,6 +159,15 @@ func (s *Stream) emitUntil(until, end int) (*vector.Batch, error) {
 	}
 	from := s.emitted
 	s.emitted = until
+	for _, o := range e.overflows {
+		switch {
+		case o.row < from || o.row >= until:
+		case s.Overflow == nil:
+			return nil, o.err
+		default:
+			s.Overflow(o.err)
+		}
+	}
 	if err := out.Slice(from, until).Split(s.Emit); err != nil || s.window.Reach != Onward {
 		return nil, err
 	}

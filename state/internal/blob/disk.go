@@ -36,6 +36,8 @@ type Disk struct {
 
 	cache  cache
 	lastID atomic.Uint64
+	// Loads counts the blobs that were not in memory when they were needed.
+	Loads atomic.Int64
 
 	queue  chan *Handle
 	closed chan struct{}

@@ -187,6 +187,7 @@ func (h *Handle) Load() (Content, error) {
 		}
 		return *content, nil
 	}
+	h.disk.Loads.Add(1)
 	encoded, err := h.Bytes()
 	if err != nil {
 		return nil, err
