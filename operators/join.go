@@ -48,7 +48,7 @@ type joinSide struct {
 	counts *keyCounts
 	// stored is path, if that is an arrangement.
 	stored *arrangement
-	// intervals is set if stored is in their order.
+	// intervals is set if the rows are ordered as such.
 	intervals *intervals
 	cache     local[[3]probeCache]
 	recent    atomic.Pointer[recentHash]
@@ -69,8 +69,7 @@ func (c *compiler) newJoin(n *plan.Node) *join {
 	if o.residual != nil {
 		o.residualCols = expr.Columns(n.Join.Residual)
 	}
-	if c.maintained {
-		o.findRanges()
+	if o.findRanges(); c.maintained {
 		o.prepare(c, left)
 		o.prepare(c, right)
 	}

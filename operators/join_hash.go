@@ -21,6 +21,8 @@ type hashTable struct {
 	// first gives a row for each key number, and next another with the same key. -1 ends the list.
 	first, next []int32
 	unique      bool
+	// sorted is set if the join has ranges in place of keys.
+	sorted *sortedRows
 }
 
 // heldRows gathers the rows for a hash table.
@@ -51,7 +53,7 @@ func (h *heldRows) all() *vector.Batch {
 }
 
 func (o *join) newHashTable(d int, rows *vector.Batch) *hashTable {
-	h := &hashTable{join: o, side: d, rows: rows, next: make([]int32, rows.Len), unique: true}
+	h := &hashTable{join: o, side: d, rows: rows, next: make([]int32, rows.Len), unique: true, sorted: o.sortForRanges(d, rows)}
 	usable, positions := o.probesOf(d, rows)
 	k, numbers := usable.keys(), make([]int32, usable.count)
 	span := uint64(0)
@@ -114,6 +116,9 @@ func (h *hashTable) hasKeys(b *vector.Batch) ([]bool, error) {
 }
 
 func (h *hashTable) candidates(b *vector.Batch, visit func(own, other selection, count int) error) error {
+	if h.sorted != nil {
+		return h.candidatesInRange(b, visit)
+	}
 	matches := h.firstMatches(b)
 	if h.unique && !slices.Contains(matches, -1) {
 		return visit(selection{batch: b}, selection{h.rows, matches}, b.Len)

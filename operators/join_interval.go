@@ -98,9 +98,8 @@ func (iv *intervals) classesIn(tree *state.Tree, types []vector.Type) (classes [
 	}
 }
 
-// rangesFor returns the ranges of stored that each row of b, from the other side, may match.
-func (iv *intervals) rangesFor(s *step, stored *arrangement, at moment, b *vector.Batch) (ranges []keyRange, err error) {
-	classes, err := iv.classesIn(stored.at(s, at), stored.tree.types)
+// rangesFor returns the ranges that each row of b, from the other side, may match.
+func (iv *intervals) rangesFor(b *vector.Batch, classes []int64) (ranges []keyRange) {
 	ceilings, floors := b.Cols[iv.low.cols[1-iv.side]], b.Cols[iv.high.cols[1-iv.side]]
 	for _, class := range classes {
 		var owners []int32
@@ -122,5 +121,5 @@ func (iv *intervals) rangesFor(s *step, stored *arrangement, at moment, b *vecto
 			ranges = append(ranges, keyRange{firsts.At(i), lasts.At(i).PrefixEnd(), owner})
 		}
 	}
-	return ranges, err
+	return ranges
 }

@@ -44,6 +44,9 @@ func (o *join) findRanges() {
 			o.ranges = append(o.ranges, rangeCondition{[2]int{a, b - width}, how})
 		}
 	}
+	if len(o.ranges) > 0 {
+		o.sides[left].intervals, o.sides[right].intervals = o.findIntervals(left), o.findIntervals(right)
+	}
 }
 
 // boundsOn returns the conditions that limit the column by which side d is arranged, as seen from that side.
@@ -58,7 +61,7 @@ func (o *join) boundsOn(d int) (bounds []rangeCondition) {
 
 func (o *join) arrangeForRanges(c *compiler, d int) {
 	side := o.sides[d]
-	if side.intervals = o.findIntervals(d); side.intervals == nil {
+	if side.intervals == nil {
 		side.stored = c.newArrangement(side.node, side.op, []int{o.ranges[0].cols[d]})
 		return
 	}
@@ -67,9 +70,18 @@ func (o *join) arrangeForRanges(c *compiler, d int) {
 }
 
 // rangesFor returns the ranges of the other side, at a moment, that each row of b, from side d, may match.
-func (o *join) rangesFor(s *step, d int, at moment, b *vector.Batch) ([]keyRange, error) {
+func (o *join) rangesFor(s *step, d int, at moment, b *vector.Batch) (_ []keyRange, err error) {
+	var classes []int64
 	if other := o.sides[1-d]; other.intervals != nil {
-		return other.intervals.rangesFor(s, other.stored, at, b)
+		classes, err = other.intervals.classesIn(other.stored.at(s, at), other.stored.tree.types)
+	}
+	return o.rangesAmong(d, b, classes), err
+}
+
+// rangesAmong is rangesFor, given the classes of the other side if that is intervals.
+func (o *join) rangesAmong(d int, b *vector.Batch, classes []int64) []keyRange {
+	if intervals := o.sides[1-d].intervals; intervals != nil {
+		return intervals.rangesFor(b, classes)
 	}
 	ranges := make([]keyRange, b.Len)
 	for i := range ranges {
@@ -91,7 +103,7 @@ func (o *join) rangesFor(s *step, d int, at moment, b *vector.Batch) ([]keyRange
 			}
 		}
 	}
-	return slices.DeleteFunc(ranges, func(r keyRange) bool { return r.from.Compare(r.until) >= 0 }), nil
+	return slices.DeleteFunc(ranges, func(r keyRange) bool { return r.from.Compare(r.until) >= 0 })
 }
 
 // disturbedRanges returns disjoint ranges of side d that hold every row whose matches may have changed.

@@ -10,6 +10,8 @@ type CreateTable struct {
 	// Constraints holds those written on a column too, in the order of the text.
 	Constraints []Constraint
 	Options     []Option
+	// ForeignKeys describes those of MySQL's dialect, which cannot be enforced.
+	ForeignKeys []string
 
 	As          *Query
 	ColumnNames []Ident // CREATE TABLE t (a, b) AS

@@ -61,9 +61,21 @@ func testDump(p *pair, blobs string) {
 	dump, err := p.server.run("mariadb-dump", "", blobs, p.name)
 	require.NoError(p.t, err)
 	session := p.db.Session()
-	require.NoError(p.t, session.RunScript(p.t.Context(), strings.NewReader(dump), func(*engine.Rows) error { return nil }))
+	var warnings []string
+	require.NoError(p.t, session.RunScript(p.t.Context(), strings.NewReader(dump), func(rows *engine.Rows) error {
+		warnings = append(warnings, rows.Result().Warnings...)
+		return nil
+	}))
+	require.Len(p.t, warnings, 1)
+	assert.Contains(p.t, warnings[0], `"notes" was created without its foreign key`)
+	_, err = session.Exec(p.t.Context(), "CREATE TABLE later (a bigint, FOREIGN KEY (a) REFERENCES orders (id))")
+	assert.ErrorContains(p.t, err, "FOREIGN KEY is not supported")
 	require.NoError(p.t, session.Close())
 
+	p.run("UPDATE notes SET body = IF(id = 1, 'b', body)")
+	p.run("UPDATE notes SET body = 'c', changed = '2002-02-02' WHERE id = 2")
+	p.run("INSERT INTO notes (id, body) VALUES (3, 'a'), (4, 'd') ON DUPLICATE KEY UPDATE body = VALUES(body)")
+	p.run("SELECT id, body, LEAST(YEAR(changed), 2020) FROM notes ORDER BY id")
 	p.run("INSERT INTO `Customers` (email) VALUES ('next@example.com')")
 	p.run("INSERT INTO `Customers` (email) VALUES ('next@example.com') /* fails */")
 	p.run("INSERT INTO `odd one` (doc) VALUES ('{') /* fails */")

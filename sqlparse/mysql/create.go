@@ -49,6 +49,10 @@ func (l *lowering) createTable(node *vt.DDL) string {
 	firstID := firstAutoIncrement(spec.TableOpts)
 	elements := each(spec.Columns, func(column *vt.ColumnDefinition) string { return l.columnDefinition(column, firstID) })
 	for _, constraint := range spec.Constraints {
+		if key, ok := constraint.Details.(*vt.ForeignKeyDefinition); ok {
+			l.foreignKeys = append(l.foreignKeys, "("+commas(key.Source, columnName)+") to "+tableName(key.ReferencedTable))
+			continue
+		}
 		// vitess lists a column's CHECK a second time.
 		if !slices.ContainsFunc(spec.Columns, func(c *vt.ColumnDefinition) bool { return c.Type.Constraint == constraint }) {
 			elements = append(elements, l.constraint(constraint))

@@ -48,9 +48,10 @@ func (Dialect) Parse(text string, start sqlerr.Pos) ([]sqlparse.Statement, error
 
 // translation is one MySQL statement as any number of PostgreSQL statements.
 type translation struct {
-	text    string
-	origin  sqlerr.Pos
-	replace bool // the INSERT stands for a REPLACE
+	text        string
+	origin      sqlerr.Pos
+	replace     bool // the INSERT stands for a REPLACE
+	foreignKeys []string
 }
 
 // finish puts into the tree what PostgreSQL has no syntax for.
@@ -64,6 +65,7 @@ func (t translation) finish(statement sqlparse.Statement) {
 			conflict.Constraint, conflict.Replace = "", t.replace
 		}
 	case *sqlparse.CreateTable:
+		statement.ForeignKeys = t.foreignKeys
 		for i := range statement.Columns {
 			markAutoIncrement(&statement.Columns[i])
 		}
@@ -121,7 +123,7 @@ func translate(text string, start sqlerr.Pos) (translations []translation, err e
 		origin = tokens[0].pos
 		l := newLowering(tokens)
 		lowered := l.statement(tokens)
-		translations = append(translations, translation{text: lowered, origin: origin, replace: l.replace})
+		translations = append(translations, translation{text: lowered, origin: origin, replace: l.replace, foreignKeys: l.foreignKeys})
 	}
 	return translations, nil
 }

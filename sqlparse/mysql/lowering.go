@@ -21,6 +21,8 @@ type lowering struct {
 	depth     int
 	replace   bool // the statement is a REPLACE
 	recursive bool // inside WITH RECURSIVE
+	// foreignKeys describes those that CREATE TABLE has.
+	foreignKeys []string
 	// spareBytes bounds the copies of operands, which nesting makes exponential.
 	spareBytes int
 }

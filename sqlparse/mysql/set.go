@@ -10,7 +10,7 @@ import (
 
 // inertSettings only relax checks or govern what does not exist here.
 var inertSettings = []string{
-	"collation_connection", "foreign_key_checks", "note_verbosity", "sql_log_bin", "sql_notes", "unique_checks",
+	"collation_connection", "note_verbosity", "sql_log_bin", "sql_notes", "unique_checks",
 }
 
 // inertModes leave the reading of SQL text as it is.
@@ -80,6 +80,8 @@ func setVariable(name string, value tokens, saved bool) string {
 		off := !restores && !value[0].is("1", "on", "true")
 		refuseIf(off && !saved, "turning autocommit off, in place of START TRANSACTION,")
 		return when(off, "BEGIN")
+	case name == "foreign_key_checks" && restores:
+		return "RESET " + name
 	case name == "time_zone" && (restores || strings.EqualFold(text, "system")):
 		return "RESET timezone"
 	case name == "time_zone":

@@ -18,6 +18,15 @@ INSERT INTO `odd one` VALUES
 
 CREATE TABLE unused (a int);
 
+CREATE TABLE notes (
+  id int PRIMARY KEY,
+  order_id bigint,
+  body text,
+  changed timestamp NOT NULL DEFAULT CURRENT_TIMESTAMP ON UPDATE CURRENT_TIMESTAMP,
+  CONSTRAINT of_order FOREIGN KEY (order_id) REFERENCES orders (id) ON DELETE CASCADE
+);
+INSERT INTO notes SELECT id, id, 'a', '2001-01-01' FROM orders;
+
 CREATE VIEW revenue AS
   SELECT c.email, COUNT(*), IFNULL(SUM(price * qty), 0) / 2 AS half, MAX(placed + INTERVAL 1 DAY) AS due,
     GROUP_CONCAT(o.id ORDER BY o.id) AS ids, SUM(state IN ('paid', 'sent') AND NOT qty = 0) AS done

@@ -10,6 +10,7 @@ const (
 	TablesID
 	ColumnsID
 	SnapshotsID
+	IndexesID
 )
 
 const firstSystemID = 1 << 48
@@ -32,7 +33,7 @@ var systemTables = []*Entry{
 		{"table_name", vector.Text}, {"depends_on", vector.Text}, {"kind", vector.Text},
 	}),
 	systemTable(TablesID, "tables", []systemColumn{
-		{"table_schema", vector.Text}, {"table_name", vector.Text}, {"kind", vector.Text}, {"append_only", vector.Bool},
+		{"table_schema", vector.Text}, {"table_name", vector.Text}, {"kind", vector.Text}, {"append_only", vector.Bool}, {"definition", vector.Text},
 	}),
 	systemTable(ColumnsID, "columns", []systemColumn{
 		{"table_schema", vector.Text}, {"table_name", vector.Text}, {"column_name", vector.Text},
@@ -40,6 +41,9 @@ var systemTables = []*Entry{
 	}),
 	systemTable(SnapshotsID, "snapshots", []systemColumn{
 		{"held_by", vector.Text}, {"since", vector.TimestampTZ}, {"age", vector.Interval}, {"version", vector.Int8},
+	}),
+	systemTable(IndexesID, "indexes", []systemColumn{
+		{"table_schema", vector.Text}, {"table_name", vector.Text}, {"index_name", vector.Text}, {"kind", vector.Text}, {"columns", vector.Text},
 	}),
 }
 

@@ -109,6 +109,8 @@ func (x *execution) run(statement *Statement, args []any) error {
 	case *sqlparse.CreateTable:
 		if planned != nil {
 			return x.createTableAs(node, planned)
+		} else if err := x.skipForeignKeys(node); err != nil {
+			return err
 		}
 	}
 	return x.define(statement.node)

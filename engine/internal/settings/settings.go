@@ -31,6 +31,8 @@ type Settings struct {
 	SearchPath []string
 	// QueryRewrite lets dynamic tables answer the aggregates of queries that do not name them.
 	QueryRewrite bool
+	// SkipForeignKeys is MySQL's foreign_key_checks, turned off.
+	SkipForeignKeys bool
 
 	// endTime is nil unless now() is pinned.
 	endTime         *time.Time
@@ -96,13 +98,17 @@ var known = map[string]setting{
 	},
 	"enable_query_rewrite": {
 		show: func(s *Settings) string { return map[bool]string{false: "off", true: "on"}[s.QueryRewrite] },
+		set: func(s *Settings, value string) (err error) {
+			s.QueryRewrite, err = parseBool("enable_query_rewrite", value)
+			return err
+		},
+	},
+	"foreign_key_checks": {
+		show: func(s *Settings) string { return map[bool]string{false: "on", true: "off"}[s.SkipForeignKeys] },
 		set: func(s *Settings, value string) error {
-			parsed := vector.WithCapacity(vector.Bool.Type(), 1)
-			if expr.ParseAppend(parsed, value, time.UTC) != nil {
-				return invalid("enable_query_rewrite", value)
-			}
-			s.QueryRewrite = parsed.Words[0] != 0
-			return nil
+			checks, err := parseBool("foreign_key_checks", value)
+			s.SkipForeignKeys = !checks
+			return err
 		},
 	},
 	"end_time": {show: showEndTime, set: setEndTime},
@@ -130,6 +136,14 @@ var known = map[string]setting{
 	"intervalstyle":               fixed("intervalstyle", "postgres"),
 	"extra_float_digits":          fixed("extra_float_digits", "1", "2", "3"),
 	"transaction_isolation":       {show: func(*Settings) string { return "serializable" }},
+}
+
+func parseBool(name, value string) (bool, error) {
+	parsed := vector.WithCapacity(vector.Bool.Type(), 1)
+	if expr.ParseAppend(parsed, value, time.UTC) != nil {
+		return false, invalid(name, value)
+	}
+	return parsed.Words[0] != 0, nil
 }
 
 // WantsWarnings reports whether client_min_messages lets warnings through.

@@ -42,8 +42,14 @@ func (v View) Rows(table *catalog.Entry) (*vector.Batch, error) {
 		rows = v.dependencies()
 	case catalog.TablesID:
 		for _, entry := range v.permanent() {
-			rows = append(rows, []any{entry.Schema, entry.Name, string(entry.Kind), entry.AppendOnly})
+			var definition any
+			if entry.Query != "" {
+				definition = v.Catalog.Definition(entry)
+			}
+			rows = append(rows, []any{entry.Schema, entry.Name, string(entry.Kind), entry.AppendOnly, definition})
 		}
+	case catalog.IndexesID:
+		rows = v.indexes()
 	case catalog.ColumnsID:
 		for _, entry := range v.permanent() {
 			for i, column := range entry.Columns {
@@ -154,6 +160,25 @@ func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Mi
 
 func (v View) permanent() []*catalog.Entry {
 	return slices.DeleteFunc(slices.Clone(v.Catalog.Entries()), (*catalog.Entry).IsTemporary)
+}
+
+func (v View) indexes() (rows [][]any) {
+	for _, entry := range v.permanent() {
+		for _, index := range entry.Indexes {
+			kind := "index"
+			if index.Primary {
+				kind = "primary key"
+			} else if index.Unique {
+				kind = "unique"
+			}
+			var columns []string
+			for _, slot := range index.Slots {
+				columns = append(columns, entry.Columns[entry.PositionOfSlot(slot)].Name)
+			}
+			rows = append(rows, []any{entry.Schema, entry.Name, index.Name, kind, strings.Join(columns, ", ")})
+		}
+	}
+	return rows
 }
 
 func (v View) dependencies() [][]any {
