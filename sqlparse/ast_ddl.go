@@ -26,6 +26,7 @@ type ColumnDef struct {
 	Type      TypeName
 	NotNull   bool        // written, or implied by Identity; not set by PRIMARY KEY
 	Default   *SourceExpr // may be nil
+	OnUpdate  *SourceExpr // may be nil
 	Identity  *Identity   // may be nil
 	Collation string      // may be empty
 }

@@ -112,7 +112,7 @@ func (p *parser) columnDef() (*ColumnDef, []Constraint) {
 		column.Type.Name, column.NotNull = integer, true
 		column.Identity = &Identity{Start: 1, Increment: 1}
 	}
-	for p.atAny("not", "null", "default", "primary", "unique", "check", "constraint", "generated", "collate", "references") {
+	for p.atAny("not", "null", "default", "primary", "unique", "check", "constraint", "generated", "collate", "references") || p.at("on", "update") {
 		p.columnClause(column)
 	}
 	if column.NotNull && column.nullable {
@@ -138,6 +138,8 @@ func (p *parser) columnClause(column *columnBuilder) {
 		column.nullable = true
 	case p.accept("default"):
 		column.Default = p.sourceExpr(p.restrictedExpr)
+	case column.OnUpdate == nil && p.accept("on", "update"):
+		column.OnUpdate = p.sourceExpr(p.restrictedExpr)
 	case p.accept("generated"):
 		column.Identity, column.NotNull = p.identity(), true
 	case p.accept("collate"):

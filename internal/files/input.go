@@ -37,15 +37,19 @@ type input struct {
 	plain *os.File
 }
 
+// countingReader also remembers the end, since a terminal or a connection can be read past it.
 type countingReader struct {
 	io.Reader
 	count int64
+	err   error
 }
 
-func (c *countingReader) Read(p []byte) (int, error) {
-	n, err := c.Reader.Read(p)
+func (c *countingReader) Read(p []byte) (n int, err error) {
+	if c.err == nil {
+		n, c.err = c.Reader.Read(p)
+	}
 	c.count += int64(n)
-	return n, err
+	return n, c.err
 }
 
 func (f *File) withInput(read func(*input) error) error {

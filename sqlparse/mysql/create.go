@@ -98,7 +98,6 @@ const (
 
 func (l *lowering) columnDefinition(column *vt.ColumnDefinition, firstID string) string {
 	definition := column.Type
-	refuseIf(definition.OnUpdate != nil, "ON UPDATE on a column")
 	refuseIf(definition.GeneratedExpr != nil, "a generated column")
 	refuseIf(definition.ForeignKeyDef != nil, "FOREIGN KEY (REFERENCES)")
 	name := columnName(column.Name)
@@ -109,6 +108,9 @@ func (l *lowering) columnDefinition(column *vt.ColumnDefinition, firstID string)
 	}
 	if _, isNull := definition.Default.(*vt.NullVal); definition.Default != nil && !isNull {
 		text += " DEFAULT " + l.value(definition.Default)
+	}
+	if definition.OnUpdate != nil {
+		text += " ON UPDATE " + l.value(definition.OnUpdate)
 	}
 	switch definition.KeyOpt {
 	case noKey:

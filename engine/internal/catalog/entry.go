@@ -57,7 +57,10 @@ type Column struct {
 	NotNull       bool       `json:",omitempty"`
 	Default       *expr.Expr `json:",omitempty"`
 	DefaultSource Source     `json:",omitzero"`
-	Sequence      *Sequence  `json:",omitempty"`
+	// OnUpdate is the value that it takes when an update changes the row and does not set it.
+	OnUpdate       *expr.Expr `json:",omitempty"`
+	OnUpdateSource Source     `json:",omitzero"`
+	Sequence       *Sequence  `json:",omitempty"`
 }
 
 // Index is an index, with the PRIMARY KEY or UNIQUE constraint that it may serve.
@@ -173,7 +176,7 @@ func (e *Entry) Uses(id uint64, slot int) bool {
 
 // ForPlanner describes the column to the planner.
 func (c Column) ForPlanner() planner.Column {
-	column := planner.Column{Name: c.Name, Slot: c.Slot, Type: c.Type, NotNull: c.NotNull, Default: c.Default}
+	column := planner.Column{Name: c.Name, Slot: c.Slot, Type: c.Type, NotNull: c.NotNull, Default: c.Default, OnUpdate: c.OnUpdate}
 	if c.Sequence != nil {
 		column.Identity = c.Sequence.Kind
 	}

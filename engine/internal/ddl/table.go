@@ -91,6 +91,12 @@ func (e *Editor) addColumn(entry *catalog.Entry, definition *sqlparse.ColumnDef,
 			return err
 		}
 	}
+	if definition.OnUpdate != nil {
+		column.OnUpdateSource = e.sourceOf(definition.OnUpdate)
+		if column.OnUpdate, err = e.planner(e.resolver()).Default(definition.OnUpdate.Expr, column.ForPlanner()); err != nil {
+			return err
+		}
+	}
 	if identity := definition.Identity; identity != nil {
 		if !columnType.Kind.IsInteger() {
 			return errorAt(definition.Type, sqlerr.InvalidParameterValue, "identity column type must be smallint, integer, or bigint")

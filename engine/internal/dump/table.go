@@ -29,6 +29,9 @@ func (d *dumper) table(ctx context.Context, entry *catalog.Entry) error {
 		if column.NotNull {
 			columns[i] += " NOT NULL"
 		}
+		if column.OnUpdate != nil {
+			columns[i] += " ON UPDATE " + column.OnUpdateSource.Text
+		}
 	}
 	d.statement("CREATE TABLE %s (%s\n)%s", nameOf(entry), strings.Join(columns, ","), withClause(entry))
 	if err := d.rows(ctx, entry); err != nil {

@@ -129,7 +129,20 @@ func (w *writer) assignments(set []sqlparse.Assignment, old []logical.ID, s *sco
 			row[position] = w.given(assignment.Value, values[i], position)
 		}
 	}
-	return row, assigned
+	return row, assigned.Union(w.applyOnUpdate(row, old, assigned))
+}
+
+// applyOnUpdate gives the columns that have ON UPDATE their values if the row changes, and returns those columns.
+func (w *writer) applyOnUpdate(row []*expr.Expr, old []logical.ID, assigned logical.Set) (updated logical.Set) {
+	for position, column := range w.Table.Columns {
+		if column.OnUpdate == nil || assigned.Has(position) {
+			continue
+		}
+		unchanged := logical.Each(assigned.IDs(), func(i int) *expr.Expr { return w.Call(logical.NotDistinct, row[i], w.Ref(old[i])) })
+		row[position] = logical.Must(expr.Case(expr.And(unchanged...), row[position], new(*column.OnUpdate)))
+		updated.Add(position)
+	}
+	return updated
 }
 
 // returning binds RETURNING over the table's row, and returns the other columns that it reads.

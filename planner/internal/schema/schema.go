@@ -69,7 +69,9 @@ type Column struct {
 	Type    vector.Type
 	NotNull bool
 	// Default is nil for NULL. It has the column's type and reads no column.
-	Default  *expr.Expr
+	Default *expr.Expr
+	// OnUpdate, if not nil, is its value after an update that changes the row and does not set it.
+	OnUpdate *expr.Expr
 	Identity Identity
 	// Distinct estimates how many different values there are, or is 0 if unknown.
 	Distinct float64
