@@ -1,7 +1,7 @@
 # BENCHFLAGS selects and tunes benchmarks; see make bench-quick BENCHFLAGS=-help.
 BENCHFLAGS ?=
 
-.PHONY: test test-install lint bench bench-quick bench-tpch bench-auction bench-dynamic
+.PHONY: test test-install lint bench bench-quick bench-tpch bench-auction bench-dynamic bench-csvload
 
 test:
 	go test ./...
@@ -26,6 +26,9 @@ bench-tpch:
 
 bench-auction:
 	go -C bench run ./auction $(BENCHFLAGS)
+
+bench-csvload:
+	go -C bench run ./csvload $(BENCHFLAGS)
 
 bench-dynamic:
 	go -C bench run ./dynamic $(BENCHFLAGS)

@@ -199,7 +199,12 @@ func TestRandomQueriesAgainstPostgres(t *testing.T) {
 				if step.Text() == "" {
 					continue
 				}
-				if view := o.randomStep(step.Text()); view.Query != nil {
+				// The catalog here has one schema, and tables that never change their columns.
+				sql := strings.ReplaceAll(step.Text(), "other.", "")
+				if strings.HasPrefix(sql, "CREATE TEMP") || strings.Contains(sql, " ADD COLUMN ") || strings.Contains(sql, " DROP COLUMN ") {
+					break
+				}
+				if view := o.randomStep(sql); view.Query != nil {
 					views = append(views, view)
 				}
 				for _, view := range views {

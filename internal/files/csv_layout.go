@@ -47,6 +47,11 @@ func (r record) used() int {
 	return n
 }
 
+// isSpaced reports whether a space follows every delimiter, as when people type a file.
+func (r record) isSpaced() bool {
+	return len(r.fields) > 1 && !slices.ContainsFunc(r.fields[1:], func(text string) bool { return !strings.HasPrefix(text, " ") })
+}
+
 // sample is the start of a file under one delimiter.
 type sample struct {
 	syntax

@@ -50,6 +50,9 @@ func (f *File) openDelimited(in *input, target Target) (*delimited, error) {
 	}
 	if last := len(d.head) - 1; last >= 0 {
 		d.start.data, d.start.line = d.head[last].rest, d.head[last].restLine
+		if d.layout.spaced = f.csv && d.head[last].isSpaced(); d.layout.spaced {
+			f.warn("as in its header, a space after a delimiter was taken for part of that")
+		}
 		if last > 0 {
 			f.warn("%s skipped above the header on line %d", count(last, "line"), d.head[last].line)
 		}

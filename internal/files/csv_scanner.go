@@ -33,6 +33,8 @@ type syntax struct {
 	delimiter, quote, escape byte
 	// lineEnd is a newline, or a carriage return if the file has those alone.
 	lineEnd byte
+	// spaced is set if a space goes with each delimiter.
+	spaced bool
 }
 
 // lineEndOf goes by the first record.
@@ -155,6 +157,14 @@ func (s *scanner) otherLineEnd() byte { return '\r' + '\n' - s.lineEnd }
 
 // next reads a record, or returns io.EOF. After any other error it can go on with the next.
 func (s *scanner) next() error {
+	err := s.split()
+	for i := 1; s.spaced && i < len(s.fields); i++ {
+		s.fields[i].text = bytes.TrimPrefix(s.fields[i].text, []byte(" "))
+	}
+	return err
+}
+
+func (s *scanner) split() error {
 	s.fields, s.unescaped, s.from, s.start = s.fields[:0], s.unescaped[:0], s.at, s.nextLineNumber
 	switch {
 	case !s.nextLine():

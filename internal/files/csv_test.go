@@ -112,6 +112,7 @@ func TestRead(t *testing.T) {
 		{"semicolons", withHeader, "Name;Value\na;1.234,5\nb;1.000\nc;-0,25", vector.Numeric, []string{"2:a|1234.5", "3:b|1000", "4:c|-0.25"}},
 		{"semicolons without a header", asCSV, "a;1\nb;2", vector.Int4, []string{"1:a|1", "2:b|2"}},
 		{"delimiter named by Excel", withHeader, "sep=|\nx|y\na,b|1", vector.Int4, []string{"3:a,b|1"}},
+		{"typed with spaces", withHeader, "value, name\n1, \"a, b\"\n2,  c\n3, ", vector.Int4, []string{"2:a, b|1", "3: c|2", "4:∅|3"}},
 		{"tabs", "FORMAT tsv", "\"a\tb\"\t\n", vector.Int4, []string{"1:a\tb|∅"}},
 		{"thousands", asCSV, "a,\"1,234.5\"\nb,\"2,000\"\nc,1 000", vector.Float8, []string{"1:a|1234.5", "2:b|2000", "3:c|1000"}},
 		{"whole floats", asCSV, "a,1.0\nb,\"\"\nc, ", vector.Int4, []string{"1:a|1", "2:b|∅", "3:c|∅"}},

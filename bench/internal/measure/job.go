@@ -103,7 +103,7 @@ func (j Job) timeCase(run *Run, c workload.Case, step func(i int) error) (err er
 	defer func() { err = errors.Join(err, stopProfile()) }()
 
 	times := make([]time.Duration, 0, c.Steps)
-	budget, cpuBefore, began := cmp.Or(c.Budget, j.Budget), cpuTime(), time.Now()
+	budget, cpuBefore, began := cmp.Or(c.Budget, j.Budget), CPUTime(), time.Now()
 	for i := 0; i < c.Steps && (i < minSteps || time.Since(began) < budget); i++ {
 		start := time.Now()
 		if err := step(i); err != nil {
@@ -112,7 +112,7 @@ func (j Job) timeCase(run *Run, c workload.Case, step func(i int) error) (err er
 		times = append(times, time.Since(start))
 	}
 	cell := Cell{Case: c.Name, Rows: c.Rows}
-	cell.summarize(times, cpuTime()-cpuBefore)
+	cell.summarize(times, CPUTime()-cpuBefore)
 	cell.PeakMemoryBytes = peakMemory()
 	if cell.DiskBytes, err = DiskUsage(j.Config.Dir); err != nil {
 		return err

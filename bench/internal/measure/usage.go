@@ -16,7 +16,8 @@ func resourceUsage() (usage syscall.Rusage) {
 	return usage
 }
 
-func cpuTime() time.Duration {
+// CPUTime is what the process has used so far.
+func CPUTime() time.Duration {
 	usage := resourceUsage()
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
