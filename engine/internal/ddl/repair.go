@@ -97,6 +97,10 @@ func (e *Editor) rebuildLost(entry *catalog.Entry, lost map[uint64]bool) error {
 	if !lost[entry.ID] {
 		return nil
 	}
+	if e.HasCountedForgotten(entry) {
+		return sqlerr.WithHint(sqlerr.New(sqlerr.DataCorrupted, "cannot repair %s: it has counted rows that %s has forgotten", entry, e.Forgetful(entry)),
+			"restore a backup, or drop it and create it again from the rows that are left")
+	}
 	delete(lost, entry.ID)
 	for _, input := range entry.Dynamic.Inputs {
 		if err := e.rebuildLost(e.Catalog.Entry(input), lost); err != nil {
