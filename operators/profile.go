@@ -31,9 +31,8 @@ func (q *Query) Measured(functions *expr.Registry) (*Query, error) {
 // Measured returns a copy of the view whose Explain shows what its one refresh did.
 func (v *View) Measured(functions *expr.Registry) (*View, error) {
 	p, err := (&compiler{functions: functions, profile: &profile{}, maintained: true}).compileRoot(v.plan)
-	copied := *v
-	copied.program, copied.grouped = p, findGroupedResult(p.root)
-	return &copied, err
+	// It has no owner, so that every deleted row passes the counters.
+	return &View{program: p, fingerprint: v.fingerprint, grouped: findGroupedResult(p.root)}, err
 }
 
 // Chunks counts the chunks that the scans of a measured query read and skipped.
