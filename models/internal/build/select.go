@@ -44,9 +44,16 @@ func (g *Graph) selected(selectors []string) (map[*Node]bool, error) {
 		}
 	}
 	for _, n := range g.nodes {
-		chosen[n] = chosen[n] || chosen[n.Subject] || len(words) == 0
+		chosen[n] = chosen[n] || chosen[n.Subject] && canRun(n, chosen) || len(words) == 0
 	}
 	return chosen, nil
+}
+
+// canRun reports whether all that a test reads is sure to exist: it is selected, or a source, or what the subject is built from.
+func canRun(test *Node, chosen map[*Node]bool) bool {
+	inputs := map[*Node]bool{}
+	spread(inputs, []*Node{test.Subject}, "", func(n *Node) []*Node { return n.Needs })
+	return !slices.ContainsFunc(test.Needs, func(n *Node) bool { return !chosen[n] && n.Run != nil && !inputs[n] })
 }
 
 func (g *Graph) pick(term string) (map[*Node]bool, error) {
