@@ -281,11 +281,11 @@ func second[T any](_ T, err error) error { return err }
 func TestWhatIsNotImplementedIsRefusedByName(t *testing.T) {
 	db := open(t, "CREATE TABLE t (v int)")
 	for statement, name := range map[string]string{
-		"COPY t TO STDOUT":                        "COPY",
-		"COPY t FROM STDIN":                       "STDIN",
-		"SET datestyle = german":                  "datestyle",
-		"EXPLAIN (BUFFERS) SELECT 1":              "BUFFERS",
-		`CREATE TABLE u (v text COLLATE "en_US")`: "en_US",
+		"COPY t TO 'f' (FORMAT binary)":                                   "binary",
+		"COPY t FROM PROGRAM 'cat'":                                       "PROGRAM",
+		"SET datestyle = german":                                          "datestyle",
+		"EXPLAIN (BUFFERS) SELECT 1":                                      "BUFFERS",
+		`CREATE TABLE u (v text COLLATE "en_US")`:                         "en_US",
 		"CREATE MATERIALIZED VIEW d AS SELECT * FROM system.dependencies": "system table",
 	} {
 		assert.Contains(t, fails(t, db, "0A000", statement).Message, name)
