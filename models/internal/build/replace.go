@@ -29,7 +29,7 @@ func (tx *Tx) dependants(r Relation) ([]dependant, error) {
 		d.kind = Kind(kind)
 		readers[input] = append(readers[input], d)
 		return err
-	}, `SELECT depends_on, table_schema, t.table_name, t.kind, coalesce(definition, ''), reached
+	}, `SELECT depends_on, table_schema, t.table_name, t.kind, coalesce(r.definition, ''), r.reached
 		FROM system.dependencies d
 		JOIN system.tables t ON d.table_name = CASE table_schema WHEN 'public' THEN '' ELSE table_schema || '.' END || t.table_name
 		LEFT JOIN `, records, " r ON r.table_name = d.table_name ORDER BY 2, 3")
