@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"io"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -71,7 +72,9 @@ func (r *Rows) nextBatch() bool {
 	}
 	var err error
 	r.row = -1
-	if r.batch, err = r.out.Next(); err != nil {
+	if r.batch, err = r.out.Next(); errors.Is(err, ErrClosed) {
+		r.err = err // a placed copy would not match
+	} else if err != nil {
 		r.err = sqlerr.Locate(err, r.start)
 	}
 	return r.batch != nil

@@ -16,12 +16,13 @@ const (
 // StartBackground starts the workers that refresh tables, forget rows and write
 // checkpoints. It must be called before the manager is shared.
 func (m *Manager) StartBackground() {
+	// Workers wake each other, so the list must be whole before the first one starts.
+	scheduling, forgetting, checkpointing := m.newWakeup(), m.newWakeup(), m.newWakeup()
 	if !m.Suspended {
-		s := newScheduler(m, m.newWakeup())
-		m.background.Go(s.run)
-		m.work("forgetting rows", forgetGap, m.forgetIfDue)
+		m.background.Go(newScheduler(m, scheduling).run)
+		m.work("forgetting rows", forgetting, forgetGap, m.forgetIfDue)
 	}
-	m.work("a checkpoint", longestGap, m.checkpointIfNeeded)
+	m.work("a checkpoint", checkpointing, longestGap, m.checkpointIfNeeded)
 }
 
 func (m *Manager) newWakeup() chan struct{} {
@@ -32,8 +33,7 @@ func (m *Manager) newWakeup() chan struct{} {
 
 // work calls step after a commit, or once the time that it last returned has
 // passed if that is not 0, but at most once in each gap.
-func (m *Manager) work(name string, gap time.Duration, step func() (again time.Duration, err error)) {
-	wakeup := m.newWakeup()
+func (m *Manager) work(name string, wakeup <-chan struct{}, gap time.Duration, step func() (again time.Duration, err error)) {
 	m.background.Go(func() {
 		for m.lifetime.Err() == nil {
 			again, err := guarded(step)
