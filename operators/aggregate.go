@@ -69,7 +69,7 @@ func (c *compiler) newAggregate(n *plan.Node, input operator) *aggregate {
 	}
 	anyDistinct := slices.ContainsFunc(spec.Calls, isDistinct)
 	if anyDistinct {
-		input = c.share(input, n.Inputs[0])
+		input = c.share(input, n.Inputs[0], false)
 	}
 	o := &aggregate{
 		node: n, feeds: []*feed{{input, n.Inputs[0], spec.Keys}},

@@ -57,7 +57,7 @@ func (c *compiler) newDimensionJoin(n *plan.Node) operator {
 	matched, output := o.compileLookup(c)
 	var rows operator = o
 	if !facts.AppendOnly {
-		rows = &shared{o, newLocal[*spool](c)}
+		rows = &shared{input: o, memory: newLocal[*spool](c)}
 		stored := slices.Concat(o.identity, firstColumns(len(matched.Columns))[width:])
 		storedNode := &plan.Node{Columns: vector.Pick(matched.Columns, stored)}
 		o.emitted = c.newArrangement(storedNode, picked{rows, stored}, firstColumns(len(o.identity)))

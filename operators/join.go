@@ -84,7 +84,7 @@ func (o *join) prepare(c *compiler, d int) {
 	counted := judged && o.residual == nil && (!borrowed || !isUniqueOn(side.node, side.keys))
 	searched := d == left || o.returnsPairs() || !counted
 	if judged || !borrowed {
-		side.op = c.share(side.op, side.node)
+		side.op = c.share(side.op, side.node, borrowed && !counted)
 	}
 	if counted {
 		side.counts = c.newKeyCounts(o, d)

@@ -44,7 +44,7 @@ func (c *compiler) narrowed(o *join) operator {
 	}
 	if o.kind() != plan.Full {
 		if n := c.newNarrowing(o, left, isWorthIt); n != nil {
-			o.sides[left].op = &shared{&observed{o.sides[left].op, n}, newLocal[*spool](c)}
+			o.sides[left].op = &shared{input: &observed{o.sides[left].op, n}, memory: newLocal[*spool](c)}
 			return leftFirst{o}
 		}
 	}

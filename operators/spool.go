@@ -54,14 +54,16 @@ func (sp *spool) replay(emit emitter) error {
 type shared struct {
 	input  operator
 	memory local[*spool]
+	// onceInBuild is set if a build has only one reader, and so needs no copy.
+	onceInBuild bool
 }
 
 // share returns op in a form that may be read more than once in a step.
-func (c *compiler) share(op operator, n *plan.Node) operator {
+func (c *compiler) share(op operator, n *plan.Node, onceInBuild bool) operator {
 	if _, already := op.(*shared); already || isCheapToRepeat(n) {
 		return op
 	}
-	return &shared{op, newLocal[*spool](c)}
+	return &shared{op, newLocal[*spool](c), onceInBuild}
 }
 
 func isCheapToRepeat(n *plan.Node) bool {
@@ -80,6 +82,9 @@ func isCheapToRepeat(n *plan.Node) bool {
 }
 
 func (o *shared) changes(s *step, emit emitter) error {
+	if o.onceInBuild && s.isBuild() {
+		return o.input.changes(s, emit)
+	}
 	recorded := o.memory.in(s)
 	if *recorded == nil {
 		sp := &spool{}

@@ -130,10 +130,14 @@ func (t *Tree) Compact(workers int) (*Tree, error) {
 
 // rewrite returns the tree's oldest kept runs, followed by one made of sources laid end to end.
 func (t *Tree) rewrite(kept int, sources []stream, filter entryFilter) (*Tree, error) {
-	writers := make([]runWriter, len(sources))
+	writers, spillBytes := make([]runWriter, len(sources)), t.store.spillBytes/int64(len(sources))
+	// One statement can fill several sorts and indexes, each with several runs.
+	if t.merge == Keep {
+		spillBytes /= 4
+	}
 	err := parallel.Do(len(sources), func(i int) error {
 		w := &writers[i]
-		*w = runWriter{store: t.store, spillBytes: t.store.spillBytes / int64(len(sources)), dropZeros: kept == 0 || t.merge == Add, filter: filter}
+		*w = runWriter{store: t.store, spillBytes: spillBytes, dropZeros: kept == 0 || t.merge == Add, filter: filter}
 		if err := sources[i].each(w.add); err != nil {
 			return err
 		}
