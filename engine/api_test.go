@@ -183,7 +183,7 @@ func TestListingTablesAndColumns(t *testing.T) {
 	db := open(t, `CREATE SCHEMA s; CREATE TABLE s.t (gone int, id int PRIMARY KEY, v numeric(4,1)) WITH (append_only);
 		ALTER TABLE s.t DROP gone; CREATE VIEW w AS SELECT v FROM s.t`)
 	exec(t, newSession(t, db), "CREATE TEMP TABLE private (v int)")
-	assert.Equal(t, "s|t|table|t public|w|view|f", query(t, db, "SELECT * FROM system.tables"))
+	assert.Equal(t, "s|t|table|t|NULL public|w|view|f|SELECT v FROM s.t", query(t, db, "SELECT * FROM system.tables"))
 	assert.Equal(t, "s|t|id|1|integer|t s|t|v|2|numeric(4,1)|f public|w|v|1|numeric(4,1)|f", query(t, db, "SELECT * FROM system.columns"))
 }
 
