@@ -27,6 +27,8 @@ type Error struct {
 	Line, Column int
 
 	cause error
+	// original is the error that this one is an amended copy of.
+	original *Error
 }
 
 // New formats an error. As with fmt.Errorf, %w records a cause.
@@ -40,21 +42,30 @@ func Unsupported(format string, args ...any) *Error {
 	return New(FeatureNotSupported, "%s is not supported", fmt.Sprintf(format, args...))
 }
 
+func (e *Error) copy() *Error {
+	amended := *e
+	amended.original = e
+	return &amended
+}
+
+// Is lets errors.Is find a sentinel that has been given a place, a hint or a prefix.
+func (e *Error) Is(target error) bool { return e.original != nil && errors.Is(e.original, target) }
+
 // At returns the error placed at pos, unless it has a place already.
 func At(e *Error, pos Pos) *Error {
 	if e.Line != 0 {
 		return e
 	}
-	placed := *e
+	placed := e.copy()
 	placed.Line, placed.Column = pos.Line, pos.Column
-	return &placed
+	return placed
 }
 
 // WithHint returns the error with a hint.
 func WithHint(e *Error, format string, args ...any) *Error {
-	hinted := *e
+	hinted := e.copy()
 	hinted.Hint = fmt.Sprintf(format, args...)
-	return &hinted
+	return hinted
 }
 
 // Locate is At for any error. Errors of other types, and nil, pass through.

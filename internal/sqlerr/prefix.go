@@ -11,7 +11,7 @@ func Prefix(err error, format string, args ...any) error {
 	if !ok {
 		return err
 	}
-	placed := *cause
+	placed := cause.copy()
 	placed.Message = fmt.Sprintf(format, args...) + ": " + cause.Message
-	return &placed
+	return placed
 }
