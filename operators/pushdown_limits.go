@@ -46,9 +46,10 @@ func limitsOn(scan *plan.Node, operand *expr.Expr, operator string, value vector
 		}
 	}
 	l.slot, l.how = scan.Scan.Slots[operand.Index], equalTo
-	if operator[0] == '<' {
+	switch operator[0] {
+	case '<':
 		l.how = atMost
-	} else if operator[0] == '>' {
+	case '>':
 		l.how = atLeast
 	}
 	kind := operand.Type.Kind

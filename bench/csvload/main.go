@@ -86,7 +86,9 @@ func run(ctx context.Context, out io.Writer, rows, rounds int) (err error) {
 	return nil
 }
 
-func median(times []time.Duration) float64 { return slices.Sorted(slices.Values(times))[len(times)/2].Seconds() }
+func median(times []time.Duration) float64 {
+	return slices.Sorted(slices.Values(times))[len(times)/2].Seconds()
+}
 
 type load struct {
 	wall, cpu time.Duration

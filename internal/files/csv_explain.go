@@ -50,7 +50,7 @@ func (d *delimited) suggestDelimiter(err *sqlerr.Error, line []byte) *sqlerr.Err
 		return sqlerr.WithHint(err, utf16Hint)
 	}
 	for _, delimiter := range []byte("\t;|,") {
-		if delimiter == d.layout.delimiter || len(d.columnOf) < 2 || bytes.Count(line, []byte{delimiter}) < len(d.columnOf)-1 {
+		if delimiter == d.delimiter || len(d.columnOf) < 2 || bytes.Count(line, []byte{delimiter}) < len(d.columnOf)-1 {
 			continue
 		}
 		switch {
@@ -81,7 +81,7 @@ func (d *delimited) explain(err error, column int, f field, records *scanner) er
 		return sqlerr.WithHint(cause, "the line looks like a header: add the option HEADER")
 	case isHeading:
 		return sqlerr.WithHint(cause, "the line looks like a header, and HEADER skips only one")
-	case text == d.layout.null && f.literal:
+	case text == d.null && f.literal:
 		return sqlerr.WithHint(cause, "a quoted value is never NULL, unless you add the option FORCE_NULL (%s)", target.Name)
 	case kind != vector.Varchar && slices.Contains(missingMarkers, strings.ToLower(strings.TrimSpace(text))):
 		return sqlerr.WithHint(cause, "if it marks a missing value, add the option NULL '%s'", text)

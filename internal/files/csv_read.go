@@ -50,7 +50,7 @@ func (f *File) openDelimited(in *input, target Target) (*delimited, error) {
 	}
 	if last := len(d.head) - 1; last >= 0 {
 		d.start.data, d.start.line = d.head[last].rest, d.head[last].restLine
-		if d.layout.spaced = f.csv && d.head[last].isSpaced(); d.layout.spaced {
+		if d.spaced = f.csv && d.head[last].isSpaced(); d.spaced {
 			f.warn("as in its header, a space after a delimiter was taken for part of that")
 		}
 		if last > 0 {
@@ -76,7 +76,7 @@ func (f *File) readDelimited(in *input, target Target, emit func(Rows) error) er
 		surveys[i] = surveyFor(column.Type.Kind)
 	}
 	d.survey(*d.start, surveys)
-	d.target.Columns = withSpelling(target.Columns, d.spellingOf(surveys, d.layout.delimiter))
+	d.target.Columns = withSpelling(target.Columns, d.spellingOf(surveys, d.delimiter))
 	return d.read(emit)
 }
 
@@ -120,8 +120,8 @@ func (d *delimited) read(emit func(Rows) error) (err error) {
 }
 
 func (d *delimited) parse(c chunk) *outcome {
-	o := &outcome{batches: batches{columns: d.target.Columns, absent: d.absent, expected: bytes.Count(c.data, []byte{d.layout.lineEnd}) + 1}}
-	records, clean := d.layout.scan(c), isCleanText(c.data)
+	o := &outcome{batches: batches{columns: d.target.Columns, absent: d.absent, expected: bytes.Count(c.data, []byte{d.lineEnd}) + 1}}
+	records, clean := d.scan(c), isCleanText(c.data)
 	for len(o.faults) == 0 || d.rejectsPath != "" {
 		var column string
 		err := records.next()
@@ -183,7 +183,7 @@ func (d *delimited) appendRow(cols []*vector.Vector, records *scanner, clean boo
 				text = text[1:]
 			}
 			// An escape of the text format can stand for any byte.
-			if clean && (d.layout.csv || !f.literal) && (out.Type.Precision == 0 || len(text) <= int(out.Type.Precision)) {
+			if clean && (d.csv || !f.literal) && (out.Type.Precision == 0 || len(text) <= int(out.Type.Precision)) {
 				out.AppendText(text)
 				continue
 			}
@@ -196,11 +196,11 @@ func (d *delimited) appendRow(cols []*vector.Vector, records *scanner, clean boo
 }
 
 func (d *delimited) isNull(f field, column int) bool {
-	if view(f.text) == d.layout.null && (f.literal && d.forceNull[column] || !f.literal && !d.forceNotNull[column]) || d.isNullWord(f) {
+	if view(f.text) == d.null && (f.literal && d.forceNull[column] || !f.literal && !d.forceNotNull[column]) || d.isNullWord(f) {
 		return true
 	}
 	// No value of such a type is blank, so quotes or spaces cannot have been meant to tell it from NULL.
-	if len(f.text) > 0 && f.text[0] > ' ' || d.layout.null != "" || d.forceNotNull[column] {
+	if len(f.text) > 0 && f.text[0] > ' ' || d.null != "" || d.forceNotNull[column] {
 		return false
 	}
 	kind := d.target.Columns[column].Type.Kind
@@ -209,14 +209,14 @@ func (d *delimited) isNull(f field, column int) bool {
 
 // survey adds the values in a chunk to the survey of each column, and counts its rows.
 func (d *delimited) survey(c chunk, surveys []survey) (rows int64) {
-	for records := d.layout.scan(c); ; rows++ {
+	for records := d.scan(c); ; rows++ {
 		if err := records.next(); errors.Is(err, io.EOF) {
 			return rows
 		} else if err != nil || len(records.fields) > len(d.columnOf) || len(records.fields) < d.least {
 			continue
 		}
 		for i, f := range records.fields {
-			if column := d.columnOf[i]; column >= 0 && surveys[column].possible != 0 && (view(f.text) != d.layout.null || f.literal) && !d.isNullWord(f) {
+			if column := d.columnOf[i]; column >= 0 && surveys[column].possible != 0 && (view(f.text) != d.null || f.literal) && !d.isNullWord(f) {
 				surveys[column].add(view(f.text), records.start)
 			}
 		}
@@ -248,7 +248,7 @@ func (t *Table) describeDelimited(in *input) error {
 		t.Rows += part.rows
 		return nil
 	})
-	return cmp.Or(err, t.inferColumns(d.headings, all, d.layout.delimiter))
+	return cmp.Or(err, t.inferColumns(d.headings, all, d.delimiter))
 }
 
 func (t *Table) scanDelimited(in *input, columns []Column, emit func(Rows) error) error {

@@ -13,8 +13,8 @@ import (
 	"io"
 
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/sqlparse/internal/scriptio"
 	"github.com/deltaloom/deltaloom/sqlparse"
+	"github.com/deltaloom/deltaloom/sqlparse/internal/scriptio"
 )
 
 // Dialect is the sqlparse.Dialect of MySQL and MariaDB.

@@ -66,9 +66,10 @@ func (d *dumper) identity(entry *catalog.Entry, column catalog.Column) string {
 			next = last
 		}
 	}
-	if s.Kind == planner.IdentityAlways {
+	switch s.Kind {
+	case planner.IdentityAlways:
 		when = "ALWAYS"
-	} else if s.Kind == planner.AutoIncrement {
+	case planner.AutoIncrement:
 		flavour = " AUTO_INCREMENT"
 	}
 	return fmt.Sprintf(" GENERATED %s AS IDENTITY (START WITH %d INCREMENT BY %d%s)", when, next, s.Increment, flavour)

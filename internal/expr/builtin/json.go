@@ -110,7 +110,7 @@ func (c catalog) addJSONBuilders() {
 		}
 		return r.build(jsonb.Object, len(r.Args)/2, func(i int) (jsonb.Member, error) {
 			key, err := r.toKey(r.arg(2 * i))
-			return jsonb.Member{Key: key, Value: r.toJSON(r.arg(2*i+1))}, err
+			return jsonb.Member{Key: key, Value: r.toJSON(r.arg(2*i + 1))}, err
 		})
 	})
 	c.fallible("jsonb_object(text[], text[]) jsonb", objectFromArrays)

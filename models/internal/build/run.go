@@ -106,7 +106,7 @@ func (r *Run) run(n *Node) bool {
 	r.node, r.warned, r.pending = n, nil, slices.Clone(n.Warnings)
 	before := len(r.errs)
 	if err := n.Run(r); err != nil && len(r.errs) == before {
-		r.finish(&Tx{Step: &Step{Name: n.Name}}, err)
+		_ = r.finish(&Tx{Step: &Step{Name: n.Name}}, err) // it is in r.errs
 	}
 	return len(r.errs) == before
 }

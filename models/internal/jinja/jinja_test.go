@@ -50,13 +50,13 @@ func TestRenderAsJinjaDoes(t *testing.T) {
 
 func TestErrorsNameTheirPlace(t *testing.T) {
 	for source, want := range map[string]string{
-		"a\n {{ thsi }}":                           `a.sql:2:2: "thsi" is not defined; did you mean "this"?`,
+		"a\n {{ thiss }}":                          `a.sql:2:2: "thiss" is not defined; did you mean "this"?`,
 		"\n{% if twise(1) %}{% endif %}":           `a.sql:2:1: "twise" is not defined; did you mean "twice"?`,
 		"{% if true %}\n{{ refuse() }}{% endif %}": "a.sql:2:1: refused",
 		"{{ echo([nothing]) }}":                    `a.sql:1:1: "nothing" is not defined`,
 		"\n\n{{ broken() }}":                       `a.sql:3:1: in a macro at m.sql:3:3: "nothing" is not defined`,
 		"{{ forever() }}":                          "macros call each other more than 100 deep",
-		"{{ this.nmae }}":                          `a.sql:1:1: unknown attribute "nmae"; did you mean "name"?`,
+		"{{ this.namee }}":                         `a.sql:1:1: unknown attribute "namee"; did you mean "name"?`,
 		"\n{% if true %}\n{{ 1 }}":                 "a.sql:2:1: {% if %} has no {% endif %}",
 		"{% if true %}\n{% endiff %}":              `a.sql:2:1: unexpected tag {% endiff %}; did you mean "endif"?`,
 		"\n{{ echo('a) }}\n":                       "a.sql:2:1: the tag that begins with {{ is not closed",
