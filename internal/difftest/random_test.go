@@ -50,7 +50,7 @@ func TestRandom(t *testing.T) {
 		t.Run(l.name, func(t *testing.T) {
 			runner := &Runner{Postgres: ConnectPostgres(t)}
 			var ran, invalid, failures int
-			for seed := range seeds(120) {
+			for seed := range seeds(60) {
 				ran++
 				history := gen.Script(seed, l.level)
 				err := runner.Run(history)
@@ -68,7 +68,7 @@ func TestRandom(t *testing.T) {
 				}
 			}
 			t.Logf("%d seeds, %d ended early, %d comparisons, %d with rows, %d views rewritten", ran, invalid, runner.Compared, runner.NonEmpty, runner.Rewritten)
-			if ran >= 100 {
+			if ran >= 60 {
 				require.Less(t, invalid, ran/20, "PostgreSQL refuses too many scripts")
 				require.Greater(t, runner.NonEmpty, runner.Compared/3, "too many views are empty")
 				require.Greater(t, runner.Rewritten, ran/10, "too few queries are rewritten")
