@@ -1,6 +1,7 @@
 package state
 
 import (
+	"runtime"
 	"unsafe"
 
 	"github.com/RoaringBitmap/roaring/v2"
@@ -234,6 +235,38 @@ func (g *gatherer) add(c chunk, positions []int32) error {
 
 func idOrder(ids []int64) []int32 { return keys.Keys{Heads: reinterpret[uint64](ids)}.Order() }
 
+// warmedRows is how many scattered rows are brought into the processor's cache together.
+const warmedRows = 32
+
+// warm starts loading the rows with the ids at order, if they lie far apart, so that the cache misses overlap.
+func (t *Table) warm(ids []int64, order []int32, slots []int) {
+	if ids[order[len(order)-1]]-ids[order[0]] < int64(t.store.chunkRows) {
+		return
+	}
+	var chunks [warmedRows]*chunk
+	var columns [warmedRows]packed.Column
+	for n, i := range order {
+		if index := t.findChunk(ids[i]); index < len(t.sealed) && t.sealed[index].ids == nil && t.sealed[index].first <= ids[i] {
+			chunks[n] = &t.sealed[index]
+		}
+	}
+	var sum byte
+	for _, slot := range slots {
+		var stored [warmedRows]bool
+		for n, c := range chunks {
+			if c != nil {
+				columns[n], stored[n], _ = c.stored(slot) // reading the row will meet any error again
+			}
+		}
+		for n, c := range chunks {
+			if stored[n] {
+				sum += columns[n].Touch(int(ids[order[n]] - c.first))
+			}
+		}
+	}
+	runtime.KeepAlive(sum)
+}
+
 // fetch passes on the live rows among ids, in id order, each with its entry in owners.
 func (t *Table) fetch(ids []int64, owners []int32, slots []int, emit func(*vector.Batch, []int32) error) error {
 	out, rows := t.newGatherer(slots), locator{table: t}
@@ -247,7 +280,11 @@ func (t *Table) fetch(ids []int64, owners []int32, slots []int, emit func(*vecto
 		positions = positions[:0]
 		return err
 	}
-	for _, i := range idOrder(ids) {
+	order := idOrder(ids)
+	for n, i := range order {
+		if n%warmedRows == 0 && n+warmedRows <= len(order) {
+			t.warm(ids, order[n:n+warmedRows], slots)
+		}
 		position, live := rows.find(ids[i])
 		if !live {
 			continue

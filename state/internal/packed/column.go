@@ -207,6 +207,9 @@ func (c Column) Search(from, guess int, word uint64) int {
 
 // Touch returns a byte from where an encoded column keeps a row, to bring that into the processor's cache.
 func (c Column) Touch(row int) byte {
+	if c.plain != nil || c.encoded.layout == layoutStrings {
+		return 0
+	}
 	f := &c.encoded.words
 	return f.bits[(f.start+uint(row)*f.step)/8]
 }
