@@ -19,6 +19,9 @@ func (x *index) probe(probes keys.Keys, found func(probe int, id int64) (more bo
 	for _, r := range slices.Backward(x.tree.runs) {
 		err := r.eachPage(probes, positions, func(v visit) (goesOn bool, err error) {
 			content, row := v.content.unpackedFor(len(v.wanted)), 0
+			if probes.Tails == nil && content.isCoveredBy(len(v.wanted)) {
+				return walk(probes.Heads, v.wanted, content.keys.Heads, content.cols[0].Slice(0, content.count).Words, found)
+			}
 			for _, i := range v.wanted {
 				key, more := probes.At(int(i)), true
 				row = content.search(row, key)
@@ -38,6 +41,24 @@ func (x *index) probe(probes keys.Keys, found func(probe int, id int64) (more bo
 		}
 	}
 	return nil
+}
+
+// walk is probe within one page, for probes that are many and have no tails.
+func walk(probes []uint64, wanted []int32, heads []uint64, ids []int64, found func(int, int64) (bool, error)) (goesOn bool, err error) {
+	row := 0
+	for _, i := range wanted {
+		for row < len(heads) && heads[row] < probes[i] {
+			row++
+		}
+		match, more := row, true
+		for ; more && match < len(heads) && heads[match] == probes[i]; match++ {
+			if more, err = found(int(i), ids[match]); err != nil {
+				return false, err
+			}
+		}
+		goesOn = goesOn || more && match == len(heads)
+	}
+	return goesOn, nil
 }
 
 // Lookup passes on the rows whose keySlots have one of the probes as their key,

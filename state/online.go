@@ -49,18 +49,43 @@ func (r *Root) WriteAhead(ctx context.Context) (err error) {
 	return err
 }
 
-// UnwrittenBytes returns the memory that o's pages take until they are written, but for those of an earlier value.
+// UnwrittenBytes returns the memory that o's pages take until they are written. It leaves out
+// the runs of an earlier value and the chunks of its rows, so that its cost follows the change.
 func (o *Object) UnwrittenBytes(earlier *Object) (size int64) {
-	old := map[*blob.Handle]bool{}
-	earlier.eachBlob(func(h *blob.Handle) {
-		if h.Unwritten() > 0 {
-			old[h] = true
+	count := func(h *blob.Handle) { size += h.Unwritten() }
+	old := earlier.runs()
+	for _, r := range o.runs() {
+		if !slices.Contains(old, r) {
+			for _, p := range r.pages {
+				count(p.handle)
+			}
 		}
-	})
-	o.eachBlob(func(h *blob.Handle) {
-		if unwritten := h.Unwritten(); unwritten > 0 && !old[h] {
-			size += unwritten
+	}
+	if t := o.Table; t != nil {
+		from := 0
+		if earlier.Table != nil {
+			from = min(t.findChunk(earlier.Table.nextID), len(t.sealed))
 		}
-	})
+		for _, c := range t.sealed[from:] {
+			c.eachBlob(count)
+		}
+	}
 	return size
+}
+
+// runs lists the runs of o's own indexes and state.
+func (o *Object) runs() (runs []*run) {
+	if o.Table != nil {
+		for _, x := range o.Table.indexes {
+			runs = append(runs, x.tree.runs...)
+		}
+	}
+	if o.Derived != nil {
+		for _, tree := range o.Derived.Trees {
+			if tree != nil {
+				runs = append(runs, tree.runs...)
+			}
+		}
+	}
+	return runs
 }

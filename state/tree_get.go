@@ -95,7 +95,9 @@ func (r *run) eachPage(k keys.Keys, positions []int32, use func(visit) (goesOn b
 			}
 		}
 		for _, v := range visits {
-			v.content.warm(k.Heads, v.wanted)
+			if len(visits) > 1 || len(v.wanted) > 1 {
+				v.content.warm(k.Heads, v.wanted)
+			}
 		}
 		goesOn := false
 		for _, v := range visits {

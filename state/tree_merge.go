@@ -207,14 +207,16 @@ type placement struct {
 }
 
 func (p *placement) compute(newer, older keys.Keys, keepBoth bool) {
-	a, b, toA, toB := newer.Heads, older.Heads, p.newer, p.older
+	a, b, toA, toB, tied := newer.Heads, older.Heads, p.newer, p.older, false
+	if len(a) > 0 && len(b) > 0 {
+		a, b, tied = keys.Leading(newer, older)
+	}
 	i, j, n := 0, 0, int32(0)
-	tailed := newer.Tails != nil || older.Tails != nil
 	both := keys.Flag(!keepBoth)
 	for ; i < len(a) && j < len(b); n++ {
 		toA[i], toB[j] = n, n
 		less, equal := keys.Flag(a[i] < b[j]), keys.Flag(a[i] == b[j])
-		if tailed && equal == 1 {
+		if tied && equal == 1 {
 			less, equal = keys.OrderTails(newer, i, older, j)
 		}
 		i, j = i+(less|equal&both), j+1-less

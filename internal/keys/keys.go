@@ -189,3 +189,25 @@ func OrderTails(a Keys, i int, b Keys, j int) (less, equal int) {
 	order := bytes.Compare(a.Tail(i), b.Tail(j))
 	return Flag(order < 0), Flag(order == 0)
 }
+
+// Leading returns words that order the sorted keys of a and b, which are not empty: their heads or,
+// if those are all the same, the start of their tails. tied says that equal words may hide a difference.
+func Leading(a, b Keys) (x, y []uint64, tied bool) {
+	if a.Tails == nil && b.Tails == nil {
+		return a.Heads, b.Heads, false
+	}
+	if head := a.Heads[0]; a.Heads[a.Len()-1] != head || b.Heads[0] != head || b.Heads[b.Len()-1] != head {
+		return a.Heads, b.Heads, true
+	}
+	words := func(k Keys) []uint64 {
+		list, longest := make([]uint64, k.Len()), 0
+		for i := range list {
+			word, length := k.tailWord(i, 0)
+			list[i], longest = word, max(longest, length)
+		}
+		tied = tied || longest > 8
+		return list
+	}
+	x, y = words(a), words(b)
+	return x, y, tied
+}

@@ -111,7 +111,7 @@ func (k Keys) CountBelow(rows []int32, key Key, orEqual bool) int {
 // Match looks in k, which is sorted and distinct, for the sorted keys that wanted has at
 // positions. It appends those that it finds to found, and where it finds them to rows.
 func (k Keys) Match(wanted Keys, positions, found, rows []int32) (_, _ []int32) {
-	if len(positions) < 16 || 16*len(positions) < k.Len() {
+	if len(positions) < 16 || 12*len(positions) < k.Len() {
 		row := 0
 		for _, i := range positions {
 			key := wanted.At(int(i))
@@ -126,11 +126,12 @@ func (k Keys) Match(wanted Keys, positions, found, rows []int32) (_, _ []int32) 
 	// With so many keys, a walk over both lists that has no branch to mispredict is quicker.
 	n := len(found)
 	found, rows = append(found, positions...), append(rows, positions...)
-	tailed := k.Tails != nil || wanted.Tails != nil
-	for at, row := 0, 0; at < len(positions) && row < len(k.Heads); {
+	first := int(positions[0])
+	asked, held, tied := Leading(wanted.Slice(first, int(positions[len(positions)-1])+1), k)
+	for at, row := 0, 0; at < len(positions) && row < len(held); {
 		i := positions[at]
-		less, equal := Flag(wanted.Heads[i] < k.Heads[row]), Flag(wanted.Heads[i] == k.Heads[row])
-		if tailed && equal == 1 {
+		less, equal := Flag(asked[int(i)-first] < held[row]), Flag(asked[int(i)-first] == held[row])
+		if tied && equal == 1 {
 			less, equal = OrderTails(wanted, int(i), k, row)
 		}
 		found[n], rows[n] = i, int32(row)
