@@ -51,33 +51,31 @@ func (s *Store) NeedsCheckpoint(root *Root) bool {
 	// Most of what was counted has usually been merged away since.
 	var unwritten int64
 	for _, o := range root.Objects() {
-		o.eachBlob(func(h *blob.Handle) { unwritten += h.Unwritten() })
+		o.eachBlob(true, func(h *blob.Handle) { unwritten += h.Unwritten() })
 	}
 	s.unwrittenBound.Store(unwritten)
 	return 4*unwritten > 3*s.unwrittenLimit
 }
 
-func (o *Object) eachBlob(visit func(*blob.Handle)) {
-	var trees []*Tree
+// eachBlob visits o's blobs. With onlyNew it passes over the chunks and runs that are stored already, which are nearly all.
+func (o *Object) eachBlob(onlyNew bool, visit func(*blob.Handle)) {
+	var chunks [2][]chunk
 	if o.Table != nil {
-		for _, c := range o.Table.sealed {
-			c.eachBlob(visit)
-		}
-		for _, x := range o.Table.indexes {
-			trees = append(trees, x.tree)
-		}
+		chunks[0] = o.Table.sealed
 	}
 	if log := o.History.log; log != nil {
-		for _, c := range log.rows.sealed {
-			c.eachBlob(visit)
+		chunks[1] = log.rows.sealed
+	}
+	for _, list := range chunks {
+		for _, c := range list {
+			if !onlyNew || !c.record.isStored() {
+				c.eachBlob(visit)
+			}
 		}
 	}
-	if o.Derived != nil {
-		trees = append(trees, o.Derived.Trees...)
-	}
-	for _, tree := range trees {
-		for i := 0; tree != nil && i < len(tree.runs); i++ {
-			for _, p := range tree.runs[i].pages {
+	for _, r := range o.runs() {
+		if !onlyNew || !r.record.isStored() {
+			for _, p := range r.pages {
 				visit(p.handle)
 			}
 		}
@@ -89,6 +87,15 @@ func (o *Object) eachBlob(visit func(*blob.Handle)) {
 type record struct {
 	mu     sync.Mutex
 	handle *blob.Handle
+}
+
+// isStored is false while the record is being written.
+func (r *record) isStored() bool {
+	if !r.mu.TryLock() {
+		return false
+	}
+	defer r.mu.Unlock()
+	return r.handle != nil
 }
 
 // encoder builds a record, writing the blobs that it refers to on the way.

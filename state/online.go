@@ -38,7 +38,7 @@ func (t *Table) Relocated(ctx context.Context, slots []int, widened bool) (*Tabl
 // WriteAhead writes the blobs that a checkpoint of the root would, so that one is quick.
 func (r *Root) WriteAhead(ctx context.Context) (err error) {
 	for _, o := range r.Objects() {
-		o.eachBlob(func(h *blob.Handle) {
+		o.eachBlob(true, func(h *blob.Handle) {
 			if err == nil && h.Unwritten() > 0 {
 				if err = ctx.Err(); err == nil {
 					err = h.Write()

@@ -226,7 +226,7 @@ func TestOpeningReadsNoRows(t *testing.T) {
 	require.NoError(t, err)
 	root = root.With(1, &Object{Table: table})
 	require.NoError(t, store.Checkpoint(root))
-	root.Object(1).eachBlob(func(h *blob.Handle) {
+	root.Object(1).eachBlob(false, func(h *blob.Handle) {
 		wait, err := store.disk.Set([]byte("x"), nil, blob.Key('b', h.ID()), blob.Key('b', h.ID()+1))
 		require.NoError(t, err)
 		require.NoError(t, wait())
@@ -250,6 +250,6 @@ func TestManyUncommittedWritesStayWithinTheMemoryLimit(t *testing.T) {
 		require.NoError(t, err)
 	}
 	var unwritten int64
-	(&Object{Table: table}).eachBlob(func(h *blob.Handle) { unwritten += h.Unwritten() })
+	(&Object{Table: table}).eachBlob(false, func(h *blob.Handle) { unwritten += h.Unwritten() })
 	require.Less(t, unwritten, int64(16<<10))
 }
