@@ -1,7 +1,6 @@
 package state
 
 import (
-	"maps"
 	"slices"
 	"sync"
 
@@ -20,10 +19,11 @@ func (s *Store) Checkpoint(root *Root) error {
 	if root == s.durable || root.Version < s.durable.Version {
 		return nil
 	}
-	e := encoder{store: s, tables: map[*Table]int{}}
+	e := encoder{Writer: make(wire.Writer, 0, s.rootSize+s.rootSize/8), store: s, tables: map[*Table]int{}}
 	if e.root(root); e.err != nil {
 		return e.err
 	}
+	s.rootSize = len(e.Writer)
 	wait, err := s.disk.Set(blob.Key(kindRoot, 0), e.Writer, blob.Key(kindLog, 0), blob.Key(kindLog, root.Version+1))
 	if err != nil {
 		return err
@@ -179,7 +179,14 @@ func (e *encoder) derived(d *Derived) {
 	e.Uint(d.Fingerprint)
 	e.Int(d.Clock)
 	e.Count(len(d.Inputs))
-	for _, id := range slices.Sorted(maps.Keys(d.Inputs)) {
+	// A checkpoint comes here for every step of every history, so the usual case allocates nothing.
+	var few [16]uint64
+	ids := few[:0]
+	for id := range d.Inputs {
+		ids = append(ids, id)
+	}
+	slices.Sort(ids)
+	for _, id := range ids {
 		e.Uint(id)
 		e.table(d.Inputs[id])
 	}

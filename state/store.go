@@ -46,7 +46,9 @@ type Store struct {
 	checkpointing sync.Mutex
 	// durable keeps the blobs of the stored checkpoint from being deleted.
 	durable *Root
-	log     commitLog
+	// rootSize is the length of the last checkpoint's record, which the next will be close to.
+	rootSize int
+	log      commitLog
 	// hasLostRuns is set if a list of pages could not be read, so that any blob may be in use.
 	hasLostRuns bool
 }
