@@ -38,8 +38,8 @@ func open(t testing.TB, script string, options ...engine.Option) *engine.DB {
 	return db
 }
 
-func newSession(t *testing.T, db *engine.DB) *engine.Session {
-	s := db.Session()
+func newSession(t *testing.T, db *engine.DB, options ...engine.SessionOption) *engine.Session {
+	s := db.Session(options...)
 	t.Cleanup(func() { require.NoError(t, s.Close()) })
 	return s
 }

@@ -29,12 +29,33 @@ type Session struct {
 	ended error
 }
 
+// SessionOption configures DB.Session.
+type SessionOption func(*sessionConfig)
+
+type sessionConfig struct{ session.Restrictions }
+
+// ReadOnly refuses, with SQLSTATE 25006, whatever would change the database or take the writer lock:
+// also temporary tables, REFRESH, CHECKPOINT and BEGIN READ WRITE. Reads still bring dynamic tables up to date.
+func ReadOnly() SessionOption { return func(config *sessionConfig) { config.ReadOnly = true } }
+
+// NoFileAccess is WithoutFileAccess for one session.
+func NoFileAccess() SessionOption { return func(config *sessionConfig) { config.NoFiles = true } }
+
 // Session starts a session, which the caller must close.
-func (db *DB) Session() *Session {
+func (db *DB) Session(options ...SessionOption) *Session {
 	if err := db.check(); err != nil {
 		return &Session{ended: err}
 	}
-	return &Session{db: db, state: db.shared.NewSession()}
+	var config sessionConfig
+	for _, option := range options {
+		if option == nil {
+			return &Session{ended: errNil("an option")}
+		}
+		option(&config)
+	}
+	s := &Session{db: db, state: db.shared.NewSession()}
+	s.state.Restrictions = config.Restrictions
+	return s
 }
 
 // Close rolls back an open transaction and drops temporary tables. Closing again does nothing.

@@ -27,7 +27,7 @@ func (s *Statement) ReadsStdin() bool {
 func (x *execution) fileEnv() files.Env {
 	out, wanted := x.out, x.settings.WantsWarnings()
 	return files.Env{
-		Access: x.db.Files, Context: x.ctx, Zone: x.env.Zone, Workers: x.settings.Workers,
+		Access: x.fileAccess(), Context: x.ctx, Zone: x.env.Zone, Workers: x.settings.Workers,
 		Warn: func(message string) {
 			// A file that a query reads is gone through more than once.
 			if wanted && !slices.Contains(out.Warnings, message) {

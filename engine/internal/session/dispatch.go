@@ -75,6 +75,9 @@ func (x *execution) run(statement *Statement, args []any) error {
 	case *sqlparse.Show:
 		return sqlerr.Locate(x.show(node), node.Pos())
 	case *sqlparse.Checkpoint:
+		if x.ReadOnly {
+			return x.checkWritable("CHECKPOINT")
+		}
 		if err := x.db.Forget(x.ctx); err != nil {
 			return err
 		}

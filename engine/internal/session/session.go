@@ -18,6 +18,7 @@ import (
 
 // Session is one connection's state, for one goroutine at a time.
 type Session struct {
+	Restrictions
 	db       *Database
 	settings *settings.Settings
 	// block is nil unless a transaction is open.
@@ -173,8 +174,8 @@ func (x *execution) enter(writes bool) error {
 	}
 	x.env = expr.Env{Now: x.settings.Now(x.tx.Now), Zone: x.settings.Zone, Functions: x.db.Functions}
 	if writes {
-		if x.block != nil && x.block.readOnly {
-			return sqlerr.New(sqlerr.ReadOnlyTransaction, "cannot execute %s in a read-only transaction", x.out.Command)
+		if err := x.checkWritable(x.out.Command); err != nil {
+			return err
 		}
 		return x.tx.Lock(x.ctx)
 	}

@@ -117,6 +117,8 @@ func (s *Session) control(ctx context.Context, node *sqlparse.Transaction, out *
 	switch b := s.block; {
 	case s.db.IsClosed():
 		return failure.ErrClosed
+	case node.ReadWrite && s.ReadOnly:
+		return s.checkWritable(out.Command + " READ WRITE")
 	case b == nil && (ends || node.Kind == sqlparse.SetTransaction):
 		return nil
 	case b == nil && node.Kind == sqlparse.Begin:
