@@ -54,7 +54,11 @@ func Open(dir string, options ...Option) (_ *DB, err error) {
 		return nil, err
 	}
 	config.Logger.Info("database opened", "dir", dir, "version", shared.Visible().Root.Version, "duration", time.Since(started))
-	return &DB{shared: shared, offsets: sync.OnceValue(parseOffsetStatements)}, nil
+	db := &DB{shared: shared, offsets: sync.OnceValue(parseOffsetStatements)}
+	if config.Inspect != nil {
+		*config.Inspect = db.inspect
+	}
+	return db, nil
 }
 
 // Close stores the dynamic tables and releases the directory. Open transactions

@@ -10,6 +10,7 @@ import (
 
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/files"
+	"github.com/deltaloom/deltaloom/internal/inspect"
 	"github.com/deltaloom/deltaloom/internal/progress"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
@@ -40,12 +41,22 @@ type Config struct {
 	// ServerlessWorkers and ServerlessMemory are 0 for the defaults.
 	ServerlessWorkers int
 	ServerlessMemory  int64
+	// Inspect, if set, receives a function that describes the latest commit.
+	Inspect *func() inspect.Snapshot
 }
 
 // With returns an engine.Option that sets the knobs.
 func With(knobs Knobs) func(*Config) error {
 	return func(config *Config) error {
 		config.Knobs = knobs
+		return nil
+	}
+}
+
+// WithInspection returns an engine.Option that sets *latest to a function that describes the latest commit.
+func WithInspection(latest *func() inspect.Snapshot) func(*Config) error {
+	return func(config *Config) error {
+		config.Inspect = latest
 		return nil
 	}
 }

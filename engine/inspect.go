@@ -1,0 +1,39 @@
+package engine
+
+import (
+	"context"
+
+	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/engine/internal/changes"
+	"github.com/deltaloom/deltaloom/internal/inspect"
+	"github.com/deltaloom/deltaloom/internal/vector"
+)
+
+// inspect describes the latest commit.
+func (db *DB) inspect() inspect.Snapshot {
+	snapshot := db.shared.Visible()
+	out := inspect.Snapshot{Version: snapshot.Root.Version}
+	for _, entry := range snapshot.Catalog.Entries() {
+		if entry.IsTemporary() || entry.Kind != catalog.Table && entry.Kind != catalog.DynamicTable {
+			continue
+		}
+		relation := &inspect.Relation{ID: entry.ID, Name: entry.Name}
+		if entry.Schema != catalog.PublicSchema {
+			relation.Schema = entry.Schema
+		}
+		for _, column := range entry.Columns {
+			relation.Columns = append(relation.Columns, inspect.Column{Name: column.Name, Slot: column.Slot, Type: column.Type})
+		}
+		if entry.Dynamic != nil {
+			relation.Plan, relation.Zone = entry.Dynamic.Plan, entry.Dynamic.Zone
+		} else {
+			feed := changes.NewFeed(db.shared.Runtime, snapshot, entry)
+			relation.HasForgotten, relation.Rows = snapshot.Root.Object(entry.ID).Table.Forgotten() > 0, feed.Rows
+			relation.Changes = func(ctx context.Context, since uint64, emit func(*vector.Batch) error) error {
+				return feed.Since(ctx, since, func(_ uint64, rows *vector.Batch) error { return emit(rows) })
+			}
+		}
+		out.Relations = append(out.Relations, relation)
+	}
+	return out
+}
