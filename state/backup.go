@@ -31,22 +31,22 @@ func (s *Store) copyRoot(ctx context.Context, root *Root, target *Store) error {
 	if err := target.setFormat(unfinishedBackup); err != nil {
 		return err
 	}
-	e := encoder{store: s, tables: map[*Table]int{}}
-	if e.root(root); e.err != nil {
-		return e.err
+	record, written, err := s.writeOutline(root, outline{})
+	if err != nil {
+		return err
 	}
 	copied := map[*blob.Handle]bool{}
-	err := walkBlobs(func(h *blob.Handle) error {
+	err = written.walk(func(h *blob.Handle) error {
 		if err := ctx.Err(); err != nil || copied[h] {
 			return err
 		}
 		copied[h] = true
 		return h.CopyTo(target.disk)
-	}, func(e *encoder) { e.root(root) })
+	})
 	if err != nil {
 		return err
 	}
-	if err := target.set(kindRoot, e.Writer); err != nil {
+	if err := target.set(kindRoot, record); err != nil {
 		return err
 	}
 	return target.setFormat(FormatVersion)
@@ -66,7 +66,11 @@ func BackupFiles(ctx context.Context, source, dir string) error {
 		if err != nil {
 			return err
 		}
-		err = walkBlobs(NewChecker(ctx).verify, func(e *encoder) { e.root(root) })
+		err = walkBlobs(NewChecker(ctx).verify, func(e *encoder) {
+			for _, o := range root.Objects() {
+				e.object(o, e.numberedTable)
+			}
+		})
 		return errors.Join(err, store.Close())
 	})
 }

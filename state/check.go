@@ -75,7 +75,7 @@ func (c *Checker) Indexes(t *Table) error {
 // Derived checks that a dynamic table's state, and the rows of the inputs that it last saw, can be read.
 func (c *Checker) Derived(d *Derived) error {
 	return walkBlobs(c.verify, func(e *encoder) {
-		e.derived(&Derived{Trees: d.Trees})
+		e.trees(d.Fingerprint, d.Trees)
 		for _, input := range d.Inputs {
 			e.table(input.withoutIndexes())
 		}
@@ -84,7 +84,7 @@ func (c *Checker) Derived(d *Derived) error {
 
 // Borrowed checks that the indexes of those inputs can be read.
 func (c *Checker) Borrowed(d *Derived) error {
-	return walkBlobs(c.verify, func(e *encoder) { e.derived(d) })
+	return walkBlobs(c.verify, func(e *encoder) { e.derived(d, e.table) })
 }
 
 // History checks that an object's earlier versions can be read.

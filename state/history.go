@@ -318,8 +318,8 @@ func (h History) Recent(since uint64) []Step {
 // RecordWrites extends the history of each base table that differs from previous,
 // which has the same objects. Nobody else may have seen those that differ.
 func (r *Root) RecordWrites(previous *Root, now int64) {
-	for i, entry := range r.objects {
-		if before, after := previous.objects[i].object, entry.object; before != after && after.Derived == nil {
+	for id := range r.Differences(previous) {
+		if before, after := previous.Object(id), r.Object(id); after.Derived == nil {
 			after.History = before.History.With(r.Version, before, after, true, now)
 		}
 	}

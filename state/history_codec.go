@@ -25,13 +25,13 @@ func (e *encoder) history(o *Object) {
 		e.Int(step.cost)
 		for _, contents := range []Contents{step.Before, step.After} {
 			if e.Bool(contents.Table != nil); contents.Table == nil {
-				e.derived(&Derived{Trees: contents.Trees, Fingerprint: contents.Fingerprint})
+				e.trees(contents.Fingerprint, contents.Trees)
 				continue
 			}
 			if stored[contents.Table] == nil {
 				stored[contents.Table] = contents.Table.withoutIndexes()
 			}
-			e.table(stored[contents.Table])
+			e.numberedTable(stored[contents.Table])
 		}
 	}
 }
@@ -57,13 +57,12 @@ func (d *decoder) history() History {
 
 func (d *decoder) contents() Contents {
 	if d.Bool() {
-		return Contents{Table: d.table()}
+		return Contents{Table: d.numberedTable()}
 	}
-	derived := d.derived()
-	if len(derived.Trees) == 0 {
-		return Contents{}
+	if fingerprint, trees := d.trees(); len(trees) > 0 {
+		return Contents{Trees: trees, Fingerprint: fingerprint}
 	}
-	return Contents{Trees: derived.Trees, Fingerprint: derived.Fingerprint}
+	return Contents{}
 }
 
 // redo applies logged changes to a base table. Those that its history keeps are

@@ -20,6 +20,11 @@ type IndexSpec struct {
 	Unique bool
 }
 
+// Equal reports whether two specs ask for the same index.
+func (s IndexSpec) Equal(other IndexSpec) bool {
+	return s.Unique == other.Unique && slices.Equal(s.Slots, other.Slots)
+}
+
 // DuplicateKeyError reports a violation of a unique index.
 type DuplicateKeyError struct {
 	Slots []int

@@ -122,20 +122,20 @@ func newLogEntry(version uint64, changes []tableChange, size int) logEntry {
 }
 
 func changesBetween(previous, next *Root) (changes []tableChange, loggable bool, err error) {
-	if len(previous.objects) != len(next.objects) || !bytes.Equal(previous.Catalog, next.Catalog) {
+	if !bytes.Equal(previous.Catalog, next.Catalog) {
 		return nil, false, nil
 	}
-	for i, entry := range next.objects {
-		before, after := previous.objects[i].object, entry.object
+	for id := range next.Differences(previous) {
+		before, after := previous.Object(id), next.Object(id)
 		switch {
-		case previous.objects[i].id != entry.id || !bytes.Equal(before.Definition, after.Definition):
+		case before == nil || after == nil || !bytes.Equal(before.Definition, after.Definition):
 			return nil, false, nil
-		case before == after || after.Derived != nil:
+		case after.Derived != nil:
 			continue
 		case before.Table == nil || after.Table == nil || !after.Table.sameShape(before.Table):
 			return nil, false, nil
 		}
-		change := tableChange{id: entry.id, progress: after.Progress}
+		change := tableChange{id: id, progress: after.Progress}
 		if loggable, err := change.fill(before.Table, after.Table); !loggable || err != nil {
 			return nil, false, err
 		}
@@ -145,9 +145,7 @@ func changesBetween(previous, next *Root) (changes []tableChange, loggable bool,
 }
 
 func (t *Table) sameShape(other *Table) bool {
-	return len(t.types) == len(other.types) && slices.EqualFunc(t.indexes, other.indexes, func(a, b index) bool {
-		return a.Unique == b.Unique && slices.Equal(a.Slots, b.Slots)
-	})
+	return len(t.types) == len(other.types) && slices.EqualFunc(t.indexes, other.indexes, func(a, b index) bool { return a.Equal(b.IndexSpec) })
 }
 
 func (change *tableChange) fill(before, after *Table) (loggable bool, err error) {
@@ -227,30 +225,30 @@ func (d *decoder) tableChange() tableChange {
 func (s *Store) replay(commits []loggedCommit) (_ *Root, err error) {
 	defer blameData(&err)
 	byTable := map[uint64][]tableChange{}
-	root := *s.durable
 	for _, commit := range commits {
-		root.Version = commit.version
 		for _, change := range commit.changes {
 			change.version = commit.version
 			byTable[change.id] = append(byTable[change.id], change)
 		}
 	}
-	root.objects = slices.Clone(root.objects)
-	for id, changes := range byTable {
-		at, found := root.find(id)
-		if !found || root.objects[at].object.Table == nil {
-			return nil, wire.ErrCorrupt
-		}
-		o := *root.objects[at].object
-		if err := o.redo(changes); err != nil {
-			return nil, err
-		}
-		o.Progress, root.objects[at].object = changes[len(changes)-1].progress, &o
-	}
 	if len(commits) == 0 {
 		return s.durable, nil
 	}
-	return &root, nil
+	root := new(*s.durable)
+	root.Version = commits[len(commits)-1].version
+	for id, changes := range byTable {
+		stored := root.Object(id)
+		if stored == nil || stored.Table == nil {
+			return nil, wire.ErrCorrupt
+		}
+		o := *stored
+		if err := o.redo(changes); err != nil {
+			return nil, err
+		}
+		o.Progress = changes[len(changes)-1].progress
+		root = root.With(id, &o)
+	}
+	return root, nil
 }
 
 // redo applies changes to a table without indexes as one write: all appends, then all deletions.

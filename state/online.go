@@ -14,7 +14,7 @@ func (t *Table) WithIndexesLike(ctx context.Context, earlier *Table) (*Table, er
 	next.indexes = slices.Clone(earlier.indexes)
 	for i := range next.indexes {
 		x := &next.indexes[i]
-		if at := slices.IndexFunc(t.indexes, func(own index) bool { return own.Unique == x.Unique && slices.Equal(own.Slots, x.Slots) }); at >= 0 {
+		if at := slices.IndexFunc(t.indexes, func(own index) bool { return own.Equal(x.IndexSpec) }); at >= 0 {
 			*x = t.indexes[at]
 		} else if err := next.indexSpan(ctx, x, t.Span(earlier), false); err != nil {
 			return nil, err
@@ -38,7 +38,7 @@ func (t *Table) Relocated(ctx context.Context, slots []int, widened bool) (*Tabl
 // WriteAhead writes the blobs that a checkpoint of the root would, so that one is quick.
 func (r *Root) WriteAhead(ctx context.Context) (err error) {
 	for _, o := range r.Objects() {
-		o.eachBlob(true, func(h *blob.Handle) {
+		o.eachNewBlob(func(h *blob.Handle) {
 			if err == nil && h.Unwritten() > 0 {
 				if err = ctx.Err(); err == nil {
 					err = h.Write()

@@ -11,12 +11,16 @@ type Root struct {
 	Version uint64
 	// Catalog is opaque, for what belongs to no object.
 	Catalog []byte
-	objects []rootEntry
+	// blocks is in id order. Changing an object copies its block, and comparing roots skips those that they share.
+	blocks []*rootBlock
 }
 
-type rootEntry struct {
-	id     uint64
-	object *Object
+const blockObjects = 16
+
+// rootBlock holds the objects with ids from first on, and at least one.
+type rootBlock struct {
+	first   uint64
+	objects [blockObjects]*Object
 }
 
 // Object is a table, view or dynamic table. To change one, copy it.
@@ -59,28 +63,29 @@ func (d *Derived) Size() (size int64) {
 }
 
 func (r *Root) find(id uint64) (int, bool) {
-	return slices.BinarySearchFunc(r.objects, id, func(e rootEntry, id uint64) int { return cmp.Compare(e.id, id) })
+	return slices.BinarySearchFunc(r.blocks, id-id%blockObjects, func(b *rootBlock, first uint64) int { return cmp.Compare(b.first, first) })
 }
 
 // Object returns the object with the given id, or nil.
 func (r *Root) Object(id uint64) *Object {
 	if at, found := r.find(id); found {
-		return r.objects[at].object
+		return r.blocks[at].objects[id%blockObjects]
 	}
 	return nil
 }
 
 // With returns a copy of the root with an object set, or removed if o is nil.
 func (r *Root) With(id uint64, o *Object) *Root {
-	next := *r
-	next.objects = slices.Clone(r.objects)
-	switch at, found := r.find(id); {
-	case found && o == nil:
-		next.objects = slices.Delete(next.objects, at, at+1)
-	case found:
-		next.objects[at].object = o
-	case o != nil:
-		next.objects = slices.Insert(next.objects, at, rootEntry{id, o})
+	next, block := *r, &rootBlock{first: id - id%blockObjects}
+	next.blocks = slices.Clone(r.blocks)
+	at, found := r.find(id)
+	if found {
+		*block, next.blocks[at] = *r.blocks[at], block
+	} else {
+		next.blocks = slices.Insert(next.blocks, at, block)
+	}
+	if block.objects[id%blockObjects] = o; o == nil && block.objects == [blockObjects]*Object{} {
+		next.blocks = slices.Delete(next.blocks, at, at+1)
 	}
 	return &next
 }
@@ -88,10 +93,37 @@ func (r *Root) With(id uint64, o *Object) *Root {
 // Objects yields the objects in id order.
 func (r *Root) Objects() iter.Seq2[uint64, *Object] {
 	return func(yield func(uint64, *Object) bool) {
-		for _, e := range r.objects {
-			if !yield(e.id, e.object) {
-				return
+		for _, block := range r.blocks {
+			for i, o := range &block.objects {
+				if o != nil && !yield(block.first+uint64(i), o) {
+					return
+				}
 			}
 		}
 	}
 }
+
+// Differences yields, in order, the ids for which two roots do not have the same object.
+func (r *Root) Differences(other *Root) iter.Seq[uint64] {
+	return func(yield func(uint64) bool) {
+		for ours, theirs := r.blocks, other.blocks; len(ours)+len(theirs) > 0; {
+			a, b := &noObjects, &noObjects
+			switch {
+			case len(theirs) == 0 || len(ours) > 0 && ours[0].first < theirs[0].first:
+				a, ours = ours[0], ours[1:]
+			case len(ours) == 0 || theirs[0].first < ours[0].first:
+				b, theirs = theirs[0], theirs[1:]
+			default:
+				a, b, ours, theirs = ours[0], theirs[0], ours[1:], theirs[1:]
+			}
+			for i := 0; a != b && i < blockObjects; i++ {
+				if a.objects[i] != b.objects[i] && !yield(max(a.first, b.first)+uint64(i)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// noObjects stands for a block that a root lacks.
+var noObjects rootBlock

@@ -44,11 +44,10 @@ type Store struct {
 	unwrittenBound atomic.Int64
 
 	checkpointing sync.Mutex
-	// durable keeps the blobs of the stored checkpoint from being deleted.
+	// durable and outline keep the blobs of the stored checkpoint from being deleted.
 	durable *Root
-	// rootSize is the length of the last checkpoint's record, which the next will be close to.
-	rootSize int
-	log      commitLog
+	outline outline
+	log     commitLog
 	// hasLostRuns is set if a list of pages could not be read, so that any blob may be in use.
 	hasLostRuns bool
 }

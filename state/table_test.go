@@ -192,6 +192,40 @@ func TestDroppedTablesLeaveTheDisk(t *testing.T) {
 	}
 }
 
+func TestACheckpointWritesOnlyTheObjectsThatDiffer(t *testing.T) {
+	fs := vfs.NewMem()
+	store, root := tinyStore(t, Options{FS: fs})
+	table, _ := writeRandomly(t, rand.New(rand.NewPCG(1, 3)), newTestTable(t, store), tableModel{})
+	root = root.With(1, &Object{Table: table})
+	reader := func() *Object { return &Object{Derived: &Derived{Inputs: map[uint64]*Table{1: root.Object(1).Table}}} }
+	for id := range uint64(20) {
+		root = root.With(id+2, reader())
+	}
+	require.NoError(t, store.Checkpoint(root))
+	require.NoError(t, store.Close())
+
+	store, root = tinyStore(t, Options{FS: fs})
+	require.Same(t, root.Object(1).Table, root.Object(2).Derived.Inputs[1])
+	blobsWrittenBy := func(checkpoint func(*Root) error) uint64 {
+		before, err := store.disk.Put([]byte{0})
+		require.NoError(t, err)
+		root = root.With(2, reader())
+		require.NoError(t, checkpoint(root))
+		after, err := store.disk.Put([]byte{0})
+		require.NoError(t, err)
+		return after.ID() - before.ID() - 1
+	}
+	require.EqualValues(t, 1, blobsWrittenBy(store.Checkpoint))
+	require.EqualValues(t, 21+1, blobsWrittenBy(store.Rewrite), "every object, and the table once")
+	require.EqualValues(t, 1, blobsWrittenBy(store.Checkpoint))
+
+	runtime.GC()
+	require.NoError(t, store.disk.Sweep())
+	require.NoError(t, store.Close())
+	_, root = tinyStore(t, Options{FS: fs})
+	require.NoError(t, NewChecker(t.Context()).Rows(root.Object(21).Derived.Inputs[1]))
+}
+
 func TestANewerFormatIsRefused(t *testing.T) {
 	fs := vfs.NewMem()
 	store, _ := tinyStore(t, Options{FS: fs})
@@ -225,12 +259,14 @@ func TestOpeningReadsNoRows(t *testing.T) {
 	table, err := w.Finish()
 	require.NoError(t, err)
 	root = root.With(1, &Object{Table: table})
+	var blobs []*blob.Handle
+	root.Object(1).eachNewBlob(func(h *blob.Handle) { blobs = append(blobs, h) })
 	require.NoError(t, store.Checkpoint(root))
-	root.Object(1).eachBlob(false, func(h *blob.Handle) {
+	for _, h := range blobs {
 		wait, err := store.disk.Set([]byte("x"), nil, blob.Key('b', h.ID()), blob.Key('b', h.ID()+1))
 		require.NoError(t, err)
 		require.NoError(t, wait())
-	})
+	}
 	require.NoError(t, store.Close())
 
 	_, root = tinyStore(t, Options{FS: fs})
@@ -250,6 +286,6 @@ func TestManyUncommittedWritesStayWithinTheMemoryLimit(t *testing.T) {
 		require.NoError(t, err)
 	}
 	var unwritten int64
-	(&Object{Table: table}).eachBlob(false, func(h *blob.Handle) { unwritten += h.Unwritten() })
+	(&Object{Table: table}).eachNewBlob(func(h *blob.Handle) { unwritten += h.Unwritten() })
 	require.Less(t, unwritten, int64(16<<10))
 }

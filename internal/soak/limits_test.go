@@ -50,6 +50,10 @@ var largeWorkloads = []struct {
 		return "CREATE TABLE t (k int); BEGIN;" + list(n, "CREATE DYNAMIC TABLE v# AS SELECT k % #  AS r, count(*) AS n FROM t GROUP BY 1", ";") +
 			"; COMMIT;" + list(100, "INSERT INTO t VALUES (#)", ";") + ";" + list(n, "SELECT sum(n) FROM v#", ";"), "100"
 	}},
+	{"dynamic tables, a commit each", 500, func(n int) (string, string) {
+		return "CREATE TABLE t (k int);" + list(n, "CREATE DYNAMIC TABLE v# AS SELECT k % # AS r, count(*) AS n FROM t GROUP BY 1", ";") +
+			"; INSERT INTO t VALUES (1);" + list(n, "SELECT sum(n) FROM v#", ";"), "1"
+	}},
 	{"one key with half the rows", 200_000, func(n int) (string, string) {
 		return fmt.Sprintf(`CREATE TABLE digits (d int); INSERT INTO digits VALUES %s;
 			CREATE TABLE blocks (b int); INSERT INTO blocks VALUES %s;
@@ -85,7 +89,7 @@ func TestWorkIsLinear(t *testing.T) {
 					require.NoError(t, db.Close())
 				}
 				t.Logf("%d and %d: %.1f MB allocated, %.3f s of CPU", size/10, size, allocated, seconds)
-				require.Less(t, allocated[1], 20*allocated[0])
+				require.Less(t, allocated[1], 13*allocated[0])
 			})
 		}
 	}

@@ -9,7 +9,6 @@ package catalog
 import (
 	"cmp"
 	"encoding/json"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -32,9 +31,10 @@ func IsTemporarySchema(schema string) bool { return strings.HasPrefix(schema, Te
 
 // Catalog is one version of all definitions.
 type Catalog struct {
-	header  header
-	entries map[uint64]*Entry
-	names   map[qualifiedName]*Entry
+	header header
+	// entries is in order of id and named in order of name. Each change copies them, which lists make cheap.
+	entries []numbered
+	named   []*Entry
 	// graph is derived from the entries on first use.
 	graph func() *graph
 }
@@ -45,7 +45,10 @@ type header struct {
 	Schemas []string
 }
 
-type qualifiedName struct{ schema, name string }
+type numbered struct {
+	id    uint64
+	entry *Entry
+}
 
 // Snapshot is the whole database at one moment.
 type Snapshot struct {
@@ -55,11 +58,7 @@ type Snapshot struct {
 
 // Load reads the catalog that a root stores.
 func Load(root *state.Root, functions *expr.Registry) (*Catalog, error) {
-	c := &Catalog{
-		header:  header{NextID: 1, Schemas: []string{PublicSchema}},
-		entries: map[uint64]*Entry{},
-		names:   map[qualifiedName]*Entry{},
-	}
+	c := &Catalog{header: header{NextID: 1, Schemas: []string{PublicSchema}}}
 	if len(root.Catalog) != 0 {
 		if err := json.Unmarshal(root.Catalog, &c.header); err != nil {
 			return nil, sqlerr.New(sqlerr.DataCorrupted, "the catalog is damaged: %w", err)
@@ -75,16 +74,31 @@ func Load(root *state.Root, functions *expr.Registry) (*Catalog, error) {
 		} else {
 			entry.restoreSequences(object.Progress)
 		}
-		c.entries[id], c.names[qualifiedName{entry.Schema, entry.Name}] = entry, entry
+		c.add(entry)
 	}
 	c.graph = sync.OnceValue(c.buildGraph)
 	return c, nil
 }
 
 func (c *Catalog) clone() *Catalog {
-	clone := &Catalog{header: c.header, entries: maps.Clone(c.entries), names: maps.Clone(c.names)}
+	clone := &Catalog{header: c.header, entries: withRoom(c.entries), named: withRoom(c.named)}
 	clone.graph = sync.OnceValue(clone.buildGraph)
 	return clone
+}
+
+func withRoom[T any](list []T) []T { return append(make([]T, 0, len(list)+1), list...) }
+
+func (c *Catalog) position(id uint64) (int, bool) {
+	return slices.BinarySearchFunc(c.entries, id, func(n numbered, id uint64) int { return cmp.Compare(n.id, id) })
+}
+
+func (c *Catalog) positionOfName(schema, name string) (int, bool) {
+	return slices.BinarySearchFunc(c.named, name, func(e *Entry, name string) int {
+		if order := strings.Compare(e.Name, name); order != 0 {
+			return order
+		}
+		return strings.Compare(e.Schema, schema)
+	})
 }
 
 // NextID is an id that no entry has had.
@@ -95,7 +109,10 @@ func (c *Catalog) Entry(id uint64) *Entry {
 	if id >= firstSystemID {
 		return systemTables[id-firstSystemID]
 	}
-	return c.entries[id]
+	if at, found := c.position(id); found {
+		return c.entries[at].entry
+	}
+	return nil
 }
 
 // Named returns the entry with a name in a schema, or nil.
@@ -105,7 +122,10 @@ func (c *Catalog) Named(schema, name string) *Entry {
 			return systemTables[at]
 		}
 	}
-	return c.names[qualifiedName{schema, name}]
+	if at, found := c.positionOfName(schema, name); found {
+		return c.named[at]
+	}
+	return nil
 }
 
 // Entries lists the stored entries in order of creation. Callers must not change the list.
@@ -129,7 +149,7 @@ func (c *Catalog) HasSchema(name string) bool {
 
 // IndexOwner returns the entry that has an index of this name, and its position in Indexes.
 func (c *Catalog) IndexOwner(schema, name string) (*Entry, int) {
-	for _, entry := range c.entries {
+	for _, entry := range c.named {
 		if at := slices.IndexFunc(entry.Indexes, func(i Index) bool { return i.Name == name }); at >= 0 && entry.Schema == schema {
 			return entry, at
 		}
@@ -146,7 +166,7 @@ func (s Snapshot) Put(entry *Entry, object state.Object) (Snapshot, error) {
 	object.Definition = definition
 	c := s.Catalog.clone()
 	c.remove(entry.ID)
-	c.entries[entry.ID], c.names[qualifiedName{entry.Schema, entry.Name}] = entry, entry
+	c.add(entry)
 	c.header.NextID = max(c.header.NextID, entry.ID+1)
 	return c.storedIn(s.Root.With(entry.ID, &object)), nil
 }
@@ -165,19 +185,20 @@ func (s Snapshot) WithSchema(name string, exists bool) Snapshot {
 	if exists {
 		c.header.Schemas = append(c.header.Schemas, name)
 	}
-	return c.storedIn(CopyRoot(s.Root))
+	return c.storedIn(new(*s.Root))
 }
 
-// CopyRoot returns a root whose Version and Catalog may be changed.
-func CopyRoot(root *state.Root) *state.Root {
-	const unusedID = 0
-	return root.With(unusedID, nil)
+func (c *Catalog) add(entry *Entry) {
+	at, _ := c.position(entry.ID)
+	c.entries = slices.Insert(c.entries, at, numbered{entry.ID, entry})
+	at, _ = c.positionOfName(entry.Schema, entry.Name)
+	c.named = slices.Insert(c.named, at, entry)
 }
 
 func (c *Catalog) remove(id uint64) {
-	if old := c.entries[id]; old != nil {
-		delete(c.entries, id)
-		delete(c.names, qualifiedName{old.Schema, old.Name})
+	if at, found := c.position(id); found {
+		named := slices.Index(c.named, c.entries[at].entry)
+		c.entries, c.named = slices.Delete(c.entries, at, at+1), slices.Delete(c.named, named, named+1)
 	}
 }
 

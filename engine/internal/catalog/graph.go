@@ -1,25 +1,26 @@
 package catalog
 
 import (
-	"maps"
 	"slices"
-
-	"github.com/deltaloom/deltaloom/state"
+	"sync"
 )
 
 // graph is what follows from the way in which entries depend on each other.
 type graph struct {
 	entries, dynamic          []*Entry
 	retaining, dimensionJoins []*Entry
-	upstream                  map[uint64][]*Entry
-	// stored is set for the relations whose rows others need as a table.
-	stored map[uint64]bool
+	// stored has, in the order of entries, whether others need a relation's rows as a table.
+	stored []bool
+	// upstream maps an entry to its []*Entry, once that has been asked for.
+	upstream sync.Map
 }
 
 func (c *Catalog) buildGraph() *graph {
-	g := &graph{entries: slices.SortedFunc(maps.Values(c.entries), byID), upstream: map[uint64][]*Entry{}, stored: map[uint64]bool{}}
-	for _, entry := range g.entries {
-		g.stored[entry.ID] = g.stored[entry.ID] || len(entry.Indexes) != 0 || entry.Changes.Time != 0
+	n := len(c.entries)
+	g := &graph{entries: make([]*Entry, n), dynamic: make([]*Entry, 0, n), stored: make([]bool, n)}
+	for i := range c.entries {
+		entry := c.entries[i].entry
+		g.entries[i], g.stored[i] = entry, g.stored[i] || len(entry.Indexes) != 0 || entry.Changes.Time != 0
 		if entry.Retention != 0 {
 			g.retaining = append(g.retaining, entry)
 		}
@@ -30,26 +31,31 @@ func (c *Catalog) buildGraph() *graph {
 			g.dimensionJoins = append(g.dimensionJoins, entry)
 		}
 		for _, input := range entry.Dynamic.Inputs {
-			g.stored[input] = true
+			if at, found := c.position(input); found {
+				g.stored[at] = true
+			}
 		}
-		g.findUpstream(c, entry)
 	}
+	g.dynamic = slices.Clip(g.dynamic)
 	return g
 }
 
-func (g *graph) findUpstream(c *Catalog, entry *Entry) []*Entry {
+func (c *Catalog) upstreamOf(id uint64) []*Entry {
+	entry := c.Entry(id)
 	if entry == nil || entry.Dynamic == nil || entry.Dynamic.Options.Paused {
 		return nil
 	}
-	if g.upstream[entry.ID] == nil {
-		tables := []*Entry{entry}
-		for _, input := range entry.Dynamic.Inputs {
-			tables = append(tables, g.findUpstream(c, c.entries[input])...)
-		}
-		slices.SortFunc(tables, byID)
-		g.upstream[entry.ID] = slices.Clip(slices.Compact(tables))
+	if known, found := c.graph().upstream.Load(entry); found {
+		return known.([]*Entry)
 	}
-	return g.upstream[entry.ID]
+	tables := []*Entry{entry}
+	for _, input := range entry.Dynamic.Inputs {
+		tables = append(tables, c.upstreamOf(input)...)
+	}
+	slices.SortFunc(tables, byID)
+	tables = slices.Clip(slices.Compact(tables))
+	c.graph().upstream.Store(entry, tables)
+	return tables
 }
 
 // DynamicTables lists the dynamic tables in order of creation. Callers must not change the list.
@@ -62,17 +68,19 @@ func (c *Catalog) Retaining() []*Entry { return c.graph().retaining }
 func (c *Catalog) DimensionJoins() []*Entry { return c.graph().dimensionJoins }
 
 // IsStored reports whether a reader, an index or a change_retention needs a dynamic table's result as a table.
-func (c *Catalog) IsStored(id uint64) bool { return c.graph().stored[id] }
+func (c *Catalog) IsStored(id uint64) bool {
+	at, found := c.position(id)
+	return found && c.graph().stored[at]
+}
 
 // Upstream lists what an automatic refresh of some tables may refresh, those included. Callers must not change the list.
 func (c *Catalog) Upstream(tables []*Entry) []*Entry {
-	upstream := c.graph().upstream
 	if len(tables) == 1 {
-		return upstream[tables[0].ID]
+		return c.upstreamOf(tables[0].ID)
 	}
 	var all []*Entry
 	for _, entry := range tables {
-		all = append(all, upstream[entry.ID]...)
+		all = append(all, c.upstreamOf(entry.ID)...)
 	}
 	slices.SortFunc(all, byID)
 	return slices.Compact(all)
@@ -121,24 +129,4 @@ func (c *Catalog) Reaches(bindings []Binding, id uint64) bool {
 		}
 	}
 	return seen[id]
-}
-
-// Needs returns the indexes that each relation must have. A dynamic table is
-// listed, perhaps with none, exactly if its result must be stored as a table.
-func (c *Catalog) Needs() map[uint64][]state.IndexSpec {
-	needs := map[uint64][]state.IndexSpec{}
-	for _, entry := range c.Entries() {
-		if entry.Kind == Table || entry.Changes.Time != 0 {
-			needs[entry.ID] = nil
-		}
-		for _, index := range entry.Indexes {
-			needs[entry.ID] = append(needs[entry.ID], state.IndexSpec{Slots: index.Slots, Unique: index.Unique})
-		}
-	}
-	for _, entry := range c.DynamicTables() {
-		for _, input := range entry.Dynamic.Inputs {
-			needs[input] = append(needs[input], entry.Dynamic.Indexes[input]...)
-		}
-	}
-	return needs
 }

@@ -79,7 +79,7 @@ func (e *Editor) remove(entries []*catalog.Entry) {
 
 // DropSchemas drops the objects of every schema that matches. It serves temporary ones.
 func (e *Editor) DropSchemas(matches func(schema string) bool) error {
-	e.provided = e.Catalog.Needs()
+	e.provided = e.Catalog
 	e.remove(slices.DeleteFunc(slices.Clone(e.Catalog.Entries()), func(entry *catalog.Entry) bool { return !matches(entry.Schema) }))
 	return e.provideIndexes()
 }

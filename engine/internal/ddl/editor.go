@@ -8,7 +8,6 @@ package ddl
 import (
 	"context"
 	"fmt"
-	"reflect"
 	"slices"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
@@ -36,13 +35,13 @@ type Editor struct {
 
 	// forced lets the statement rebuild a table without the rows that have been forgotten.
 	forced bool
-	// provided lists the indexes that storage is known to have.
-	provided map[uint64][]state.IndexSpec
+	// provided is the catalog whose needs storage is known to meet.
+	provided *catalog.Catalog
 }
 
 // Run runs CREATE, ALTER, DROP, TRUNCATE or CALL. A table that is created from a query is left empty.
 func (e *Editor) Run(statement sqlparse.Statement) error {
-	e.provided, e.forced = e.Catalog.Needs(), false
+	e.provided, e.forced = e.Catalog, false
 	var err error
 	switch node := statement.(type) {
 	case *sqlparse.CreateTable:
@@ -91,23 +90,29 @@ func (e *Editor) update(entry *catalog.Entry) error { return e.put(entry, *e.Roo
 
 // provideIndexes builds and drops indexes, and stores the results that others have come to read.
 func (e *Editor) provideIndexes() error {
-	needs := e.Catalog.Needs()
-	for _, entry := range e.Catalog.Entries() {
-		wanted, isNeeded := needs[entry.ID]
-		had, wasNeeded := e.provided[entry.ID]
-		if isNeeded == wasNeeded && reflect.DeepEqual(wanted, had) {
-			continue
+	for _, id := range e.Catalog.NeedsChangedSince(e.provided) {
+		wanted, isStored := e.Catalog.Needs(id)
+		had, wasStored := e.provided.Needs(id)
+		if entry := e.Catalog.Entry(id); entry != nil && (isStored != wasStored || !slices.EqualFunc(wanted, had, state.IndexSpec.Equal)) {
+			if err := e.provide(entry, wanted); err != nil {
+				return err
+			}
 		}
-		object, err := e.materialized(entry)
-		if err != nil {
-			return err
-		}
-		if object.Table, err = object.Table.WithIndexes(e.Context, wanted); err != nil {
-			return entry.ExplainDuplicate(err, e.Env.Zone)
-		}
-		e.Root = e.Root.With(entry.ID, &object)
 	}
-	e.provided = needs
+	e.provided = e.Catalog
+	return nil
+}
+
+// provide stores an entry's rows as a table with just these indexes.
+func (e *Editor) provide(entry *catalog.Entry, indexes []state.IndexSpec) error {
+	object, err := e.materialized(entry)
+	if err != nil {
+		return err
+	}
+	if object.Table, err = object.Table.WithIndexes(e.Context, indexes); err != nil {
+		return entry.ExplainDuplicate(err, e.Env.Zone)
+	}
+	e.Root = e.Root.With(entry.ID, &object)
 	return nil
 }
 

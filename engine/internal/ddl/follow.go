@@ -8,7 +8,7 @@ func (e *Editor) Follow(id uint64) error {
 	if entry == nil || entry.Changes.Time != 0 {
 		return nil
 	}
-	e.provided, entry = e.Catalog.Needs(), entry.Clone()
+	e.provided, entry = e.Catalog, entry.Clone()
 	entry.Changes.Time = catalog.FollowedRetention
 	if err := e.update(entry); err != nil {
 		return err

@@ -30,7 +30,7 @@ type Damage struct {
 
 // Repair rebuilds the damaged parts without reading them.
 func (e *Editor) Repair(damage []Damage) error {
-	e.provided = e.Catalog.Needs()
+	e.provided = e.Catalog
 	lost, reindexed := map[uint64]bool{}, map[*state.Table]*state.Table{}
 	reindex := func(table *state.Table) (_ *state.Table, err error) {
 		if reindexed[table] == nil {
@@ -114,9 +114,10 @@ func (e *Editor) rebuildLost(entry *catalog.Entry, lost map[uint64]bool) error {
 	if err := e.put(entry, object); err != nil {
 		return err
 	}
-	delete(e.provided, entry.ID)
-	if err := e.provideIndexes(); err != nil {
-		return err
+	if indexes, isStored := e.Catalog.Needs(entry.ID); isStored {
+		if err := e.provide(entry, indexes); err != nil {
+			return err
+		}
 	}
 	run := e.newRun(refresh.ReasonManual)
 	err := run.Refresh(entry, true)

@@ -94,7 +94,8 @@ func (e *Editor) carriedOver(old, entry *catalog.Entry) (state.Object, error) {
 		table = table.AddColumn(vector.NewNulls(added, 1))
 	}
 	if table, err = table.Relocated(e.Context, entry.Dynamic.Plan.ShortestKey(), table != kept.Table); err == nil {
-		table, err = table.WithIndexes(e.Context, e.provided[entry.ID])
+		indexes, _ := e.provided.Needs(entry.ID)
+		table, err = table.WithIndexes(e.Context, indexes)
 	}
 	return state.Object{Table: table, Progress: kept.Progress}, err
 }

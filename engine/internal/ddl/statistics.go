@@ -23,7 +23,7 @@ func (e *Editor) planForFirstBuild(entry *catalog.Entry) (*catalog.Entry, error)
 	if !plans || slices.Equal(joinOrder(trial.Dynamic.Plan), joinOrder(dynamic.Plan)) {
 		return entry, nil
 	}
-	e.provided = e.Catalog.Needs()
+	e.provided = e.Catalog
 	err = e.replan(entry)
 	return e.Catalog.Entry(entry.ID), err
 }

@@ -83,8 +83,8 @@ func (t *Tx) attach(ctx context.Context) error {
 		t.unlock()
 		return err
 	}
-	for _, entry := range t.Catalog.DynamicTables() {
-		if object := t.Root.Object(entry.ID); object.Derived != nil && !refresh.MissesRows(t.Snapshot, entry) &&
+	for id := range t.Root.Differences(t.base.Root) {
+		if entry, object := t.Catalog.Entry(id), t.Root.Object(id); object != nil && object.Derived != nil && !refresh.MissesRows(t.Snapshot, entry) &&
 			(t.base.Root.Object(entry.ID) == nil || object.Derived != t.base.Root.Object(entry.ID).Derived) {
 			t.Root = t.Root.With(entry.ID, refresh.Reaching(object, t.NextVersion()))
 		}
@@ -97,9 +97,9 @@ func (t *Tx) rebase(ctx context.Context, later *version) error {
 	if later.Catalog != t.base.Catalog || t.restsOnTouched() {
 		return errOutdated
 	}
-	for _, entry := range t.Catalog.Entries() {
-		was, latest, edited := t.base.Root.Object(entry.ID), later.Root.Object(entry.ID), t.Root.Object(entry.ID)
-		if entry.Kind != catalog.Table || latest == was {
+	for id := range later.Root.Differences(t.base.Root) {
+		entry, was, latest, edited := t.Catalog.Entry(id), t.base.Root.Object(id), later.Root.Object(id), t.Root.Object(id)
+		if entry == nil || entry.Kind != catalog.Table {
 			continue
 		}
 		if entry != later.Catalog.Entry(entry.ID) || !edited.Table.SameRows(was.Table) || latest.Table.Forgotten() != was.Table.Forgotten() {
@@ -116,7 +116,7 @@ func (t *Tx) rebase(ctx context.Context, later *version) error {
 		}
 		t.Root, t.base.Root = t.Root.With(entry.ID, moved), t.base.Root.With(entry.ID, latest)
 	}
-	t.Root = catalog.CopyRoot(t.Root)
+	t.Root = new(*t.Root)
 	t.Root.Version = later.Root.Version
 	return nil
 }
@@ -127,7 +127,10 @@ func (t *Tx) restsOnTouched() bool {
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
 	isNewer := func(id uint64) bool { return m.touchedIn[id] > t.base.epoch }
-	return slices.ContainsFunc(t.Catalog.DynamicTables(), func(entry *catalog.Entry) bool {
-		return touched[entry.ID] && (isNewer(entry.ID) || slices.ContainsFunc(entry.Dynamic.Inputs, isNewer))
-	})
+	for id := range touched {
+		if isNewer(id) || slices.ContainsFunc(t.Catalog.Entry(id).Dynamic.Inputs, isNewer) {
+			return true
+		}
+	}
+	return false
 }

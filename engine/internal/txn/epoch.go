@@ -2,7 +2,6 @@ package txn
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
@@ -20,13 +19,13 @@ func (t *Tx) storeWhole(ctx context.Context, previous version, settle func() err
 	m := t.manager
 	t.reconcile(ctx, previous.Root, t.NextVersion())
 	next = t.version
-	next.epoch, next.generation, next.Root = previous.epoch+1, 1, catalog.CopyRoot(next.Root)
+	next.epoch, next.generation, next.Root = previous.epoch+1, 1, new(*next.Root)
 	next.Root.Version++
 	next.Root = releaseForgotten(next.Catalog, recordEpoch(t.base.Root, previous.Snapshot, next.Snapshot, m.Now()))
 	if err := m.Store.Checkpoint(next.Root); err != nil {
 		return next, nil, err
 	}
-	m.noteTouched(next, t.touched())
+	m.noteTouched(next, previous.Root, t.touched())
 	m.Prune(next.Catalog)
 	return next, func() error { return nil }, nil
 }
@@ -34,16 +33,21 @@ func (t *Tx) storeWhole(ctx context.Context, previous version, settle func() err
 // touched lists the dynamic tables that differ from the transaction's base, or read one that does.
 func (t *Tx) touched() map[uint64]bool {
 	touched := map[uint64]bool{}
-	var isTouched func(id uint64) bool
-	isTouched = func(id uint64) bool {
-		_, known := touched[id]
-		if dynamic := t.Catalog.Entry(id).Dynamic; !known && dynamic != nil {
-			touched[id] = t.Root.Object(id) != t.base.Root.Object(id) || slices.ContainsFunc(dynamic.Inputs, isTouched)
+	var touch func(id uint64)
+	touch = func(id uint64) {
+		if entry := t.Catalog.Entry(id); entry == nil || entry.Dynamic == nil || touched[id] {
+			return
 		}
-		return touched[id]
+		if touched[id] = true; t.Catalog.IsStored(id) {
+			for _, reader := range t.Catalog.DynamicTables() {
+				if slices.Contains(reader.Dynamic.Inputs, id) {
+					touch(reader.ID)
+				}
+			}
+		}
 	}
-	for _, entry := range t.Catalog.DynamicTables() {
-		isTouched(entry.ID)
+	for id := range t.Root.Differences(t.base.Root) {
+		touch(id)
 	}
 	return touched
 }
@@ -54,9 +58,9 @@ func (t *Tx) touched() map[uint64]bool {
 func (t *Tx) reconcile(ctx context.Context, latest *state.Root, to uint64) {
 	touched := t.touched()
 	var overtaken []*catalog.Entry
-	for _, entry := range t.Catalog.DynamicTables() {
-		switch published := latest.Object(entry.ID); {
-		case published == nil || published == t.base.Root.Object(entry.ID):
+	for id := range latest.Differences(t.base.Root) {
+		switch entry, published := t.Catalog.Entry(id), latest.Object(id); {
+		case published == nil || entry == nil || entry.Dynamic == nil:
 		case !touched[entry.ID]:
 			t.Root, t.base.Root = t.Root.With(entry.ID, published), t.base.Root.With(entry.ID, published)
 		case refresh.ProgressOf(published).Version > refresh.ProgressOf(t.Root.Object(entry.ID)).Version:
@@ -68,20 +72,21 @@ func (t *Tx) reconcile(ctx context.Context, latest *state.Root, to uint64) {
 }
 
 // noteTouched keeps the catch-ups that are under way from publishing the tables that an epoch has touched.
-func (m *Manager) noteTouched(next version, touched map[uint64]bool) {
+func (m *Manager) noteTouched(next version, previous *state.Root, touched map[uint64]bool) {
 	m.mutex.Lock()
-	maps.DeleteFunc(m.touchedIn, func(id, _ uint64) bool { return next.Catalog.Entry(id) == nil })
-	for id, isTouched := range touched {
-		if isTouched {
-			m.touchedIn[id] = next.epoch
-		}
-	}
-	m.hasUnsavedMatches = false
-	m.mutex.Unlock()
-
+	defer m.mutex.Unlock()
 	m.locksMutex.Lock()
 	defer m.locksMutex.Unlock()
-	maps.DeleteFunc(m.refreshing, func(id uint64, _ chan struct{}) bool { return next.Catalog.Entry(id) == nil })
+	for id := range next.Root.Differences(previous) {
+		if next.Root.Object(id) == nil {
+			delete(m.touchedIn, id)
+			delete(m.refreshing, id)
+		}
+	}
+	for id := range touched {
+		m.touchedIn[id] = next.epoch
+	}
+	m.hasUnsavedMatches = false
 }
 
 // mustKeepMatches reports whether a commit of rows has to store the dynamic tables too. What a

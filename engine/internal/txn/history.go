@@ -68,7 +68,7 @@ func (m *Manager) storePublished() error {
 		return err
 	}
 	snapshot := m.Visible()
-	if err := m.checkpoint(snapshot.Root); err != nil {
+	if err := m.checkpoint(m.Store.Checkpoint, snapshot.Root); err != nil {
 		return err
 	}
 	m.secured = latestSteps(snapshot)
@@ -87,11 +87,12 @@ func latestSteps(s catalog.Snapshot) map[uint64]uint64 {
 // The dynamic tables of next come from those of origin, which previous may have moved on from.
 func recordEpoch(origin *state.Root, previous, next catalog.Snapshot, now int64) *state.Root {
 	root := next.Root
-	for _, entry := range next.Catalog.Entries() {
-		before, after := previous.Root.Object(entry.ID), *root.Object(entry.ID)
-		if entry.Kind == catalog.View || before == root.Object(entry.ID) {
+	for id := range next.Root.Differences(previous.Root) {
+		entry := next.Catalog.Entry(id)
+		if entry == nil || entry.Kind == catalog.View {
 			continue
 		}
+		before, after := previous.Root.Object(id), *root.Object(id)
 		var history state.History
 		if before != nil {
 			history = before.History

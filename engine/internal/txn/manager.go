@@ -42,9 +42,9 @@ func (v version) withStatesOf(other *version) version {
 	if v.epoch != other.epoch || v.generation >= other.generation {
 		return v
 	}
-	for _, entry := range v.Catalog.DynamicTables() {
-		if object := other.Root.Object(entry.ID); object != v.Root.Object(entry.ID) {
-			v.Root = v.Root.With(entry.ID, object)
+	for id := range v.Root.Differences(other.Root) {
+		if entry := v.Catalog.Entry(id); entry != nil && entry.Dynamic != nil {
+			v.Root = v.Root.With(id, other.Root.Object(id))
 		}
 	}
 	v.generation = other.generation
@@ -155,7 +155,7 @@ func (m *Manager) Checkpoint() error {
 }
 
 func (m *Manager) checkpointWithHistory() error {
-	if err := m.checkpoint(m.Visible().Root); err != nil || m.Transient {
+	if err := m.checkpoint(m.Store.Rewrite, m.Visible().Root); err != nil || m.Transient {
 		return err
 	}
 	if records := m.History.Save(); records != nil {
@@ -164,12 +164,12 @@ func (m *Manager) checkpointWithHistory() error {
 	return nil
 }
 
-func (m *Manager) checkpoint(root *state.Root) (err error) {
+func (m *Manager) checkpoint(store func(*state.Root) error, root *state.Root) (err error) {
 	defer failure.Recover(&err)
 	if err := m.failure(); err != nil {
 		return err
 	}
-	return m.Store.Checkpoint(root)
+	return store(root)
 }
 
 func (m *Manager) acquire(ctx context.Context, lock chan struct{}) error {

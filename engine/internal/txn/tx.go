@@ -161,7 +161,7 @@ func (t *Tx) log(ctx context.Context) (settle func() error, err error) {
 		next, wait, err = t.storeWhole(ctx, previous, settle)
 	} else {
 		next = t.withStatesOf(&previous)
-		next.Root = catalog.CopyRoot(next.Root)
+		next.Root = new(*next.Root)
 		next.Root.Version++
 		wait, err = m.storeRows(previous.Root, next.Root, t.Now)
 	}
