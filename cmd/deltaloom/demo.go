@@ -7,7 +7,12 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"slices"
+	"strings"
+	"syscall"
 	"time"
+
+	"github.com/spf13/pflag"
 
 	"github.com/deltaloom/deltaloom/engine"
 )
@@ -30,19 +35,55 @@ var demoViews = []struct{ name, query string }{
 	{"category_sales", "SELECT category, count(*), sum(amount), max(amount) FROM orders JOIN products USING (product_id) GROUP BY category"},
 }
 
+const demoUsage = `Usage: deltaloom demo [--http [HOST:PORT]]
+
+Maintains a join and an aggregate in a temporary database, and times that beside recomputing them.
+
+With --http it streams a shop's orders until Ctrl-C, and shows their tables in the web console.
+The user is deltaloom. The password is that in DELTALOOM_PASSWORD, or else one that is printed.
+
+%s`
+
+const demoAddress = "127.0.0.1:8080"
+
 // runDemo is deltaloom demo.
 func runDemo(ctx context.Context, args []string, c console) (err error) {
-	if len(args) > 0 {
+	var web httpOptions
+	flags := pflag.NewFlagSet("deltaloom", pflag.ContinueOnError)
+	flags.SetOutput(io.Discard)
+	web.addFlags(flags)
+	flags.Lookup("http").Usage += ", by default " + demoAddress
+	switch err := flags.Parse(withDemoAddress(args)); {
+	case errors.Is(err, pflag.ErrHelp):
+		_, err := fmt.Fprintf(c.out, demoUsage, flags.FlagUsages())
+		return err
+	case err != nil:
+		return usageError{err}
+	case flags.NArg() > 0:
 		return usageErrorf("demo takes no arguments; for a directory of that name, write ./demo")
 	}
-	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
+	if err := web.check(flags); err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	dir, err := os.MkdirTemp("", "deltaloom-demo-")
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
+	if web.address != "" {
+		return showStream(ctx, dir, web, c)
+	}
 	return showDemo(ctx, dir, demoOrders, c.out)
+}
+
+// withDemoAddress completes a bare --http. pflag's optional values would have to follow an equals sign.
+func withDemoAddress(args []string) []string {
+	if at := slices.Index(args, "--http"); at >= 0 && (at == len(args)-1 || strings.HasPrefix(args[at+1], "-")) {
+		return slices.Insert(slices.Clone(args), at+1, demoAddress)
+	}
+	return args
 }
 
 func showDemo(ctx context.Context, dir string, orders int, out io.Writer) (err error) {

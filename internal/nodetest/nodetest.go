@@ -6,11 +6,11 @@ package nodetest
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"testing"
 )
 
@@ -20,8 +20,8 @@ func Command(t testing.TB, script string, args ...string) *exec.Cmd {
 	t.Helper()
 	node, err := exec.LookPath("node")
 	require(t, err)
-	_, source, _, _ := runtime.Caller(0)
-	dir := filepath.Dir(source)
+	dir, err := ownDir()
+	require(t, err)
 	packages := filepath.Join(dir, "node_modules")
 	if _, err := os.Stat(packages); err != nil {
 		require(t, fmt.Errorf("run npm ci in internal/nodetest: %w", err))
@@ -42,6 +42,21 @@ func Browse(t testing.TB, script string, args ...string) {
 	if output, err := command.CombinedOutput(); err != nil {
 		t.Fatalf("%s: %v\n%s", script, err, output)
 	}
+}
+
+// ownDir searches upwards from the test's directory, because -trimpath hides where this file is.
+func ownDir() (string, error) {
+	dir, err := os.Getwd()
+	if err != nil {
+		return "", err
+	}
+	for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
+		own := filepath.Join(dir, "internal", "nodetest")
+		if _, err := os.Stat(own); err == nil {
+			return own, nil
+		}
+	}
+	return "", errors.New("the test does not run within the checkout")
 }
 
 func require(t testing.TB, err error) {

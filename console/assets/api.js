@@ -1,0 +1,82 @@
+// Talks to the handler. The types mirror its JSON.
+
+/**
+ * @typedef {object} Table
+ * @property {string} id
+ * @property {string} name
+ * @property {"table" | "dynamic table" | "view"} kind
+ * @property {string[]} inputs
+ * @property {boolean} append_only
+ * @property {number | null} rows
+ * @property {number} bytes
+ * @property {"fresh" | "lagging" | "paused" | "failing"} [health]
+ * @property {string} [error]
+ * @property {string} [mode]
+ * @property {boolean} built
+ * @property {number} version
+ * @property {number} lag_ms
+ * @property {number} freshness_ms
+ * @property {number} state_bytes
+ * @property {number} refreshes
+ */
+/** @typedef {{version: number, disk_bytes: number, cache_bytes: number, error?: string, tables: Table[]}} Overview */
+/** @typedef {{name: string, type: string, not_null?: boolean}} Column */
+/** @typedef {{columns: Column[], rows: (string | null)[][], more_rows: boolean, clipped_cells: number, warnings?: string[], duration_ms: number}} Result */
+/** @typedef {{start: string, mode: string, reason: ?string, status: string, error: ?string, started_by: string, duration_ms: number, rows_read: number, rows_changed: number}} Refresh */
+/** @typedef {{definition: string, columns: Column[], indexes: {name: string, kind: string, columns: string}[], plan: string[], plan_error?: string, history: Refresh[]}} Details */
+/** @typedef {Error & {code?: string, hint?: string, line?: number, column?: number}} Failure */
+
+const shortestPause = 1000, longestPause = 60_000;
+// A request that took long is repeated after so many times as long.
+const restFactor = 10;
+
+/** @param {string} route @param {RequestInit} options @returns {Promise<any>} @throws {Failure} */
+async function call(route, options) {
+	// A relative address would inherit a password in the page's own, which fetch refuses.
+	const response = await fetch(`${location.origin}${location.pathname}api/${route}`, options).catch(error => {
+		throw options.signal.aborted ? error : new Error("cannot reach the database");
+	});
+	if (response.ok) return response.json();
+	const body = await response.json().catch(() => ({}));
+	throw Object.assign(new Error(`the server answered with status ${response.status}`), body.error);
+}
+
+/** @param {string} route @param {Record<string, string | number>} parameters @param {AbortSignal} signal */
+export const get = (route, parameters, signal) => call(`${route}?${new URLSearchParams(parameters)}`, { signal });
+
+/** @param {string} sql @param {AbortSignal} signal @returns {Promise<Result>} */
+export const query = (sql, signal) => call("query", { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify({ sql }), signal });
+
+let isLive = true;
+
+/** @param {boolean} live whether watchers ask again */
+export function setLive(live) {
+	isLive = live;
+}
+
+/**
+ * Shows a route's answer, and again whenever it may have changed, while the page is in sight.
+ * @param {object} watcher
+ * @param {string} watcher.route
+ * @param {Record<string, string | number>} [watcher.parameters]
+ * @param {AbortSignal} watcher.signal ends the watch
+ * @param {boolean} [watcher.isCheap] a slow answer is no reason to ask less often
+ * @param {() => unknown} watcher.mark changes when the answer may have
+ * @param {(answer: any) => void} watcher.show
+ * @param {(failure: Failure) => void} watcher.fail
+ */
+export async function watch({ route, parameters = {}, signal, isCheap = false, mark, show, fail }) {
+	const sleep = ms => new Promise(resolve => setTimeout(resolve, ms));
+	while (!signal.aborted) {
+		const seen = mark(), start = performance.now();
+		const [answer, failure] = await get(route, parameters, signal).then(value => [value], error => [null, error]);
+		if (signal.aborted) return;
+		if (failure) fail(failure);
+		else show(answer);
+		const cost = isCheap ? 0 : performance.now() - start;
+		await sleep(Math.min(Math.max(restFactor * cost, shortestPause), longestPause));
+		// An error of SQL stays until something changes. Any other may pass by itself.
+		const isSettled = () => mark() === seen && (!failure || failure.code);
+		while (!signal.aborted && (!isLive || document.hidden || isSettled())) await sleep(shortestPause / 4);
+	}
+}

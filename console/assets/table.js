@@ -1,0 +1,115 @@
+// Shows the selected table.
+
+import { watch } from "./api.js";
+import { showAudit } from "./audit.js";
+import { showHistory } from "./chart.js";
+import { planBlock, sqlBlock } from "./code.js";
+import { byId, emptyNote, errorNote, html, render } from "./dom.js";
+import { bytes, count, duration } from "./format.js";
+import { extentOf, grid } from "./grid.js";
+import { badge, lagOf } from "./status.js";
+
+/** @typedef {import("./api.js").Table} Table */
+
+const panes = ["history", "rows", "definition", "plan"].map(byId);
+let detailsWatch = new AbortController(), rowsWatch = new AbortController();
+/** @type {?string | undefined} */
+let openId;
+let mark, sort = 0;
+
+/**
+ * @param {?string} id the one that is asked for
+ * @param {import("./api.js").Overview} overview
+ */
+export function showTable(id, overview) {
+	const table = overview.tables.find(table => table.id === id);
+	// Reading a failing table refreshes it, so its refreshes must not count as a change.
+	const refreshes = overview.tables.map(({ health, refreshes, version }) => health === "failing" ? version : refreshes);
+	mark = JSON.stringify([overview.version, refreshes, table?.state_bytes, table?.inputs]);
+	byId("tables-view").dataset.kind = table?.kind ?? "none";
+	byId("audit-card").hidden = overview.tables.length === 0;
+	render(byId("summary"), table ? summary(table) : id !== null && errorNote(`There is no table or view ${id}.`));
+	if ((table?.id ?? null) !== openId) open(table?.id ?? null);
+}
+
+/** Stops asking about the table until it is shown again. */
+export function hideTable() {
+	open(null);
+}
+
+/** @param {?string} id */
+function open(id) {
+	[openId, sort] = [id, 0];
+	detailsWatch.abort();
+	rowsWatch.abort();
+	showAudit(id);
+	if (id === null) return;
+	showHistory([]);
+	panes.forEach(pane => render(pane, emptyNote("Loading…")));
+	render(byId("rows-note"));
+	const { signal } = detailsWatch = new AbortController();
+	watch({
+		route: "table", parameters: { id }, signal, mark: () => mark, show: showDetails,
+		fail: failure => ["history", "definition", "plan"].forEach(pane => render(byId(pane), errorNote(failure.message))),
+	});
+	watchRows();
+}
+
+function watchRows() {
+	rowsWatch.abort();
+	const { signal } = rowsWatch = new AbortController();
+	const draw = (note, content) => {
+		render(byId("rows-note"), note);
+		render(byId("rows"), content);
+	};
+	watch({
+		route: "rows", parameters: { id: openId, sort: sort || "" }, signal, mark: () => mark,
+		show: result => draw(extentOf(result), grid(result, sort)),
+		fail: failure => {
+			draw("", errorNote(failure.message));
+			// The sorted column may be gone, and the headings with it.
+			if (sort !== 0 && failure.code) sortBy(0);
+		},
+	});
+}
+
+/** @param {number} position of a column, negated for descending order, or 0 */
+function sortBy(position) {
+	sort = position;
+	watchRows();
+}
+
+/** @param {Table} table @returns {import("./dom.js").Child} */
+function summary(table) {
+	const facts = { Rows: table.rows !== null && count(table.rows), Size: table.kind === "table" && bytes(table.bytes) };
+	if (table.health) {
+		Object.assign(facts, {
+			Lag: lagOf(table).replace(/^lag /, "").replace("no lag", "none"),
+			Freshness: table.freshness_ms === 0 ? "on read" : duration(table.freshness_ms),
+			Result: table.bytes === 0 && table.rows > 0 ? "in state" : bytes(table.bytes),
+			State: bytes(table.state_bytes),
+			Refreshes: count(table.refreshes),
+		});
+	}
+	return [
+		html("div", { class: "title" }, html("h1", {}, table.name), table.health && badge(table.health),
+			html("span", { class: "note" }, [table.mode, table.append_only && "append-only", table.kind].filter(Boolean).join(" "))),
+		html("dl", {}, Object.entries(facts).map(([name, value]) => value && html("div", {}, html("dt", {}, name), html("dd", {}, value)))),
+		table.error && errorNote(table.error),
+	];
+}
+
+/** @param {import("./api.js").Details} details */
+function showDetails(details) {
+	showHistory(details.history);
+	render(byId("plan"), details.plan_error ? errorNote(details.plan_error) : planBlock(details.plan));
+	render(byId("definition"), details.definition && sqlBlock(details.definition),
+		html("ul", { class: "columns", "aria-label": "Columns and indexes" },
+			details.columns.map(({ name, type, not_null }) => html("li", {}, name, " ", html("span", { class: "note" }, type, not_null && " not null"))),
+			details.indexes.map(({ name, kind, columns }) => html("li", { class: "index" }, name, " ", html("span", { class: "note" }, `${kind} (${columns})`)))));
+}
+
+byId("rows").addEventListener("click", event => {
+	const position = Number(event.target.dataset.position);
+	if (position) sortBy(sort === -position ? position : sort === position ? 0 : -position);
+});
