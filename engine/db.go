@@ -9,8 +9,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/deltaloom/deltaloom/engine/internal/failure"
+	"github.com/deltaloom/deltaloom/engine/internal/pgcatalog"
 	"github.com/deltaloom/deltaloom/engine/internal/session"
-	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/tuning"
 	"github.com/deltaloom/deltaloom/sqlparse"
@@ -38,7 +38,7 @@ func Open(dir string, options ...Option) (_ *DB, err error) {
 	}
 	config := &tuning.Config{
 		MemoryLimit: defaultMemoryLimit, Dialect: sqlparse.Postgres{}, Clock: time.Now,
-		Functions: new(expr.Registry), Logger: slog.New(slog.DiscardHandler),
+		Functions: pgcatalog.NewRegistry(), Logger: slog.New(slog.DiscardHandler),
 	}
 	for _, option := range options {
 		if option == nil {

@@ -41,6 +41,8 @@ type Statement struct {
 	Volatile string
 	// NamesDimension is set if it asks for a dimension join, which only Maintained plans as one.
 	NamesDimension bool
+	// ReadsSession names a function or cast in it that reads the catalog or the settings, or is empty.
+	ReadsSession string
 	// Warnings name the hints that are not obeyed, and why.
 	Warnings []string
 }
@@ -105,6 +107,9 @@ func finish(b *bind.Binder, bound bind.Result) Statement {
 	root := rewrite.Tree(b.Context, bound.Root, bound.Outputs)
 	planned := Statement{Plan: lower.Plan(b.Context, root, bound.Outputs), Params: b.Params, Volatile: root.Volatile(), Warnings: b.Warnings}
 	planned.NamesDimension = b.NamesDimension
+	if b.SessionRead != nil {
+		planned.ReadsSession = b.SessionRead.Name
+	}
 	for i, name := range bound.Names {
 		planned.Plan.Columns[i].Name = name
 	}
@@ -131,6 +136,9 @@ func standalone(b *bind.Binder, e *expr.Expr, row []logical.ID) *expr.Expr {
 
 // stored is standalone for an expression that outlives the statement, and so its parameters.
 func stored(b *bind.Binder, e *expr.Expr, row []logical.ID) *expr.Expr {
+	if read := b.SessionRead; read != nil {
+		logical.Fail(sqlerr.At(sqlerr.Unsupported("%s, which reads the catalog or the settings, outside a query", read.Name), read.At))
+	}
 	expr.Walk(e, func(e *expr.Expr) bool {
 		if e.Op == expr.OpParam {
 			logical.Fail(sqlerr.New(sqlerr.UndefinedParameter, "there is no parameter $%d", e.Index+1))

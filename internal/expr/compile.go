@@ -20,6 +20,8 @@ type Env struct {
 	Zone *time.Location
 	// Functions are those that the user registered, and may be nil.
 	Functions *Registry
+	// Session is passed to Function.InSession. It is nil outside a session's queries and writes.
+	Session any
 }
 
 // Compiled is an expression ready to evaluate. It is safe for concurrent use.

@@ -24,6 +24,9 @@ type Function struct {
 	// Row appends to out exactly one value: the result for that row of args.
 	// It may be called concurrently. A panic in it becomes an error.
 	Row func(args []*vector.Vector, row int, out *vector.Vector) error
+	// InSession takes the place of Row in a function that reads Env.Session. Nothing that
+	// outlives a statement, but for a view, may call it.
+	InSession func(session any, args []*vector.Vector, row int, out *vector.Vector) error
 }
 
 // Registry holds Go functions. The zero value is ready, a nil one is empty, and
@@ -35,10 +38,11 @@ type Registry struct {
 
 // Register adds a function. One name can have several lists of argument types.
 func (r *Registry) Register(f Function) error {
-	if f.Name == "" || isOperator(f.Name[:1]) || f.Row == nil {
+	if f.Name == "" || isOperator(f.Name[:1]) || f.Row == nil && f.InSession == nil {
 		return sqlerr.New(sqlerr.InvalidParameterValue, "a function needs a name and a body")
 	}
-	if builtin.Lookup(f.Name) != nil || aliases[f.Name] != "" || kindsByName[f.Name] != vector.Unknown || slices.Contains(specialForms, f.Name) {
+	if builtin.Lookup(f.Name) != nil || aliases[f.Name] != "" || kindsByName[f.Name] != vector.Unknown || slices.Contains(specialForms, f.Name) ||
+		f.InSession == nil && r.ReadsSession(f.Name) {
 		return sqlerr.New(sqlerr.DuplicateFunction, "function %q is built in", f.Name)
 	}
 	for _, t := range append([]vector.Type{f.Result}, f.Args...) {
@@ -49,6 +53,9 @@ func (r *Registry) Register(f Function) error {
 	overload := &builtin.Overload{Params: slices.Clone(f.Args), Result: f.Result, Kernel: f.kernel}
 	if f.Volatile {
 		overload.Traits = builtin.Volatile
+	}
+	if f.InSession != nil {
+		overload.Traits |= builtin.InSession
 	}
 
 	r.mutex.Lock()
@@ -61,6 +68,12 @@ func (r *Registry) Register(f Function) error {
 	}
 	r.overloads[f.Name] = append(r.overloads[f.Name], overload)
 	return nil
+}
+
+// ReadsSession reports whether the functions of a name have an InSession body.
+func (r *Registry) ReadsSession(name string) bool {
+	overloads := r.lookup(name)
+	return len(overloads) > 0 && overloads[0].Traits&builtin.InSession != 0
 }
 
 func (r *Registry) lookup(name string) []*builtin.Overload {
@@ -87,6 +100,14 @@ func (f Function) kernel(c *builtin.Call) (out *vector.Vector, err error) {
 			out, err = nil, sqlerr.New(sqlerr.ExternalRoutineException, "function %s panicked: %v", f.Name, cause)
 		}
 	}()
+	if f.InSession != nil {
+		if c.Session == nil {
+			return nil, sqlerr.Unsupported("%s() outside a query", f.Name)
+		}
+		f.Row = func(args []*vector.Vector, row int, out *vector.Vector) error {
+			return f.InSession(c.Session, args, row, out)
+		}
+	}
 	args := make([]*vector.Vector, len(c.Args))
 	for i, arg := range c.Args {
 		args[i] = spread(arg, c.Len)

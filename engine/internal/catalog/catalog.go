@@ -20,8 +20,10 @@ import (
 
 // The schemas with a fixed meaning.
 const (
-	PublicSchema = "public"
-	SystemSchema = "system"
+	PublicSchema      = "public"
+	SystemSchema      = "system"
+	PostgresSchema    = "pg_catalog"
+	InformationSchema = "information_schema"
 	// TemporarySchema means the session's own, whose real name starts with this one.
 	TemporarySchema = "pg_temp"
 )
@@ -107,7 +109,7 @@ func (c *Catalog) NextID() uint64 { return c.header.NextID }
 // Entry returns the entry with an id, or nil.
 func (c *Catalog) Entry(id uint64) *Entry {
 	if id >= firstSystemID {
-		return systemTables[id-firstSystemID]
+		return builtIn().byID[id]
 	}
 	if at, found := c.position(id); found {
 		return c.entries[at].entry
@@ -117,10 +119,8 @@ func (c *Catalog) Entry(id uint64) *Entry {
 
 // Named returns the entry with a name in a schema, or nil.
 func (c *Catalog) Named(schema, name string) *Entry {
-	if schema == SystemSchema {
-		if at := slices.IndexFunc(systemTables, func(e *Entry) bool { return e.Name == name }); at >= 0 {
-			return systemTables[at]
-		}
+	if IsBuiltInSchema(schema) {
+		return builtIn().byName[[2]string{schema, name}]
 	}
 	if at, found := c.positionOfName(schema, name); found {
 		return c.named[at]
@@ -133,10 +133,11 @@ func (c *Catalog) Entries() []*Entry { return c.graph().entries }
 
 // InSchema lists the entries of a schema.
 func (c *Catalog) InSchema(schema string) []*Entry {
-	if schema == SystemSchema {
-		return systemTables
+	entries := c.Entries()
+	if IsBuiltInSchema(schema) {
+		entries = BuiltInEntries()
 	}
-	return slices.DeleteFunc(slices.Clone(c.Entries()), func(e *Entry) bool { return e.Schema != schema })
+	return slices.DeleteFunc(slices.Clone(entries), func(e *Entry) bool { return e.Schema != schema })
 }
 
 // Schemas lists the schemas that users have created or kept. Callers must not change the list.
@@ -144,7 +145,7 @@ func (c *Catalog) Schemas() []string { return c.header.Schemas }
 
 // HasSchema reports whether a schema exists.
 func (c *Catalog) HasSchema(name string) bool {
-	return name == SystemSchema || slices.Contains(c.header.Schemas, name)
+	return IsBuiltInSchema(name) || slices.Contains(c.header.Schemas, name)
 }
 
 // IndexOwner returns the entry that has an index of this name, and its position in Indexes.

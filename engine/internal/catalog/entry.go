@@ -61,6 +61,9 @@ type Column struct {
 	OnUpdate       *expr.Expr `json:",omitempty"`
 	OnUpdateSource Source     `json:",omitzero"`
 	Sequence       *Sequence  `json:",omitempty"`
+
+	// catalogType is planner.Column.CatalogType, for a system table.
+	catalogType string
 }
 
 // Index is an index, with the PRIMARY KEY or UNIQUE constraint that it may serve.
@@ -177,6 +180,7 @@ func (e *Entry) Uses(id uint64, slot int) bool {
 // ForPlanner describes the column to the planner.
 func (c Column) ForPlanner() planner.Column {
 	column := planner.Column{Name: c.Name, Slot: c.Slot, Type: c.Type, NotNull: c.NotNull, Default: c.Default, OnUpdate: c.OnUpdate}
+	column.CatalogType = c.catalogType
 	if c.Sequence != nil {
 		column.Identity = c.Sequence.Kind
 	}

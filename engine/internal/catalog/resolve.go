@@ -20,10 +20,15 @@ type Namespace struct {
 // Schemas lists where to look for a name with a qualifier, which may be empty.
 func (n Namespace) Schemas(qualifier string) []string {
 	switch {
-	case qualifier == "" && n.Temporary == "":
-		return n.SearchPath
 	case qualifier == "":
-		return append([]string{n.Temporary}, n.SearchPath...)
+		var implicit []string
+		if n.Temporary != "" {
+			implicit = append(implicit, n.Temporary)
+		}
+		if !slices.Contains(n.SearchPath, PostgresSchema) {
+			implicit = append(implicit, PostgresSchema)
+		}
+		return append(implicit, n.SearchPath...)
 	case qualifier == TemporarySchema:
 		return []string{n.Temporary}
 	case IsTemporarySchema(qualifier):

@@ -1,6 +1,11 @@
 package catalog
 
-import "github.com/deltaloom/deltaloom/internal/vector"
+import (
+	"slices"
+	"sync"
+
+	"github.com/deltaloom/deltaloom/internal/vector"
+)
 
 // The ids of the system tables. Views store them.
 const (
@@ -14,6 +19,29 @@ const (
 )
 
 const firstSystemID = 1 << 48
+
+// IsBuiltInSchema reports whether a schema holds only system tables, and cannot be changed.
+func IsBuiltInSchema(schema string) bool {
+	return schema == SystemSchema || schema == PostgresSchema || schema == InformationSchema
+}
+
+// BuiltInEntries lists the system tables of all schemas. Callers must not change the list.
+func BuiltInEntries() []*Entry { return builtIn().entries }
+
+type builtInEntries struct {
+	entries []*Entry
+	byID    map[uint64]*Entry
+	// byName goes by schema and name.
+	byName map[[2]string]*Entry
+}
+
+var builtIn = sync.OnceValue(func() builtInEntries {
+	b := builtInEntries{slices.Concat(systemTables, postgresTables()), map[uint64]*Entry{}, map[[2]string]*Entry{}}
+	for _, entry := range b.entries {
+		b.byID[entry.ID], b.byName[[2]string{entry.Schema, entry.Name}] = entry, entry
+	}
+	return b
+})
 
 var systemTables = []*Entry{
 	systemTable(DynamicTablesID, "dynamic_tables", []systemColumn{

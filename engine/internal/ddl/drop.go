@@ -100,7 +100,7 @@ func (e *Editor) createSchema(node *sqlparse.CreateSchema) error {
 // hasSchema reports whether a schema that is to be changed exists.
 func (e *Editor) hasSchema(name sqlparse.ObjectName, ifExists bool) (bool, error) {
 	switch {
-	case name.Name == catalog.SystemSchema:
+	case catalog.IsBuiltInSchema(name.Name):
 		return false, errorAt(name, sqlerr.InsufficientPrivilege, "permission denied for schema %s", name.Name)
 	case e.Catalog.HasSchema(name.Name):
 		return true, nil

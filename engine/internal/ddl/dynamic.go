@@ -114,6 +114,9 @@ func (e *Editor) plan(entry *catalog.Entry, dynamic catalog.Dynamic, query *sqlp
 	if err := checkStorable(query, planned, resolver); err != nil {
 		return err
 	}
+	if planned.ReadsSession != "" {
+		return sqlerr.Unsupported("%s, which reads the catalog or the settings, in a dynamic table", planned.ReadsSession)
+	}
 	dynamic.Plan, dynamic.Inputs, dynamic.ReadsClock = planned.Plan, catalog.Scanned(planned.Plan), catalog.ReadsClock(planned.Plan)
 	dynamic.Volatile, dynamic.Dimensions = planned.Volatile, catalog.Dimensions(planned.Plan)
 	for _, id := range dynamic.Inputs {

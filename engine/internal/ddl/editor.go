@@ -148,7 +148,7 @@ func (e *Editor) schemaFor(name sqlparse.ObjectName, temporary bool) (string, er
 		}
 		schema = e.Namespace.SearchPath[at]
 	}
-	if schema == catalog.SystemSchema {
+	if catalog.IsBuiltInSchema(schema) {
 		return "", errorAt(name, sqlerr.InsufficientPrivilege, "permission denied for schema %s", schema)
 	}
 	if !e.Catalog.HasSchema(schema) {

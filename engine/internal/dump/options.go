@@ -10,9 +10,18 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 )
 
-// withClause lists the options that differ from their defaults, but for retention.
+// withClause leaves out retention, as a table that has one cannot be dumped.
 func withClause(entry *catalog.Entry) string {
-	var options []string
+	kept := *entry
+	kept.Retention = 0
+	if options := Options(&kept); len(options) != 0 {
+		return " WITH (" + strings.Join(options, ", ") + ")"
+	}
+	return ""
+}
+
+// Options lists the options that differ from their defaults, each as "name = value".
+func Options(entry *catalog.Entry) (options []string) {
 	add := func(differs bool, name, value string) {
 		if differs {
 			options = append(options, name+" = "+value)
@@ -20,6 +29,7 @@ func withClause(entry *catalog.Entry) string {
 	}
 	add(entry.AppendOnly, "append_only", "true")
 	add(entry.EventTime != "", "event_time", literal(entry.EventTime))
+	add(entry.Retention != 0, "retention", interval(entry.Retention))
 	add(entry.Changes.Time != 0, "change_retention", interval(entry.Changes.Time))
 	add(entry.Changes.Size != 0, "change_retention_size", fmt.Sprintf("'%dB'", entry.Changes.Size))
 	if entry.Dynamic != nil {
@@ -32,10 +42,7 @@ func withClause(entry *catalog.Entry) string {
 			add(true, catalog.OverridePrefix+name, literal(o.Overrides[name]))
 		}
 	}
-	if len(options) == 0 {
-		return ""
-	}
-	return " WITH (" + strings.Join(options, ", ") + ")"
+	return options
 }
 
 func interval(length time.Duration) string {

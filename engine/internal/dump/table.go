@@ -44,7 +44,7 @@ func (d *dumper) table(ctx context.Context, entry *catalog.Entry) error {
 		}
 	}
 	for _, check := range entry.Checks {
-		condition, err := withCurrentNames(entry, check)
+		condition, err := Condition(entry, check)
 		if err != nil {
 			return err
 		}
@@ -143,8 +143,8 @@ func (d *dumper) indexes(entry *catalog.Entry) {
 	}
 }
 
-// withCurrentNames returns a condition's text after any renaming of its table and columns.
-func withCurrentNames(entry *catalog.Entry, check catalog.Check) (string, error) {
+// Condition returns a check's text after any renaming of its table and columns.
+func Condition(entry *catalog.Entry, check catalog.Check) (string, error) {
 	condition, err := sqlparse.ParseExpr(check.Source.Text)
 	var renames []rename
 	sqlparse.Walk(condition, func(part sqlparse.Expr) bool {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/engine/internal/pgcatalog"
 	"github.com/deltaloom/deltaloom/engine/internal/refresh"
 	"github.com/deltaloom/deltaloom/engine/internal/system"
 	"github.com/deltaloom/deltaloom/internal/vector"
@@ -27,6 +28,7 @@ type reading struct {
 	system           map[uint64]*vector.Batch
 	changes          map[uint64]*state.Table
 	files            []describedFile
+	described        pgcatalog.View
 }
 
 func (r *reading) source(id uint64) (operators.Source, error) {
@@ -69,6 +71,8 @@ func (x *execution) readAsItIs(c *compiled) (*operators.Context, error) {
 	r := &x.reading
 	r.changes = changes
 	r.current, r.lagging = x.tx.Snapshot, x.tx.Lagging()
+	r.described = pgcatalog.View{Snapshot: r.current, Temporary: x.temporary, Settings: x.settings}
+	x.env.Session = &r.described
 	r.Context = operators.Context{
 		Context: x.ctx, Store: x.db.Store, Env: &x.env, Source: r.source,
 		WorkMem: x.settings.WorkMem, Workers: max(x.settings.Workers, 1),
@@ -77,7 +81,7 @@ func (x *execution) readAsItIs(c *compiled) (*operators.Context, error) {
 		watch(&r.Stats.RowsRead)
 	}
 	for _, table := range c.system {
-		rows, err := system.View{Snapshot: r.current, Version: x.tx.NextVersion(), History: &x.db.History, Holders: x.db.holders.list, Context: &r.Context}.Rows(table)
+		rows, err := system.View{Snapshot: r.current, Version: x.tx.NextVersion(), History: &x.db.History, Holders: x.db.holders.list, Context: &r.Context, Postgres: &r.described}.Rows(table)
 		if err != nil {
 			return nil, err
 		}

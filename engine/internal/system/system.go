@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/engine/internal/pgcatalog"
 	"github.com/deltaloom/deltaloom/engine/internal/refresh"
 	"github.com/deltaloom/deltaloom/internal/govalue"
 	"github.com/deltaloom/deltaloom/internal/vector"
@@ -22,10 +23,15 @@ type View struct {
 	History *refresh.History
 	Holders func() []Holder
 	Context *operators.Context
+	// Postgres has the rows of pg_catalog and information_schema.
+	Postgres *pgcatalog.View
 }
 
 // Rows returns the contents of a system table.
 func (v View) Rows(table *catalog.Entry) (*vector.Batch, error) {
+	if table.Schema != catalog.SystemSchema {
+		return v.Postgres.Rows(table)
+	}
 	var rows [][]any
 	switch table.ID {
 	case catalog.DynamicTablesID:

@@ -33,6 +33,8 @@ type Call struct {
 	Type vector.Type
 	Now  int64
 	Zone *time.Location
+	// Session is for the overloads that are InSession.
+	Session any
 }
 
 // Kernel returns Len values.
@@ -49,6 +51,8 @@ const (
 	CalledOnNull
 	// Volatile overloads give another value each time.
 	Volatile
+	// InSession overloads read the catalog or the settings of the session that calls them.
+	InSession
 )
 
 // Overload is one signature of a function or operator.

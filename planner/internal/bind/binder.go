@@ -23,6 +23,8 @@ type Binder struct {
 	Uses []*Use
 	// NamesDimension is set once a join has asked for a dimension.
 	NamesDimension bool
+	// SessionRead is the first thing met that reads the catalog or the settings, if any.
+	SessionRead *SessionRead
 
 	catalog schema.Catalog
 	// views are being expanded, outermost first.
@@ -133,7 +135,7 @@ func (b *Binder) noteParams(exprs ...*expr.Expr) {
 }
 
 func (b *Binder) call(at sqlparse.Node, name string, args ...*expr.Expr) *expr.Expr {
-	return b.checked(at)(expr.Call(name, args, b.Env.Functions))
+	return b.checked(at)(expr.Call(name, b.catalogArguments(at, name, args), b.Env.Functions))
 }
 
 func (b *Binder) cast(at sqlparse.Node, e *expr.Expr, to vector.Type, context expr.CastContext) *expr.Expr {
@@ -142,6 +144,9 @@ func (b *Binder) cast(at sqlparse.Node, e *expr.Expr, to vector.Type, context ex
 
 // assign casts a value for storing in target.
 func (b *Binder) assign(at sqlparse.Node, e *expr.Expr, target schema.Column) *expr.Expr {
+	if target.Type.Kind.IsInteger() {
+		e = b.asOID(at, e)
+	}
 	if !expr.CanCast(e.Type, target.Type, expr.Assignment) {
 		err := sqlerr.New(sqlerr.DatatypeMismatch, "column %q is of type %s but expression is of type %s", target.Name, target.Type, e.Type)
 		fail(at, sqlerr.WithHint(err, "rewrite or cast the expression"))

@@ -117,7 +117,8 @@ func (b *Binder) inList(e *sqlparse.InList, s *scope) *expr.Expr {
 	} else if len(e.List) == 1 {
 		test = b.call(e, "=", b.expr(e.X, s), b.expr(e.List[0], s))
 	} else {
-		test = b.checked(e)(expr.In(b.expr(e.X, s), b.exprs(e.List, s)...))
+		operands := b.comparedByOID(e, append([]*expr.Expr{b.expr(e.X, s)}, b.exprs(e.List, s)...))
+		test = b.checked(e)(expr.In(operands[0], operands[1:]...))
 	}
 	if e.Not {
 		return expr.Not(test)

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/deltaloom/deltaloom/internal/expr"
@@ -46,7 +47,11 @@ func (b *Binder) expr(e sqlparse.Expr, s *scope) *expr.Expr {
 		if e.Query != nil {
 			return b.quantified(e, s)
 		}
-		return b.checked(e)(expr.Quantified(e.Op, e.All, b.expr(e.X, s), b.expr(e.Array, s)))
+		x, array := b.expr(e.X, s), b.asArray(e, b.expr(e.Array, s))
+		if !array.Type.Elem.IsString() {
+			x = b.asOID(e, x)
+		}
+		return b.checked(e)(expr.Quantified(e.Op, e.All, x, array))
 	case *sqlparse.Subquery:
 		return b.subqueryValue(e, s)
 	case *sqlparse.Case:
@@ -148,7 +153,10 @@ func (b *Binder) caseOf(e *sqlparse.Case, s *scope) *expr.Expr {
 }
 
 func (b *Binder) explicitCast(e *sqlparse.Cast, s *scope) *expr.Expr {
-	to, err := expr.LookupType(e.Type.Name, e.Type.Modifiers)
+	if value := b.catalogCast(e, s); value != nil {
+		return value
+	}
+	to, err := expr.LookupType(cmp.Or(plainTypes[e.Type.Name], e.Type.Name), e.Type.Modifiers)
 	if err != nil {
 		fail(e.Type, err)
 	}
@@ -171,12 +179,17 @@ func (b *Binder) castSyntax(at sqlparse.Node, x sqlparse.Expr, to vector.Type, s
 	value := b.expr(x, s)
 	if value.Type.Kind == vector.Unknown {
 		at = x
+	} else if b.catalogType(value) != "" {
+		value = b.leaveCatalogType(at, value, to)
 	}
 	return b.cast(at, value, to, expr.Explicit)
 }
 
 func (b *Binder) subscript(e *sqlparse.Subscript, s *scope) *expr.Expr {
 	x := b.expr(e.X, s)
+	if b.catalogType(x) == vectorType && !e.Slice {
+		return b.call(e, "subscript", b.asArray(e, x), b.call(e, "+", b.expr(e.Index, s), expr.Int(1, vector.Int4)))
+	}
 	if x.Type.Kind != vector.Array && x.Type.Kind != vector.JSONB {
 		failf(e, sqlerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", x.Type)
 	}

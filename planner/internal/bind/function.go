@@ -37,11 +37,14 @@ func (b *Binder) function(call *sqlparse.Call, s *scope) *expr.Expr {
 	case call.Name == "coalesce":
 		s = s.without(allowSets, s.clause)
 	}
-	bound, err := expr.Call(call.Name, b.arguments(call, s), b.Env.Functions)
+	bound, err := expr.Call(call.Name, b.catalogArguments(call, call.Name, b.arguments(call, s)), b.Env.Functions)
 	if e, ok := errors.AsType[*sqlerr.Error](err); ok && e.Code == sqlerr.UndefinedFunction {
 		err = suggestAggregate(e, call.Name)
 	}
 	bound = b.checked(call)(bound, err)
+	if b.Env.Functions.ReadsSession(call.Name) {
+		b.noteSessionRead(call, call.Name+"()")
+	}
 	checkPlainCall(call)
 	if b.Maintained && expr.IsVolatile(bound) {
 		failf(call, sqlerr.FeatureNotSupported, "the volatile function %s() cannot be maintained incrementally", logical.VolatileIn(bound))
@@ -88,12 +91,16 @@ type setCall struct {
 }
 
 func (b *Binder) resolveSet(call *sqlparse.Call, args []*expr.Expr) setCall {
-	args, names, types, err := expr.ResolveSet(call.Name, args)
+	name, args := b.overVector(call, args)
+	args, names, types, err := expr.ResolveSet(name, args)
 	if err != nil {
 		fail(call, err)
 	}
 	b.noteParams(args...)
-	set := setCall{name: call.Name, args: args}
+	if name != call.Name {
+		names[0] = call.Name
+	}
+	set := setCall{name: name, args: args}
 	for i, t := range types {
 		set.columns = append(set.columns, column{name: names[i], id: b.New(names[i], t)})
 	}

@@ -21,7 +21,7 @@ func (b *Binder) query(query *sqlparse.Query, outer *scope) relation {
 	} else {
 		out = b.orderResult(b.body(query.Body, outer), query, outer)
 	}
-	return b.limit(out, query, outer)
+	return b.limit(b.orderedByOID(query, out), query, outer)
 }
 
 func (b *Binder) body(body sqlparse.QueryBody, outer *scope) relation {
@@ -65,7 +65,7 @@ type sortKey struct {
 }
 
 func (b *Binder) sortKeys(items []sqlparse.OrderItem, s *scope) []sortKey {
-	return logical.Each(items, func(item sqlparse.OrderItem) sortKey { return sortKey{item, b.typed(item.Expr, s)} })
+	return logical.Each(items, func(item sqlparse.OrderItem) sortKey { return sortKey{item, b.asOID(item.Expr, b.typed(item.Expr, s))} })
 }
 
 func sortValues(keys []sortKey) []*expr.Expr {

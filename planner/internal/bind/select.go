@@ -177,6 +177,7 @@ func (b *Binder) selectBlock(sel *sqlparse.Select, orderBy []sqlparse.OrderItem,
 	node = b.keep(b.expandSets(node, blk.sets), qualify)
 	node, ids := b.compute(node, values...)
 
+	b.markCatalogTypes(ids, slices.Concat(targetValues(targets), sortValues(keys)))
 	outputs, sortIDs, distinctIDs := ids[:len(targets)], ids[len(targets):][:len(keys)], ids[len(targets)+len(keys):]
 	out := relation{node: node, columns: b.targetColumns(targets, outputs), order: sortColumns(keys, sortIDs)}
 	if sel.Distinct {

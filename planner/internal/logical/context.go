@@ -41,6 +41,8 @@ type Column struct {
 	AtMost float64
 	// Sequential is true if the values probably grow as rows are added.
 	Sequential bool
+	// CatalogType is set for text that stands for a type such as regclass.
+	CatalogType string
 }
 
 // Warn adds a warning, unless it has been given already.

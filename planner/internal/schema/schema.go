@@ -75,6 +75,8 @@ type Column struct {
 	Identity Identity
 	// Distinct estimates how many different values there are, or is 0 if unknown.
 	Distinct float64
+	// CatalogType is the type of PostgreSQL's catalog that a text column stands for, if any.
+	CatalogType string
 }
 
 // Key is a set of columns on which no two rows agree.

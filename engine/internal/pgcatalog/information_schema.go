@@ -1,0 +1,162 @@
+package pgcatalog
+
+import (
+	"fmt"
+	"maps"
+	"math"
+
+	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/internal/vector"
+)
+
+// As in PostgreSQL, information_schema leaves out materialized views, which the standard does not know.
+
+func yesNo(condition bool) string {
+	if condition {
+		return "YES"
+	}
+	return "NO"
+}
+
+// inTable adds the columns that name a table.
+func inTable(entry *catalog.Entry, r row) row {
+	r["table_catalog"], r["table_schema"], r["table_name"] = databaseName, entry.Schema, entry.Name
+	return r
+}
+
+// inConstraint adds the columns that name a constraint and its table.
+func inConstraint(entry *catalog.Entry, name string, r row) row {
+	r["constraint_catalog"], r["constraint_schema"], r["constraint_name"] = databaseName, entry.Schema, name
+	return inTable(entry, r)
+}
+
+func (v *View) schemata() []row {
+	return collect(v.objects().schemas, func(name string) row {
+		return row{"catalog_name": databaseName, "schema_name": name, "schema_owner": roleName}
+	})
+}
+
+func (v *View) tables() []row {
+	return v.ofKinds("rv", func(r *relation) row {
+		tableType := "BASE TABLE"
+		if r.entry.IsTemporary() {
+			tableType = "LOCAL TEMPORARY"
+		} else if r.kind() == "v" {
+			tableType = "VIEW"
+		}
+		return inTable(r.entry, row{"table_type": tableType, "is_insertable_into": yesNo(r.entry.Kind == catalog.Table), "is_typed": "NO"})
+	})
+}
+
+func (v *View) views() []row {
+	return v.ofKinds("v", func(r *relation) row {
+		return inTable(r.entry, row{
+			"view_definition": v.queryOf(r.entry), "check_option": "NONE", "is_updatable": "NO", "is_insertable_into": "NO",
+			"is_trigger_updatable": "NO", "is_trigger_deletable": "NO", "is_trigger_insertable_into": "NO",
+		})
+	})
+}
+
+func (v *View) columns() (rows []row) {
+	for _, r := range v.objects().relations {
+		if kind := r.kind(); kind != "r" && kind != "v" {
+			continue
+		}
+		for _, column := range r.columns() {
+			described := inTable(r.entry, row{
+				"column_name": column.Name, "ordinal_position": column.Slot + 1, "dtd_identifier": fmt.Sprint(column.Slot + 1),
+				"column_default": when(column.Default != nil, column.DefaultSource.Text), "is_nullable": yesNo(!column.NotNull),
+				"is_self_referencing": "NO", "is_identity": yesNo(column.Sequence != nil), "identity_cycle": "NO",
+				"is_generated": "NEVER", "is_updatable": yesNo(r.entry.Kind == catalog.Table),
+			})
+			maps.Copy(described, typeColumns(column.Type))
+			if column.Sequence != nil {
+				maps.Copy(described, identityColumns(column))
+			}
+			rows = append(rows, described)
+		}
+	}
+	return rows
+}
+
+var significantBits = map[vector.Kind]int{vector.Int2: 16, vector.Int4: 32, vector.Int8: 64, vector.Float4: 24, vector.Float8: 53}
+
+func typeColumns(t vector.Type) row {
+	const longestText, longestCharacter, secondDigits = 1 << 30, 4, 6
+	r := row{"data_type": t.Kind.Type().String(), "udt_catalog": databaseName, "udt_schema": catalog.PostgresSchema, "udt_name": typeOf(t).typname()}
+	switch kind, isModified := t.Kind, t.Precision != 0; {
+	case kind == vector.Array:
+		r["data_type"] = "ARRAY"
+	case kind.IsString() && isModified:
+		r["character_maximum_length"], r["character_octet_length"] = t.Precision, t.Precision*longestCharacter
+	case kind.IsString():
+		r["character_octet_length"] = longestText
+	case kind.IsInteger() || kind.IsFloat():
+		r["numeric_precision"], r["numeric_precision_radix"], r["numeric_scale"] = significantBits[kind], 2, when(kind.IsInteger(), 0)
+	case kind == vector.Numeric:
+		r["numeric_precision"], r["numeric_precision_radix"], r["numeric_scale"] = when(isModified, t.Precision), 10, when(isModified, t.Scale)
+	case kind == vector.Date:
+		r["datetime_precision"] = 0
+	case isModified:
+		r["datetime_precision"] = typmod(t)
+	case kind == vector.Timestamp || kind == vector.TimestampTZ || kind == vector.Interval:
+		r["datetime_precision"] = secondDigits
+	}
+	return r
+}
+
+func identityColumns(column catalog.Column) row {
+	s := column.Sequence
+	least, most := min(1, s.Start), int64(math.MaxInt64>>(64-significantBits[column.Type.Kind]))
+	if s.Increment < 0 {
+		least, most = -most-1, max(-1, s.Start)
+	}
+	_, generation := identityOf(s)
+	return row{
+		"identity_generation": generation, "identity_start": fmt.Sprint(s.Start), "identity_increment": fmt.Sprint(s.Increment),
+		"identity_minimum": fmt.Sprint(least), "identity_maximum": fmt.Sprint(most),
+	}
+}
+
+func (v *View) tableConstraints() []row {
+	describe := func(entry *catalog.Entry, name, kind string) row {
+		return inConstraint(entry, name, row{
+			"constraint_type": kind, "is_deferrable": "NO", "initially_deferred": "NO", "enforced": "YES",
+			"nulls_distinct": when(kind == "UNIQUE", "YES"),
+		})
+	}
+	o := v.objects()
+	rows := collect(o.constraints, func(c *constraint) row {
+		_, kind := c.kind()
+		return describe(c.entry, c.name, kind)
+	})
+	for _, r := range o.relations {
+		for _, column := range r.columns() {
+			if column.NotNull && r.kind() == "r" {
+				name := fmt.Sprintf("%d_%d_%d_not_null", o.schemaOIDs[r.entry.Schema], r.oid, column.Slot+1)
+				rows = append(rows, describe(r.entry, name, "CHECK"))
+			}
+		}
+	}
+	return rows
+}
+
+func (v *View) keyColumns() (rows []row) {
+	for _, c := range v.objects().constraints {
+		for i, name := range c.entry.NamesOfSlots(c.slots) {
+			if c.key != nil {
+				rows = append(rows, inConstraint(c.entry, c.name, row{"column_name": name, "ordinal_position": i + 1}))
+			}
+		}
+	}
+	return rows
+}
+
+func (v *View) constraintColumns() (rows []row) {
+	for _, c := range v.objects().constraints {
+		for _, name := range c.entry.NamesOfSlots(c.slots) {
+			rows = append(rows, inConstraint(c.entry, c.name, row{"column_name": name}))
+		}
+	}
+	return rows
+}

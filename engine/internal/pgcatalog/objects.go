@@ -1,0 +1,155 @@
+package pgcatalog
+
+import (
+	"fmt"
+	"hash/crc32"
+	"maps"
+	"slices"
+
+	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+)
+
+// The oids that PostgreSQL fixes, and one for the database.
+const (
+	heapOID       = 2
+	roleOID       = 10
+	postgresOID   = 11
+	btreeOID      = 403
+	tablespaceOID = 1663
+	publicOID     = 2200
+	databaseOID   = 16384
+	// firstHashedOID starts the oids of what has no id in the catalog. They are below 2³¹.
+	firstHashedOID = 1 << 30
+)
+
+// objects is everything that a session sees, with oids.
+type objects struct {
+	schemas    []string
+	schemaOIDs map[string]int64
+	// relations has each entry followed by its indexes.
+	relations   []*relation
+	constraints []*constraint
+
+	relationByOID   map[int64]*relation
+	relationByName  map[[2]string]*relation
+	constraintByOID map[int64]*constraint
+	// defaultOIDs goes by the oid of a table and the slot of a column.
+	defaultOIDs map[[2]int64]int64
+	hashed      map[int64]bool
+}
+
+// relation is a row of pg_class: an entry, or one of its indexes.
+type relation struct {
+	oid   int64
+	name  string
+	entry *catalog.Entry
+	index *catalog.Index
+}
+
+// constraint is a key, with its index, or a check.
+type constraint struct {
+	oid   int64
+	name  string
+	entry *catalog.Entry
+	slots []int
+	key   *relation
+	check *catalog.Check
+}
+
+func number(c *catalog.Catalog, temporary string) *objects {
+	o := &objects{
+		schemas:       slices.Concat([]string{catalog.PostgresSchema, catalog.InformationSchema, catalog.SystemSchema}, c.Schemas()),
+		schemaOIDs:    map[string]int64{},
+		relationByOID: map[int64]*relation{}, relationByName: map[[2]string]*relation{},
+		constraintByOID: map[int64]*constraint{}, defaultOIDs: map[[2]int64]int64{}, hashed: map[int64]bool{},
+	}
+	if temporary != "" {
+		o.schemas = append(o.schemas, temporary)
+	}
+	for _, schema := range o.schemas {
+		switch schema {
+		case catalog.PostgresSchema:
+			o.schemaOIDs[schema] = postgresOID
+		case catalog.PublicSchema:
+			o.schemaOIDs[schema] = publicOID
+		default:
+			o.schemaOIDs[schema] = o.hash("schema", schema)
+		}
+	}
+	for _, entry := range slices.Concat(catalog.BuiltInEntries(), c.Entries()) {
+		if !entry.IsTemporary() || entry.Schema == temporary {
+			o.add(entry)
+		}
+	}
+	return o
+}
+
+// hash makes an unused oid from what identifies an object, so that it stays the same while others come and go.
+func (o *objects) hash(identity ...any) int64 {
+	oid := int64(crc32.ChecksumIEEE(fmt.Appendln(nil, identity...)) % firstHashedOID)
+	for o.hashed[oid] {
+		oid = (oid + 1) % firstHashedOID
+	}
+	o.hashed[oid] = true
+	return firstHashedOID + oid
+}
+
+func (o *objects) add(entry *catalog.Entry) {
+	o.addRelation(&relation{oid: entry.OID(), name: entry.Name, entry: entry})
+	for _, index := range entry.Indexes {
+		r := &relation{oid: o.hash("index", entry.ID, index.Slots, index.Unique, index.Constraint), name: index.Name, entry: entry, index: &index}
+		if o.addRelation(r); index.Constraint {
+			o.addConstraint(&constraint{oid: o.hash("key", r.oid), name: index.Name, entry: entry, slots: index.Slots, key: r})
+		}
+	}
+	for _, column := range entry.Columns {
+		if column.Default != nil {
+			o.defaultOIDs[[2]int64{entry.OID(), int64(column.Slot)}] = o.hash("default", entry.ID, column.Slot)
+		}
+	}
+	for _, check := range entry.Checks {
+		slots := slices.Sorted(maps.Values(check.Slots))
+		o.addConstraint(&constraint{oid: o.hash("check", entry.ID, check.Name), name: check.Name, entry: entry, slots: slots, check: &check})
+	}
+}
+
+func (o *objects) addRelation(r *relation) {
+	o.relations = append(o.relations, r)
+	o.relationByOID[r.oid], o.relationByName[[2]string{r.entry.Schema, r.name}] = r, r
+}
+
+func (o *objects) addConstraint(c *constraint) {
+	o.constraints = append(o.constraints, c)
+	o.constraintByOID[c.oid] = c
+}
+
+func (r *relation) kind() string {
+	if r.index != nil {
+		return "i"
+	}
+	return r.entry.RelKind()
+}
+
+// columns returns the relation's columns. The attnum of each is its Slot plus one.
+func (r *relation) columns() []catalog.Column {
+	if r.index == nil {
+		return r.entry.Columns
+	}
+	columns := make([]catalog.Column, len(r.index.Slots))
+	for i, slot := range r.index.Slots {
+		indexed := r.entry.Columns[r.entry.PositionOfSlot(slot)]
+		columns[i] = catalog.Column{Name: indexed.Name, Slot: i, Type: indexed.Type}
+	}
+	return columns
+}
+
+// kind is the constraint's letter in pg_constraint, and its words in SQL.
+func (c *constraint) kind() (letter, words string) {
+	switch {
+	case c.check != nil:
+		return "c", "CHECK"
+	case c.key.index.Primary:
+		return "p", "PRIMARY KEY"
+	}
+	return "u", "UNIQUE"
+}

@@ -1,0 +1,52 @@
+package pgcatalog
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+)
+
+// privilegeCheck is a function such as has_table_privilege. The only role has every
+// privilege, so all that is left to check is that the arguments name something.
+type privilegeCheck struct {
+	find       func(v *View, name string) (oid int64, err error)
+	exists     func(v *View, oid int64) bool
+	privileges string
+}
+
+func (r registry) addPrivileges() {
+	isRelation := func(v *View, oid int64) bool { return v.objects().relationByOID[oid] != nil }
+	for name, check := range map[string]privilegeCheck{
+		"has_table_privilege":      {(*View).relationNamed, isRelation, "select insert update delete truncate references trigger"},
+		"has_any_column_privilege": {(*View).relationNamed, isRelation, "select insert update references"},
+		"has_schema_privilege":     {(*View).schemaNamed, func(v *View, oid int64) bool { return v.nameOfSchema(oid) != "" }, "create usage"},
+		"has_database_privilege":   {databaseNamed, func(_ *View, oid int64) bool { return oid == databaseOID }, "create connect temporary temp"},
+		"pg_has_role":              {roleNamed, func(_ *View, oid int64) bool { return oid == roleOID }, "member usage"},
+	} {
+		r.inSession(name+"(int8|text, text) bool", check.run)
+		r.inSession(name+"(int8|text, int8|text, text) bool", check.run)
+	}
+}
+
+// run takes an optional role, an object and a list of privileges.
+func (p privilegeCheck) run(c call) (any, error) {
+	role, last := int64(roleOID), len(c.args)-1
+	if last == 2 {
+		var err error
+		if role, err = c.object(0, roleNamed); err != nil {
+			return nil, err
+		}
+	}
+	oid, err := c.object(last-1, p.find)
+	if err != nil {
+		return nil, err
+	}
+	for privilege := range strings.SplitSeq(c.text(last), ",") {
+		name := strings.TrimSuffix(strings.ToLower(strings.TrimSpace(privilege)), " with grant option")
+		if !slices.Contains(strings.Fields(p.privileges), name) {
+			return nil, sqlerr.New(sqlerr.InvalidParameterValue, "unrecognized privilege type: %q", strings.TrimSpace(privilege))
+		}
+	}
+	return when(p.exists(c.View, oid), role == roleOID), nil
+}

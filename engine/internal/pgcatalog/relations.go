@@ -1,0 +1,191 @@
+package pgcatalog
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/engine/internal/refresh"
+	"github.com/deltaloom/deltaloom/planner"
+)
+
+// The relations of pg_catalog that follow from definitions.
+
+func (v *View) namespaces() []row {
+	o := v.objects()
+	return collect(o.schemas, func(name string) row { return row{"oid": o.schemaOIDs[name], "nspname": name, "nspowner": roleOID} })
+}
+
+func (v *View) classes() []row {
+	o := v.objects()
+	return collect(o.relations, func(r *relation) row {
+		entry, kind := r.entry, r.kind()
+		class := row{
+			"oid": r.oid, "relname": r.name, "relnamespace": o.schemaOIDs[entry.Schema], "relowner": roleOID, "relkind": kind,
+			"relpersistence": "p", "relreplident": "n", "relispopulated": true, "reltuples": -1,
+		}
+		if columns := r.columns(); len(columns) > 0 {
+			class["relnatts"] = columns[len(columns)-1].Slot + 1
+		}
+		if entry.IsTemporary() {
+			class["relpersistence"] = "t"
+		}
+		if rows := v.storedRows(entry); rows != nil {
+			class["reltuples"] = rows
+		}
+		switch kind {
+		case "i":
+			class["relam"] = btreeOID
+		case "r", "m":
+			class["relam"], class["relreplident"], class["relispopulated"] = heapOID, "d", v.isPopulated(entry)
+			class["relhasindex"], class["relchecks"], class["reloptions"] = len(entry.Indexes) > 0, len(entry.Checks), options(entry)
+		}
+		return class
+	})
+}
+
+// storedRows is NULL where counting would take a scan.
+func (v *View) storedRows(entry *catalog.Entry) any {
+	if object := v.Root.Object(entry.ID); object != nil && object.Table != nil {
+		return object.Table.Rows()
+	}
+	return nil
+}
+
+// isPopulated is false for a paused dynamic table that waits for its first refresh.
+func (v *View) isPopulated(entry *catalog.Entry) bool {
+	return entry.Dynamic == nil || !entry.Dynamic.Options.Paused || refresh.ProgressOf(v.Root.Object(entry.ID)).RefreshedAt != 0
+}
+
+func (v *View) attributes() (rows []row) {
+	for _, r := range v.objects().relations {
+		for _, column := range r.columns() {
+			t := typeOf(column.Type)
+			attribute := row{
+				"attrelid": r.oid, "attname": column.Name, "attnum": column.Slot + 1, "atttypid": t.id(), "atttypmod": typmod(column.Type),
+				"attnotnull": column.NotNull, "atthasdef": column.Default != nil, "attcollation": t.collation(),
+				"attstattarget": -1, "attcacheoff": -1, "attislocal": true,
+			}
+			attribute["attlen"], attribute["attbyval"], attribute["attalign"], attribute["attstorage"] = t.layout()
+			if t.isArray && r.kind() != "v" && r.kind() != "m" {
+				attribute["attndims"] = 1
+			}
+			if column.Sequence != nil {
+				attribute["attidentity"], _ = identityOf(column.Sequence)
+			}
+			rows = append(rows, attribute)
+		}
+	}
+	return rows
+}
+
+// identityOf returns the kind of an identity as a letter for pg_attribute, and in words.
+func identityOf(sequence *catalog.Sequence) (letter, words string) {
+	if sequence.Kind == planner.IdentityAlways {
+		return "a", "ALWAYS"
+	}
+	return "d", "BY DEFAULT"
+}
+
+func (v *View) defaults() (rows []row) {
+	o := v.objects()
+	for _, r := range o.relations {
+		for _, column := range r.columns() {
+			if column.Default != nil {
+				oid := o.defaultOIDs[[2]int64{r.oid, int64(column.Slot)}]
+				rows = append(rows, row{"oid": oid, "adrelid": r.oid, "adnum": column.Slot + 1, "adbin": column.DefaultSource.Text})
+			}
+		}
+	}
+	return rows
+}
+
+func (v *View) indexes() []row {
+	return collect(v.objects().relations, func(r *relation) row {
+		if r.index == nil {
+			return nil
+		}
+		var keys, collations, flags []string
+		for i, column := range r.columns() {
+			keys, flags = append(keys, strconv.Itoa(r.index.Slots[i]+1)), append(flags, "0")
+			collations = append(collations, strconv.Itoa(typeOf(column.Type).collation()))
+		}
+		return row{
+			"indexrelid": r.oid, "indrelid": r.entry.OID(), "indnatts": len(keys), "indnkeyatts": len(keys),
+			"indisunique": r.index.Unique, "indisprimary": r.index.Primary,
+			"indimmediate": true, "indisvalid": true, "indisready": true, "indislive": true,
+			"indkey": strings.Join(keys, " "), "indcollation": strings.Join(collations, " "), "indoption": strings.Join(flags, " "),
+		}
+	})
+}
+
+func (v *View) constraints() []row {
+	o := v.objects()
+	return collect(o.constraints, func(c *constraint) row {
+		var attnums []int
+		for _, slot := range c.slots {
+			attnums = append(attnums, slot+1)
+		}
+		letter, _ := c.kind()
+		r := row{
+			"oid": c.oid, "conname": c.name, "connamespace": o.schemaOIDs[c.entry.Schema], "contype": letter, "conrelid": c.entry.OID(),
+			"conkey": when(len(attnums) > 0, attnums), "convalidated": true, "conislocal": true, "connoinherit": c.check == nil,
+			"confupdtype": " ", "confdeltype": " ", "confmatchtype": " ",
+		}
+		if c.check != nil {
+			r["conbin"] = c.condition()
+		} else {
+			r["conindid"] = c.key.oid
+		}
+		return r
+	})
+}
+
+// ofKinds describes the relations whose relkind is among the letters of kinds.
+func (v *View) ofKinds(kinds string, describe func(*relation) row) []row {
+	return collect(v.objects().relations, func(r *relation) row {
+		if !strings.Contains(kinds, r.kind()) {
+			return nil
+		}
+		return describe(r)
+	})
+}
+
+func (v *View) tableList() []row {
+	return v.ofKinds("r", func(r *relation) row {
+		return row{
+			"schemaname": r.entry.Schema, "tablename": r.name, "tableowner": roleName, "hasindexes": len(r.entry.Indexes) > 0,
+			"hasrules": false, "hastriggers": false, "rowsecurity": false,
+		}
+	})
+}
+
+func (v *View) viewList() []row {
+	return v.ofKinds("v", func(r *relation) row {
+		return row{"schemaname": r.entry.Schema, "viewname": r.name, "viewowner": roleName, "definition": v.queryOf(r.entry)}
+	})
+}
+
+func (v *View) materializedList() []row {
+	return v.ofKinds("m", func(r *relation) row {
+		return row{
+			"schemaname": r.entry.Schema, "matviewname": r.name, "matviewowner": roleName, "hasindexes": len(r.entry.Indexes) > 0,
+			"ispopulated": v.isPopulated(r.entry), "definition": v.queryOf(r.entry),
+		}
+	})
+}
+
+func (v *View) indexList() []row {
+	return v.ofKinds("i", func(r *relation) row {
+		return row{"schemaname": r.entry.Schema, "tablename": r.entry.Name, "indexname": r.name, "indexdef": v.indexDefinition(r, false)}
+	})
+}
+
+func (v *View) statistics() []row {
+	return v.ofKinds("rm", func(r *relation) row {
+		if r.entry.Kind == catalog.SystemTable {
+			return nil
+		}
+		return row{"relid": r.oid, "schemaname": r.entry.Schema, "relname": r.name, "n_live_tup": v.storedRows(r.entry)}
+	})
+}

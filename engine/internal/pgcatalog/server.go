@@ -1,0 +1,61 @@
+package pgcatalog
+
+import "github.com/deltaloom/deltaloom/engine/internal/settings"
+
+// The relations of pg_catalog that describe the server: one database, and one role that may do anything.
+
+const utf8Encoding = 6
+
+func databases(*View) []row {
+	return []row{{
+		"oid": databaseOID, "datname": databaseName, "datdba": roleOID, "encoding": utf8Encoding, "datlocprovider": "c",
+		"datallowconn": true, "datconnlimit": -1, "dattablespace": tablespaceOID, "datcollate": "C", "datctype": "C",
+	}}
+}
+
+func tablespaces(*View) []row {
+	return []row{{"oid": tablespaceOID, "spcname": "pg_default", "spcowner": roleOID}}
+}
+
+func roles(*View) []row {
+	return []row{{
+		"oid": roleOID, "rolname": roleName, "rolsuper": true, "rolinherit": true, "rolcreaterole": false, "rolcreatedb": false,
+		"rolcanlogin": true, "rolreplication": false, "rolbypassrls": false, "rolconnlimit": -1, "rolpassword": "********",
+	}}
+}
+
+func users(*View) []row {
+	return []row{{
+		"usesysid": roleOID, "usename": roleName, "usesuper": true, "usecreatedb": false, "userepl": false, "usebypassrls": false,
+		"passwd": "********",
+	}}
+}
+
+// accessMethods has the names under which clients know an ordinary table and an ordered index.
+func accessMethods(*View) []row {
+	return []row{
+		{"oid": heapOID, "amname": "heap", "amhandler": "heap_tableam_handler", "amtype": "t"},
+		{"oid": btreeOID, "amname": "btree", "amhandler": "bthandler", "amtype": "i"},
+	}
+}
+
+func collations(*View) []row {
+	collation := func(oid int, name, provider string, locale any) row {
+		return row{
+			"oid": oid, "collname": name, "collnamespace": postgresOID, "collowner": roleOID, "collprovider": provider,
+			"collisdeterministic": true, "collencoding": -1, "collcollate": locale, "collctype": locale,
+		}
+	}
+	return []row{
+		collation(defaultCollationOID, "default", "d", nil),
+		collation(cCollationOID, "C", "c", "C"),
+		collation(cCollationOID+1, "POSIX", "c", "POSIX"),
+	}
+}
+
+func (v *View) settings() []row {
+	return collect(settings.Names(), func(name string) row {
+		value, err := v.Settings.Show(name)
+		return row{"name": name, "setting": when(err == nil, value)}
+	})
+}

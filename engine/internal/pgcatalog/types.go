@@ -1,0 +1,223 @@
+package pgcatalog
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/sqlparse"
+)
+
+// pgType has PostgreSQL's facts about a type that is not an array.
+type pgType struct {
+	oid, arrayOID int64
+	name          string
+	// kind is Unknown for a type that only casts can name.
+	kind   vector.Kind
+	length int
+	// letters are its typcategory, typalign and typstorage.
+	letters string
+}
+
+var pgTypes = []pgType{
+	{16, 1000, "bool", vector.Bool, 1, "Bcp"},
+	{17, 1001, "bytea", vector.Bytea, -1, "Uix"},
+	{charOID, 1002, "char", vector.Unknown, 1, "Zcp"},
+	{19, 1003, "name", vector.Unknown, 64, "Scp"},
+	{20, 1016, "int8", vector.Int8, 8, "Ndp"},
+	{21, 1005, "int2", vector.Int2, 2, "Nsp"},
+	{23, 1007, "int4", vector.Int4, 4, "Nip"},
+	{25, 1009, "text", vector.Text, -1, "Six"},
+	{26, 1028, "oid", vector.Unknown, 4, "Nip"},
+	{700, 1021, "float4", vector.Float4, 4, "Nip"},
+	{701, 1022, "float8", vector.Float8, 8, "Ndp"},
+	{1043, 1015, "varchar", vector.Varchar, -1, "Six"},
+	{1082, 1182, "date", vector.Date, 4, "Dip"},
+	{1114, 1115, "timestamp", vector.Timestamp, 8, "Ddp"},
+	{1184, 1185, "timestamptz", vector.TimestampTZ, 8, "Ddp"},
+	{1186, 1187, "interval", vector.Interval, 16, "Tdp"},
+	{1700, 1231, "numeric", vector.Numeric, -1, "Nim"},
+	{2205, 2210, "regclass", vector.Unknown, 4, "Nip"},
+	{2206, 2211, "regtype", vector.Unknown, 4, "Nip"},
+	{2950, 2951, "uuid", vector.UUID, 16, "Ucp"},
+	{3802, 3807, "jsonb", vector.JSONB, -1, "Uix"},
+	{4089, 4090, "regnamespace", vector.Unknown, 4, "Nip"},
+	{4096, 4097, "regrole", vector.Unknown, 4, "Nip"},
+}
+
+const (
+	charOID             = 18
+	defaultCollationOID = 100
+	cCollationOID       = 950
+	// typmodHeader is what PostgreSQL adds to the modifiers of varchar and numeric.
+	typmodHeader = 4
+)
+
+// typeOrArray is a pgType or an array of it.
+type typeOrArray struct {
+	pgType
+	isArray bool
+}
+
+func findType(matches func(pgType) bool, isArray bool) (t typeOrArray, found bool) {
+	at := slices.IndexFunc(pgTypes, matches)
+	if at < 0 {
+		return t, false
+	}
+	return typeOrArray{pgTypes[at], isArray}, true
+}
+
+func typeOf(t vector.Type) typeOrArray {
+	found, _ := findType(func(p pgType) bool { return p.kind != vector.Unknown && (p.kind == t.Kind || p.kind == t.Elem) }, t.Kind == vector.Array)
+	return found
+}
+
+func typeWithOID(oid int64) (typeOrArray, bool) {
+	t, found := findType(func(p pgType) bool { return p.oid == oid || p.arrayOID == oid }, false)
+	t.isArray = t.arrayOID == oid
+	return t, found
+}
+
+// typeNamed returns the oid of a type as SQL writes it.
+func typeNamed(_ *View, text string) (int64, error) {
+	parsed, err := sqlparse.ParseExpr("NULL::" + text)
+	cast, isCast := parsed.(*sqlparse.Cast)
+	if err == nil && isCast {
+		_, isCast = cast.X.(*sqlparse.Literal)
+	}
+	if !isCast {
+		return 0, sqlerr.New(sqlerr.SyntaxError, "invalid type name %q", text)
+	}
+	name, isArrayName := strings.CutPrefix(cast.Type.Name, "_")
+	t, found := findType(func(p pgType) bool { return p.name == name }, cast.Type.Array || isArrayName)
+	if !found {
+		if _, err := expr.LookupType(name, nil); sqlerr.CodeOf(err) == sqlerr.FeatureNotSupported {
+			return 0, err
+		}
+		return 0, sqlerr.New(sqlerr.UndefinedObject, "type %q does not exist", text)
+	}
+	return t.id(), nil
+}
+
+func (t typeOrArray) id() int64 {
+	if t.isArray {
+		return t.arrayOID
+	}
+	return t.oid
+}
+
+func (t typeOrArray) typname() string {
+	if t.isArray {
+		return "_" + t.name
+	}
+	return t.name
+}
+
+func (t typeOrArray) collation() int {
+	switch {
+	case t.kind.IsString():
+		return defaultCollationOID
+	case t.name == "name":
+		return cCollationOID
+	}
+	return 0
+}
+
+// layout says how PostgreSQL would store the type, which drivers and psql take for granted.
+func (t typeOrArray) layout() (length int, byValue bool, align, storage string) {
+	align = t.letters[1:2]
+	if !t.isArray {
+		return t.length, t.length > 0 && t.length <= 8, align, t.letters[2:]
+	}
+	if align != "d" {
+		align = "i"
+	}
+	return -1, false, align, "x"
+}
+
+// functionPrefix starts the names of the functions that read and write the type.
+func (t typeOrArray) functionPrefix() string {
+	switch {
+	case t.isArray:
+		return "array_"
+	case t.kind >= vector.Date || t.kind == vector.Numeric:
+		return t.name + "_"
+	}
+	return t.name
+}
+
+// typmod packs a type's modifiers as PostgreSQL does.
+func typmod(t vector.Type) int32 {
+	switch {
+	case t.Precision == 0:
+		return -1
+	case t.Kind == vector.Numeric:
+		return (t.Precision<<16 | int32(t.Scale)&0x7ff) + typmodHeader
+	case t.Kind == vector.Varchar:
+		return t.Precision + typmodHeader
+	}
+	return t.Precision - 1
+}
+
+// format spells the type with packed modifiers.
+func (t typeOrArray) format(typmod int64) string {
+	name := t.kind.Type().String()
+	switch size := typmod - typmodHeader; {
+	case t.name == "char":
+		name = `"char"`
+	case t.kind == vector.Unknown:
+		name = t.name
+	case t.kind == vector.Numeric && size >= 0:
+		name += fmt.Sprintf("(%d,%d)", size>>16, (size&0x7ff^0x400)-0x400)
+	case t.kind == vector.Varchar && size > 0:
+		name += fmt.Sprintf("(%d)", size)
+	case (t.kind == vector.Timestamp || t.kind == vector.TimestampTZ) && typmod >= 0:
+		name = vector.Type{Kind: t.kind, Precision: int32(typmod) + 1}.String()
+	}
+	if t.isArray {
+		name += "[]"
+	}
+	return name
+}
+
+func types(*View) (rows []row) {
+	for _, p := range pgTypes {
+		rows = append(rows, typeOrArray{p, false}.row(), typeOrArray{p, true}.row())
+	}
+	return rows
+}
+
+func (t typeOrArray) row() row {
+	prefix := t.functionPrefix()
+	r := row{
+		"oid": t.id(), "typname": t.typname(), "typnamespace": postgresOID, "typowner": roleOID, "typtype": "b",
+		"typisdefined": true, "typdelim": ",", "typtypmod": -1, "typcollation": t.collation(),
+		"typinput": prefix + "in", "typoutput": prefix + "out", "typreceive": prefix + "recv", "typsend": prefix + "send",
+		"typsubscript": "-", "typmodin": "-", "typmodout": "-", "typanalyze": "-",
+	}
+	r["typlen"], r["typbyval"], r["typalign"], r["typstorage"] = t.layout()
+	if t.name == "name" {
+		r["typelem"] = charOID
+	}
+	if t.isArray {
+		r["typcategory"], r["typelem"] = "A", t.oid
+	} else {
+		r["typcategory"], r["typarray"] = t.letters[:1], t.arrayOID
+		r["typispreferred"] = slices.Contains([]string{"bool", "text", "oid", "float8", "timestamptz", "interval"}, t.name)
+	}
+	return r
+}
+
+// typeFunction returns the name under which pg_type lists a function. No others are in the catalog.
+func typeFunction(text string) (string, error) {
+	name := strings.TrimPrefix(strings.ToLower(text), "pg_catalog.")
+	for _, r := range types(nil) {
+		if slices.Contains([]any{r["typinput"], r["typoutput"], r["typreceive"], r["typsend"]}, any(name)) {
+			return name, nil
+		}
+	}
+	return "", sqlerr.Unsupported("a cast of %q, which does not read or write a type, to regproc", text)
+}
