@@ -90,15 +90,12 @@ func evaluateAll(rows *state.Tree, stream *windows.Stream) error {
 	return stream.Finish()
 }
 
-// leastWindowBytes may be held under any memory limit, as rows that a frame needs together cannot spill.
-const leastWindowBytes = 16 << 20
-
 func (o *window) newStream(s *step, emit emitter, emitCarries func(rows, carries *vector.Batch) error) *windows.Stream {
 	const bytesPerRow = 1024 // generous, so that a piece and all its results fit in work memory
 	return o.functions.NewStream(windows.Options{
 		Context: s.Context.Context, Env: s.Env, Emit: emit, EmitCarries: emitCarries,
 		PieceRows: int(min(max(s.workMem()/bytesPerRow, 2), 2*vector.BatchSize)),
-		MaxBytes:  max(8*s.workMem(), 8*s.Store.SpillBytes(), leastWindowBytes),
+		MaxBytes:  max(8*s.workMem(), s.Store.HeldBytes()),
 	})
 }
 

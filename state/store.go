@@ -147,6 +147,12 @@ func (s *Store) Close() error { return errors.Join(s.disk.Close(), s.unlock()) }
 // SpillBytes is how much memory one step of a query should hold before it moves work to a Tree.
 func (s *Store) SpillBytes() int64 { return s.spillBytes }
 
+// HeldBytes is how much memory a statement may use for rows that cannot spill.
+func (s *Store) HeldBytes() int64 {
+	const underAnyLimit = 16 << 20
+	return max(8*s.spillBytes, underAnyLimit)
+}
+
 func (s *Store) newBlob(content blob.Content, decode blob.Decoder) *blob.Handle {
 	h := s.disk.New(content, decode)
 	s.unwrittenBound.Add(h.Size())

@@ -149,3 +149,6 @@ func (l *locator) find(id int64) (position int, live bool) {
 	}
 	return position, found && id < l.table.idLimit && !l.chunk.isDead(position)
 }
+
+// Store returns the store that the table belongs to.
+func (t *Table) Store() *Store { return t.store }

@@ -48,8 +48,9 @@ func Compile(node sqlparse.Statement, planned *planner.Write, entry *catalog.Ent
 // execution is one run of a Statement.
 type execution struct {
 	*Statement
-	table    *Table
-	returned []*vector.Batch
+	table         *Table
+	returned      []*vector.Batch
+	returnedBytes int64
 }
 
 // Apply changes a table by the rows that source gives, which are those of the
@@ -114,8 +115,18 @@ func (e *execution) report(rows *vector.Batch) error {
 		return nil
 	}
 	returned, err := evalAll(e.returning, e.table.env, rows)
+	if err != nil {
+		return err
+	}
+	for _, col := range returned.Cols {
+		e.returnedBytes += int64(8*returned.Len + col.ValueBytes())
+	}
+	if limit := e.table.stored.Store().HeldBytes(); e.returnedBytes > limit {
+		return sqlerr.WithHint(sqlerr.New(sqlerr.OutOfMemory, "the rows of RETURNING take more than %d bytes of memory", limit),
+			"raise the memory limit, or write fewer rows in one statement")
+	}
 	e.returned = append(e.returned, returned)
-	return err
+	return nil
 }
 
 type merge struct {

@@ -1,0 +1,225 @@
+package operators
+
+import (
+	"errors"
+	"iter"
+	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
+	"github.com/deltaloom/deltaloom/internal/keys"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/state"
+)
+
+// build joins everything. It hashes the right side if that fits in memory, and
+// otherwise sorts both sides on disk and hashes one range of keys at a time.
+func (o *join) build(s *step, out finder) error {
+	held := heldRows{types: o.sides[right].node.Types()}
+	var sorted *state.TreeWriter
+	err := o.sides[right].op.changes(s, func(b *vector.Batch) error {
+		if sorted == nil {
+			if held.add(b); !held.outgrows(s) {
+				return nil
+			}
+			sorted, b = s.Store.NewTree(state.Keep, held.types).NewWriter().Using(s.Workers), held.all()
+		}
+		return b.Split(func(part *vector.Batch) error { return o.writeByKey(sorted, right, part) })
+	})
+	if err != nil {
+		return err
+	}
+	if sorted != nil {
+		return o.buildSorted(s, sorted, out)
+	}
+	return o.buildAgainst(s, held.all(), func(emit emitter) error { return o.sides[left].op.changes(s, emit) }, out)
+}
+
+func (o *join) writeByKey(w *state.TreeWriter, d int, b *vector.Batch) error {
+	return w.Write(keys.Of(b.Len, vector.Pick(b.Cols, o.sides[d].keys)...), b)
+}
+
+// buildAgainst joins rights with all the left rows that could match them.
+func (o *join) buildAgainst(s *step, rights *vector.Batch, lefts func(emitter) error, out finder) error {
+	table := o.newHashTable(right, rights)
+	if !o.judges(right) {
+		return lefts(func(b *vector.Batch) error { return o.extend(s, left, b, table, out) })
+	}
+	return o.pairBlock(s, table, lefts, out, func(b *vector.Batch, matched []bool) error {
+		return o.emitSingles(left, b, nil, matched, out)
+	})
+}
+
+// pairBlock passes on the output for a block of right rows, except for single left
+// rows: it tells judge which of those have a match in the block.
+func (o *join) pairBlock(s *step, block *hashTable, lefts func(emitter) error, out finder, judge func(*vector.Batch, []bool) error) error {
+	rights := block.rows
+	rightMatched := make([]bool, rights.Len)
+	err := lefts(func(b *vector.Batch) (err error) {
+		matched := make([]bool, b.Len)
+		if !o.returnsPairs() {
+			matched, err = o.hasMatch(s, left, b, block)
+		} else {
+			err = o.eachPair(s, left, b, block, func(p pairs) error {
+				p.sides[left].mark(matched)
+				p.sides[right].mark(rightMatched)
+				joined, err := o.output(p)
+				if err != nil {
+					return err
+				}
+				return out(joined, nil)
+			})
+		}
+		if err != nil {
+			return err
+		}
+		return judge(b, matched)
+	})
+	for from := 0; err == nil && o.judges(right) && from < rights.Len; from += vector.BatchSize {
+		to := min(from+vector.BatchSize, rights.Len)
+		err = o.emitSingles(right, rights.Slice(from, to), nil, rightMatched[from:to], out)
+	}
+	return err
+}
+
+// crowdedKey joins a key whose right rows do not fit in memory, a block of them at a time.
+type crowdedKey struct {
+	lefts spool
+	// matched has the positions in lefts of the rows that some block has matched.
+	matched roaring64.Bitmap
+}
+
+func (o *join) joinBlock(s *step, c *crowdedKey, rights *vector.Batch, out finder) error {
+	position := uint64(0)
+	return o.pairBlock(s, o.newHashTable(right, rights), c.lefts.replay, out, func(b *vector.Batch, matched []bool) error {
+		for i, has := range matched {
+			if has && o.judges(left) {
+				c.matched.Add(position + uint64(i))
+			}
+		}
+		position += uint64(b.Len)
+		return s.interrupted()
+	})
+}
+
+// joinLastBlock also passes on the single left rows.
+func (o *join) joinLastBlock(s *step, c *crowdedKey, rights *vector.Batch, out finder) error {
+	if err := o.joinBlock(s, c, rights, out); err != nil || !o.judges(left) {
+		return err
+	}
+	position := uint64(0)
+	return c.lefts.replay(func(b *vector.Batch) error {
+		matched := make([]bool, b.Len)
+		for i := range matched {
+			matched[i], position = c.matched.Contains(position), position+1
+		}
+		return o.emitSingles(left, b, nil, matched, out)
+	})
+}
+
+func (o *join) buildSorted(s *step, rightWriter *state.TreeWriter, out finder) error {
+	rights, err := rightWriter.Finish()
+	if err != nil {
+		return err
+	}
+	leftWriter := s.Store.NewTree(state.Keep, o.sides[left].node.Types()).NewWriter().Using(s.Workers)
+	if err := o.sides[left].op.changes(s, func(b *vector.Batch) error { return o.writeByKey(leftWriter, left, b) }); err != nil {
+		return err
+	}
+	leftTree, err := leftWriter.Finish()
+	if err != nil {
+		return err
+	}
+	lefts := newTreeReader(leftTree)
+	defer lefts.stop()
+	held := heldRows{types: o.sides[right].node.Types()}
+	var last keys.Key
+	var crowded *crowdedKey
+	// finishBelow joins the held rows, which are all that are left below a key.
+	finishBelow := func(limit keys.Key) error {
+		if c := crowded; c != nil {
+			crowded = nil
+			if err := o.joinLastBlock(s, c, held.all(), out); err != nil {
+				return err
+			}
+		}
+		return o.buildAgainst(s, held.all(), lefts.below(limit), out)
+	}
+	// joinPart joins the held rows although more with the last key follow.
+	joinPart := func() error {
+		if crowded == nil {
+			crowded = &crowdedKey{}
+			if err := lefts.below(justAbove(last))(func(b *vector.Batch) error { return crowded.lefts.add(s, b) }); err != nil {
+				return err
+			}
+		}
+		return o.joinBlock(s, crowded, held.all(), out)
+	}
+	err = rights.Scan(func(e state.Entries) (err error) {
+		if isFull := held.outgrows(s); isFull || crowded != nil {
+			if rest := e.Keys.Search(0, justAbove(last)); rest < e.Len() {
+				held.add(e.Rows.Slice(0, rest))
+				e = e.Slice(rest, e.Len())
+				err = finishBelow(e.Keys.At(0))
+			} else if isFull {
+				err = joinPart()
+			}
+		}
+		held.add(e.Rows)
+		last = e.Keys.At(e.Len() - 1)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return finishBelow(state.End)
+}
+
+func justAbove(key keys.Key) keys.Key {
+	return keys.Key{Head: key.Head, Tail: append(slices.Clip(key.Tail), 0)}
+}
+
+// treeReader reads a tree in key order, a stretch at a time.
+type treeReader struct {
+	next    func() (state.Entries, bool)
+	stop    func()
+	pending state.Entries
+	err     error
+}
+
+var errStopped = errors.New("the reader has enough rows")
+
+func newTreeReader(tree *state.Tree) *treeReader {
+	r := &treeReader{}
+	r.next, r.stop = iter.Pull(func(yield func(state.Entries) bool) {
+		r.err = tree.Scan(func(e state.Entries) error {
+			if !yield(e) {
+				return errStopped
+			}
+			return nil
+		})
+	})
+	return r
+}
+
+// below returns a source of the unread rows whose keys are below limit.
+func (r *treeReader) below(limit keys.Key) func(emitter) error {
+	return func(emit emitter) error {
+		for {
+			if r.pending.Len() == 0 {
+				var more bool
+				if r.pending, more = r.next(); !more {
+					return r.err
+				}
+			}
+			e, n := r.pending, r.pending.Keys.Search(0, limit)
+			if n == 0 {
+				return nil
+			}
+			r.pending = e.Slice(n, e.Len())
+			if err := emit(e.Rows.Slice(0, n)); err != nil {
+				return err
+			}
+		}
+	}
+}
