@@ -22,7 +22,6 @@ type relation struct {
 	// name is what statistics call it. The table "a.b" shares that with b in the schema a.
 	name       string
 	kind       string
-	definition string
 	appendOnly bool
 	inputs     []string
 	// The rest is for dynamic tables.
@@ -59,10 +58,9 @@ func (b byName) take(name string) *relation {
 	return first
 }
 
-// readCatalog is shared by requests, so no one of them can cancel it.
+// readCatalog is shared by requests, so none of them can cancel it. Closing the database does.
 func (h *handler) readCatalog() (catalog, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), max(h.timeout, defaultQueryTimeout))
-	defer cancel()
+	ctx := context.Background()
 	c, err := h.readRelations(ctx)
 	if err != nil {
 		return nil, err
@@ -73,10 +71,9 @@ func (h *handler) readCatalog() (catalog, error) {
 func (h *handler) readRelations(ctx context.Context) (c catalog, err error) {
 	var schema, name, kind string
 	var appendOnly bool
-	var definition *string
-	err = h.each(ctx, h.selectSystem("tables", "table_schema", "table_name", "kind", "append_only", "definition"),
-		[]any{&schema, &name, &kind, &appendOnly, &definition}, func() {
-			r := &relation{id: h.qualify(schema, name), name: name, kind: kind, appendOnly: appendOnly, definition: orEmpty(definition)}
+	err = h.each(ctx, h.selectSystem("tables", "table_schema", "table_name", "kind", "append_only"),
+		[]any{&schema, &name, &kind, &appendOnly}, func() {
+			r := &relation{id: h.qualify(schema, name), name: name, kind: kind, appendOnly: appendOnly}
 			if schema != "public" {
 				r.name = schema + "." + name
 			}
@@ -131,11 +128,4 @@ func (h *handler) quote(name string) string {
 		return "`" + strings.ReplaceAll(name, "`", "``") + "`"
 	}
 	return sqlparse.QuoteIdent(name)
-}
-
-func orEmpty(text *string) string {
-	if text == nil {
-		return ""
-	}
-	return *text
 }

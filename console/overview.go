@@ -28,7 +28,6 @@ type node struct {
 	Error       string  `json:"error,omitempty"`
 	Mode        string  `json:"mode,omitempty"`
 	IsBuilt     bool    `json:"built"`
-	Version     uint64  `json:"version"`
 	LagMS       float64 `json:"lag_ms"`
 	FreshnessMS float64 `json:"freshness_ms"`
 	StateBytes  int64   `json:"state_bytes"`
@@ -74,7 +73,7 @@ func (h *handler) overview(ctx context.Context, _ request) (any, error) {
 		if r := dynamicTables.take(table.Name); r != nil {
 			n := nodes[r]
 			n.Health, n.Error = healthOf(r, table), messageOf(table.Err)
-			n.Version, n.LagMS, n.Refreshes = table.Version, milliseconds(table.Lag), table.Refreshes
+			n.LagMS, n.Refreshes = milliseconds(table.Lag), table.Refreshes
 		}
 	}
 	return out, nil

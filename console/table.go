@@ -63,14 +63,24 @@ func (h *handler) details(ctx context.Context, r request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	out := &details{Definition: table.definition, Columns: []field{}, Indexes: []index{}, Plan: []string{}, History: []refresh{}}
-	for _, read := range []func(context.Context, *relation, *details) error{h.readColumns, h.readIndexes, h.readHistory} {
+	out := &details{Columns: []field{}, Indexes: []index{}, Plan: []string{}, History: []refresh{}}
+	for _, read := range []func(context.Context, *relation, *details) error{h.readDefinition, h.readColumns, h.readIndexes, h.readHistory} {
 		if err := read(ctx, table, out); err != nil {
 			return nil, err
 		}
 	}
 	out.PlanError = messageOf(h.readPlan(ctx, table, out))
 	return out, nil
+}
+
+func (h *handler) readDefinition(ctx context.Context, table *relation, out *details) error {
+	var schema, name string
+	var definition *string
+	return h.each(ctx, h.selectSystem("tables", "table_schema", "table_name", "definition"), []any{&schema, &name, &definition}, func() {
+		if definition != nil && h.qualify(schema, name) == table.id {
+			out.Definition = *definition
+		}
+	})
 }
 
 func (h *handler) readColumns(ctx context.Context, table *relation, out *details) error {

@@ -13,7 +13,6 @@
  * @property {string} [error]
  * @property {string} [mode]
  * @property {boolean} built
- * @property {number} version
  * @property {number} lag_ms
  * @property {number} freshness_ms
  * @property {number} state_bytes

@@ -19,6 +19,7 @@ export function showGraph(tables, selected) {
 	shown = { tables, selected };
 	const related = relatedTo(tables, selected);
 	byId("related-label").hidden = !related;
+	byId("graph-hint").hidden = Boolean(related) || tables.length === 0;
 	if (tables.length === 0) {
 		render(frame, html("div", { class: "empty" }, html("h3", {}, "This database has no tables yet"), "They appear here as soon as they are created."));
 		return;

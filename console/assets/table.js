@@ -24,8 +24,8 @@ let mark, sort = 0;
 export function showTable(id, overview) {
 	const table = overview.tables.find(table => table.id === id);
 	// Reading a failing table refreshes it, so its refreshes must not count as a change.
-	const refreshes = overview.tables.map(({ health, refreshes, version }) => health === "failing" ? version : refreshes);
-	mark = JSON.stringify([overview.version, refreshes, table?.state_bytes, table?.inputs]);
+	const refreshes = overview.tables.map(({ health, refreshes }) => health === "failing" ? health : refreshes);
+	mark = JSON.stringify([overview.version, refreshes]);
 	byId("tables-view").dataset.kind = table?.kind ?? "none";
 	byId("audit-card").hidden = overview.tables.length === 0;
 	render(byId("summary"), table ? summary(table) : id !== null && errorNote(`There is no table or view ${id}.`));

@@ -106,6 +106,8 @@ browse(`${origin}/admin/db/`, options, async (page, problems) => {
 		assert.equal(await page.locator("#rows").evaluate(rows => rows.scrollTop), 200);
 		assert.equal(times("audit"), audits);
 		await shoot("table");
+		await exec("ALTER DYNAMIC TABLE revenue AS SELECT shop, sum(amount) AS total FROM sales WHERE id > 0 GROUP BY shop");
+		await sees("#definition", "WHERE id > 0");
 	}
 
 	async function failingTable() {
