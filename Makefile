@@ -10,6 +10,12 @@ test:
 test-install:
 	scripts/test-install.sh
 
+# Retakes the README's picture. It needs Chromium and pngquant, and looks best with the fonts Inter and JetBrains Mono.
+.PHONY: screenshot
+screenshot:
+	CI=true go test ./cmd/deltaloom -count 1 -run TestDemoStream -screenshot $(CURDIR)/docs/console.png
+	pngquant --force --strip --nofs --output docs/console.png docs/console.png
+
 lint:
 	golangci-lint run ./...
 	cd bench && golangci-lint run ./...

@@ -17,6 +17,7 @@ const usage = `Deltaloom keeps the results of SQL queries up to date as their ta
 Usage:
   deltaloom DIR [options]   run SQL on the database in DIR
   deltaloom demo            maintain a join and an aggregate over a stream of orders
+  deltaloom demo --http     watch a running stream in the web console
   deltaloom run DIR         build a dbt project or entity features; see run --help
   deltaloom compile DIR     print the SQL of such a project
   deltaloom backup DIR DEST copy the database, even while it is being written to

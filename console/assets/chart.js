@@ -1,7 +1,7 @@
 // Draws a table's refreshes as bars, and describes the one that is pointed at or else the latest.
 
 import { byId, emptyNote, html, render } from "./dom.js";
-import { clock, counted, duration, shortCount } from "./format.js";
+import { clock, count, counted, duration, shortCount } from "./format.js";
 
 /** @typedef {import("./api.js").Refresh} Refresh */
 
@@ -43,7 +43,7 @@ function pointedIndex() {
 function roundUp(value) {
 	if (value === 0) return 2;
 	const unit = 10 ** Math.floor(Math.log10(value));
-	return unit * [1, 2, 4, 6, 8, 10].find(digit => digit * unit >= value || digit === 10);
+	return unit * (unit === 1 ? [2, 4, 6, 8, 10] : [1, 1.2, 1.6, 2, 2.4, 3, 4, 5, 6, 8, 10]).find(digit => digit * unit >= value || digit === 10);
 }
 
 /** @param {Refresh} refresh @returns {import("./dom.js").Child} */
@@ -52,7 +52,7 @@ function describe(refresh) {
 	const why = refresh.error || (refresh.mode === "full" && refresh.reason);
 	return [
 		html("strong", {}, `${clock(refresh.start)} ${outcome}, ${duration(refresh.duration_ms)}`),
-		` · read ${counted(refresh.rows_read, "row")}, changed ${shortCount(refresh.rows_changed)} · started by ${refresh.started_by}`, why && ` · ${why}`,
+		` · read ${counted(refresh.rows_read, "row")}, changed ${count(refresh.rows_changed)} · started by ${refresh.started_by}`, why && ` · ${why}`,
 	];
 }
 

@@ -14,6 +14,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/deltaloom/deltaloom/internal/nodetest"
 )
 
 func start(t *testing.T, dir string) (address string, stop func()) {
@@ -36,6 +38,12 @@ func score(t *testing.T, address, board, player string, points int) {
 	require.NoError(t, err)
 	require.NoError(t, response.Body.Close())
 	require.Equal(t, http.StatusOK, response.StatusCode)
+}
+
+func TestThePageInChromium(t *testing.T) {
+	address, _ := start(t, t.TempDir())
+	score(t, address, "chess", "ann", 30)
+	nodetest.Browse(t, "testdata/page.js", address+"/boards/chess")
 }
 
 // browser does what page.html does.
