@@ -162,7 +162,7 @@ func (t *Table) indexSpan(ctx context.Context, x *index, span Span, trusted bool
 	var pendingIDs []int64
 	err := t.scanKeys(x, span, func(k keys.Keys, ids []int64) error {
 		pending.Append(k)
-		if pendingIDs = append(pendingIDs, ids...); 4*int64(pending.MemorySize()) < t.store.spillBytes {
+		if pendingIDs = keys.AppendDoubling(pendingIDs, ids); 4*int64(pending.MemorySize()) < t.store.spillBytes {
 			return ctx.Err()
 		}
 		err := t.extend(x, pending, 0, pendingIDs, trusted)

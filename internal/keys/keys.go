@@ -116,7 +116,7 @@ func (k *Keys) Append(other Keys) {
 	if other.Tails != nil && k.Tails == nil && hasBytes(other.Tails) {
 		k.Tails = vector.New(vector.Bytea.Type(), len(k.Heads))
 	}
-	k.Heads = append(k.Heads, other.Heads...)
+	k.Heads = AppendDoubling(k.Heads, other.Heads)
 	switch {
 	case k.Tails == nil:
 	case other.Tails != nil:
@@ -124,6 +124,14 @@ func (k *Keys) Append(other Keys) {
 	default:
 		k.Tails.Words = append(k.Tails.Words, make([]int64, other.Len())...)
 	}
+}
+
+// AppendDoubling is append for a list that grows large, which append would copy several times as often.
+func AppendDoubling[T any](list, more []T) []T {
+	if needed := len(list) + len(more); needed > cap(list) {
+		list = append(make([]T, 0, max(needed, 2*len(list))), list...)
+	}
+	return append(list, more...)
 }
 
 func hasBytes(tails *vector.Vector) bool {

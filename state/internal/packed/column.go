@@ -108,7 +108,14 @@ func dictionary(v *vector.Vector) (codes []int64, firsts []int32) {
 	slots := make([]int32, 1<<bits.Len(uint(v.Len())))
 	mask := uint64(len(slots) - 1)
 	codes = make([]int64, v.Len())
+	// Values that came from a join or a dictionary share their bytes, so the same word needs no second look.
+	var recent [1 << 11]struct{ word, codeAbove int64 }
 	for i, word := range v.Words {
+		seen := &recent[uint64(word)*0x9E3779B97F4A7C15>>(64-11)]
+		if seen.word == word && seen.codeAbove != 0 {
+			codes[i] = seen.codeAbove - 1
+			continue
+		}
 		value := v.Text(i)
 		at := xxh3.HashString(value) & mask
 		for slots[at] != 0 {
@@ -124,7 +131,7 @@ func dictionary(v *vector.Vector) (codes []int64, firsts []int32) {
 				return nil, nil
 			}
 		}
-		codes[i] = int64(slots[at] - 1)
+		codes[i], seen.word, seen.codeAbove = int64(slots[at]-1), word, int64(slots[at])
 	}
 	return codes, firsts
 }

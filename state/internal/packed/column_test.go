@@ -36,7 +36,7 @@ func randomVector(random *rand.Rand, n int) *vector.Vector {
 func TestEveryWayOfReadingGivesWhatWasWritten(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 2000 {
-		cols, n := make([]*vector.Vector, 1+random.IntN(4)), random.IntN(300)
+		cols, n := make([]*vector.Vector, 1+random.IntN(4)), random.IntN(3<<random.IntN(11))
 		for i := range cols {
 			cols[i] = randomVector(random, n)
 		}

@@ -101,23 +101,50 @@ func writeInts(w *wire.Writer, lists ...[]int64) {
 	start, size := len(*w), packedSize(n, interleave(frames))
 	*w = slices.Grow(*w, size)[:start+size]
 	out := (*w)[start:]
-	var pending uint64
-	var used uint
-	at := 0
+	if clear(out); sources[0].step <= 64 {
+		// A row fits in a word, so rows are put together a list at a time, and then packed.
+		var rows [512]uint64
+		for from := 0; from < n; from += len(rows) {
+			block := rows[:min(len(rows), n-from)]
+			clear(block)
+			for s := range sources {
+				sources[s].addCodes(block, sources[s].values, from)
+			}
+			pack(out[from*int(sources[0].step)/8:], block, sources[0].step)
+		}
+		return
+	}
 	for i := range n {
 		for s := range sources {
 			f := &sources[s]
-			code := uint64(f.values[i]-f.base-int64(i)*f.stride) >> (f.shift & 63)
-			pending |= code << (used & 63)
-			if used += f.width; used >= 64 {
-				binary.LittleEndian.PutUint64(out[at:], pending)
-				at, used = at+8, used-64
-				pending = code >> (f.width - used)
-			}
+			code, bit := uint64(f.values[i]-f.base-int64(i)*f.stride)>>(f.shift&63), f.start+uint(i)*f.step
+			// Only the first byte can hold earlier bits.
+			binary.LittleEndian.PutUint64(out[bit/8:], code<<(bit%8)|uint64(out[bit/8]))
 		}
 	}
-	clear(out[at:])
-	binary.LittleEndian.PutUint64(out[at:], pending)
+}
+
+// addCodes puts the codes of the values from position from on at the list's place in rows.
+func (f *ints) addCodes(rows []uint64, values []int64, from int) {
+	line, stride, shift, start := f.base+int64(from)*f.stride, f.stride, f.shift&63, f.start&63
+	for i, value := range values[from:][:len(rows)] {
+		rows[i] |= uint64(value-line) >> shift << start
+		line += stride
+	}
+}
+
+// pack writes the low width bits of each code to out, end to end.
+func pack(out []byte, codes []uint64, width uint) {
+	pending, used := uint64(0), uint(0)
+	for _, code := range codes {
+		pending |= code << (used & 63)
+		if used += width; used >= 64 {
+			binary.LittleEndian.PutUint64(out, pending)
+			out, used = out[8:], used-64
+			pending = code >> (width - used)
+		}
+	}
+	binary.LittleEndian.PutUint64(out, pending)
 }
 
 // readInts fills lists with what writeInts wrote for as many lists of n values.
