@@ -217,6 +217,13 @@ type Subscript struct {
 	Slice           bool
 }
 
+// Field is (x).name.
+type Field struct {
+	Place
+	X    Expr
+	Name string
+}
+
 // Collate is x COLLATE name.
 type Collate struct {
 	Place
@@ -261,5 +268,6 @@ func (*Call) expr()        {}
 func (*Row) expr()         {}
 func (*Array) expr()       {}
 func (*Subscript) expr()   {}
+func (*Field) expr()       {}
 func (*Collate) expr()     {}
 func (*GroupingSet) expr() {}

@@ -194,8 +194,13 @@ func (p *parser) subscripts(x Expr) Expr {
 		p.grow()
 		x = subscript
 	}
-	if p.at(".") {
-		p.unsupported("selecting a field of a composite value")
+	if p.at(".", "*") {
+		p.unsupported("selecting the fields of a composite value")
+	}
+	if p.accept(".") {
+		p.grow()
+		place := p.previous.place
+		return &Field{Place: place, X: x, Name: p.label()}
 	}
 	return x
 }

@@ -19,11 +19,9 @@ func comparison(name string, a, b *Expr) (*Expr, error) {
 	return ordinaryCall(name, []*Expr{a, b}, nil)
 }
 
-// Comparable returns the operands as a comparison coerces them. It leaves alone
+// operands returns the operands as a comparison coerces them. It leaves alone
 // types that keys match as they are, and where it can casts a constant rather
 // than the other side, so that joins and scans see bare columns.
-func Comparable(a, b *Expr) (*Expr, *Expr, error) { return operands("=", a, b) }
-
 func operands(operator string, a, b *Expr) (*Expr, *Expr, error) {
 	left, right, err := commonOperands(operator, a, b)
 	if err != nil {

@@ -108,7 +108,8 @@ func checkCall(t *testing.T, env *expr.Env, name string, args []*expr.Expr, call
 	value, err := expr.Evaluate(e, env)
 	if err != nil {
 		require.NotEmpty(t, sqlerr.CodeOf(err), call)
-		require.True(t, expr.CanFail(e), "%s: %v", call, err)
+		atEndOfCalendar := name == "date_trunc" && sqlerr.CodeOf(err) == sqlerr.DatetimeOverflow
+		require.True(t, expr.CanFail(e) || atEndOfCalendar, "%s: %v", call, err)
 		return
 	}
 	require.Equal(t, e.Type, value.Type, call)

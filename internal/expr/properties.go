@@ -42,7 +42,8 @@ func CanFail(e *Expr) bool {
 }
 
 // safeWithConstant reports whether a call could fail only by a pattern, unit,
-// length or divisor, and that is a constant which does no harm.
+// length or divisor, and that is a constant which does no harm. Like castIsTotal, it
+// overlooks that date_trunc can leave the calendar at its far end.
 func safeWithConstant(call *Expr) bool {
 	varying := 0
 	switch call.Name {

@@ -26,6 +26,9 @@ var substitutes = map[string]string{
 	"xml": "text", "oid": "bigint",
 }
 
+// ErrJSONObject refuses json_build_object.
+var ErrJSONObject = sqlerr.WithHint(sqlerr.Unsupported("json_build_object, whose type is json,"), "use jsonb_build_object")
+
 // LookupType returns the type with a name and modifiers, as in numeric(12,2).
 func LookupType(name string, modifiers []int) (vector.Type, error) {
 	kind, ok := kindsByName[name]
@@ -157,4 +160,12 @@ func Unify(construct string, exprs []*Expr) ([]*Expr, error) {
 		return nil, err
 	}
 	return unified, nil
+}
+
+// CheckCollation refuses a collation that does not order by bytes.
+func CheckCollation(name string) error {
+	if !slices.Contains([]string{"C", "POSIX", "default", "ucs_basic"}, name) {
+		return sqlerr.Unsupported("collation %q", name)
+	}
+	return nil
 }

@@ -121,8 +121,8 @@ func typeOf(definition *sqlparse.ColumnDef) (vector.Type, error) {
 		return t, errorAt(name, sqlerr.InvalidTableDefinition, "column %q has pseudo-type unknown", definition.Name)
 	case collation != "" && !t.Kind.IsString():
 		return t, errorAt(name, sqlerr.DatatypeMismatch, "collations are not supported by type %s", t)
-	case !slices.Contains([]string{"", "C", "POSIX", "default", "ucs_basic"}, collation):
-		return t, sqlerr.At(sqlerr.Unsupported("collation %q", collation), definition.Pos())
+	case collation != "" && expr.CheckCollation(collation) != nil:
+		return t, sqlerr.Locate(expr.CheckCollation(collation), definition.Pos())
 	case name.Array && t.Precision != 0:
 		return t, sqlerr.At(sqlerr.Unsupported("an array of %s", t), name.Pos())
 	case name.Array:

@@ -105,16 +105,19 @@ func (v *View) indexes() []row {
 		if r.index == nil {
 			return nil
 		}
-		var keys, collations, flags []string
+		var keys, collations, classes, flags []string
 		for i, column := range r.columns() {
 			keys, flags = append(keys, strconv.Itoa(r.index.Slots[i]+1)), append(flags, "0")
 			collations = append(collations, strconv.Itoa(typeOf(column.Type).collation()))
+			class, _ := operatorClass(column.Type.Kind)
+			classes = append(classes, strconv.Itoa(class))
 		}
 		return row{
 			"indexrelid": r.oid, "indrelid": r.entry.OID(), "indnatts": len(keys), "indnkeyatts": len(keys),
 			"indisunique": r.index.Unique, "indisprimary": r.index.Primary,
 			"indimmediate": true, "indisvalid": true, "indisready": true, "indislive": true,
 			"indkey": strings.Join(keys, " "), "indcollation": strings.Join(collations, " "), "indoption": strings.Join(flags, " "),
+			"indclass": strings.Join(classes, " "),
 		}
 	})
 }

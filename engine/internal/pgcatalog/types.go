@@ -211,6 +211,33 @@ func (t typeOrArray) row() row {
 	return r
 }
 
+// operatorClass returns the one way in which an index orders a kind.
+func operatorClass(kind vector.Kind) (oid int, name string) {
+	const firstOID = 10000
+	switch kind {
+	case vector.Array:
+		return firstOID, "array_ops"
+	case vector.Varchar:
+		kind = vector.Text
+	}
+	return firstOID + int(kind), typeOf(kind.Type()).name + "_ops"
+}
+
+func operatorClasses(*View) (rows []row) {
+	const anyArrayOID = 2277
+	for kind := vector.Bool; kind <= vector.Array; kind++ {
+		oid, name := operatorClass(kind)
+		r := row{"oid": oid, "opcname": name, "opcmethod": btreeOID, "opcnamespace": postgresOID, "opcowner": roleOID, "opcdefault": true}
+		if r["opcintype"] = anyArrayOID; kind != vector.Array {
+			r["opcintype"] = typeOf(kind.Type()).oid
+		}
+		if kind != vector.Varchar {
+			rows = append(rows, r)
+		}
+	}
+	return rows
+}
+
 // typeFunction returns the name under which pg_type lists a function. No others are in the catalog.
 func typeFunction(text string) (string, error) {
 	name := strings.TrimPrefix(strings.ToLower(text), "pg_catalog.")

@@ -93,6 +93,17 @@ func (c catalog) addSeries() {
 	c.set("generate_series(timestamp, timestamp, interval) timestamp", 0, timeSeries)
 	c.set("generate_series(timestamptz, timestamptz, interval) timestamptz", 0, timeSeries)
 	c.set("unnest(anyarray) anyelement", 0, func(x *expansion) error { return x.addAll(x.elements(0)) })
+	c.set("_pg_expandarray(anyarray) x anyelement, n int4", 0, func(x *expansion) error {
+		elements := x.elements(0)
+		for i := range elements.Len() {
+			x.cols[0].AppendValue(elements, i)
+			x.cols[1].AppendWord(int64(i + 1))
+			if err := x.added(); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 	c.set("generate_subscripts(anyarray, int4) int4", 0, func(x *expansion) error {
 		if x.int(1) != 1 {
 			return nil

@@ -88,7 +88,7 @@ func average(a aggregation) *expr.Expr {
 
 func extreme(fn plan.AggregateFunc) func(aggregation) *expr.Expr {
 	return func(a aggregation) *expr.Expr {
-		x := a.arity(1)
+		x := a.asOID(a.syntax, a.arity(1))
 		switch x.Type.Kind {
 		case vector.Bool, vector.Bytea, vector.UUID, vector.JSONB:
 			a.mismatch()

@@ -6,6 +6,7 @@ import (
 
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/expr/builtin"
+	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/planner/internal/logical"
@@ -13,7 +14,7 @@ import (
 )
 
 // The types of PostgreSQL's catalog have no kinds of their own. A regclass or its kin is
-// the text that it prints as, and so is an int2vector. The binder remembers which text that
+// the text that it prints as, and so are an int2vector and a record. The binder remembers which text that
 // is, and converts it where PostgreSQL would use the oid or the array. A use that it does
 // not know gets the text, and so either the same answer or a type error.
 //
@@ -49,6 +50,8 @@ func (b *Binder) catalogType(e *expr.Expr) string {
 	case e.Type.Kind != vector.Text:
 	case e.Op == expr.OpColumn:
 		return b.Columns[e.Index].CatalogType
+	case e.Op == expr.OpCast && e.Name == entryType:
+		return entryType
 	case e.Op == expr.OpCall:
 		if name := strings.TrimSuffix(strings.TrimPrefix(e.Name, "to_"), "out"); name != e.Name && slices.Contains(namingTypes, name) {
 			return name
@@ -58,8 +61,7 @@ func (b *Binder) catalogType(e *expr.Expr) string {
 }
 
 func (b *Binder) namesObject(e *expr.Expr) bool {
-	name := b.catalogType(e)
-	return name != "" && name != vectorType
+	return slices.Contains(namingTypes, b.catalogType(e))
 }
 
 // markCatalogTypes passes the types that values stand for on to the columns that hold them.
@@ -172,7 +174,7 @@ func (b *Binder) comparedByOID(at sqlparse.Node, operands []*expr.Expr) []*expr.
 func (b *Binder) overVector(call *sqlparse.Call, args []*expr.Expr) (name string, _ []*expr.Expr) {
 	switch {
 	case len(args) == 0 || b.catalogType(args[0]) != vectorType:
-	case call.Name == "unnest" && len(args) == 1:
+	case (call.Name == "unnest" || call.Name == expandArray) && len(args) == 1:
 		return call.Name, []*expr.Expr{b.asArray(call, args[0])}
 	case call.Name == "generate_subscripts" && len(args) == 2:
 		length := b.call(call, "array_length", args...)
@@ -181,14 +183,15 @@ func (b *Binder) overVector(call *sqlparse.Call, args []*expr.Expr) (name string
 	return call.Name, args
 }
 
-// orderedByOID makes the keys of ORDER BY that name objects follow their oids.
-func (b *Binder) orderedByOID(query *sqlparse.Query, r relation) relation {
-	for i, key := range r.order {
-		if len(query.OrderBy) > 0 && b.Columns[key.Column].CatalogType != "" {
+// orderedByOID makes the keys that name objects follow their oids, and vectors their elements.
+func (b *Binder) orderedByOID(at sqlparse.Node, input *logical.Node, order []plan.SortKey) (*logical.Node, []plan.SortKey) {
+	for i, key := range order {
+		if b.Columns[key.Column].CatalogType != "" {
 			var ids []logical.ID
-			r.node, ids = b.Materialize(r.node, b.asArray(query, b.asOID(query, b.Ref(key.Column))))
-			r.order[i].Column = ids[0]
+			input, ids = b.Materialize(input, b.asArray(at, b.asOID(at, b.Ref(key.Column))))
+			order = slices.Clone(order)
+			order[i].Column = ids[0]
 		}
 	}
-	return r
+	return input, order
 }

@@ -68,6 +68,8 @@ func (b *Binder) expr(e sqlparse.Expr, s *scope) *expr.Expr {
 		return b.call(e, "array", b.exprs(e.Items, s)...)
 	case *sqlparse.Subscript:
 		return b.subscript(e, s)
+	case *sqlparse.Field:
+		return b.field(e, s)
 	case *sqlparse.Collate:
 		return b.collate(e, s)
 	case *sqlparse.Default:
@@ -213,10 +215,8 @@ func (b *Binder) collate(e *sqlparse.Collate, s *scope) *expr.Expr {
 	if kind := x.Type.Kind; !kind.IsString() && kind != vector.Unknown && !x.Type.Elem.IsString() {
 		failf(e, sqlerr.DatatypeMismatch, "collations are not supported by type %s", x.Type)
 	}
-	switch e.Collation {
-	case "C", "POSIX", "default", "ucs_basic":
-	default:
-		unsupported(e, "collation %q", e.Collation)
+	if err := expr.CheckCollation(e.Collation); err != nil {
+		fail(e, err)
 	}
 	return x
 }
@@ -228,6 +228,8 @@ func (b *Binder) outputName(e sqlparse.Expr) (name string, own bool) {
 	case *sqlparse.ColumnRef:
 		return e.Name, true
 	case *sqlparse.Call:
+		return e.Name, true
+	case *sqlparse.Field:
 		return e.Name, true
 	case *sqlparse.Array:
 		return "array", true

@@ -15,7 +15,7 @@ import (
 var takesUnit = []string{"date_trunc", "date_part", "dateadd", "datediff"}
 
 func (b *Binder) function(call *sqlparse.Call, s *scope) *expr.Expr {
-	if call.Schema != "" && call.Schema != "public" {
+	if call.Schema != "" && call.Schema != "public" && (call.Schema != "information_schema" || call.Name != expandArray) {
 		failf(call, sqlerr.UndefinedFunction, "function %s.%s does not exist", call.Schema, call.Name)
 	}
 	switch {
@@ -34,6 +34,8 @@ func (b *Binder) function(call *sqlparse.Call, s *scope) *expr.Expr {
 	case expr.IsSetFunction(call.Name):
 		checkPlainCall(call)
 		return b.setFunction(call, s)
+	case call.Name == jsonObject:
+		return b.unreachedJSON(call, s)
 	case call.Name == "coalesce":
 		s = s.without(allowSets, s.clause)
 	}
@@ -113,15 +115,20 @@ func (b *Binder) setFunction(call *sqlparse.Call, s *scope) *expr.Expr {
 		failf(call, sqlerr.FeatureNotSupported, "set-returning functions are not allowed here in %s", s.clause)
 	}
 	set := b.resolveSet(call, b.exprs(call.Args, s))
-	if len(set.columns) != 1 {
+	isEntry := call.Name == expandArray && set.args[0].Type.Elem == vector.Int2
+	if len(set.columns) != 1 && !isEntry {
 		unsupported(call, "%s, which returns several columns, outside FROM", call.Name)
 	}
-	for _, other := range s.block.sets {
-		if other.name == set.name && slices.EqualFunc(other.args, set.args, expr.Equal) {
-			return b.Ref(other.columns[0].id)
-		}
+	if same := slices.IndexFunc(s.block.sets, func(other setCall) bool {
+		return other.name == set.name && slices.EqualFunc(other.args, set.args, expr.Equal)
+	}); same >= 0 {
+		set = s.block.sets[same]
+	} else {
+		s.block.sets = append(s.block.sets, set)
 	}
-	s.block.sets = append(s.block.sets, set)
+	if isEntry {
+		return b.entry(set)
+	}
 	return b.Ref(set.columns[0].id)
 }
 

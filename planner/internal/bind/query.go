@@ -21,7 +21,8 @@ func (b *Binder) query(query *sqlparse.Query, outer *scope) relation {
 	} else {
 		out = b.orderResult(b.body(query.Body, outer), query, outer)
 	}
-	return b.limit(b.orderedByOID(query, out), query, outer)
+	out.node, out.order = b.orderedByOID(query, out.node, out.order)
+	return b.limit(out, query, outer)
 }
 
 func (b *Binder) body(body sqlparse.QueryBody, outer *scope) relation {

@@ -189,6 +189,7 @@ func (b *Binder) selectBlock(sel *sqlparse.Select, orderBy []sqlparse.OrderItem,
 		out.node = b.DistinctOn(node, outputs)
 	} else if len(distinctIDs) > 0 {
 		out.node = firstOfEach(sel.DistinctOn[0], node, logical.WithoutRepeats(distinctIDs), out.order)
+		out.node.Inputs[0], out.node.Order = b.orderedByOID(sel, node, out.node.Order)
 	}
 	return out
 }

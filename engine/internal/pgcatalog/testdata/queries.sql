@@ -68,6 +68,8 @@ SELECT a.r, a.r::oid, a.r::text || '!', c.relname, pg_table_is_visible(a.r) FROM
 SELECT DISTINCT attrelid::regclass FROM pg_attribute WHERE attrelid IN (1247, 1249, 1259) ORDER BY 1;
 SELECT attrelid::regclass, count(*) FROM pg_attribute WHERE attrelid IN (1247, 1249, 1259) AND attnum > 0 GROUP BY 1 ORDER BY 1 DESC;
 SELECT array_agg(oid::regclass ORDER BY oid::regclass), array_agg(oid::regclass ORDER BY oid::regclass::text) FROM pg_class WHERE oid IN (1247, 1249, 1259);
+SELECT DISTINCT ON (relkind) relkind, oid::regclass FROM pg_class WHERE oid IN (1247, 1249, 1259) ORDER BY relkind, 2;
+SELECT min(oid::regclass), max(oid::regclass) FROM pg_class WHERE oid IN (1247, 1249, 1259);
 SELECT format('%s', 'public.orders'::regclass), 'x' || 1259::regclass, 'pg_type'::regclass < 'pg_class'::regclass, CASE WHEN true THEN 1259::regclass END;
 SELECT 'int'::regtype, 'varchar(3)'::regtype::oid, 'timestamp with time zone[]'::regtype, '_int4'::regtype, 'pg_catalog.bool'::regtype, 1700::regtype, '"char"'::regtype;
 SELECT 'nope'::regtype;
@@ -85,6 +87,15 @@ SELECT unnest(indkey), generate_subscripts(indkey, 1) FROM pg_index WHERE indexr
 SELECT attname, k.n FROM (SELECT * FROM pg_index) i, unnest(i.indkey) WITH ORDINALITY k (attnum, n)
 JOIN pg_attribute a ON a.attnum = k.attnum WHERE a.attrelid = indrelid AND indexrelid = 'orders_amount_code_key'::regclass ORDER BY 2;
 SELECT attname FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY (indkey) WHERE indrelid = 'orders'::regclass AND indisprimary;
+SELECT attname, (information_schema._pg_expandarray(indkey)).n, information_schema._pg_expandarray(indkey) AS entry
+FROM pg_index JOIN pg_attribute ON attrelid = indexrelid WHERE indexrelid = 'orders_amount_code_key'::regclass ORDER BY 1, 2;
+SELECT attname, (i.entry).n, pg_typeof((entry).x) FROM pg_attribute
+JOIN (SELECT indexrelid, indrelid, information_schema._pg_expandarray(indkey) AS entry FROM pg_index) i ON attnum = (i.entry).x AND attrelid = indrelid
+WHERE indexrelid = 'orders_amount_code_key'::regclass ORDER BY 2;
+SELECT (information_schema._pg_expandarray('{7,NULL}'::int2[])).x;
+SELECT * FROM information_schema._pg_expandarray(ARRAY['a', NULL, 'c']);
+SELECT indexrelid::regclass::text, opcname, opcdefault, opcintype FROM pg_index, unnest(indclass) class JOIN pg_opclass o ON o.oid = class
+WHERE indrelid = 'orders'::regclass ORDER BY 1, 2;
 
 -- Functions
 SELECT current_user, session_user, user, current_role, current_database(), current_catalog, current_schema, current_schema(), pg_is_in_recovery();
@@ -149,4 +160,6 @@ SELECT typname, sp.r FROM pg_type LEFT JOIN (
   SELECT ns.oid AS nspoid, r.r FROM pg_namespace ns
   JOIN (SELECT s.r, (current_schemas(true))[s.r] AS nspname FROM generate_series(1, array_upper(current_schemas(true), 1)) AS s (r)) AS r USING (nspname)
 ) sp ON sp.nspoid = typnamespace WHERE typname = 'jsonb';
+SELECT attname, (SELECT json_build_object('start', seqstart) FROM pg_sequence WHERE seqrelid = pg_get_serial_sequence(attrelid::regclass::text, attname)::regclass::oid)
+FROM pg_attribute WHERE attrelid = 'other.orders'::regclass AND attnum > 0;
 SELECT extversion FROM pg_extension WHERE extname = 'timescaledb';
