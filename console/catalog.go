@@ -124,7 +124,7 @@ func (h *handler) selectSystem(table string, columns ...string) string {
 func (h *handler) qualify(schema, name string) string { return h.quote(schema) + "." + h.quote(name) }
 
 func (h *handler) quote(name string) string {
-	if h.db.Dialect().Name() == "mysql" {
+	if h.db.Dialect() == "mysql" {
 		return "`" + strings.ReplaceAll(name, "`", "``") + "`"
 	}
 	return sqlparse.QuoteIdent(name)

@@ -251,7 +251,6 @@ func TestMisuseIsAnError(t *testing.T) {
 	db := open(t, "CREATE TABLE t (v int)")
 	for _, err := range []error{
 		second(engine.Open(engine.Memory, nil)), second(engine.Open(engine.Memory, engine.WithClock(nil))),
-		second(engine.Open(engine.Memory, engine.WithDialect(nil))),
 		second(db.Exec(noContext, "SELECT 1")), second(db.Append(ctx, "t", nil)), second(db.Begin(noContext)), second(db.Prepare(noContext, "")),
 		second(noDB.Exec(ctx, "SELECT 1")), second(noDB.Session().Exec(ctx, "SELECT 1")), noDB.Close(), second(new(engine.DB).Begin(ctx)),
 		second(noTx.Exec(ctx, "SELECT 1")), second(noTx.Commit(ctx)), second(noStmt.Exec(ctx)), second(noRows.NextBatch()), noRows.Close(),
@@ -281,7 +280,7 @@ func second[T any](_ T, err error) error { return err }
 func TestWhatIsNotImplementedIsRefusedByName(t *testing.T) {
 	db := open(t, "CREATE TABLE t (v int)")
 	for statement, name := range map[string]string{
-		"COPY t TO 'f' (FORMAT binary)":                                   "binary",
+		"COPY t TO 'f' (FREEZE)":                                          "FREEZE",
 		"COPY t FROM PROGRAM 'cat'":                                       "PROGRAM",
 		"SET datestyle = german":                                          "datestyle",
 		"EXPLAIN (BUFFERS) SELECT 1":                                      "BUFFERS",

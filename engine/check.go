@@ -37,8 +37,8 @@ func (db *DB) Repair(ctx context.Context) error {
 // WithRefreshSuspended opens the database with no automatic refresh. Dynamic
 // tables read as they were stored, whatever their freshness, until a REFRESH.
 func WithRefreshSuspended() Option {
-	return func(config *tuning.Config) error {
+	return tuning.Func(func(config *tuning.Config) error {
 		config.Suspended = true
 		return nil
-	}
+	})
 }

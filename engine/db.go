@@ -44,7 +44,7 @@ func Open(dir string, options ...Option) (_ *DB, err error) {
 		if option == nil {
 			return nil, errNil("an option")
 		}
-		if err := option(config); err != nil {
+		if err := config.Apply(option); err != nil {
 			return nil, err
 		}
 	}
@@ -85,12 +85,12 @@ func (db *DB) check() error {
 	return nil
 }
 
-// Dialect returns the dialect in which the database reads SQL text.
-func (db *DB) Dialect() sqlparse.Dialect {
+// Dialect names the dialect in which the database reads SQL text: "postgres" or "mysql".
+func (db *DB) Dialect() string {
 	if db == nil || db.shared == nil {
-		return sqlparse.Postgres{}
+		return sqlparse.Postgres{}.Name()
 	}
-	return db.shared.Dialect
+	return db.shared.Dialect.Name()
 }
 
 // do runs a request in a session that lasts as long as it does.

@@ -13,10 +13,10 @@ import (
 // COPY with a path or with REJECTS, read_csv and its kin. Use it where SQL comes
 // from people who may not read and write the program's files.
 func WithoutFileAccess() Option {
-	return func(config *tuning.Config) error {
+	return tuning.Func(func(config *tuning.Config) error {
 		config.Files.Denied = true
 		return nil
-	}
+	})
 }
 
 // CopyInput returns a context under which COPY FROM STDIN reads r to its end.
@@ -28,6 +28,12 @@ func CopyInput(ctx context.Context, r io.Reader) context.Context {
 
 // CopyOutput returns a context under which COPY TO STDOUT writes to w. It has
 // written everything by the time that the statement returns, and does not close w.
+//
+// If w, or the reader of CopyInput, has the method
+//
+//	BeginCopy(columns int, binary bool) error
+//
+// that is called before any data passes. Such a w gets each row in one Write, in the formats that have rows.
 func CopyOutput(ctx context.Context, w io.Writer) context.Context {
 	return context.WithValue(ctx, session.Stdout{}, w)
 }

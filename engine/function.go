@@ -29,7 +29,7 @@ func WithVolatileFunction(name string, function any) Option {
 }
 
 func withFunction(name string, function any, volatile bool) Option {
-	return func(config *tuning.Config) error {
+	return tuning.Func(func(config *tuning.Config) error {
 		body := reflect.ValueOf(function)
 		if body.Kind() != reflect.Func || body.IsNil() {
 			return sqlerr.New(sqlerr.InvalidParameterValue, "function %q must be a func, and is %T", name, function)
@@ -44,7 +44,7 @@ func withFunction(name string, function any, volatile bool) Option {
 			f.Args = append(f.Args, session.NaturalType(parameter))
 		}
 		return config.Functions.Register(f)
-	}
+	})
 }
 
 func caller(body reflect.Value) func(args []*vector.Vector, row int, out *vector.Vector) error {

@@ -5,13 +5,12 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/deltaloom/deltaloom/engine"
-	"github.com/deltaloom/deltaloom/sqlparse/mysql"
+	"github.com/deltaloom/deltaloom/dialect/mysql"
 )
 
 func TestMySQLWrites(t *testing.T) {
 	db := open(t, "CREATE TABLE `t` (id int AUTO_INCREMENT PRIMARY KEY, name varchar(9) UNIQUE, n int);"+
-		"CREATE DYNAMIC TABLE total AS SELECT IFNULL(sum(n), 0) FROM `t`", engine.WithDialect(mysql.Dialect{}))
+		"CREATE DYNAMIC TABLE total AS SELECT IFNULL(sum(n), 0) FROM `t`", mysql.Dialect())
 	const all = "SELECT * FROM t ORDER BY id"
 
 	exec(t, db, "INSERT INTO t VALUES (NULL, 'a', 1), (10, 'b', 2), (NULL, ?, 3)", "c")
@@ -27,7 +26,7 @@ func TestMySQLWrites(t *testing.T) {
 }
 
 func TestMySQLTakesBoolArguments(t *testing.T) {
-	db := open(t, "CREATE TABLE t (id int, done boolean)", engine.WithDialect(mysql.Dialect{}))
+	db := open(t, "CREATE TABLE t (id int, done boolean)", mysql.Dialect())
 	exec(t, db, "INSERT INTO t VALUES (1, ?), (2, ?)", true, false)
 	assert.Equal(t, "1|1", query(t, db, "SELECT * FROM t WHERE done = ?", true))
 }

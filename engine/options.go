@@ -6,7 +6,6 @@ import (
 
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/tuning"
-	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
 const (
@@ -14,50 +13,39 @@ const (
 	smallestMemoryLimit = 1 << 20
 )
 
-// Option configures Open.
-type Option func(*tuning.Config) error
+// Option configures Open. Packages parquet and dialect/mysql have options too.
+type Option interface{ tuning.Option }
 
 // WithMemoryLimit sets the budget for caches and work, in bytes. The default is 1 GiB.
 func WithMemoryLimit(bytes int64) Option {
-	return func(config *tuning.Config) error {
+	return tuning.Func(func(config *tuning.Config) error {
 		if bytes < smallestMemoryLimit {
 			return sqlerr.New(sqlerr.InvalidParameterValue, "the memory limit must be at least 1 MB, and is %d bytes", bytes)
 		}
 		config.MemoryLimit = bytes
 		return nil
-	}
-}
-
-// WithDialect sets the dialect of all SQL text. The default is sqlparse.Postgres{}.
-func WithDialect(dialect sqlparse.Dialect) Option {
-	return func(config *tuning.Config) error {
-		if dialect == nil {
-			return errNil("the dialect")
-		}
-		config.Dialect = dialect
-		return nil
-	}
+	})
 }
 
 // WithClock sets the source of now() and of refresh times. It may be called concurrently.
 func WithClock(clock func() time.Time) Option {
-	return func(config *tuning.Config) error {
+	return tuning.Func(func(config *tuning.Config) error {
 		if clock == nil {
 			return errNil("the clock")
 		}
 		config.Clock = clock
 		return nil
-	}
+	})
 }
 
 // WithLogger sets where the database reports what no call returns, such as the
 // failure of a background refresh. By default nothing is logged.
 func WithLogger(logger *slog.Logger) Option {
-	return func(config *tuning.Config) error {
+	return tuning.Func(func(config *tuning.Config) error {
 		if logger == nil {
 			return errNil("the logger")
 		}
 		config.Logger = logger
 		return nil
-	}
+	})
 }

@@ -22,11 +22,11 @@ type Progress struct {
 // while it runs, and when it ends. It is called on the goroutine that does the work,
 // perhaps on several at once, so it should return quickly and must not use the database.
 func WithProgress(report func(Progress)) Option {
-	return func(config *tuning.Config) error {
+	return tuning.Func(func(config *tuning.Config) error {
 		if report == nil {
 			return errNil("the progress function")
 		}
 		config.Progress = func(event progress.Event) { report(Progress(event)) }
 		return nil
-	}
+	})
 }

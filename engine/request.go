@@ -55,7 +55,7 @@ func call(body func(*session.Session, *session.Output) error) request {
 func (r request) run(ctx context.Context, shared *session.Database, s *session.Session) (*Rows, error) {
 	rows := &Rows{row: -1}
 	shared.Calls.Add(1)
-	if err := r.fill(ctx, shared, s, &rows.out); err != nil {
+	if err := r.fill(ctx, s, &rows.out); err != nil {
 		shared.FailedCalls.Add(1)
 		rows.out.Close()
 		return nil, s.Abort(err)
@@ -63,13 +63,13 @@ func (r request) run(ctx context.Context, shared *session.Database, s *session.S
 	return rows, nil
 }
 
-func (r request) fill(ctx context.Context, shared *session.Database, s *session.Session, out *session.Output) (err error) {
+func (r request) fill(ctx context.Context, s *session.Session, out *session.Output) (err error) {
 	defer failure.Recover(&err)
 	switch {
 	case ctx == nil:
 		return errNil("the context")
 	case r.kind == textRequest:
-		if r.statements, err = shared.Parse(r.sql); err != nil {
+		if r.statements, err = s.Parse(r.sql); err != nil {
 			return err
 		}
 	case r.kind == preparedRequest:

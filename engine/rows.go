@@ -11,6 +11,7 @@ import (
 	"github.com/deltaloom/deltaloom/internal/arrowconv"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/govalue"
+	"github.com/deltaloom/deltaloom/internal/pgvalue"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
@@ -41,9 +42,12 @@ func (r *Rows) Columns() []Column {
 	if r == nil {
 		return nil
 	}
-	var columns []Column
-	for i, name := range r.out.Names {
-		columns = append(columns, Column{Name: name, Type: r.out.Types[i].String()})
+	return columnsOf(r.out.Names, r.out.Types)
+}
+
+func columnsOf(names []string, types []vector.Type) (columns []Column) {
+	for i, name := range names {
+		columns = append(columns, Column{Name: name, Type: types[i].String()})
 	}
 	return columns
 }
@@ -113,11 +117,29 @@ func (r *Rows) scan(dest []any) (err error) {
 // Text returns a value of the current row as PostgreSQL prints it. Without a
 // current row or such a column, it reports NULL.
 func (r *Rows) Text(column int) (text string, isNull bool) {
-	if !r.hasRow() || column < 0 || column >= len(r.batch.Cols) || r.batch.Cols[column].IsNull(r.row) {
-		return "", true
-	}
 	var buffer [64]byte
-	return string(expr.AppendText(buffer[:0], r.batch.Cols[column], r.row, r.out.Zone)), false
+	spelled, isNull := r.AppendText(buffer[:0], column)
+	return string(spelled), isNull
+}
+
+// AppendText is Text that appends to dst.
+func (r *Rows) AppendText(dst []byte, column int) (_ []byte, isNull bool) {
+	if r.isNull(column) {
+		return dst, true
+	}
+	return expr.AppendText(dst, r.batch.Cols[column], r.row, r.out.Zone), false
+}
+
+// AppendBinary is AppendText for the binary form that PostgreSQL gives the column's type.
+func (r *Rows) AppendBinary(dst []byte, column int) (_ []byte, isNull bool) {
+	if r.isNull(column) {
+		return dst, true
+	}
+	return pgvalue.Append(dst, r.batch.Cols[column], r.row), false
+}
+
+func (r *Rows) isNull(column int) bool {
+	return !r.hasRow() || column < 0 || column >= len(r.batch.Cols) || r.batch.Cols[column].IsNull(r.row)
 }
 
 // NextBatch returns some of the rows that have not been read, or io.EOF if there

@@ -29,32 +29,20 @@ type Session struct {
 	ended error
 }
 
-// SessionOption configures DB.Session.
-type SessionOption func(*sessionConfig)
-
-type sessionConfig struct{ session.Restrictions }
-
-// ReadOnly refuses, with SQLSTATE 25006, whatever would change the database or take the writer lock:
-// also temporary tables, REFRESH, CHECKPOINT and BEGIN READ WRITE. Reads still bring dynamic tables up to date.
-func ReadOnly() SessionOption { return func(config *sessionConfig) { config.ReadOnly = true } }
-
-// NoFileAccess is WithoutFileAccess for one session.
-func NoFileAccess() SessionOption { return func(config *sessionConfig) { config.NoFiles = true } }
-
-// Session starts a session, which the caller must close.
+// Session starts a session, which the caller must close. If it cannot, every use of the session returns the reason.
 func (db *DB) Session(options ...SessionOption) *Session {
 	if err := db.check(); err != nil {
 		return &Session{ended: err}
 	}
-	var config sessionConfig
+	s := &Session{db: db, state: db.shared.NewSession()}
 	for _, option := range options {
-		if option == nil {
+		if option.apply == nil {
 			return &Session{ended: errNil("an option")}
 		}
-		option(&config)
+		if err := option.apply(&s.state); err != nil {
+			return &Session{ended: err}
+		}
 	}
-	s := &Session{db: db, state: db.shared.NewSession()}
-	s.state.Restrictions = config.Restrictions
 	return s
 }
 
@@ -97,14 +85,40 @@ func (s *Session) do(ctx context.Context, r request) (rows *Rows, err error) {
 	return rows, err
 }
 
-// InTransaction reports whether BEGIN has run and the transaction has not ended.
-func (s *Session) InTransaction() bool {
-	open := false
-	err := s.use(func() error {
-		open = s.state.InTransaction()
+// TxStatus is where a session stands.
+type TxStatus struct {
+	// Open is set if BEGIN has run and the transaction has not ended.
+	Open bool
+	// Failed is set if it refuses statements until it is rolled back.
+	Failed bool
+	// Writing is set if it holds the writer lock, so that other writers wait for it.
+	Writing bool
+}
+
+// TxStatus describes the session's transaction. A session that has ended has none.
+func (s *Session) TxStatus() (status TxStatus) {
+	_ = s.use(func() error { // it fails only if the session has ended
+		status = TxStatus{Open: s.state.InTransaction(), Failed: s.state.HasFailed(), Writing: s.state.IsWriter()}
 		return nil
 	})
-	return err == nil && open
+	return status
+}
+
+// InTransaction is short for TxStatus().Open.
+func (s *Session) InTransaction() bool { return s.TxStatus().Open }
+
+// Abort makes an open transaction fail, as an error in one of its statements does.
+func (s *Session) Abort() {
+	_ = s.use(func() error { return s.state.Abort(context.Canceled) }) // the error is only the reason
+}
+
+// Setting returns what SHOW prints, even in a transaction that has failed.
+func (s *Session) Setting(name string) (value string, err error) {
+	err = s.use(func() (err error) {
+		value, err = s.state.Setting(name)
+		return err
+	})
+	return value, err
 }
 
 // Exec is DB.Exec within the session.
@@ -146,7 +160,7 @@ func (s *Session) RunScript(ctx context.Context, script io.Reader, each func(*Ro
 	}
 	var sources sqlparse.Script
 	err = s.use(func() error {
-		sources = s.db.shared.Dialect.NewScript(script)
+		sources = s.state.Dialect.NewScript(script)
 		return nil
 	})
 	for err == nil {
@@ -164,7 +178,7 @@ func (s *Session) RunScript(ctx context.Context, script io.Reader, each func(*Ro
 func (s *Session) runSource(ctx context.Context, script sqlparse.Script, source sqlparse.Source, each func(*Rows) error) error {
 	var statements []*session.Statement
 	err := s.use(func() (err error) {
-		statements, err = s.db.shared.ParseAt(source.Text, source.Start)
+		statements, err = s.state.ParseAt(source.Text, source.Start)
 		return s.state.Abort(err)
 	})
 	for i := 0; i < len(statements) && err == nil; i++ {

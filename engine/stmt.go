@@ -42,7 +42,7 @@ func prepare(ctx context.Context, in Runner, db *DB, s *session.Session, sql str
 	if err := db.checkCall(ctx); err != nil {
 		return nil, err
 	}
-	statements, err := db.shared.Parse(sql)
+	statements, err := s.Parse(sql)
 	if err != nil {
 		return nil, err
 	}

@@ -21,10 +21,10 @@ import (
 
 // Format is the option of engine.Open under which SQL can read and write Parquet.
 func Format() engine.Option {
-	return func(config *tuning.Config) error {
+	return tuning.Func(func(config *tuning.Config) error {
 		config.Files.Parquet = codec{}
 		return nil
-	}
+	})
 }
 
 const (

@@ -99,7 +99,7 @@ func (c *connector) connect(ctx context.Context) (*conn, error) {
 			return nil, errors.Join(inDataSource(err), session.Close())
 		}
 	}
-	return &conn{session: session, readsQuestionMarks: c.db.Dialect().Name() == "mysql"}, nil
+	return &conn{session: session, readsQuestionMarks: c.db.Dialect() == "mysql"}, nil
 }
 
 func (c *connector) Connect(ctx context.Context) (driver.Conn, error) { return c.connect(ctx) }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/deltaloom/deltaloom/engine"
 	"github.com/deltaloom/deltaloom/internal/bytesize"
+	"github.com/deltaloom/deltaloom/internal/tuning"
 	"github.com/deltaloom/deltaloom/parquet"
 	"github.com/deltaloom/deltaloom/sqlparse"
 	"github.com/deltaloom/deltaloom/sqlparse/mysql"
@@ -97,7 +98,7 @@ func parseOptions(args []string) (*options, error) {
 }
 
 func (o *options) open() (*engine.DB, error) {
-	settings := append(progressOptions(), engine.WithDialect(o.dialect), parquet.Format())
+	settings := append(progressOptions(), tuning.WithDialect(o.dialect), parquet.Format())
 	if o.memoryLimit != 0 {
 		settings = append(settings, engine.WithMemoryLimit(o.memoryLimit))
 	}

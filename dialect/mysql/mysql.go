@@ -5,9 +5,10 @@ package mysql
 
 import (
 	"github.com/deltaloom/deltaloom/engine"
+	"github.com/deltaloom/deltaloom/internal/tuning"
 	"github.com/deltaloom/deltaloom/sqlparse/mysql"
 )
 
 // Dialect is the option of engine.Open under which SQL text is MySQL's. It is
 // not stored: the same database can be opened again with either dialect.
-func Dialect() engine.Option { return engine.WithDialect(mysql.Dialect{}) }
+func Dialect() engine.Option { return tuning.WithDialect(mysql.Dialect{}) }

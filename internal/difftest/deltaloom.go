@@ -34,10 +34,10 @@ func OpenDeltaloom(fs vfs.FS, settings script.Settings) (*Deltaloom, error) {
 	d.options = append(d.options, engine.WithClock(func() time.Time { return d.Now }))
 	if settings.MemoryLimit != 0 {
 		// Set directly, since the public option may refuse a limit this small.
-		d.options = append(d.options, func(config *tuning.Config) error {
+		d.options = append(d.options, tuning.Func(func(config *tuning.Config) error {
 			config.MemoryLimit = int64(settings.MemoryLimit)
 			return nil
-		})
+		}))
 	}
 	return d, d.open()
 }

@@ -187,7 +187,7 @@ func TestReadNamesTheCause(t *testing.T) {
 		{"FORMAT parquet", "", vector.Int4, "parquet.Format()"},
 		{asCSV + ", FORCE_QUOTE *", "", vector.Int4, "not available in COPY FROM"},
 		{"REJECT_LIMIT 1", "", vector.Int4, "needs REJECTS"},
-		{"FORMAT binary", "", vector.Int4, `"binary" is not supported`},
+		{"FORMAT binary", "1,2,3,4,5,6,7\n", vector.Int4, "signature of the binary format"},
 		{"QUOTE '|'", "", vector.Int4, "only with FORMAT csv"},
 		{"FREEZE", "", vector.Int4, "FREEZE"},
 		{"delimeter ';'", "", vector.Int4, `did you mean "delimiter"`},

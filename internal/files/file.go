@@ -151,11 +151,16 @@ type Rows struct {
 
 // Read passes on the file's rows in order. emit may keep them, and its error is returned as it is.
 func (f *File) Read(target Target, emit func(Rows) error) error {
+	if _, err := f.announce(f.in, len(target.Columns)); err != nil {
+		return f.fail(readError(err))
+	}
 	return f.withInput(func(in *input) error {
 		return f.withRejects(func() error {
 			switch f.format {
 			case jsonFormat:
 				return f.readJSON(in, target, emit)
+			case binaryFormat:
+				return f.readBinary(in, target, emit)
 			case arrowFormat, parquetFormat:
 				return f.readColumnar(in, target, emit)
 			}
@@ -176,7 +181,7 @@ type fault struct {
 // locate puts the file, and the line and column if there are any, before an error's message.
 func (f *File) locate(at fault) error {
 	place := f.Name()
-	if at.line > 0 && f.isColumnar() {
+	if at.line > 0 && (f.isColumnar() || f.format == binaryFormat) {
 		place += fmt.Sprintf(", row %d", at.line)
 	} else if at.line > 0 {
 		place += fmt.Sprintf(", line %d", at.line)

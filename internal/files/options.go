@@ -16,6 +16,7 @@ const (
 	textFormat    = "text"
 	csvFormat     = "csv"
 	jsonFormat    = "json"
+	binaryFormat  = "binary"
 	arrowFormat   = "arrow"
 	parquetFormat = "parquet"
 )
@@ -159,17 +160,15 @@ func (o *options) useFormat(format string) {
 
 func (o *options) setFormat(option sqlparse.Option) *sqlerr.Error {
 	switch format := strings.ToLower(option.Value); format {
-	case textFormat, csvFormat, jsonFormat, arrowFormat, parquetFormat:
+	case textFormat, csvFormat, jsonFormat, binaryFormat, arrowFormat, parquetFormat:
 		o.useFormat(format)
 	case "jsonl", "ndjson":
 		o.useFormat(jsonFormat)
 	case "tsv":
 		o.useFormat(csvFormat)
 		o.delimiter, o.delimiterGiven = '\t', true
-	case "binary":
-		return sqlerr.Unsupported("COPY format %q", format)
 	default:
-		return invalidOption(option, "text, csv, tsv, json, arrow or parquet")
+		return invalidOption(option, "text, csv, tsv, json, binary, arrow or parquet")
 	}
 	return nil
 }

@@ -26,14 +26,20 @@ type batchWriter interface {
 // Write stores the rows that source gives. A file is replaced whole or not at all.
 // An error of source's own is returned as it is.
 func (f *File) Write(names []string, types []vector.Type, source func(emit func(*vector.Batch) error) error) error {
+	byRow, err := f.announce(f.out, len(names))
+	if err != nil {
+		return writeError("", err)
+	}
 	write := func(out io.Writer) error {
-		buffered := bufio.NewWriterSize(out, peekSize)
-		out, finish := io.Writer(buffered), func() error { return nil }
+		buffered, finish := bufio.NewWriterSize(out, peekSize), func() error { return nil }
+		if !byRow {
+			out = buffered
+		}
 		if strings.HasSuffix(strings.ToLower(f.path), ".gz") && f.compression == "" || f.compression == "gzip" && f.format != parquetFormat {
 			zipped := gzip.NewWriter(buffered)
 			out, finish = zipped, zipped.Close
 		}
-		w, err := f.newWriter(out, names, types)
+		w, err := f.newWriter(out, names, types, byRow)
 		if err != nil {
 			return err
 		}
@@ -55,11 +61,15 @@ func (f *File) Write(names []string, types []vector.Type, source func(emit func(
 	return replaceFile(f.path, write)
 }
 
-func (f *File) newWriter(out io.Writer, names []string, types []vector.Type) (batchWriter, error) {
+func (f *File) newWriter(out io.Writer, names []string, types []vector.Type, byRow bool) (batchWriter, error) {
 	if f.isColumnar() {
 		return f.newColumnarWriter(out, names, types)
 	}
-	w := &lineWriter{out: out, encoding: f.encoding, zone: f.Zone}
+	w := &lineWriter{out: out, encoding: f.encoding, zone: f.Zone, byRow: byRow}
+	if f.format == binaryFormat {
+		w.text, w.appendRow, w.trailer = []byte(binaryHeader), appendBinaryRow, binaryTrailer
+		return w, nil
+	}
 	if _, marked := byteOrderMarks[f.encoding]; marked {
 		w.text = []byte(byteOrderMark)
 	}
@@ -70,6 +80,7 @@ func (f *File) newWriter(out io.Writer, names []string, types []vector.Type) (ba
 	rows, err := f.newDelimitedWriter(names)
 	if err == nil && f.header {
 		w.text = rows.appendHeader(w.text, names)
+		err = writeError(f.path, w.flush())
 	}
 	w.appendRow = rows.appendRow
 	return w, err
@@ -82,12 +93,15 @@ type lineWriter struct {
 	zone      *time.Location
 	appendRow func(dst []byte, b *vector.Batch, row int, zone *time.Location) []byte
 	text      []byte
+	trailer   string
+	// byRow gives each row a Write of its own.
+	byRow bool
 }
 
 func (w *lineWriter) write(b *vector.Batch) error {
 	for row := range b.Len {
-		if w.text = w.appendRow(w.text, b, row, w.zone); len(w.text) >= peekSize {
-			if err := w.close(); err != nil {
+		if w.text = w.appendRow(w.text, b, row, w.zone); w.byRow || len(w.text) >= peekSize {
+			if err := w.flush(); err != nil {
 				return err
 			}
 		}
@@ -95,7 +109,12 @@ func (w *lineWriter) write(b *vector.Batch) error {
 	return nil
 }
 
-func (w *lineWriter) close() (err error) {
+func (w *lineWriter) close() error {
+	w.text = append(w.text, w.trailer...)
+	return w.flush()
+}
+
+func (w *lineWriter) flush() (err error) {
 	encoded := w.text
 	if to := encodings[w.encoding]; to != nil {
 		if encoded, err = to.NewEncoder().Bytes(w.text); err != nil {

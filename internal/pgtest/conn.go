@@ -76,3 +76,6 @@ func (c *Conn) Reset() error {
 	_, err := c.Run("DISCARD TEMP; DROP SCHEMA IF EXISTS public, other CASCADE; CREATE SCHEMA public")
 	return err
 }
+
+// PgConn returns the connection itself, for tests of the protocol.
+func (c *Conn) PgConn() *pgconn.PgConn { return c.conn }

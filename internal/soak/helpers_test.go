@@ -38,11 +38,11 @@ func randomSizes(random *rand.Rand) sizes {
 }
 
 func (s sizes) open(fs vfs.FS, dir string, options ...engine.Option) (*engine.DB, error) {
-	return engine.Open(dir, append(options, func(config *tuning.Config) error {
+	return engine.Open(dir, append(options, tuning.Func(func(config *tuning.Config) error {
 		config.Knobs, config.MemoryLimit = s.Knobs, s.memory
 		config.FS = fs
 		return nil
-	})...)
+	}))...)
 }
 
 type querier interface {

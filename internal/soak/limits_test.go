@@ -11,12 +11,13 @@ import (
 
 	"github.com/deltaloom/deltaloom/dialect/mysql"
 	"github.com/deltaloom/deltaloom/engine"
+	"github.com/deltaloom/deltaloom/internal/tuning"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
 var fullSize = flag.Bool("full", false, "test limits and linearity at their full sizes, and not at a tenth")
 
-var dialects = map[string]engine.Option{"postgres": engine.WithDialect(sqlparse.Postgres{}), "mysql": mysql.Dialect()}
+var dialects = map[string]engine.Option{"postgres": tuning.WithDialect(sqlparse.Postgres{}), "mysql": mysql.Dialect()}
 
 // list joins n copies of item, in which # counts from 1.
 func list(n int, item, separator string) string {

@@ -1,5 +1,5 @@
-// Package tuning lets this module's tests set what applications cannot: the
-// file system, and sizes small enough that a few rows cross every boundary.
+// Package tuning is what lies behind engine.Option. It also lets this module's tests set what
+// applications cannot: the file system, and sizes small enough that a few rows cross every boundary.
 package tuning
 
 import (
@@ -45,12 +45,33 @@ type Config struct {
 	Inspect *func() inspect.Snapshot
 }
 
-// With returns an engine.Option that sets the knobs.
-func With(knobs Knobs) func(*Config) error {
-	return func(config *Config) error {
+// Option is an engine.Option. Its method is unexported, so that only this module can make or apply one.
+type Option interface {
+	apply(*Config) error
+}
+
+// Func makes an Option of a function.
+type Func func(*Config) error
+
+func (f Func) apply(config *Config) error { return f(config) }
+
+// Apply lets an option change the configuration.
+func (c *Config) Apply(option Option) error { return option.apply(c) }
+
+// With returns an option that sets the knobs.
+func With(knobs Knobs) Option {
+	return Func(func(config *Config) error {
 		config.Knobs = knobs
 		return nil
-	}
+	})
+}
+
+// WithDialect returns an option that sets the dialect of SQL text.
+func WithDialect(dialect sqlparse.Dialect) Option {
+	return Func(func(config *Config) error {
+		config.Dialect = dialect
+		return nil
+	})
 }
 
 // WithInspection returns an engine.Option that sets *latest to a function that describes the latest commit.

@@ -5,7 +5,6 @@ import (
 
 	"github.com/deltaloom/deltaloom/engine/internal/audit"
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
-	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
@@ -26,7 +25,7 @@ func (x *execution) audit(node *sqlparse.Audit) (err error) {
 	for i, finding := range findings {
 		rows[i] = []any{finding.Object, finding.Finding, finding.Advice}
 	}
-	return x.out.setRows([]string{"object", "finding", "advice"}, slices.Repeat([]vector.Type{vector.Text.Type()}, 3), rows...)
+	return x.out.setRows(auditNames, allText(auditNames), rows...)
 }
 
 // catchUpAlwaysFresh comes before a report on all dynamic tables, which is where their failures show.

@@ -14,16 +14,12 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/settings"
 	"github.com/deltaloom/deltaloom/engine/internal/txn"
 	"github.com/deltaloom/deltaloom/internal/files"
-	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/tuning"
 	"github.com/deltaloom/deltaloom/sqlparse"
 	"github.com/deltaloom/deltaloom/state"
 )
 
 const (
-	// The cache holds this many texts, none longer than longestCachedText.
-	cachedTexts       = 256
-	longestCachedText = 8 << 10
 	// workMemShare is the part of the memory limit that work_mem defaults to.
 	workMemShare = 32
 	// serverlessShare is the part that the serverless pool defaults to.
@@ -45,7 +41,7 @@ type Database struct {
 	stop             context.CancelFunc
 
 	mutex sync.RWMutex
-	cache map[string][]*Statement
+	cache map[cachedText][]*Statement
 }
 
 // Open opens the store in a directory, or one in memory.
@@ -79,7 +75,7 @@ func Open(dir string, inMemory bool, config *tuning.Config) (_ *Database, err er
 	}
 	d := &Database{
 		Manager: txn.NewManager(runtime, catalog.Snapshot{Root: root, Catalog: definitions}),
-		Dialect: config.Dialect, Files: config.Files, cache: map[string][]*Statement{},
+		Dialect: config.Dialect, Files: config.Files, cache: map[cachedText][]*Statement{},
 	}
 	d.Transient = inMemory
 	d.closing, d.stop = context.WithCancel(context.Background())
@@ -90,41 +86,4 @@ func Open(dir string, inMemory bool, config *tuning.Config) (_ *Database, err er
 		d.StartBackground()
 	}
 	return d, nil
-}
-
-// Parse returns the statements of a text. Those of a recent text keep their plans.
-func (d *Database) Parse(text string) ([]*Statement, error) {
-	d.mutex.RLock()
-	statements, found := d.cache[text]
-	d.mutex.RUnlock()
-	if found {
-		return statements, nil
-	}
-	statements, err := d.ParseAt(text, sqlerr.Pos{Line: 1, Column: 1})
-	if err != nil || len(text) > longestCachedText {
-		return statements, err
-	}
-	d.mutex.Lock()
-	defer d.mutex.Unlock()
-	if len(d.cache) >= cachedTexts {
-		for arbitrary := range d.cache {
-			delete(d.cache, arbitrary)
-			break
-		}
-	}
-	d.cache[text] = statements
-	return statements, nil
-}
-
-// ParseAt returns the statements of a text that begins at start in a script.
-func (d *Database) ParseAt(text string, start sqlerr.Pos) ([]*Statement, error) {
-	nodes, err := d.Dialect.Parse(text, start)
-	if err != nil {
-		return nil, err
-	}
-	statements := make([]*Statement, len(nodes))
-	for i, node := range nodes {
-		statements[i] = &Statement{node: node, isOneOfSeveral: len(nodes) > 1}
-	}
-	return statements, nil
 }

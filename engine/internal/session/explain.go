@@ -34,7 +34,7 @@ func (x *execution) explain(node *sqlparse.Explain, c *compiled) error {
 	for i, line := range lines {
 		rows[i] = []any{line}
 	}
-	return x.out.setRows([]string{"QUERY PLAN"}, []vector.Type{vector.Text.Type()}, rows...)
+	return x.out.setRows(explainNames, allText(explainNames), rows...)
 }
 
 func under(heading string, lines []string) []string {
@@ -180,7 +180,5 @@ func (x *execution) verify(node *sqlparse.Verify) error {
 	if err != nil {
 		return err
 	}
-	count := vector.Int8.Type()
-	return x.out.setRows([]string{"table_name", "row_count", "missing", "unexpected"},
-		[]vector.Type{vector.Text.Type(), count, count, count}, []any{entry.DisplayName(), rows, missing, unexpected})
+	return x.out.setRows(verifyNames, verifyTypes, []any{entry.DisplayName(), rows, missing, unexpected})
 }

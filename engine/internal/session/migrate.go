@@ -11,7 +11,7 @@ import (
 
 // Migrate applies a schema in one transaction, if keep approves of the steps that this takes.
 func (s *Session) Migrate(ctx context.Context, schema string, keep func([]migrate.Step) bool, out *Output) error {
-	statements, err := s.db.Dialect.Parse(schema, sqlerr.Pos{Line: 1, Column: 1})
+	statements, err := s.Dialect.Parse(schema, sqlerr.Pos{Line: 1, Column: 1})
 	if err != nil {
 		return err
 	}

@@ -30,7 +30,7 @@ func (s *Session) builds(statement sqlparse.Statement) bool {
 // transactOnline is transact for a body that only restructures. Outside a transaction
 // block it holds the writer lock just to commit, and may run more than once.
 func (s *Session) transactOnline(ctx context.Context, out *Output, body func(*execution) error) error {
-	if s.block != nil || s.ReadOnly {
+	if s.block != nil || s.checkWritable(out.Command) != nil {
 		return s.transact(ctx, true, out, body)
 	}
 	return s.transact(ctx, false, out, func(x *execution) error {

@@ -20,10 +20,10 @@ func TestRepairDoesNotRebuildOverForgottenRows(t *testing.T) {
 	})
 	require.NoError(t, err)
 	defer func() { require.NoError(t, db.Close()) }()
-	statements, err := db.Parse(`CREATE TABLE t (at date) WITH (append_only, event_time = at, retention = '1 day');
+	s := db.NewSession()
+	statements, err := s.Parse(`CREATE TABLE t (at date) WITH (append_only, event_time = at, retention = '1 day');
 		CREATE DYNAMIC TABLE n AS SELECT count(*) FROM t; INSERT INTO t VALUES ('2000-01-01'); CHECKPOINT`)
 	require.NoError(t, err)
-	s := db.NewSession()
 	for _, statement := range statements {
 		require.NoError(t, s.Execute(t.Context(), statement, nil, new(Output)))
 	}

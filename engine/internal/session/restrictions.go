@@ -14,7 +14,7 @@ func (s *Session) checkWritable(command string) error {
 	switch {
 	case s.ReadOnly:
 		return sqlerr.New(sqlerr.ReadOnlyTransaction, "cannot execute %s in a read-only session", command)
-	case s.block != nil && s.block.readOnly:
+	case s.block != nil && s.block.readOnly, s.block == nil && s.settings.ReadOnly:
 		return sqlerr.New(sqlerr.ReadOnlyTransaction, "cannot execute %s in a read-only transaction", command)
 	}
 	return nil

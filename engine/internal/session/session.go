@@ -19,8 +19,11 @@ import (
 // Session is one connection's state, for one goroutine at a time.
 type Session struct {
 	Restrictions
-	db       *Database
-	settings *settings.Settings
+	Dialect sqlparse.Dialect
+
+	db *Database
+	// RESET goes back to defaults.
+	settings, defaults *settings.Settings
 	// block is nil unless a transaction is open.
 	block *block
 	// temporary names the schema of temporary objects, once there has been one.
@@ -28,7 +31,9 @@ type Session struct {
 }
 
 // NewSession returns a session with the default settings.
-func (d *Database) NewSession() Session { return Session{db: d, settings: d.Defaults} }
+func (d *Database) NewSession() Session {
+	return Session{Dialect: d.Dialect, db: d, settings: d.Defaults, defaults: d.Defaults}
+}
 
 // Close rolls back an open transaction and drops temporary objects.
 func (s *Session) Close() error {
@@ -158,7 +163,7 @@ func (s *Session) checkUsable(ctx context.Context) error {
 	switch {
 	case s.db.IsClosed():
 		return failure.ErrClosed
-	case s.block != nil && s.block.failed.Load():
+	case s.HasFailed():
 		return errAborted
 	}
 	return settings.Canceled(ctx)

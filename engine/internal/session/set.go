@@ -1,8 +1,9 @@
 package session
 
 import (
+	"strings"
+
 	"github.com/deltaloom/deltaloom/engine/internal/settings"
-	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
@@ -27,27 +28,44 @@ func (x *execution) applySet(to *settings.Settings, node *sqlparse.Set) (*settin
 	case len(node.Values) != 0:
 		return to.With(node.Name, node.Values...)
 	case node.Name == "all":
-		return x.db.Defaults, nil
+		return x.defaults, nil
 	}
-	return to.Reset(node.Name, x.db.Defaults)
+	return to.Reset(node.Name, x.defaults)
 }
 
 func (x *execution) show(node *sqlparse.Show) error {
-	text := vector.Text.Type()
+	names, types := resultOf(node, nil)
 	if node.Name != "all" {
-		value, err := x.settings.Show(node.Name)
+		value, err := x.Setting(node.Name)
 		if err != nil {
 			return err
 		}
-		return x.out.setRows([]string{node.Name}, []vector.Type{text}, []any{value})
+		return x.out.setRows(names, types, []any{value})
 	}
 	var rows [][]any
 	for _, name := range settings.Names() {
-		value, err := x.settings.Show(name)
+		value, err := x.Setting(name)
 		if err != nil {
 			return err
 		}
-		rows = append(rows, []any{name, value})
+		rows = append(rows, []any{settings.Spelling(name), value})
 	}
-	return x.out.setRows([]string{"name", "setting"}, []vector.Type{text, text}, rows...)
+	return x.out.setRows(names, types, rows...)
+}
+
+// Setting returns what SHOW prints, even in a transaction that has failed.
+func (s *Session) Setting(name string) (string, error) {
+	if strings.EqualFold(name, "transaction_read_only") {
+		return settings.OnOrOff(s.checkWritable("") != nil), nil
+	}
+	return s.settings.Show(name)
+}
+
+// SetDefault gives a new session's setting the value that it starts with, and that RESET goes back to.
+func (s *Session) SetDefault(name, value string) error {
+	changed, err := s.defaults.WithText(name, value)
+	if err == nil {
+		s.settings, s.defaults = changed, changed
+	}
+	return err
 }

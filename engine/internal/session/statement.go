@@ -26,6 +26,12 @@ type Statement struct {
 	// isOneOfSeveral is set if its text has other statements, which share the arguments.
 	isOneOfSeveral bool
 	latest         atomic.Pointer[compiled]
+
+	// declared has the types that its parameters were given, and variant is the latest copy of it that was given any.
+	declared []vector.Type
+	variant  atomic.Pointer[Statement]
+	// Signature is nil unless Fix made the statement.
+	Signature *Signature
 }
 
 // compiled is an immutable plan. It refers to no snapshot, which would keep old rows alive.
@@ -75,15 +81,20 @@ func (s *Session) Check(statement *Statement) (err error) {
 	if statement.isOneOfSeveral || !isPlanned(statement.node) {
 		return nil
 	}
-	tx := s.db.Begin()
-	if s.block != nil && s.block.tx.IsPinned() {
-		tx = s.block.tx
-	}
-	_, err = (&execution{Session: s, tx: &tx}).planOf(statement)
+	_, err = s.planning().planOf(statement)
 	if code := sqlerr.CodeOf(err); code == sqlerr.IndeterminateDatatype || code == sqlerr.AmbiguousFunction {
 		return nil
 	}
 	return err
+}
+
+// planning returns an execution that can plan and not run. It does not fix a transaction's snapshot.
+func (s *Session) planning() *execution {
+	tx := s.db.Begin()
+	if s.block != nil && s.block.tx.IsPinned() {
+		tx = s.block.tx
+	}
+	return &execution{Session: s, tx: &tx}
 }
 
 // bind returns a statement's plan and converts its arguments. As in PostgreSQL
@@ -97,7 +108,10 @@ func (x *execution) bind(statement *Statement, args []any) (*compiled, error) {
 		}
 		err = x.setParams(c, args)
 	}
-	if err == nil || len(args) == 0 {
+	if err == nil && statement.Signature != nil {
+		err = statement.Signature.check(statement.node, c)
+	}
+	if err == nil || len(args) == 0 || statement.Signature != nil {
 		return c, err
 	}
 	typed, retryErr := x.compile(statement.node, naturalTypes(args))
@@ -127,7 +141,7 @@ func (x *execution) setParams(c *compiled, args []any) error {
 func (x *execution) argument(arg any, t vector.Type) any {
 	truth, isBool := arg.(bool)
 	switch {
-	case !isBool || t.Kind == vector.Bool || x.db.Dialect.Name() != "mysql":
+	case !isBool || t.Kind == vector.Bool || x.Dialect.Name() != "mysql":
 		return arg
 	case truth:
 		return 1
@@ -179,7 +193,7 @@ func (x *execution) planOf(statement *Statement) (*compiled, error) {
 		slices.Equal(c.namespace.SearchPath, x.settings.SearchPath) && !c.isOutgrown(x.tx.Root) {
 		return c, nil
 	}
-	c, err := x.compile(statement.node, nil)
+	c, err := x.compile(statement.node, statement.declared)
 	if err == nil && x.reading.files == nil { // A file may have other columns next time.
 		statement.latest.Store(c)
 	}

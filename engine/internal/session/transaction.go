@@ -37,6 +37,12 @@ type savepoint struct {
 // InTransaction reports whether a transaction is open.
 func (s *Session) InTransaction() bool { return s.block != nil }
 
+// HasFailed reports whether a transaction is open and has failed.
+func (s *Session) HasFailed() bool { return s.block != nil && s.block.failed.Load() }
+
+// IsWriter reports whether a transaction is open and holds the writer lock.
+func (s *Session) IsWriter() bool { return s.block != nil && s.block.tx.IsWriting() }
+
 // Abort marks an open transaction as failed if err is not nil, and returns err.
 func (s *Session) Abort(err error) error {
 	if b := s.block; err != nil && b != nil {
@@ -125,7 +131,7 @@ func (s *Session) control(ctx context.Context, node *sqlparse.Transaction, out *
 		if err := s.begin(ctx, node.ReadWrite); err != nil {
 			return err
 		}
-		s.block.readOnly = node.ReadOnly
+		s.block.readOnly = node.ReadOnly || s.settings.ReadOnly && !node.ReadWrite
 		return nil
 	case b == nil:
 		return sqlerr.New(sqlerr.NoActiveTransaction, "savepoints can only be used in transaction blocks")

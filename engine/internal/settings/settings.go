@@ -33,6 +33,8 @@ type Settings struct {
 	QueryRewrite bool
 	// SkipForeignKeys is MySQL's foreign_key_checks, turned off.
 	SkipForeignKeys bool
+	// ReadOnly is the mode of transactions that name none.
+	ReadOnly bool
 
 	// endTime is nil unless now() is pinned.
 	endTime         *time.Time
@@ -97,14 +99,14 @@ var known = map[string]setting{
 		},
 	},
 	"enable_query_rewrite": {
-		show: func(s *Settings) string { return map[bool]string{false: "off", true: "on"}[s.QueryRewrite] },
+		show: func(s *Settings) string { return OnOrOff(s.QueryRewrite) },
 		set: func(s *Settings, value string) (err error) {
 			s.QueryRewrite, err = parseBool("enable_query_rewrite", value)
 			return err
 		},
 	},
 	"foreign_key_checks": {
-		show: func(s *Settings) string { return map[bool]string{false: "on", true: "off"}[s.SkipForeignKeys] },
+		show: func(s *Settings) string { return OnOrOff(!s.SkipForeignKeys) },
 		set: func(s *Settings, value string) error {
 			checks, err := parseBool("foreign_key_checks", value)
 			s.SkipForeignKeys = !checks
@@ -130,12 +132,57 @@ var known = map[string]setting{
 			return nil
 		},
 	},
-	"client_encoding":             fixed("client_encoding", "UTF8", "utf-8", "unicode"),
+	"default_transaction_read_only": {
+		show: func(s *Settings) string { return OnOrOff(s.ReadOnly) },
+		set: func(s *Settings, value string) (err error) {
+			s.ReadOnly, err = parseBool("default_transaction_read_only", value)
+			return err
+		},
+	},
+	// A session knows better within a transaction.
+	"transaction_read_only": {show: func(s *Settings) string { return OnOrOff(s.ReadOnly) }},
+
+	// SQL_ASCII asks for bytes as they are.
+	"client_encoding":             fixed("client_encoding", "UTF8", "unicode", "sql_ascii"),
 	"standard_conforming_strings": fixed("standard_conforming_strings", "on", "true"),
-	"datestyle":                   fixed("datestyle", "ISO, MDY", "iso"),
+	"datestyle":                   fixed("datestyle", "ISO, MDY", "iso", "mdy"),
 	"intervalstyle":               fixed("intervalstyle", "postgres"),
+	"bytea_output":                fixed("bytea_output", "hex"),
 	"extra_float_digits":          fixed("extra_float_digits", "1", "2", "3"),
-	"transaction_isolation":       {show: func(*Settings) string { return "serializable" }},
+	"lock_timeout":                fixed("lock_timeout", "0"),
+	// The standard lets a transaction be isolated more than it asks.
+	"default_transaction_isolation": fixed("default_transaction_isolation", "serializable", "repeatable read", "read committed", "read uncommitted"),
+
+	"transaction_isolation": constant("serializable"),
+	"server_version":        constant("15.0"),
+	"server_version_num":    constant("150000"),
+	"server_encoding":       constant("UTF8"),
+	"lc_collate":            constant("C"),
+	"lc_ctype":              constant("C"),
+	"integer_datetimes":     constant("on"),
+	"in_hot_standby":        constant("off"),
+	"is_superuser":          constant("off"),
+	"session_authorization": constant("deltaloom"),
+	"max_identifier_length": constant("63"),
+	"max_index_keys":        constant("32"),
+}
+
+// Spelling returns a setting's name as PostgreSQL prints it.
+func Spelling(name string) string {
+	for _, spelled := range []string{"DateStyle", "IntervalStyle", "TimeZone"} {
+		if strings.EqualFold(name, spelled) {
+			return spelled
+		}
+	}
+	return name
+}
+
+// OnOrOff returns the text of a boolean setting.
+func OnOrOff(value bool) string {
+	if value {
+		return "on"
+	}
+	return "off"
 }
 
 func parseBool(name, value string) (bool, error) {
@@ -156,12 +203,19 @@ func fixed(name string, spellings ...string) setting {
 	return setting{
 		show: func(*Settings) string { return spellings[0] },
 		set: func(_ *Settings, value string) error {
-			if !slices.ContainsFunc(spellings, func(s string) bool { return strings.EqualFold(s, value) }) {
+			if !slices.ContainsFunc(spellings, func(s string) bool { return strings.EqualFold(unpunctuated(s), unpunctuated(value)) }) {
 				return sqlerr.Unsupported("%s = %q", name, value)
 			}
 			return nil
 		},
 	}
+}
+
+// unpunctuated makes one of the ways in which drivers write a value, such as UTF8 and 'utf-8'.
+var unpunctuated = strings.NewReplacer("'", "", " ", "", "-8", "8").Replace
+
+func constant(value string) setting {
+	return setting{show: func(*Settings) string { return value }}
 }
 
 func invalid(name, value string) *sqlerr.Error {
@@ -172,7 +226,7 @@ func invalid(name, value string) *sqlerr.Error {
 func Names() []string { return slices.Sorted(maps.Keys(known)) }
 
 func lookup(name string) (setting, error) {
-	found, ok := known[name]
+	found, ok := known[strings.ToLower(name)]
 	if !ok {
 		err := sqlerr.New(sqlerr.UndefinedObject, "unrecognized configuration parameter %q", name)
 		return found, sqlerr.Suggest(err, name, Names())
@@ -206,6 +260,22 @@ func (s *Settings) With(name string, values ...string) (*Settings, error) {
 		return nil, err
 	}
 	return &changed, nil
+}
+
+// WithText is With for a value as SHOW prints it, in which search_path is a list of SQL names.
+func (s *Settings) WithText(name, value string) (*Settings, error) {
+	if name = strings.ToLower(name); name != "search_path" {
+		return s.With(name, value)
+	}
+	schemas := strings.Split(value, ",")
+	for i, schema := range schemas {
+		if schema = strings.TrimSpace(schema); len(schema) > 1 && schema[0] == '"' && schema[len(schema)-1] == '"' {
+			schemas[i] = strings.ReplaceAll(schema[1:len(schema)-1], `""`, `"`)
+		} else {
+			schemas[i] = strings.ToLower(schema)
+		}
+	}
+	return s.With(name, schemas...)
 }
 
 // Reset returns a copy in which one setting has the value that it has in defaults.

@@ -189,3 +189,6 @@ func (m *Manager) storeRows(previous, next *state.Root, now int64) (wait func() 
 
 // IsPinned reports whether the transaction has a fixed snapshot.
 func (t *Tx) IsPinned() bool { return t.pinned }
+
+// IsWriting reports whether the transaction holds the writer lock.
+func (t *Tx) IsWriting() bool { return t.writing }

@@ -1,0 +1,41 @@
+package engine
+
+import (
+	"github.com/deltaloom/deltaloom/engine/internal/session"
+	"github.com/deltaloom/deltaloom/sqlparse"
+)
+
+// SessionOption configures DB.Session.
+type SessionOption struct {
+	apply func(*session.Session) error
+}
+
+// ReadOnly refuses, with SQLSTATE 25006, whatever would change the database or take the writer lock:
+// also temporary tables, REFRESH, CHECKPOINT and BEGIN READ WRITE. Reads still bring dynamic tables up to date.
+func ReadOnly() SessionOption {
+	return SessionOption{func(s *session.Session) error {
+		s.ReadOnly = true
+		return s.SetDefault("default_transaction_read_only", "on")
+	}}
+}
+
+// NoFileAccess is WithoutFileAccess for one session.
+func NoFileAccess() SessionOption {
+	return SessionOption{func(s *session.Session) error {
+		s.NoFiles = true
+		return nil
+	}}
+}
+
+// PostgresDialect makes a session read PostgreSQL's dialect, whichever the database was opened with.
+func PostgresDialect() SessionOption {
+	return SessionOption{func(s *session.Session) error {
+		s.Dialect = sqlparse.Postgres{}
+		return nil
+	}}
+}
+
+// Setting starts a session with a value for one of the settings of SET, spelled as SHOW prints it. RESET goes back to that value.
+func Setting(name, value string) SessionOption {
+	return SessionOption{func(s *session.Session) error { return s.SetDefault(name, value) }}
+}
