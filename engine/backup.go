@@ -1,21 +1,43 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/deltaloom/deltaloom/engine/internal/failure"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/state"
 )
 
 // Backup copies the database, as of the latest commit, to a directory that is
 // missing or empty. Writers go on meanwhile. To restore the copy, open it.
 func (db *DB) Backup(ctx context.Context, dir string) error {
 	return db.maintain(ctx, func(ctx context.Context) error {
-		if dir == "" || dir == Memory {
-			return sqlerr.New(sqlerr.InvalidParameterValue, "a backup needs a directory, and was given %q", dir)
+		if err := requireDirectory(dir); err != nil {
+			return err
 		}
 		return db.shared.Store.Backup(ctx, db.shared.Visible().Root, dir)
 	})
+}
+
+// BackupFiles is DB.Backup for a database that cannot be opened, because another
+// process has it or its disk is full. The copy has every commit from before the call.
+func BackupFiles(ctx context.Context, source, dir string) (err error) {
+	defer failure.Recover(&err)
+	if ctx == nil {
+		return errNil("the context")
+	}
+	if err := cmp.Or(requireDirectory(source), requireDirectory(dir)); err != nil {
+		return err
+	}
+	return failure.Classify(ctx, state.BackupFiles(ctx, source, dir))
+}
+
+func requireDirectory(dir string) error {
+	if dir == "" || dir == Memory {
+		return sqlerr.New(sqlerr.InvalidParameterValue, "a backup needs a directory, and was given %q", dir)
+	}
+	return nil
 }
 
 // maintain runs work that is not a statement.

@@ -31,7 +31,7 @@ func createFixture(t *testing.T, target string) {
 	require.NoError(t, err)
 	dir := t.TempDir()
 	exec(t, openAt(t, dir, fixtureOptions...), string(script))
-	require.NoError(t, state.BackupFiles(t.Context(), dir, target))
+	require.NoError(t, engine.BackupFiles(t.Context(), dir, target))
 }
 
 func TestStoredDatabases(t *testing.T) {

@@ -64,28 +64,3 @@ func (d *decoder) contents() Contents {
 	}
 	return Contents{}
 }
-
-// redo applies logged changes to a base table. Those that its history keeps are
-// applied one at a time, and the rest as one write.
-func (o *Object) redo(changes []tableChange) (err error) {
-	indexed, together := o.Table, 0
-	if o.History.retention.Time == 0 {
-		together = max(len(changes)-recentSteps, 0)
-	}
-	// Indexes are extended at the end, so that they never see the rows that came and went.
-	if o.Table = o.Table.withoutIndexes(); together > 0 {
-		if o.Table, err = o.Table.redo(changes[:together]); err != nil {
-			return err
-		}
-		o.History = o.History.Restarted(changes[together-1].version)
-	}
-	for i := together; i < len(changes); i++ {
-		before := *o
-		if o.Table, err = o.Table.redo(changes[i : i+1]); err != nil {
-			return err
-		}
-		o.History = o.History.With(changes[i].version, &before, o, true, 0)
-	}
-	o.Table, err = o.Table.withIndexesOf(indexed)
-	return err
-}

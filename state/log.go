@@ -2,15 +2,12 @@ package state
 
 import (
 	"bytes"
-	"context"
 	"slices"
 	"sync"
 
-	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/state/internal/blob"
 	"github.com/deltaloom/deltaloom/state/internal/packed"
-	"github.com/deltaloom/deltaloom/state/internal/wire"
 )
 
 // Recovery time follows the work in the log, counted in rows. A commit counts as commitWork rows.
@@ -184,115 +181,4 @@ func (change *tableChange) fill(before, after *Table) (loggable bool, err error)
 		}
 	}
 	return nextID == after.nextID, nil
-}
-
-type loggedCommit struct {
-	version uint64
-	changes []tableChange
-}
-
-func (s *Store) readLog(loaded map[uint64]any) (commits []loggedCommit, err error) {
-	err = s.disk.Each(kindLog, s.durable.Version+1, func(version uint64, value func() ([]byte, error)) error {
-		stored, err := value()
-		d := &decoder{Reader: wire.NewReader(stored), store: s, loaded: loaded}
-		d.Fail(err)
-		changes := readList(d, d.tableChange)
-		if d.Err() == nil {
-			commits = append(commits, loggedCommit{version, changes})
-			s.log.add(newLogEntry(version, changes, len(stored)))
-		}
-		return d.Err()
-	})
-	return commits, err
-}
-
-func (d *decoder) tableChange() tableChange {
-	change := tableChange{id: d.Uint(), progress: d.Bytes()}
-	if deleted := packed.ReadVector(d.Reader); deleted != nil {
-		change.deleted = deleted.Words
-	}
-	change.appended = readList(d, func() *chunkRows {
-		if !d.Bool() {
-			return d.chunkRows()
-		}
-		count := d.AtMost(largestChunk)
-		return &chunkRows{count: count, plain: &vector.Batch{Cols: d.vectors(count), Len: count}}
-	})
-	return change
-}
-
-// replay applies the log to the checkpoint, one table after another.
-func (s *Store) replay(commits []loggedCommit) (_ *Root, err error) {
-	defer blameData(&err)
-	byTable := map[uint64][]tableChange{}
-	for _, commit := range commits {
-		for _, change := range commit.changes {
-			change.version = commit.version
-			byTable[change.id] = append(byTable[change.id], change)
-		}
-	}
-	if len(commits) == 0 {
-		return s.durable, nil
-	}
-	root := new(*s.durable)
-	root.Version = commits[len(commits)-1].version
-	for id, changes := range byTable {
-		stored := root.Object(id)
-		if stored == nil || stored.Table == nil {
-			return nil, wire.ErrCorrupt
-		}
-		o := *stored
-		if err := o.redo(changes); err != nil {
-			return nil, err
-		}
-		o.Progress = changes[len(changes)-1].progress
-		root = root.With(id, &o)
-	}
-	return root, nil
-}
-
-// redo applies changes to a table without indexes as one write: all appends, then all deletions.
-func (t *Table) redo(changes []tableChange) (*Table, error) {
-	w := t.NewWriter()
-	for _, change := range changes {
-		for _, c := range change.appended {
-			if err := w.attach(c); err != nil {
-				return nil, err
-			}
-		}
-		w.deletions = append(w.deletions, change.deleted...)
-	}
-	return w.Finish()
-}
-
-// withIndexesOf returns t with the indexes of an earlier version, extended to the rows since.
-func (t *Table) withIndexesOf(earlier *Table) (*Table, error) {
-	next := *t
-	next.indexes = slices.Clone(earlier.indexes)
-	for i := range next.indexes {
-		err := next.indexSpan(context.Background(), &next.indexes[i], next.Span(earlier), true)
-		if sqlerr.CodeOf(err) == sqlerr.DataCorrupted {
-			// A damaged index must not keep the database from opening.
-			err = next.build(context.Background(), &next.indexes[i])
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return &next, nil
-}
-
-// attach appends a logged chunk to a table without indexes.
-func (w *Writer) attach(c *chunkRows) error {
-	if c.plain != nil {
-		return w.Append(c.plain)
-	}
-	if err := w.flushRows(true); err != nil {
-		return err
-	}
-	if c.first != w.table.nextID {
-		return wire.ErrCorrupt
-	}
-	w.table.nextID = c.end
-	return w.addSealed(chunk{chunkRows: c})
 }

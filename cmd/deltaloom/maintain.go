@@ -13,7 +13,6 @@ import (
 
 	"github.com/deltaloom/deltaloom/engine"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/state"
 )
 
 // maintenance is a command that works on a database which exists.
@@ -70,7 +69,7 @@ func runBackup(ctx context.Context, args []string, c console) error {
 			})
 			// Copying the files needs neither the lock nor room on the database's disk.
 			if code := sqlerr.CodeOf(err); !opened && (code == sqlerr.ObjectInUse || code == sqlerr.DiskFull) {
-				return state.BackupFiles(ctx, dirs[0], dirs[1])
+				return engine.BackupFiles(ctx, dirs[0], dirs[1])
 			}
 			return err
 		},

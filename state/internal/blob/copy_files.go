@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
 
 // CopyFiles copies a store that another process may have open.
@@ -19,7 +21,9 @@ func CopyFiles(ctx context.Context, fs vfs.FS, source, target string) error {
 	for ctx.Err() == nil {
 		held := heldFiles{}
 		settled, err := held.open(fs, source)
-		if settled {
+		if settled && len(held) == 0 {
+			err = sqlerr.New(sqlerr.IOError, "%q holds no database", source)
+		} else if settled {
 			err = held.copyTo(ctx, fs, target)
 		}
 		for _, file := range held {
