@@ -24,7 +24,7 @@ type Planner struct {
 	// Zone is the time zone that constants are read in. If it is nil, those that
 	// depend on it are left to be computed when the plan runs.
 	Zone *time.Location
-	// Functions has the functions written in Go, and may be nil.
+	// Functions has the functions written in Go, those about the catalog among them. It may be nil.
 	Functions *expr.Registry
 }
 

@@ -81,8 +81,8 @@ func Days(year, month, day int64) int64 {
 	return era*daysPerEra + 365*y + y/4 - y/100 + (153*(month-3)+2)/5 + day - 1 - marchToEpoch
 }
 
-// Civil reverses Days.
-func Civil(days int64) (year, month, day int64) {
+// civil reverses Days.
+func civil(days int64) (year, month, day int64) {
 	era := FloorDiv(days+marchToEpoch, daysPerEra)
 	d := uint32(days + marchToEpoch - era*daysPerEra)
 	y := (d - d/1460 + d/36524 - d/146096) / 365
@@ -114,7 +114,7 @@ func mondayOf(days int64) int64 { return days - floorMod(days+3, 7) }
 // isoWeek uses the rule that a week belongs to the year of its Thursday.
 func isoWeek(days int64) (year, week int64) {
 	thursday := mondayOf(days) + 3
-	year, _, _ = Civil(thursday)
+	year, _, _ = civil(thursday)
 	return year, (thursday-Days(year, 1, 1))/7 + 1
 }
 

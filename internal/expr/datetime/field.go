@@ -69,7 +69,7 @@ func ExtractFromDate(unit Unit, days int64) (decimal.Decimal, error) {
 }
 
 func dateField(unit Unit, days int64) int64 {
-	year, month, day := Civil(days)
+	year, month, day := civil(days)
 	switch unit {
 	case DaysUnit:
 		return day
@@ -131,7 +131,7 @@ func truncateDate(unit Unit, days int64) int64 {
 	case Weeks:
 		return mondayOf(days)
 	}
-	year, month, day := Civil(days)
+	year, month, day := civil(days)
 	switch unit {
 	case Months:
 		return days - day + 1
@@ -197,7 +197,7 @@ func Boundaries(unit Unit, from, to int64, zone *time.Location) (int64, error) {
 		case unit <= Weeks:
 			starts[i] = FloorDiv(truncateDate(unit, DateOf(local)), int64(one.Days))
 		default:
-			year, month, _ := Civil(truncateDate(unit, DateOf(local)))
+			year, month, _ := civil(truncateDate(unit, DateOf(local)))
 			starts[i] = FloorDiv(12*year+month-1, int64(one.Months))
 		}
 	}

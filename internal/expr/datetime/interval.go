@@ -123,8 +123,8 @@ func Age(a, b int64) (Interval, error) {
 	if a < b {
 		a, b, sign = b, a, -1
 	}
-	toYear, toMonth, toDay := Civil(DateOf(a))
-	year, month, day := Civil(DateOf(b))
+	toYear, toMonth, toDay := civil(DateOf(a))
+	year, month, day := civil(DateOf(b))
 	months, days, micros := 12*(toYear-year)+toMonth-month, toDay-day, floorMod(a, Day)-floorMod(b, Day)
 	if micros < 0 {
 		days, micros = days-1, micros+Day
@@ -141,7 +141,7 @@ func Shift(instant int64, span Interval, zone *time.Location) (int64, error) {
 	var err error
 	if span.Months != 0 {
 		instant, err = moveDate(instant, zone, func(days int64) int64 {
-			year, month, day := Civil(days)
+			year, month, day := civil(days)
 			months := 12*year + month - 1 + int64(span.Months)
 			year, month = FloorDiv(months, 12), floorMod(months, 12)+1
 			return Days(year, month, min(day, daysInMonth(year, month)))

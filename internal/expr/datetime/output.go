@@ -27,7 +27,7 @@ func magnitude(value int64) uint64 {
 }
 
 func appendDay(dst []byte, days int64) []byte {
-	year, month, day := Civil(days)
+	year, month, day := civil(days)
 	dst = append(appendPadded(dst, magnitude(signedYear(year)), 4), '-')
 	dst = append(appendPadded(dst, uint64(month), 2), '-')
 	return appendPadded(dst, uint64(day), 2)

@@ -202,7 +202,7 @@ func cutLiteral(format string) (literal, rest string) {
 // Append appends a moment in the format.
 func (t Template) Append(dst []byte, m Moment) ([]byte, error) {
 	p := parts{Moment: m}
-	p.year, p.month, p.day = Civil(m.Days)
+	p.year, p.month, p.day = civil(m.Days)
 	return t.append(dst, p)
 }
 

@@ -23,7 +23,7 @@ type Like struct {
 func CompileLike(pattern string, ignoreCase bool) (*Like, error) {
 	like := &Like{ignoreCase: ignoreCase}
 	if ignoreCase {
-		pattern = Lower(pattern)
+		pattern = lower(pattern)
 	}
 	var segment []byte
 	for i := 0; i < len(pattern); i++ {
@@ -49,7 +49,7 @@ func CompileLike(pattern string, ignoreCase bool) (*Like, error) {
 // segment leaves the most room for the rest, so it never goes back.
 func (l *Like) Match(text string) bool {
 	if l.ignoreCase {
-		text = Lower(text)
+		text = lower(text)
 	}
 	text, ok := l.cutPrefix(text, l.segments[0])
 	last := len(l.segments) - 1
@@ -105,8 +105,8 @@ func (l *Like) cutThrough(text, segment string) (rest string, ok bool) {
 	return "", false
 }
 
-// Lower returns text with ASCII letters in lower case.
-func Lower(text string) string {
+// lower returns text with ASCII letters in lower case.
+func lower(text string) string {
 	for i := range len(text) {
 		if text[i]-'A' < 26 {
 			return string(AppendRecased(nil, text, 'A'))

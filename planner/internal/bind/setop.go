@@ -67,6 +67,9 @@ func (b *Binder) setOperation(op *sqlparse.SetOp, left, right relation) relation
 	out := relation{node: node, columns: make([]column, len(ids))}
 	for i, id := range ids {
 		out.columns[i] = column{name: left.columns[i].name, id: id}
+		if name := b.Columns[firstIDs[i]].CatalogType; name == b.Columns[secondIDs[i]].CatalogType {
+			b.Columns[id].CatalogType = name
+		}
 	}
 	return out
 }

@@ -49,9 +49,9 @@ func (n *Node) Outputs() Set {
 // Reads returns the columns that the node itself reads.
 func (n *Node) Reads() Set {
 	reads := Reads(n.Conds...)
-	reads.AddReads(n.Exprs...)
+	reads.addReads(n.Exprs...)
 	for _, row := range n.Rows {
-		reads.AddReads(row...)
+		reads.addReads(row...)
 	}
 	reads.Add(n.Keys...)
 	reads.Add(n.Ties...)

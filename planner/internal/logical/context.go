@@ -94,8 +94,8 @@ func (c *Context) Add(column Column) ID {
 // New returns the ID of a new column about which nothing else is known.
 func (c *Context) New(name string, t vector.Type) ID { return c.Add(Column{Name: name, Type: t}) }
 
-// NewFor returns the ID of a new column that will hold e.
-func (c *Context) NewFor(name string, e *expr.Expr) ID {
+// newFor returns the ID of a new column that will hold e.
+func (c *Context) newFor(name string, e *expr.Expr) ID {
 	column := Column{Name: name, Type: e.Type}
 	if reads := Reads(e).IDs(); len(reads) == 1 {
 		source := c.Columns[reads[0]]
@@ -182,7 +182,7 @@ func (c *Context) Materialize(input *Node, exprs ...*expr.Expr) (*Node, []ID) {
 		}
 		position, isNew := computed.Add(e)
 		if isNew {
-			added = append(added, c.NewFor("", e))
+			added = append(added, c.newFor("", e))
 		}
 		ids[i] = added[position]
 	}

@@ -107,7 +107,7 @@ func (c *Context) groups(keys []ID, rows float64) float64 {
 
 func (c *Context) joinRows(n *Node) float64 {
 	left, right := c.Rows(n.Inputs[0]), c.Rows(n.Inputs[1])
-	inner := left * right * c.JoinSelectivity(n.Conds, n.Inputs[0], n.Inputs[1])
+	inner := left * right * c.joinSelectivity(n.Conds, n.Inputs[0], n.Inputs[1])
 	switch n.Kind {
 	case plan.Inner:
 		if n.MatchesOnce(1) {
@@ -131,8 +131,8 @@ func (c *Context) joinRows(n *Node) float64 {
 	return left
 }
 
-// JoinSelectivity estimates the share of pairs of rows that conds accept.
-func (c *Context) JoinSelectivity(conds []*expr.Expr, left, right *Node) float64 {
+// joinSelectivity estimates the share of pairs of rows that conds accept.
+func (c *Context) joinSelectivity(conds []*expr.Expr, left, right *Node) float64 {
 	others, combinations, widest := 1.0, 1.0, 1.0
 	for _, cond := range conds {
 		equality, ok := Across(cond, left.Outputs(), right.Outputs())

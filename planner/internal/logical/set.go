@@ -7,7 +7,7 @@ import (
 	"github.com/deltaloom/deltaloom/internal/expr"
 )
 
-// Set is a set of columns. The zero value is empty. Only Add and AddReads change
+// Set is a set of columns. The zero value is empty. Only Add and addReads change
 // a set, so the others' results may share memory with their operands.
 type Set []uint64
 
@@ -21,7 +21,7 @@ func SetOf(ids ...ID) Set {
 // Reads returns the columns that exprs read. A nil expression reads none.
 func Reads(exprs ...*expr.Expr) Set {
 	var s Set
-	s.AddReads(exprs...)
+	s.addReads(exprs...)
 	return s
 }
 
@@ -35,15 +35,15 @@ func (s *Set) Add(ids ...ID) {
 	}
 }
 
-// AddReads adds the columns that exprs read.
-func (s *Set) AddReads(exprs ...*expr.Expr) {
+// addReads adds the columns that exprs read.
+func (s *Set) addReads(exprs ...*expr.Expr) {
 	for _, e := range exprs {
 		switch {
 		case e == nil:
 		case e.Op == expr.OpColumn:
 			s.Add(e.Index)
 		default:
-			s.AddReads(e.Args...)
+			s.addReads(e.Args...)
 		}
 	}
 }

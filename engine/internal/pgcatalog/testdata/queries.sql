@@ -69,6 +69,7 @@ SELECT DISTINCT attrelid::regclass FROM pg_attribute WHERE attrelid IN (1247, 12
 SELECT attrelid::regclass, count(*) FROM pg_attribute WHERE attrelid IN (1247, 1249, 1259) AND attnum > 0 GROUP BY 1 ORDER BY 1 DESC;
 SELECT array_agg(oid::regclass ORDER BY oid::regclass), array_agg(oid::regclass ORDER BY oid::regclass::text) FROM pg_class WHERE oid IN (1247, 1249, 1259);
 SELECT DISTINCT ON (relkind) relkind, oid::regclass FROM pg_class WHERE oid IN (1247, 1249, 1259) ORDER BY relkind, 2;
+SELECT 'pg_class'::regclass UNION SELECT 'pg_type'::regclass UNION ALL SELECT 'pg_attribute'::regclass ORDER BY 1;
 SELECT min(oid::regclass), max(oid::regclass) FROM pg_class WHERE oid IN (1247, 1249, 1259);
 SELECT format('%s', 'public.orders'::regclass), 'x' || 1259::regclass, 'pg_type'::regclass < 'pg_class'::regclass, CASE WHEN true THEN 1259::regclass END;
 SELECT 'int'::regtype, 'varchar(3)'::regtype::oid, 'timestamp with time zone[]'::regtype, '_int4'::regtype, 'pg_catalog.bool'::regtype, 1700::regtype, '"char"'::regtype;
