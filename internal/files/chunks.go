@@ -28,6 +28,8 @@ type chunk struct {
 	line int
 	// done counts the stored bytes that had been read by its end.
 	done int64
+	// isSample keeps its data from being reused, since a survey may still read it.
+	isSample bool
 }
 
 // chunker cuts text into chunks that can be parsed apart.
@@ -59,16 +61,15 @@ func (f *File) newChunker(in *input) (*chunker, error) {
 // first returns the first chunk, which next will return too. The caller may shorten it.
 func (c *chunker) first() (*chunk, error) {
 	start, err := c.next()
+	start.isSample = true
 	c.ahead = &start
 	return c.ahead, err
 }
 
 // next returns a chunk without data at the end.
 func (c *chunker) next() (chunk, error) {
-	if ahead := c.ahead; ahead != nil {
-		if c.ahead = nil; len(ahead.data) > 0 {
-			return *ahead, nil
-		}
+	if c.ahead != nil && len(c.ahead.data) > 0 {
+		return c.takeAhead(), nil
 	}
 	var data []byte
 	if last := len(c.spare) - 1; last >= 0 {
@@ -91,6 +92,20 @@ func (c *chunker) next() (chunk, error) {
 	}
 	c.rest = append(c.rest[:0], data[end:]...)
 	return c.finish(data[:end]), nil
+}
+
+// takeAhead passes on the first chunk. If that is the whole file it does so in pieces, so that several cores parse it.
+func (c *chunker) takeAhead() chunk {
+	const mostPieces = 8
+	piece := *c.ahead
+	if size := max(chunkSize/mostPieces, 1); c.atEnd && c.file.Workers > 1 && len(piece.data) >= 2*size {
+		if end := c.cut(piece.data[:size]); end > 0 {
+			piece.data = piece.data[:end]
+		}
+	}
+	c.ahead.data = c.ahead.data[len(piece.data):]
+	c.ahead.line += bytes.Count(piece.data, []byte{c.lineEnd})
+	return piece
 }
 
 func (c *chunker) fill(data []byte, size int) ([]byte, error) {
@@ -173,6 +188,8 @@ func eachChunk[T any](c *chunker, parse func(chunk) T, consume func(chunk, T) er
 		if err := consume(j.chunk, j.result); err != nil {
 			return err
 		}
-		c.spare = append(c.spare, j.data)
+		if !j.isSample {
+			c.spare = append(c.spare, j.data)
+		}
 	}
 }

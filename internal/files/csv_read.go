@@ -71,12 +71,8 @@ func (f *File) readDelimited(in *input, target Target, emit func(Rows) error) er
 	if err != nil {
 		return err
 	}
-	surveys := make([]survey, len(target.Columns))
-	for i, column := range target.Columns {
-		surveys[i] = surveyFor(column.Type.Kind)
-	}
-	d.survey(*d.start, surveys)
-	d.target.Columns = withSpelling(target.Columns, d.spellingOf(surveys, d.delimiter))
+	start := *d.start
+	d.target.Columns = f.spelled(target.Columns, d.delimiter, func(surveys []survey) { d.survey(start, surveys) })
 	return d.read(emit)
 }
 

@@ -228,6 +228,33 @@ func TestReadStreamsAndStops(t *testing.T) {
 	assert.Equal(t, sqlerr.IOError, sqlerr.CodeOf(read(t.Context(), t.TempDir(), nil)))
 }
 
+func TestTheStartSettlesTheOrderOfALateDate(t *testing.T) {
+	withChunkSize(t, 64)
+	for options, row := range map[string]string{asCSV: "a,%s\n", "FORMAT json": `{"value": "%s"}` + "\n"} {
+		content := fmt.Sprintf(row, "25/04/2024") + strings.Repeat(fmt.Sprintf(row, "2024-01-01"), 200) + fmt.Sprintf(row, "03/04/2024")
+		rows, err := load(t, options, content, vector.Date)
+		require.NoError(t, err)
+		assert.Regexp(t, `^202:.*\|2024-04-03$`, rows[201])
+	}
+}
+
+func TestASmallFileIsParsedInPieces(t *testing.T) {
+	withChunkSize(t, 400)
+	var content strings.Builder
+	var want []string
+	for i := range 20 {
+		fmt.Fprintf(&content, "\"a\nb\",%d\n", i)
+		want = append(want, fmt.Sprintf("%d:a\nb|%d", 2*i+2, i))
+	}
+	rows, err := load(t, withHeader, "name,value\n"+content.String(), vector.Int4)
+	require.NoError(t, err)
+	assert.Equal(t, want, rows)
+	_, err = load(t, asCSV, content.String()+"c,x\n", vector.Int4)
+	assert.ErrorContains(t, err, "line 41")
+	_, err = load(t, asCSV, "a,1\n\\.\n"+strings.Repeat("\n", 200)+"b,2\n", vector.Int4)
+	assert.ErrorContains(t, err, "data follows the end-of-data marker")
+}
+
 func TestEncodingIsDecidedAtTheFirstAccent(t *testing.T) {
 	withChunkSize(t, 16)
 	rows, err := load(t, asCSV, strings.Repeat("a,1\n", 50)+"\xe9,2\n", vector.Int4)

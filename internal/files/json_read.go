@@ -29,11 +29,14 @@ func (f *File) readJSON(in *input, target Target, emit func(Rows) error) error {
 		return err
 	}
 	r := &jsonReader{records, target, target.index()}
-	surveys := make([]survey, len(target.Columns))
-	for i, column := range target.Columns {
-		surveys[i] = surveyFor(column.Type.Kind)
-	}
-	r.each(*start, func(record jsonRecord) bool {
+	sample := *start
+	r.target.Columns = f.spelled(target.Columns, 0, func(surveys []survey) { r.surveyStrings(sample, surveys) })
+	return r.read(emit)
+}
+
+// surveyStrings leaves out numbers, which JSON spells in one way.
+func (r *jsonReader) surveyStrings(c chunk, surveys []survey) {
+	r.each(c, func(record jsonRecord) bool {
 		for _, member := range record.members {
 			if i := r.index.find(member.Key); i >= 0 && surveys[i].possible != 0 && member.Value[0] == '"' {
 				surveys[i].add(member.Value.Text(), record.line)
@@ -41,8 +44,6 @@ func (f *File) readJSON(in *input, target Target, emit func(Rows) error) error {
 		}
 		return true
 	})
-	r.target.Columns = withSpelling(target.Columns, f.spellingOf(surveys, 0))
-	return r.read(emit)
 }
 
 func (t *Table) scanJSON(in *input, columns []Column, emit func(Rows) error) error {

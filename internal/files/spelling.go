@@ -17,6 +17,8 @@ import (
 type spelling struct {
 	// order is monthFirst or dayFirst.
 	order readings
+	// findOrder, if set, stands in for order. Most files have no date that needs it, and are spared the search.
+	findOrder func() readings
 	// shortYears says that the year is known to come last, even if it has two digits.
 	shortYears bool
 	// mark begins a fraction.
@@ -170,13 +172,17 @@ func (d yearLast) in(order readings) string {
 
 func (s *spelling) monthFirst(text string) (string, error) {
 	date, ok := cutYearLast(text)
-	switch {
-	case !ok:
+	if !ok {
 		return text, nil
-	case date.hasShortYear() && !s.shortYears, s.order == 0 && !date.readsAlike():
+	}
+	order := s.order
+	if s.findOrder != nil {
+		order = s.findOrder()
+	}
+	if date.hasShortYear() && !s.shortYears || order == 0 && !date.readsAlike() {
 		return "", errDateOrder(text)
 	}
-	return date.in(s.order), nil
+	return date.in(order), nil
 }
 
 func errDateOrder(text string) error {

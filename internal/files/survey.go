@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/deltaloom/deltaloom/internal/decimal"
 	"github.com/deltaloom/deltaloom/internal/expr/datetime"
@@ -55,15 +56,33 @@ type survey struct {
 	unorderedLine int
 }
 
-// surveyFor starts the survey of a column whose type is known.
-func surveyFor(kind vector.Kind) survey {
-	switch {
-	case hasFraction(kind):
-		return survey{possible: asNumber, tolerant: true}
-	case isTime(kind):
-		return survey{possible: asTime, tolerant: true}
+// spelled gives columns of known types the file's spelling. Where that matters and the options leave it
+// open, it calls sample to add the first values to a survey for each column, perhaps while rows are parsed.
+func (f *File) spelled(columns []Column, delimiter byte, sample func([]survey)) []Column {
+	find := func(open readings, matters func(vector.Kind) bool) spelling {
+		surveys := make([]survey, len(columns))
+		for i, column := range columns {
+			if matters(column.Type.Kind) {
+				surveys[i] = survey{possible: open, tolerant: true}
+			}
+		}
+		if slices.ContainsFunc(surveys, func(s survey) bool { return s.possible != 0 }) {
+			sample(surveys)
+		}
+		return f.spellingOf(surveys, delimiter)
 	}
-	return survey{}
+	found := f.given
+	if found.mark == 0 {
+		found = find(asNumber, hasFraction)
+	}
+	if found.order == 0 {
+		found.findOrder = sync.OnceValue(func() readings { return find(asTime, isTime).order })
+	}
+	spelled := slices.Clone(columns)
+	for i := range spelled {
+		spelled[i].spelling = found
+	}
+	return spelled
 }
 
 func (s *survey) add(text string, line int) {
@@ -85,6 +104,8 @@ func (s *survey) add(text string, line int) {
 	}
 }
 
+var readingOfMark = map[byte]readings{'.': withPoint, ',': withComma}
+
 func (s *survey) addNumber(text string) (suits readings) {
 	// 007 and +4930123456 are codes.
 	digits := strings.TrimPrefix(text, "-")
@@ -101,7 +122,7 @@ func (s *survey) addNumber(text string) (suits readings) {
 		s.seen |= inexact
 		return asNumber
 	}
-	for reading, mark := range map[readings]byte{withPoint: '.', withComma: ','} {
+	for mark, reading := range readingOfMark {
 		respelled, ok := respell(text, mark)
 		if !ok {
 			continue
@@ -133,7 +154,8 @@ func (s *survey) addNumber(text string) (suits readings) {
 
 func (s *survey) addTime(text string, line int) (suits readings) {
 	date, isYearLast := cutYearLast(text)
-	if !isYearLast && !looksLikeDate(text) {
+	// Once the type is known, only a date whose year comes last can show anything.
+	if !isYearLast && (s.tolerant || !looksLikeDate(text)) {
 		return 0
 	}
 	for _, order := range []readings{monthFirst, dayFirst} {
@@ -204,14 +226,6 @@ func (f *File) spellingOf(surveys []survey, delimiter byte) spelling {
 	}
 	out.doubtful = out.mark == 0 && delimiter == ';' && !f.delimiterGiven
 	return out
-}
-
-func withSpelling(columns []Column, s spelling) []Column {
-	columns = slices.Clone(columns)
-	for i := range columns {
-		columns[i].spelling = s
-	}
-	return columns
 }
 
 // column returns the narrowest type that loses nothing, with the spelling to read it by.

@@ -121,6 +121,13 @@ func (r *reader) accept(c byte) bool {
 func (r *reader) hasDate() bool { return r.count == 3 || r.count == 2 && r.namedMonth != 0 }
 
 func (r *reader) read() error {
+	if r.readISO() {
+		return nil
+	}
+	return r.readAnyOrder()
+}
+
+func (r *reader) readAnyOrder() error {
 	for r.rest = r.text; r.rest != ""; {
 		var err error
 		switch c := r.rest[0]; {

@@ -1,0 +1,33 @@
+package datetime
+
+import (
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestTheShortWayAgreesWithTheLongOne(t *testing.T) {
+	const alphabet = "00112234569-:. TZ+"
+	models := []string{"2024-02-29", "0001-01-01", "2023-12-31 23:59:59", "1999-10-30T04:05:06.789", "9999-12-31 23:59:59.9999995", "2024-01-01 00:00:00."}
+	random, taken := rand.New(rand.NewPCG(1, 2)), 0
+	for range 100_000 {
+		text := []byte(models[random.IntN(len(models))])
+		for range random.IntN(3) {
+			text[random.IntN(len(text))] = alphabet[random.IntN(len(alphabet))]
+		}
+		if random.IntN(4) == 0 {
+			text = text[:random.IntN(len(text))]
+		}
+		short, long := reader{text: string(text)}, reader{text: string(text)}
+		if !short.readISO() {
+			require.Equal(t, long, short)
+			continue
+		}
+		taken++
+		require.NoError(t, long.readAnyOrder())
+		long.numbers, long.count = short.numbers, short.count
+		require.Equal(t, long, short)
+	}
+	require.Greater(t, taken, 10_000)
+}
