@@ -19,17 +19,20 @@ import (
 // and crashes, for as long as the table keeps the changes after it.
 type Cursor string
 
-const cursorFormat = "%d-%d"
+const cursorFormat = "%x-%d-%d"
 
-func newCursor(table, version uint64) Cursor {
-	return Cursor(fmt.Sprintf(cursorFormat, table, version))
+// cursorSource is the history that a cursor points into.
+type cursorSource struct{ database, table uint64 }
+
+func (s cursorSource) at(version uint64) Cursor {
+	return Cursor(fmt.Sprintf(cursorFormat, s.database, s.table, version))
 }
 
-func (c Cursor) parse() (table, version uint64, err error) {
-	if _, err := fmt.Sscanf(string(c), cursorFormat, &table, &version); err != nil || newCursor(table, version) != c {
-		return 0, 0, sqlerr.New(sqlerr.InvalidParameterValue, "%q is not a cursor", c)
+func (c Cursor) parse() (source cursorSource, version uint64, err error) {
+	if _, err := fmt.Sscanf(string(c), cursorFormat, &source.database, &source.table, &version); err != nil || source.at(version) != c {
+		return source, 0, sqlerr.New(sqlerr.InvalidParameterValue, "%q is not a cursor", c)
 	}
-	return table, version, nil
+	return source, version, nil
 }
 
 // SubscribeOptions says where a subscription starts and which rows it covers.
@@ -47,9 +50,9 @@ type SubscribeOptions struct {
 // when asked, so however slow it is, it holds no writer up and takes no more
 // memory. It is for one goroutine at a time, and needs no closing.
 type Subscription struct {
-	db     *DB
-	table  uint64
-	source *subscription.Subscription
+	db      *DB
+	history cursorSource
+	source  *subscription.Subscription
 	// latest are the rows of the last update, and before the cursor that preceded it.
 	latest *Rows
 	before Cursor
@@ -72,7 +75,8 @@ type Update struct {
 //
 // If the table's change_retention is not set, the call sets it to a day, for which
 // it waits to be the writer. A cursor that has outlived that, or the table's
-// columns, or the table, gives ErrCursorExpired, here or from Next.
+// columns, or the table, gives ErrCursorExpired, here or from Next. So does one
+// from another database, which a restored backup is.
 func (db *DB) Subscribe(ctx context.Context, table string, options SubscribeOptions) (_ *Subscription, err error) {
 	defer failure.Recover(&err)
 	entry, err := db.find(ctx, table)
@@ -83,13 +87,17 @@ func (db *DB) Subscribe(ctx context.Context, table string, options SubscribeOpti
 	if err != nil {
 		return nil, err
 	}
+	history := cursorSource{db.shared.Manager.Store.Identity(), entry.ID}
 	start := func() error { return source.Start(ctx, options.Snapshot) }
 	if options.After != "" {
-		id, version, err := options.After.parse()
+		from, version, err := options.After.parse()
 		if err != nil {
 			return nil, err
 		}
-		if id != entry.ID {
+		if from.database != history.database {
+			return nil, sqlerr.New(sqlerr.SnapshotTooOld, "the cursor is from another database, such as the original of a backup: %w", changes.ErrExpired)
+		}
+		if from != history {
 			return nil, sqlerr.New(sqlerr.SnapshotTooOld, "the cursor is not from %s, but perhaps from an earlier one of that name: %w", entry, changes.ErrExpired)
 		}
 		start = func() error { return source.Resume(ctx, version) }
@@ -100,7 +108,7 @@ func (db *DB) Subscribe(ctx context.Context, table string, options SubscribeOpti
 	if err != nil {
 		return nil, failure.Classify(ctx, err)
 	}
-	return &Subscription{db: db, table: entry.ID, source: source}, nil
+	return &Subscription{db: db, history: history, source: source}, nil
 }
 
 var errUpdatePassed = sqlerr.New("24000", "the update's rows were not read before the subscription's next call of Next")
@@ -137,7 +145,7 @@ func (s *Subscription) Next(ctx context.Context) (_ *Update, err error) {
 		Names: append(update.Entry.ColumnNames(), "_weight"), Types: append(update.Entry.Types(), vector.Int8.Type()),
 	}}
 	s.latest.out.Supply(context.WithoutCancel(ctx), update.Batches, update.Produce)
-	return &Update{Snapshot: update.IsSnapshot, Rows: s.latest, Cursor: newCursor(s.table, update.Version)}, nil
+	return &Update{Snapshot: update.IsSnapshot, Rows: s.latest, Cursor: s.history.at(update.Version)}, nil
 }
 
 // Cursor resumes after the last update that Next returned. It also moves past the
@@ -151,7 +159,7 @@ func (s *Subscription) Cursor() Cursor {
 		return s.before
 	}
 	if version, ok := s.source.Position(); ok {
-		return newCursor(s.table, version)
+		return s.history.at(version)
 	}
 	return ""
 }

@@ -308,3 +308,22 @@ func TestWait(t *testing.T) {
 	requireCode(t, "22012", db.Wait(ctx, "lagging", exec(t, db, "INSERT INTO t VALUES (0)").Version))
 	requireCode(t, "42P01", db.Wait(ctx, "missing", 0))
 }
+
+func TestACursorFromAnotherDatabaseHasExpired(t *testing.T) {
+	const script, more = "CREATE TABLE t (n int) WITH (change_retention = '1 day'); INSERT INTO t VALUES (1)", "INSERT INTO t VALUES (2); INSERT INTO t VALUES (3)"
+	dir, copied, copiedAsFiles := t.TempDir(), t.TempDir(), t.TempDir()
+	db := openAt(t, dir)
+	exec(t, db, script)
+	require.NoError(t, db.Backup(t.Context(), copied))
+	require.NoError(t, engine.BackupFiles(t.Context(), dir, copiedAsFiles))
+	exec(t, db, "INSERT INTO t VALUES (9)")
+	subscription, err := db.Subscribe(t.Context(), "t", engine.SubscribeOptions{})
+	require.NoError(t, err)
+
+	// Each has the same table under the same id, and gets past the cursor's version with other rows.
+	for _, other := range []*engine.DB{open(t, script), openAt(t, copied), openAt(t, copiedAsFiles)} {
+		exec(t, other, more)
+		_, err := other.Subscribe(t.Context(), "t", engine.SubscribeOptions{After: subscription.Cursor()})
+		require.ErrorIs(t, err, engine.ErrCursorExpired)
+	}
+}

@@ -71,6 +71,9 @@ func BackupFiles(ctx context.Context, source, dir string) error {
 				e.object(o, e.numberedTable)
 			}
 		})
+		if err == nil {
+			err = store.setFormat(FormatVersion)
+		}
 		return errors.Join(err, store.Close())
 	})
 }

@@ -1,6 +1,8 @@
 package state
 
 import (
+	"math/rand/v2"
+
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/state/internal/blob"
 	"github.com/deltaloom/deltaloom/state/internal/wire"
@@ -41,12 +43,19 @@ func (s *Store) checkFormat() error {
 		return sqlerr.New(sqlerr.FeatureNotSupported,
 			"the database has format version %d, and this release of Deltaloom reads version %d", version, FormatVersion)
 	}
-	return nil
+	s.identity = r.Uint()
+	return r.Err()
 }
 
+// Identity is a random number that tells the database from others, its backups included.
+func (s *Store) Identity() uint64 { return s.identity }
+
+// setFormat also gives the database a new identity.
 func (s *Store) setFormat(version uint64) error {
+	s.identity = rand.Uint64()
 	var w wire.Writer
 	w.Uint(version)
+	w.Uint(s.identity)
 	return s.set(kindFormat, w)
 }
 

@@ -33,7 +33,8 @@ type Store struct {
 	disk   *blob.Disk
 	unlock func() error
 	// fs is nil for the operating system's files.
-	fs vfs.FS
+	fs       vfs.FS
+	identity uint64
 
 	chunkRows, pageRows int
 	// spillBytes is how much one run, writer or sort may hold before it writes to disk.
