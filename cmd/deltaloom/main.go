@@ -18,6 +18,7 @@ Usage:
   deltaloom DIR [options]   run SQL on the database in DIR
   deltaloom demo            maintain a join and an aggregate over a stream of orders
   deltaloom demo --http     watch a running stream in the web console
+  deltaloom serve DIR       serve it to psql and other clients; see serve --help
   deltaloom run DIR         build a dbt project or entity features; see run --help
   deltaloom compile DIR     print the SQL of such a project
   deltaloom backup DIR DEST copy the database, even while it is being written to
@@ -51,7 +52,7 @@ type console struct {
 // A command runs with the arguments that follow its name.
 type command func(ctx context.Context, args []string, c console) error
 
-var commands = map[string]command{"demo": runDemo, "run": runProject, "compile": compileProject, "backup": runBackup, "check": runCheck, "dump": runDump}
+var commands = map[string]command{"demo": runDemo, "serve": runServe, "run": runProject, "compile": compileProject, "backup": runBackup, "check": runCheck, "dump": runDump}
 
 // reservedCommands are never taken for the name of a directory.
 var reservedCommands = []string{"serve", "export"}

@@ -1,0 +1,94 @@
+package server
+
+import (
+	"github.com/jackc/pgx/v5/pgproto3"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/deltaloom/deltaloom/internal/expr/textform"
+	"github.com/deltaloom/deltaloom/internal/pgvalue"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+)
+
+// parameter has the type that the client knows it by, and the engine's.
+type parameter struct {
+	oid uint32
+	t   vector.Type
+}
+
+// standIns take the place of types that drivers declare and the engine lacks.
+var standIns = map[uint32]vector.Type{
+	pgtype.BPCharOID: vector.Varchar.Type(), pgtype.NameOID: vector.Text.Type(),
+	pgtype.JSONOID: vector.JSONB.Type(), pgtype.OIDOID: vector.Int4.Type(),
+}
+
+func isUndeclared(oid uint32) bool { return oid == 0 || oid == pgtype.UnknownOID }
+
+// typeNamed returns the type that the engine has given a name. It is text for a column that is only ever NULL.
+func typeNamed(name string) vector.Type {
+	if t, found := pgvalue.TypeNamed(name); found {
+		return t
+	}
+	return vector.Text.Type()
+}
+
+func declaredTypes(oids []uint32) ([]string, error) {
+	names := make([]string, len(oids))
+	for i, oid := range oids {
+		t, found := pgvalue.TypeOf(oid)
+		if !found {
+			t, found = standIns[oid]
+		}
+		if found {
+			names[i] = t.String()
+		} else if !isUndeclared(oid) {
+			return nil, sqlerr.Unsupported("the type of parameter $%d, with OID %d,", i+1, oid)
+		}
+	}
+	return names, nil
+}
+
+func parametersOf(types []string, declared []uint32) []parameter {
+	parameters := make([]parameter, len(types))
+	for i, name := range types {
+		t := typeNamed(name)
+		if parameters[i] = (parameter{pgvalue.OID(t), t}); i < len(declared) && !isUndeclared(declared[i]) {
+			parameters[i].oid = declared[i]
+		}
+	}
+	return parameters
+}
+
+// arguments checks the values of a Bind, and returns them as the engine takes them.
+func arguments(parameters []parameter, values [][]byte, formats formats) ([]any, error) {
+	if err := formats.check("parameters", len(values)); err != nil {
+		return nil, err
+	}
+	args := make([]any, len(values))
+	for i, value := range values {
+		if value == nil {
+			continue
+		}
+		var err error
+		if args[i], err = parameters[i].argument(value, formats.of(i) == pgproto3.BinaryFormat); err != nil {
+			return nil, sqlerr.Prefix(err, "argument $%d", i+1)
+		}
+	}
+	return args, nil
+}
+
+// argument goes through text, which loses nothing of any type.
+func (p parameter) argument(value []byte, isBinary bool) (any, error) {
+	parsed := vector.WithCapacity(p.t, 1)
+	if !isBinary || p.oid == pgtype.JSONOID { // whose two forms are the same
+		text := string(value)
+		return text, textform.Parse(parsed, text, nil)
+	}
+	if err := pgvalue.Parse(parsed, value); err != nil {
+		return nil, err
+	}
+	if p.t.Kind == vector.Bytea {
+		return append([]byte{}, value...), nil
+	}
+	return string(textform.Append(nil, parsed, 0, nil)), nil
+}
