@@ -1,7 +1,7 @@
 # BENCHFLAGS selects and tunes benchmarks; see make bench-quick BENCHFLAGS=-help.
 BENCHFLAGS ?=
 
-.PHONY: test test-install lint bench bench-quick bench-tpch bench-auction bench-dynamic bench-csvload
+.PHONY: test test-install lint bench bench-quick bench-tpch bench-auction bench-dynamic bench-csvload bench-pgbench
 
 test:
 	go test ./...
@@ -38,6 +38,9 @@ bench-csvload:
 
 bench-dynamic:
 	go -C bench run ./dynamic $(BENCHFLAGS)
+
+bench-pgbench:
+	go -C bench run ./pgbench $(BENCHFLAGS)
 
 # The parts of soak can run side by side, with make -j.
 SOAK = go test ./internal/soak -v -count 1 -timeout 0

@@ -160,3 +160,32 @@ func (p *peer) requireFatal(code string) {
 	_, err := p.Receive()
 	require.Error(p.t, err)
 }
+
+const shop = `
+	CREATE TABLE orders (id bigint PRIMARY KEY, customer text, amount numeric(10,2));
+	CREATE DYNAMIC TABLE totals AS SELECT customer, count(*) AS orders, sum(amount) AS spent FROM orders GROUP BY customer;
+	INSERT INTO orders VALUES (1, 'ann', 30), (2, 'bob', 12.50), (3, 'ann', 5);`
+
+// endless calls begun(), and then runs until it is canceled.
+const endless = "SELECT count(*) FROM generate_series(1, 1000000000000000) n WHERE n > 1 OR begun()"
+
+// withBegun defines begun(), whose calls the channel reports.
+func withBegun() (engine.Option, <-chan struct{}) {
+	calls := make(chan struct{}, 1)
+	return engine.WithVolatileFunction("begun", func() bool {
+		select {
+		case calls <- struct{}{}:
+		default:
+		}
+		return true
+	}), calls
+}
+
+// write is the application's, and waits for the writer lock.
+func (f *fixture) write(sql string) {
+	f.t.Helper()
+	ctx, cancel := context.WithTimeout(f.t.Context(), patience)
+	defer cancel()
+	_, err := f.db.Exec(ctx, sql)
+	require.NoError(f.t, err)
+}

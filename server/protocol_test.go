@@ -23,15 +23,18 @@ func TestMessagesAgainstPostgres(t *testing.T) {
 	file, err := os.ReadFile("testdata/messages")
 	require.NoError(t, err)
 	for paragraph := range strings.SplitSeq(strings.TrimSpace(string(file)), "\n\n") {
-		var messages []pgproto3.FrontendMessage
-		for line := range strings.SplitSeq(paragraph, "\n") {
-			if !strings.HasPrefix(line, "#") {
-				messages = append(messages, parseMessages(t, line)...)
-			}
-		}
-		withPositions := strings.HasPrefix(paragraph, "# positions")
+		messages, withPositions := parseParagraph(t, paragraph), strings.HasPrefix(paragraph, "# positions")
 		assert.Equal(t, postgres.transcript(messages, withPositions), deltaloom.transcript(messages, withPositions), paragraph)
 	}
+}
+
+func parseParagraph(t *testing.T, paragraph string) (messages []pgproto3.FrontendMessage) {
+	for line := range strings.SplitSeq(paragraph, "\n") {
+		if !strings.HasPrefix(line, "#") {
+			messages = append(messages, parseMessages(t, line)...)
+		}
+	}
+	return messages
 }
 
 // parseMessages reads one line, whose form the file describes.

@@ -23,15 +23,15 @@ type Conn struct {
 func Connect(t testing.TB) *Conn {
 	t.Helper()
 	Require(t)
-	shared.once.Do(func() { shared.server, shared.err = start() })
+	shared.once.Do(func() { shared.server, shared.err = Start(5432) })
 	require.NoError(t, shared.err)
 
 	ctx := context.Background()
-	admin, err := shared.server.connect(ctx, "postgres")
+	admin, err := shared.server.Connect(ctx, "postgres")
 	require.NoError(t, err)
 	name := fmt.Sprintf("test%d", databases.Add(1))
 	require.NoError(t, admin.Exec(ctx, "CREATE DATABASE "+name).Close())
-	conn, err := shared.server.connect(ctx, name)
+	conn, err := shared.server.Connect(ctx, name)
 	require.NoError(t, err)
 	t.Cleanup(func() {
 		require.NoError(t, conn.Close(ctx))

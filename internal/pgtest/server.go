@@ -15,6 +15,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
+	"strconv"
 	"sync"
 	"syscall"
 	"testing"
@@ -26,14 +28,14 @@ import (
 const startTimeout = time.Minute
 
 var settings = []string{
-	"listen_addresses=", "port=5432", "timezone=UTC", "datestyle=ISO,MDY", "jit=off",
+	"listen_addresses=", "timezone=UTC", "datestyle=ISO,MDY", "jit=off",
 	"fsync=off", "synchronous_commit=off", "full_page_writes=off",
 	"max_parallel_workers_per_gather=0", "work_mem=64MB", "log_min_messages=fatal",
 }
 
 var shared struct {
 	once   sync.Once
-	server *server
+	server *Server
 	err    error
 }
 
@@ -41,7 +43,7 @@ var shared struct {
 func Main(m *testing.M) {
 	status := m.Run()
 	if shared.server != nil {
-		if err := shared.server.stop(); err != nil {
+		if err := shared.server.Stop(); err != nil {
 			fmt.Fprintln(os.Stderr, "stopping PostgreSQL:", err)
 			status = 1
 		}
@@ -53,7 +55,7 @@ func Main(m *testing.M) {
 // fails the test.
 func Available(t testing.TB) bool {
 	t.Helper()
-	_, err := os.Stat(program("initdb"))
+	_, err := os.Stat(Program("initdb"))
 	if err != nil && os.Getenv("CI") == "true" {
 		t.Fatalf("PostgreSQL 15 is required when CI=true: %v", err)
 	}
@@ -68,34 +70,40 @@ func Require(t testing.TB) {
 	}
 }
 
-func program(name string) string {
+// Program returns the path of one of PostgreSQL's programs, such as psql.
+func Program(name string) string {
 	return filepath.Join(cmp.Or(os.Getenv("DELTALOOM_POSTGRES_BIN"), "/usr/lib/postgresql/15/bin"), name)
 }
 
-type server struct {
+// Server is a PostgreSQL in a temporary directory.
+type Server struct {
 	dir     string
+	port    int
 	process *os.Process
 	exited  chan struct{}
 }
 
-func start() (*server, error) {
+// Start starts a server whose user postgres needs no password on its Unix socket. The port
+// names that socket, and is opened only if one of the settings, each name=value, asks for that.
+func Start(port int, overrides ...string) (*Server, error) {
 	dir, err := os.MkdirTemp("", "pgtest")
 	if err != nil {
 		return nil, err
 	}
-	s := &server{dir: dir, exited: make(chan struct{})}
-	if err := s.launch(); err != nil {
-		return nil, errors.Join(err, s.stop())
+	s := &Server{dir: dir, port: port, exited: make(chan struct{})}
+	if err := s.launch(overrides); err != nil {
+		return nil, errors.Join(err, s.Stop())
 	}
 	return s, nil
 }
 
-func (s *server) launch() error {
+func (s *Server) launch(overrides []string) error {
 	attributes, err := processAttributes(s.dir)
 	if err != nil {
 		return err
 	}
-	initdb := exec.Command(program("initdb"), "-D", "data", "-U", "postgres", "-A", "trust", "-E", "UTF8", "--locale=C", "--no-sync")
+	initdb := exec.Command(Program("initdb"), "-D", "data", "-U", "postgres", "--auth-local=trust", "--auth-host=scram-sha-256",
+		"-E", "UTF8", "--locale=C", "--no-sync")
 	initdb.Dir, initdb.SysProcAttr = s.dir, attributes
 	if output, err := initdb.CombinedOutput(); err != nil {
 		return fmt.Errorf("initdb: %w\n%s", err, output)
@@ -105,8 +113,8 @@ func (s *server) launch() error {
 	if err != nil {
 		return err
 	}
-	postgres := exec.Command(program("postgres"), "-D", "data", "-k", s.dir)
-	for _, setting := range settings {
+	postgres := exec.Command(Program("postgres"), "-D", "data", "-k", s.dir, "-p", strconv.Itoa(s.port))
+	for _, setting := range slices.Concat(settings, overrides) {
 		postgres.Args = append(postgres.Args, "-c", setting)
 	}
 	postgres.Dir, postgres.SysProcAttr, postgres.Stderr = s.dir, attributes, log
@@ -127,11 +135,11 @@ func (s *server) launch() error {
 	return s.awaitReady()
 }
 
-func (s *server) awaitReady() error {
+func (s *Server) awaitReady() error {
 	ctx, cancel := context.WithTimeout(context.Background(), startTimeout)
 	defer cancel()
 	for {
-		conn, err := s.connect(ctx, "postgres")
+		conn, err := s.Connect(ctx, "postgres")
 		if err == nil {
 			return conn.Close(ctx)
 		}
@@ -146,8 +154,9 @@ func (s *server) awaitReady() error {
 	}
 }
 
-func (s *server) connect(ctx context.Context, database string) (*pgconn.PgConn, error) {
-	config, err := pgconn.ParseConfig(fmt.Sprintf("host='%s' port=5432 user=postgres sslmode=disable dbname=%s", s.dir, database))
+// Connect opens a session as postgres.
+func (s *Server) Connect(ctx context.Context, database string) (*pgconn.PgConn, error) {
+	config, err := pgconn.ParseConfig(fmt.Sprintf("host='%s' port=%d user=postgres sslmode=disable dbname=%s", s.dir, s.port, database))
 	if err != nil {
 		return nil, err
 	}
@@ -155,7 +164,8 @@ func (s *server) connect(ctx context.Context, database string) (*pgconn.PgConn, 
 	return pgconn.ConnectConfig(ctx, config)
 }
 
-func (s *server) stop() error {
+// Stop ends the server and removes its directory.
+func (s *Server) Stop() error {
 	if s.process != nil && s.process.Signal(syscall.SIGQUIT) == nil {
 		<-s.exited
 	}
