@@ -1,7 +1,6 @@
 package difftest
 
 import (
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -32,9 +31,7 @@ func forEachCase(t *testing.T, reference *Postgres) {
 	require.NotEmpty(t, paths)
 	for _, path := range paths {
 		t.Run(strings.TrimSuffix(filepath.Base(path), ".sql"), func(t *testing.T) {
-			text, err := os.ReadFile(path)
-			require.NoError(t, err)
-			history, err := script.Parse(string(text))
+			history, err := script.Read(path)
 			require.NoError(t, err)
 
 			asWritten := Runner{Postgres: reference}

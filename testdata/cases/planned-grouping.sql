@@ -1,14 +1,5 @@
 -- Views that exercise the planning of grouping stay right under inserts, updates and deletes.
-CREATE TABLE a (id int PRIMARY KEY, k int, x int, s text);
-INSERT INTO a VALUES (1, 1, 10, 'p'), (2, 1, 0, 'q'), (3, 2, NULL, 'p'), (4, NULL, 5, NULL), (5, 4, 5, 'r'), (6, 2, -5, 'q');
-CREATE TABLE b (id bigint PRIMARY KEY, k int, y numeric(6,2), u int UNIQUE);
-INSERT INTO b VALUES (1, 1, 10, 1), (2, 2, 5, NULL), (3, 2, NULL, NULL), (4, NULL, 2.5, 4), (7, 3, 0, 5), (8, 3, 0, 6);
-CREATE TABLE c (k smallint, f float8, d date, v varchar(5), flag bool);
-INSERT INTO c VALUES (1, 0.5, '2024-01-01', 'p', true), (1, 0.5, '2024-01-01', 'p', true), (2, -2, '2024-01-03', 'z', false), (NULL, NULL, NULL, NULL, NULL), (4, 8, '2024-02-01', 'q', true);
-CREATE TABLE nothing (k int, x int);
-CREATE TABLE edges (source int, target int);
-INSERT INTO edges VALUES (1, 2), (2, 3), (3, 1), (4, 5), (5, NULL);
-CREATE VIEW totals AS SELECT k, sum(x) AS total, count(*) AS n FROM a GROUP BY k;
+-- include: planned/tables.sql
 BEGIN;
 CREATE MATERIALIZED VIEW v1 (c1, c2, c3, c4, c5, c6, c7) AS SELECT count(*), count(x), count(DISTINCT x), sum(x), avg(x), min(s), max(x) FILTER (WHERE k = 2) FROM a;
 CREATE MATERIALIZED VIEW v2 (c1, c2, c3, c4, c5) AS SELECT sum(id), sum(y), avg(id), avg(y), min(y) FROM b;
@@ -53,17 +44,4 @@ CREATE MATERIALIZED VIEW v41 (c1) AS WITH RECURSIVE t AS (SELECT * FROM u), u AS
 CREATE MATERIALIZED VIEW v42 (c1, c2) AS SELECT id, (WITH RECURSIVE r (n) AS (SELECT a.id UNION SELECT target FROM r JOIN edges ON source = n WHERE target <> a.k) SELECT count(*) FROM r) FROM a;
 CREATE MATERIALIZED VIEW v43 (c1) AS WITH RECURSIVE r (n) AS (SELECT 1 UNION SELECT n + 1 FROM r WHERE EXISTS (SELECT FROM a WHERE id = n)) SELECT * FROM r;
 COMMIT;
-INSERT INTO a VALUES (7, 4, 20, 'z'), (8, NULL, NULL, 'p');
-INSERT INTO b VALUES (9, 4, 7.5, 2), (10, 9, 1, NULL);
-UPDATE b SET k = 9 WHERE k IS NULL;
-BEGIN;
-DELETE FROM a WHERE id = 1;
-UPDATE c SET k = 2, flag = NOT flag WHERE k = 4;
-DELETE FROM edges WHERE source = 2;
-INSERT INTO nothing VALUES (NULL, 1);
-COMMIT;
-DELETE FROM c WHERE k IS NULL;
-UPDATE a SET x = 2 * x, s = 'q' WHERE id > 4;
-INSERT INTO edges VALUES (2, 4), (5, 1);
-DELETE FROM nothing;
-DELETE FROM b;
+-- include: planned/writes.sql

@@ -1,14 +1,5 @@
 -- Views that exercise the planning of joins stay right under inserts, updates and deletes.
-CREATE TABLE a (id int PRIMARY KEY, k int, x int, s text);
-INSERT INTO a VALUES (1, 1, 10, 'p'), (2, 1, 0, 'q'), (3, 2, NULL, 'p'), (4, NULL, 5, NULL), (5, 4, 5, 'r'), (6, 2, -5, 'q');
-CREATE TABLE b (id bigint PRIMARY KEY, k int, y numeric(6,2), u int UNIQUE);
-INSERT INTO b VALUES (1, 1, 10, 1), (2, 2, 5, NULL), (3, 2, NULL, NULL), (4, NULL, 2.5, 4), (7, 3, 0, 5), (8, 3, 0, 6);
-CREATE TABLE c (k smallint, f float8, d date, v varchar(5), flag bool);
-INSERT INTO c VALUES (1, 0.5, '2024-01-01', 'p', true), (1, 0.5, '2024-01-01', 'p', true), (2, -2, '2024-01-03', 'z', false), (NULL, NULL, NULL, NULL, NULL), (4, 8, '2024-02-01', 'q', true);
-CREATE TABLE nothing (k int, x int);
-CREATE TABLE edges (source int, target int);
-INSERT INTO edges VALUES (1, 2), (2, 3), (3, 1), (4, 5), (5, NULL);
-CREATE VIEW totals AS SELECT k, sum(x) AS total, count(*) AS n FROM a GROUP BY k;
+-- include: planned/tables.sql
 BEGIN;
 CREATE MATERIALIZED VIEW v1 (c1, c2) AS SELECT a.id, b.id FROM a JOIN b ON a.x <> 0 AND 10 / a.x = b.k;
 CREATE MATERIALIZED VIEW v2 (c1, c2) AS SELECT a.id, q FROM a JOIN (SELECT k, 10 / y AS q FROM b) t USING (k);
@@ -34,17 +25,4 @@ CREATE MATERIALIZED VIEW v21 (c1, c2) AS SELECT a.id, b.id FROM a JOIN b ON a.x 
 CREATE MATERIALIZED VIEW v22 (c1, c2) AS SELECT * FROM (SELECT k, x FROM a UNION ALL SELECT k, u FROM b) t WHERE k = 2 AND x IS NULL;
 CREATE MATERIALIZED VIEW v23 (c1) AS SELECT a.id FROM a JOIN b ON a.k = b.k WHERE b.id IN (SELECT k FROM c) AND NOT EXISTS (SELECT FROM c WHERE c.v = a.s AND NOT flag);
 COMMIT;
-INSERT INTO a VALUES (7, 4, 20, 'z'), (8, NULL, NULL, 'p');
-INSERT INTO b VALUES (9, 4, 7.5, 2), (10, 9, 1, NULL);
-UPDATE b SET k = 9 WHERE k IS NULL;
-BEGIN;
-DELETE FROM a WHERE id = 1;
-UPDATE c SET k = 2, flag = NOT flag WHERE k = 4;
-DELETE FROM edges WHERE source = 2;
-INSERT INTO nothing VALUES (NULL, 1);
-COMMIT;
-DELETE FROM c WHERE k IS NULL;
-UPDATE a SET x = 2 * x, s = 'q' WHERE id > 4;
-INSERT INTO edges VALUES (2, 4), (5, 1);
-DELETE FROM nothing;
-DELETE FROM b;
+-- include: planned/writes.sql

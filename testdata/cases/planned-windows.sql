@@ -1,14 +1,5 @@
 -- Views that exercise the planning of windows stay right under inserts, updates and deletes.
-CREATE TABLE a (id int PRIMARY KEY, k int, x int, s text);
-INSERT INTO a VALUES (1, 1, 10, 'p'), (2, 1, 0, 'q'), (3, 2, NULL, 'p'), (4, NULL, 5, NULL), (5, 4, 5, 'r'), (6, 2, -5, 'q');
-CREATE TABLE b (id bigint PRIMARY KEY, k int, y numeric(6,2), u int UNIQUE);
-INSERT INTO b VALUES (1, 1, 10, 1), (2, 2, 5, NULL), (3, 2, NULL, NULL), (4, NULL, 2.5, 4), (7, 3, 0, 5), (8, 3, 0, 6);
-CREATE TABLE c (k smallint, f float8, d date, v varchar(5), flag bool);
-INSERT INTO c VALUES (1, 0.5, '2024-01-01', 'p', true), (1, 0.5, '2024-01-01', 'p', true), (2, -2, '2024-01-03', 'z', false), (NULL, NULL, NULL, NULL, NULL), (4, 8, '2024-02-01', 'q', true);
-CREATE TABLE nothing (k int, x int);
-CREATE TABLE edges (source int, target int);
-INSERT INTO edges VALUES (1, 2), (2, 3), (3, 1), (4, 5), (5, NULL);
-CREATE VIEW totals AS SELECT k, sum(x) AS total, count(*) AS n FROM a GROUP BY k;
+-- include: planned/tables.sql
 BEGIN;
 CREATE MATERIALIZED VIEW v1 (c1, c2, c3, c4, c5, c6, c7) AS SELECT id, row_number() OVER (ORDER BY id DESC), rank() OVER w, dense_rank() OVER w, percent_rank() OVER w, cume_dist() OVER w, ntile(4) OVER (ORDER BY id) FROM a WINDOW w AS (ORDER BY k);
 CREATE MATERIALIZED VIEW v2 (c1, c2, c3, c4, c5, c6, c7, c8) AS SELECT id, lag(x) OVER w, lead(x, 2, 0.5) OVER w, lag(s, -1, 'none') OVER w, lag(x, NULL) OVER w, first_value(x) OVER w, last_value(x) OVER w, nth_value(x, 2) OVER w FROM a WINDOW w AS (PARTITION BY s ORDER BY id);
@@ -28,17 +19,4 @@ CREATE MATERIALIZED VIEW v15 (c1, c2) AS SELECT id, sum((SELECT count(*) FROM b 
 CREATE MATERIALIZED VIEW v16 (c1, c2, c3) AS SELECT n, count(*) OVER (ORDER BY n RANGE BETWEEN 2 PRECEDING AND 2 FOLLOWING), count(*) OVER (ORDER BY n DESC RANGE BETWEEN 1 FOLLOWING AND 2 FOLLOWING) FROM (VALUES (9223372036854775807), (9223372036854775806), (0), (NULL), (-9223372036854775807), (-9223372036854775808)) t (n);
 CREATE MATERIALIZED VIEW v17 (c1, c2) AS SELECT id, count(*) OVER (ORDER BY x RANGE 9223372036854775807 PRECEDING) FROM a;
 COMMIT;
-INSERT INTO a VALUES (7, 4, 20, 'z'), (8, NULL, NULL, 'p');
-INSERT INTO b VALUES (9, 4, 7.5, 2), (10, 9, 1, NULL);
-UPDATE b SET k = 9 WHERE k IS NULL;
-BEGIN;
-DELETE FROM a WHERE id = 1;
-UPDATE c SET k = 2, flag = NOT flag WHERE k = 4;
-DELETE FROM edges WHERE source = 2;
-INSERT INTO nothing VALUES (NULL, 1);
-COMMIT;
-DELETE FROM c WHERE k IS NULL;
-UPDATE a SET x = 2 * x, s = 'q' WHERE id > 4;
-INSERT INTO edges VALUES (2, 4), (5, 1);
-DELETE FROM nothing;
-DELETE FROM b;
+-- include: planned/writes.sql

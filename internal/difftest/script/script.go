@@ -5,6 +5,7 @@
 // A statement ends with a semicolon at the end of a line. The directives are:
 //
 //	-- settings: chunk_rows=2 page_rows=2 memory_limit=1024 work_mem=256
+//	-- include: x   stands for the file x beside this one, in [Read]
 //	-- reopen       close the database and open it again
 //	-- wait: 36h    move the clock on from [Epoch]
 //	-- may fail     the next statement may fail, if PostgreSQL's does
@@ -14,6 +15,8 @@ package script
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
@@ -50,6 +53,26 @@ type Step struct {
 func (s Step) Text() string { return unmarked(s.SQL) }
 
 const settingsFormat = "-- settings: chunk_rows=%d page_rows=%d memory_limit=%d work_mem=%d"
+
+// Read parses a file, together with those that it includes.
+func Read(path string) (Script, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return Script{}, err
+	}
+	var whole strings.Builder
+	for line := range strings.Lines(string(text)) {
+		if name, ok := strings.CutPrefix(line, "-- include: "); ok {
+			included, err := os.ReadFile(filepath.Join(filepath.Dir(path), strings.TrimSpace(name)))
+			if err != nil {
+				return Script{}, err
+			}
+			line = string(included)
+		}
+		whole.WriteString(line)
+	}
+	return Parse(whole.String())
+}
 
 // Parse reads the text form.
 func Parse(text string) (Script, error) {

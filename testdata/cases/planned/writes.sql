@@ -1,0 +1,14 @@
+INSERT INTO a VALUES (7, 4, 20, 'z'), (8, NULL, NULL, 'p');
+INSERT INTO b VALUES (9, 4, 7.5, 2), (10, 9, 1, NULL);
+UPDATE b SET k = 9 WHERE k IS NULL;
+BEGIN;
+DELETE FROM a WHERE id = 1;
+UPDATE c SET k = 2, flag = NOT flag WHERE k = 4;
+DELETE FROM edges WHERE source = 2;
+INSERT INTO nothing VALUES (NULL, 1);
+COMMIT;
+DELETE FROM c WHERE k IS NULL;
+UPDATE a SET x = 2 * x, s = 'q' WHERE id > 4;
+INSERT INTO edges VALUES (2, 4), (5, 1);
+DELETE FROM nothing;
+DELETE FROM b;
