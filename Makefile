@@ -1,7 +1,7 @@
 # BENCHFLAGS selects and tunes benchmarks; see make bench-quick BENCHFLAGS=-help.
 BENCHFLAGS ?=
 
-.PHONY: test test-install lint bench bench-quick bench-tpch bench-auction bench-dynamic bench-csvload bench-pgbench
+.PHONY: test test-install test-flink lint bench bench-quick bench-tpch bench-auction bench-dynamic bench-csvload bench-pgbench
 
 test:
 	go test ./...
@@ -15,6 +15,10 @@ test-install:
 screenshot:
 	CI=true go test ./cmd/deltaloom -count 1 -run TestDemoStream -screenshot $(CURDIR)/docs/console.png
 	pngquant --force --strip --nofs --output docs/console.png docs/console.png
+
+# Runs exported jobs on Flink, from conda-forge. It takes some minutes.
+test-flink:
+	scripts/test-flink.sh $(FLINKFLAGS)
 
 lint:
 	golangci-lint run ./...

@@ -24,6 +24,7 @@ Usage:
   deltaloom backup DIR DEST copy the database, even while it is being written to
   deltaloom check DIR       look for damage, and with --repair rebuild what can be
   deltaloom dump DIR        print SQL that recreates the database
+  deltaloom export DIR      write a job for Flink, with the rows; see export --help
 
 DIR is created if it is missing, and :memory: keeps nothing. With neither -c nor
 -f, statements come from standard input. A script stops at its first error.
@@ -52,10 +53,13 @@ type console struct {
 // A command runs with the arguments that follow its name.
 type command func(ctx context.Context, args []string, c console) error
 
-var commands = map[string]command{"demo": runDemo, "serve": runServe, "run": runProject, "compile": compileProject, "backup": runBackup, "check": runCheck, "dump": runDump}
+var commands = map[string]command{
+	"demo": runDemo, "serve": runServe, "run": runProject, "compile": compileProject,
+	"backup": runBackup, "check": runCheck, "dump": runDump, "export": runExport,
+}
 
 // reservedCommands are never taken for the name of a directory.
-var reservedCommands = []string{"serve", "export"}
+var reservedCommands = []string{"serve"}
 
 // usageError is a mistake in the command line.
 type usageError struct{ error }
