@@ -74,10 +74,10 @@ func WithDialect(dialect sqlparse.Dialect) Option {
 	})
 }
 
-// WithInspection returns an engine.Option that sets *latest to a function that describes the latest commit.
-func WithInspection(latest *func() inspect.Snapshot) func(*Config) error {
-	return func(config *Config) error {
+// WithInspection returns an option that sets *latest to a function that describes the latest commit.
+func WithInspection(latest *func() inspect.Snapshot) Option {
+	return Func(func(config *Config) error {
 		config.Inspect = latest
 		return nil
-	}
+	})
 }
