@@ -8,7 +8,6 @@ import (
 	"io"
 	"os"
 	"runtime/debug"
-	"slices"
 	_ "time/tzdata" // Time zones work on systems that have no zone files.
 )
 
@@ -58,9 +57,6 @@ var commands = map[string]command{
 	"backup": runBackup, "check": runCheck, "dump": runDump, "export": runExport,
 }
 
-// reservedCommands are never taken for the name of a directory.
-var reservedCommands = []string{"serve"}
-
 // usageError is a mistake in the command line.
 type usageError struct{ error }
 
@@ -88,9 +84,6 @@ func dispatch(ctx context.Context, args []string, c console) error {
 	if len(args) > 0 {
 		if named, ok := commands[args[0]]; ok {
 			return named(ctx, args[1:], c)
-		}
-		if slices.Contains(reservedCommands, args[0]) {
-			return usageErrorf("the command %q is not supported; for a directory of that name, write ./%[1]s", args[0])
 		}
 	}
 	return runSQL(ctx, args, c)
