@@ -40,7 +40,10 @@ type conn struct {
 	session *engine.Session
 	status  engine.TxStatus
 	// implicit is set if the server began the open transaction, and will end it.
-	implicit bool
+	implicit   bool
+	savepoints []savepoint
+	// bound counts the portals that have been made.
+	bound uint64
 	// reported has the values of changingSettings that the client knows.
 	reported map[string]string
 

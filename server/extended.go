@@ -76,7 +76,8 @@ func (c *conn) bind(_ context.Context, message *pgproto3.Bind) error {
 	if err := c.checkNotFailed(source.statement); err != nil {
 		return err
 	}
-	p := &portal{prepared: source, formats: message.ResultFormatCodes, bytes: source.size() + c.body.Len()}
+	p := &portal{prepared: source, formats: message.ResultFormatCodes, bytes: source.size() + c.body.Len(), number: c.bound}
+	c.bound++
 	if p.args, err = arguments(source.parameters, message.Parameters, message.ParameterFormatCodes); err != nil {
 		return err
 	}

@@ -19,6 +19,8 @@ type portal struct {
 	args    []any
 	bytes   int
 	formats formats
+	// number is how many portals the connection had made before this one.
+	number uint64
 
 	started bool
 	// rows is nil unless the engine has run the statement.
@@ -75,6 +77,7 @@ func (c *conn) start(ctx context.Context, p *portal) (err error) {
 	if err := c.copying.finish(err); err != nil {
 		return p.place(err)
 	}
+	c.followSavepoints(p.statement)
 	for _, warning := range p.rows.Result().Warnings {
 		c.warn(warningCode, warning)
 	}

@@ -39,7 +39,7 @@ func TestPsqlPrintsWhatItDoesForPostgres(t *testing.T) {
 	want, err := psql(t, fmt.Sprintf("host='%s' port=5432 user=deltaloom dbname=%s", filepath.Dir(socket), database.Rows[0][0]), string(script))
 	require.NoError(t, err, want)
 	require.Contains(t, want, `Materialized view "public.totals"`)
-	got, err := psql(t, serve(t, server.Config{}, "").dsn(""), string(script))
+	got, err := psql(t, serve(t, server.Config{}, "").dsn("dbname="+string(database.Rows[0][0])), string(script))
 	require.NoError(t, err, got)
 	assert.Equal(t, want, got)
 }

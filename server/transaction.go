@@ -11,7 +11,7 @@ import (
 func (c *conn) noteStatus() {
 	wasOpen := c.status.Open
 	if c.status = c.session.TxStatus(); !c.status.Open {
-		if c.implicit = false; wasOpen {
+		if c.implicit, c.savepoints = false, nil; wasOpen {
 			c.portals.clear()
 		}
 	}

@@ -106,7 +106,7 @@ func TestABrowserFollowsTheBoardAcrossARestart(t *testing.T) {
 	const final = "b19 k19 c18 d17 e16 f15 g14 h13 i12 j11"
 	assert.Equal(t, final, b.receive(t, false))
 
-	stranger := browser{lastEventID: "99-1"}
+	stranger := browser{lastEventID: "0-99-1"}
 	stranger.connect(t, address)
 	assert.Equal(t, final, stranger.receive(t, true))
 }

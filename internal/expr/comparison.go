@@ -47,6 +47,9 @@ func commonOperands(operator string, a, b *Expr) (left, right *Expr, err error) 
 	if common = unconstrained(common); common.Kind.IsFloat() && a.Type.Kind != vector.Unknown && b.Type.Kind != vector.Unknown {
 		common = vector.Float8.Type()
 	}
+	if common.Kind == vector.Varchar && (a.Op == OpParam || b.Op == OpParam) { // as PostgreSQL tells its clients
+		common = textType
+	}
 	if left = a; !compatible(a.Type, common) {
 		left, err = Cast(a, common, Implicit)
 	}

@@ -9,8 +9,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/jackc/pgx/v5/pgtype"
-
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -21,22 +19,22 @@ var kinds = map[vector.Kind]struct {
 	oid, arrayOID uint32
 	size          int16
 }{
-	vector.Bool:        {pgtype.BoolOID, pgtype.BoolArrayOID, 1},
-	vector.Int2:        {pgtype.Int2OID, pgtype.Int2ArrayOID, 2},
-	vector.Int4:        {pgtype.Int4OID, pgtype.Int4ArrayOID, 4},
-	vector.Int8:        {pgtype.Int8OID, pgtype.Int8ArrayOID, 8},
-	vector.Float4:      {pgtype.Float4OID, pgtype.Float4ArrayOID, 4},
-	vector.Float8:      {pgtype.Float8OID, pgtype.Float8ArrayOID, 8},
-	vector.Numeric:     {pgtype.NumericOID, pgtype.NumericArrayOID, variable},
-	vector.Text:        {pgtype.TextOID, pgtype.TextArrayOID, variable},
-	vector.Varchar:     {pgtype.VarcharOID, pgtype.VarcharArrayOID, variable},
-	vector.Bytea:       {pgtype.ByteaOID, pgtype.ByteaArrayOID, variable},
-	vector.Date:        {pgtype.DateOID, pgtype.DateArrayOID, 4},
-	vector.Timestamp:   {pgtype.TimestampOID, pgtype.TimestampArrayOID, 8},
-	vector.TimestampTZ: {pgtype.TimestamptzOID, pgtype.TimestamptzArrayOID, 8},
-	vector.Interval:    {pgtype.IntervalOID, pgtype.IntervalArrayOID, 16},
-	vector.UUID:        {pgtype.UUIDOID, pgtype.UUIDArrayOID, 16},
-	vector.JSONB:       {pgtype.JSONBOID, pgtype.JSONBArrayOID, variable},
+	vector.Bool:        {16, 1000, 1},
+	vector.Int2:        {21, 1005, 2},
+	vector.Int4:        {23, 1007, 4},
+	vector.Int8:        {20, 1016, 8},
+	vector.Float4:      {700, 1021, 4},
+	vector.Float8:      {701, 1022, 8},
+	vector.Numeric:     {1700, 1231, variable},
+	vector.Text:        {25, 1009, variable},
+	vector.Varchar:     {1043, 1015, variable},
+	vector.Bytea:       {17, 1001, variable},
+	vector.Date:        {1082, 1182, 4},
+	vector.Timestamp:   {1114, 1115, 8},
+	vector.TimestampTZ: {1184, 1185, 8},
+	vector.Interval:    {1186, 1187, 16},
+	vector.UUID:        {2950, 2951, 16},
+	vector.JSONB:       {3802, 3807, variable},
 }
 
 var byName, byOID = index()
@@ -91,16 +89,19 @@ func Size(t vector.Type) int16 {
 	return kinds[t.Kind].size
 }
 
+// ModifierHeader is what PostgreSQL adds to the modifiers of varchar and numeric.
+const ModifierHeader = 4
+
 // Modifier returns a type's length, precision and scale as PostgreSQL packs them, or -1 if it has none.
 func Modifier(t vector.Type) int32 {
-	const header, scaleMask = 4, 1<<11 - 1
+	const scaleMask = 1<<11 - 1
 	switch {
 	case t.Precision == 0 || t.Kind == vector.Array:
 		return -1
 	case t.Kind == vector.Numeric:
-		return (t.Precision<<16 | int32(t.Scale)&scaleMask) + header
+		return (t.Precision<<16 | int32(t.Scale)&scaleMask) + ModifierHeader
 	case t.Kind == vector.Varchar:
-		return t.Precision + header
+		return t.Precision + ModifierHeader
 	}
 	return t.Precision - 1
 }

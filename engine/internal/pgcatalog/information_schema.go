@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/internal/pgvalue"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -98,7 +99,7 @@ func typeColumns(t vector.Type) row {
 	case kind == vector.Date:
 		r["datetime_precision"] = 0
 	case isModified:
-		r["datetime_precision"] = typmod(t)
+		r["datetime_precision"] = pgvalue.Modifier(t)
 	case kind == vector.Timestamp || kind == vector.TimestampTZ || kind == vector.Interval:
 		r["datetime_precision"] = secondDigits
 	}

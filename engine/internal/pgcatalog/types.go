@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/pgvalue"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/sqlparse"
@@ -22,28 +23,33 @@ type pgType struct {
 	letters string
 }
 
+// stored describes a type that a column can have.
+func stored(name string, kind vector.Kind, letters string) pgType {
+	return pgType{int64(pgvalue.OID(kind.Type())), int64(pgvalue.OID(vector.ArrayOf(kind))), name, kind, int(pgvalue.Size(kind.Type())), letters}
+}
+
 var pgTypes = []pgType{
-	{16, 1000, "bool", vector.Bool, 1, "Bcp"},
-	{17, 1001, "bytea", vector.Bytea, -1, "Uix"},
+	stored("bool", vector.Bool, "Bcp"),
+	stored("bytea", vector.Bytea, "Uix"),
 	{charOID, 1002, "char", vector.Unknown, 1, "Zcp"},
 	{19, 1003, "name", vector.Unknown, 64, "Scp"},
-	{20, 1016, "int8", vector.Int8, 8, "Ndp"},
-	{21, 1005, "int2", vector.Int2, 2, "Nsp"},
-	{23, 1007, "int4", vector.Int4, 4, "Nip"},
-	{25, 1009, "text", vector.Text, -1, "Six"},
+	stored("int8", vector.Int8, "Ndp"),
+	stored("int2", vector.Int2, "Nsp"),
+	stored("int4", vector.Int4, "Nip"),
+	stored("text", vector.Text, "Six"),
 	{26, 1028, "oid", vector.Unknown, 4, "Nip"},
-	{700, 1021, "float4", vector.Float4, 4, "Nip"},
-	{701, 1022, "float8", vector.Float8, 8, "Ndp"},
-	{1043, 1015, "varchar", vector.Varchar, -1, "Six"},
-	{1082, 1182, "date", vector.Date, 4, "Dip"},
-	{1114, 1115, "timestamp", vector.Timestamp, 8, "Ddp"},
-	{1184, 1185, "timestamptz", vector.TimestampTZ, 8, "Ddp"},
-	{1186, 1187, "interval", vector.Interval, 16, "Tdp"},
-	{1700, 1231, "numeric", vector.Numeric, -1, "Nim"},
+	stored("float4", vector.Float4, "Nip"),
+	stored("float8", vector.Float8, "Ndp"),
+	stored("varchar", vector.Varchar, "Six"),
+	stored("date", vector.Date, "Dip"),
+	stored("timestamp", vector.Timestamp, "Ddp"),
+	stored("timestamptz", vector.TimestampTZ, "Ddp"),
+	stored("interval", vector.Interval, "Tdp"),
+	stored("numeric", vector.Numeric, "Nim"),
 	{2205, 2210, "regclass", vector.Unknown, 4, "Nip"},
 	{2206, 2211, "regtype", vector.Unknown, 4, "Nip"},
-	{2950, 2951, "uuid", vector.UUID, 16, "Ucp"},
-	{3802, 3807, "jsonb", vector.JSONB, -1, "Uix"},
+	stored("uuid", vector.UUID, "Ucp"),
+	stored("jsonb", vector.JSONB, "Uix"),
 	{4089, 4090, "regnamespace", vector.Unknown, 4, "Nip"},
 	{4096, 4097, "regrole", vector.Unknown, 4, "Nip"},
 }
@@ -52,8 +58,6 @@ const (
 	charOID             = 18
 	defaultCollationOID = 100
 	cCollationOID       = 950
-	// typmodHeader is what PostgreSQL adds to the modifiers of varchar and numeric.
-	typmodHeader = 4
 )
 
 // typeOrArray is a pgType or an array of it.
@@ -149,23 +153,10 @@ func (t typeOrArray) functionPrefix() string {
 	return t.name
 }
 
-// typmod packs a type's modifiers as PostgreSQL does.
-func typmod(t vector.Type) int32 {
-	switch {
-	case t.Precision == 0:
-		return -1
-	case t.Kind == vector.Numeric:
-		return (t.Precision<<16 | int32(t.Scale)&0x7ff) + typmodHeader
-	case t.Kind == vector.Varchar:
-		return t.Precision + typmodHeader
-	}
-	return t.Precision - 1
-}
-
 // format spells the type with packed modifiers.
 func (t typeOrArray) format(typmod int64) string {
 	name := t.kind.Type().String()
-	switch size := typmod - typmodHeader; {
+	switch size := typmod - pgvalue.ModifierHeader; {
 	case t.name == "char":
 		name = `"char"`
 	case t.kind == vector.Unknown:
