@@ -87,7 +87,7 @@ func (db *DB) Subscribe(ctx context.Context, table string, options SubscribeOpti
 	if err != nil {
 		return nil, err
 	}
-	history := cursorSource{db.shared.Manager.Store.Identity(), entry.ID}
+	history := cursorSource{db.shared.Store.Identity(), entry.ID}
 	start := func() error { return source.Start(ctx, options.Snapshot) }
 	if options.After != "" {
 		from, version, err := options.After.parse()

@@ -88,12 +88,11 @@ func text(t testing.TB, conn *pgx.Conn, sql string, args ...any) (value string) 
 	return value
 }
 
-func requireState(t testing.TB, code string, err error) *pgconn.PgError {
+func requireState(t testing.TB, code string, err error) {
 	t.Helper()
 	var failure *pgconn.PgError
 	require.ErrorAs(t, err, &failure)
 	require.Equal(t, code, failure.Code, failure.Message)
-	return failure
 }
 
 // peer exchanges single messages with a server.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"net"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -165,8 +165,7 @@ func TestClose(t *testing.T) {
 	require.NoError(t, f.Close())
 	for _, p := range []*peer{silent, idle, copying, running, flooded} {
 		_, err := io.Copy(io.Discard, p.socket)
-		failure, isNetwork := err.(net.Error)
-		assert.False(t, isNetwork && failure.Timeout(), "the connection is still open")
+		assert.NotErrorIs(t, err, os.ErrDeadlineExceeded, "the connection is still open")
 	}
 	f.write("INSERT INTO orders VALUES (4)")
 	assert.Equal(t, 4, f.count("SELECT count(*) FROM orders"))

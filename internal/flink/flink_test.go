@@ -245,9 +245,10 @@ func canonical(t *testing.T, column inspect.Column, text string) string {
 	switch kind := column.Type.Kind; {
 	case kind.IsFloat() || strings.HasPrefix(column.Name, "approximate"):
 		bits, digits := 64, -1
-		if kind == vector.Float4 {
+		switch kind {
+		case vector.Float4:
 			bits = 32
-		} else if kind == vector.Numeric {
+		case vector.Numeric:
 			digits = 14
 		}
 		x, err := strconv.ParseFloat(text, bits)

@@ -39,7 +39,7 @@ func (j *job) script(version uint64, dir string, options Options) string {
 func set(key, text string) string { return "SET " + quoteText(key) + " = " + quoteText(text) }
 
 func createTable(name string, o *object, options map[string]string) string {
-	columns := each(o.stream.columns, func(v value) string { return "\n  " + v.sql + " " + v.dataType.String() })
+	columns := each(o.stream.columns, func(v value) string { return "\n  " + v.sql + " " + v.String() })
 	with := each(slices.Sorted(maps.Keys(options)), func(key string) string { return "\n  " + quoteText(key) + " = " + quoteText(options[key]) })
 	return "CREATE TEMPORARY TABLE " + name + " (" + strings.Join(columns, ",") + "\n) WITH (" + strings.Join(with, ",") + "\n)"
 }

@@ -107,7 +107,7 @@ func (v value) as(d dataType) value {
 	switch {
 	case v.isNull:
 		return d.null()
-	case v.dataType.String() == d.String():
+	case v.String() == d.String():
 		return d.of(v.sql)
 	}
 	return d.cast(v.sql)
