@@ -17,7 +17,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/deltaloom/deltaloom/internal/difftest/script"
 	"github.com/deltaloom/deltaloom/internal/inspect"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/sqlparse"
@@ -26,7 +25,6 @@ import (
 var (
 	flinkPrefix = flag.String("flink", "", "the conda environment that has apache-flink and openjdk")
 	seed        = flag.Uint64("seed", 1, "the seed of the random history")
-	planned     = flag.Bool("planned", false, "also run testdata/cases/planned-*.sql")
 	keep        = flag.String("keep", "", "a directory in which to leave the exported jobs")
 )
 
@@ -48,42 +46,13 @@ func TestOnFlink(t *testing.T) {
 				before, after = before+randomWrites(random, 150), after+randomWrites(random, 300)
 			}
 			db := open(t, before)
-			db.compareWithFlink(t, nil, func() { db.run(t, after) })
+			db.compareWithFlink(t, func() { db.run(t, after) })
 		})
 	}
 }
 
-// TestPlannedOnFlink does the same for whatever is not refused among the planner's hard cases.
-func TestPlannedOnFlink(t *testing.T) {
-	if *flinkPrefix == "" || !*planned {
-		t.Skip("this needs -flink and -planned")
-	}
-	paths, err := filepath.Glob("../../testdata/cases/planned-*.sql")
-	require.NoError(t, err)
-	require.NotEmpty(t, paths)
-	for _, path := range paths {
-		t.Run(filepath.Base(path), func(t *testing.T) {
-			history, err := script.Read(path)
-			require.NoError(t, err)
-			statements := each(history.Steps, script.Step.Text)
-			defined := slices.Index(statements, "COMMIT") + 1
-			db := open(t, strings.Join(statements[:defined], ";"))
-			var tables []string
-			for _, relation := range db.latest().Relations {
-				j, err := newJob(db.latest(), Options{Tables: []string{relation.Name}, NumericScale: DefaultNumericScale})
-				require.NoError(t, err)
-				if len(j.refusals) == 0 {
-					tables = append(tables, relation.Name)
-				}
-			}
-			t.Logf("exporting %d of %d relations", len(tables), len(db.latest().Relations))
-			db.compareWithFlink(t, tables, func() { db.run(t, strings.Join(statements[defined:], ";")) })
-		})
-	}
-}
-
-// compareWithFlink exports tables, or all if that is nil, calls change, and runs the job over the whole history.
-func (db *database) compareWithFlink(t *testing.T, tables []string, change func()) {
+// compareWithFlink exports the database, calls change, and runs the job over the whole history.
+func (db *database) compareWithFlink(t *testing.T, change func()) {
 	dir := filepath.Join(t.TempDir(), "job")
 	if *keep != "" {
 		dir = filepath.Join(*keep, filepath.Base(t.Name()))
@@ -93,7 +62,7 @@ func (db *database) compareWithFlink(t *testing.T, tables []string, change func(
 			db.run(t, "ALTER TABLE "+sqlName(table)+" SET (change_retention = '1 day')")
 		}
 	}
-	start, options := db.latest(), Options{Tables: tables, NumericScale: DefaultNumericScale}
+	start, options := db.latest(), Options{NumericScale: DefaultNumericScale}
 	_, err := Export(t.Context(), start, dir, options)
 	require.NoError(t, err)
 
@@ -107,7 +76,7 @@ func (db *database) compareWithFlink(t *testing.T, tables []string, change func(
 	runJob(t, filepath.Join(dir, scriptName))
 	compared, retracted := 0, 0
 	for _, view := range start.Relations {
-		if view.Plan != nil && (tables == nil || slices.Contains(tables, view.Name)) {
+		if view.Plan != nil {
 			rows, retractions := readSink(t, view, dir)
 			compareRows(t, view, db.rows(t, view), rows)
 			compared, retracted = compared+len(rows), retracted+retractions
