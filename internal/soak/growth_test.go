@@ -18,6 +18,8 @@ func TestSmallCommitsLeaveNoResidue(t *testing.T) {
 	}
 	// A row takes 17 + 20 bits and an id that is close to its position.
 	const parts, rowBytes, logBytes = 10, 8, 16 << 20
+	// A group takes about 25 bytes. It can be in two runs, and in two more whose space is not yet freed.
+	const viewBytes = 4 * 25 * 100_000
 	dir := t.TempDir()
 	db := open(t, dir)
 	exec(t, db, `CREATE TABLE events (id bigint, k int, v int) WITH (append_only = true);
@@ -27,9 +29,12 @@ func TestSmallCommitsLeaveNoResidue(t *testing.T) {
 	for part := range parts {
 		for i := range *smallCommits / parts {
 			exec(t, db, "INSERT INTO events VALUES ($1, $2, $3)", part**smallCommits/parts+i, random.IntN(100_000), random.IntN(1_000_000))
+			if i%3000 == 0 {
+				exec(t, db, "SELECT * FROM totals WHERE k = 1")
+			}
 		}
 		done, size := (part+1)**smallCommits/parts, sizeOf(t, vfs.Default, dir)
 		t.Logf("%d commits: %.1f MB", done, float64(size)/1e6)
-		require.Less(t, size, start+int64(done*rowBytes+logBytes))
+		require.Less(t, size, start+int64(done*rowBytes+logBytes+viewBytes))
 	}
 }
