@@ -54,7 +54,7 @@ SOAK_PARTS = soak-crashes soak-kills soak-faults soak-mixed soak-race soak-limit
 soak: $(SOAK_PARTS)
 
 soak-crashes:
-	$(SOAK) -run Crashes -crashes 10000
+	$(SOAK) -run Crashes -crashes 20000
 
 soak-kills:
 	$(SOAK) -run Kills -kills 200
