@@ -22,12 +22,25 @@ func (r rewriter) decorrelate(root *node) *node {
 }
 
 func (r rewriter) independent(join *node) *node {
-	if !join.Lazy {
-		if direct := r.withoutDomain(join); direct != nil {
-			return direct
-		}
+	if join.Lazy {
+		return r.withDomain(join)
 	}
-	return r.withDomain(join)
+	direct := r.withoutDomain(join)
+	if direct == nil && readsPreviousRound(join.Inputs[0]) {
+		r.eager = true
+		direct = r.withoutDomain(join)
+	}
+	if direct == nil {
+		return r.withDomain(join)
+	}
+	return direct
+}
+
+// readsPreviousRound reports whether n refers to a recursion that encloses it.
+func readsPreviousRound(n *node) bool {
+	return n.Any(func(work *node) bool {
+		return work.Op == logical.WorkTable && !n.Any(func(loop *node) bool { return loop.Op == logical.Recursive && loop.Loop == work.Loop })
+	})
 }
 
 // plainJoin is a dependent join over inputs that no longer depend on each other.

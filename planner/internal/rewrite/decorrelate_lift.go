@@ -30,7 +30,12 @@ func (l lifted) restate(exprs []*expr.Expr) ([]*expr.Expr, bool) {
 
 // mustRise reports whether e reads outer columns, or relies on a lifted condition to keep rows from it.
 func (l lifter) mustRise(e *expr.Expr, below lifted) bool {
-	return !readsNone(l.outer)(e) || len(below.conds) > 0 && !logical.IsMovable(e)
+	return !readsNone(l.outer)(e) || len(below.conds) > 0 && !l.mayRunEarly(e)
+}
+
+// mayRunEarly reports whether e may see rows that the lifted conditions would reject.
+func (l lifter) mayRunEarly(e *expr.Expr) bool {
+	return logical.IsMovable(e) || l.eager && !expr.IsVolatile(e)
 }
 
 // filter adds conds to a lifted tree, and returns those that need not be lifted.
@@ -122,7 +127,7 @@ func (l lifter) partitioned(n *node) (lifted, bool) {
 			return below, false
 		}
 		side := slices.IndexFunc(cond.Args, func(arg *expr.Expr) bool { return !readsNone(inner)(arg) })
-		if !readsNone(l.outer)(cond.Args[side]) || !readsNone(inner)(cond.Args[1-side]) || !logical.IsMovable(cond.Args[side]) {
+		if !readsNone(l.outer)(cond.Args[side]) || !readsNone(inner)(cond.Args[1-side]) || !l.mayRunEarly(cond.Args[side]) {
 			return below, false
 		}
 		var key []id

@@ -46,7 +46,12 @@ func (r rewriter) push(n *node, conds []*expr.Expr) *node {
 		if isDimension(n) {
 			return r.pushIntoDimensionJoin(n, conds)
 		}
-		return r.pushIntoJoin(n, conds)
+		below, above := r.keepCorrelatedAbove(n, conds)
+		return logical.Where(r.pushIntoJoin(n, below), above...)
+	case logical.Recursive:
+		seed := r.push(n.Inputs[0], nil)
+		r.eager = true
+		return logical.Where(n.With(seed, r.push(n.Inputs[1], nil)), conds...)
 	}
 	var below []*expr.Expr
 	if len(conds) > 0 {
@@ -99,6 +104,16 @@ func (r rewriter) descendThrough(n *node, conds []*expr.Expr) (below, above []*e
 }
 
 func isLimited(sort *node) bool { return sort.Exprs[0] != nil || sort.Exprs[1] != nil }
+
+// keepCorrelatedAbove holds correlated conditions back from a dependent join, whose
+// domain would copy them to where they cannot be lifted. If the join can fail, they
+// may be what keeps it from failing, and go on.
+func (r rewriter) keepCorrelatedAbove(join *node, conds []*expr.Expr) (below, above []*expr.Expr) {
+	if !join.Dependent || logical.Reads(conds...).Within(join.Outputs()) || !r.eager && join.CanFail() {
+		return conds, nil
+	}
+	return descend(conds, true, within(join.Outputs()))
+}
 
 func (r rewriter) pushIntoJoin(n *node, conds []*expr.Expr) *node {
 	left, right := n.Inputs[0], n.Inputs[1]

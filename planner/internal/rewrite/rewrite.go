@@ -21,6 +21,9 @@ type rewriter struct {
 	*logical.Context
 	// outputs are the columns wanted from the root.
 	outputs logical.Set
+	// eager lets a subquery compute, and fail on, rows that its correlation does not
+	// select. A recursive term needs that, since its rows cannot be copied into a domain.
+	eager bool
 }
 
 // rule is one pass over the whole tree.
