@@ -62,22 +62,40 @@ func (b *Binder) tableExpr(from sqlparse.TableExpr, before []*item, outer *scope
 		if from.Lateral {
 			outer = beside
 		}
-		return aliased(b.query(from.Query, outer), "", from.Alias)
+		return b.aliased(b.query(from.Query, outer), "", from.Alias)
 	case *sqlparse.TableFunc:
-		return aliased(b.tableFunction(from, beside), from.Call.Name, from.Alias)
+		return b.aliased(b.tableFunction(from, beside), from.Call.Name, from.Alias)
 	default:
 		return b.join(from.(*sqlparse.Join), before, outer)
 	}
 }
 
 // aliased makes a relation visible under an alias, or else under name.
-func aliased(r relation, name string, alias sqlparse.Alias) source {
+func (b *Binder) aliased(r relation, name string, alias sqlparse.Alias) source {
+	r = b.withSeparateColumns(r)
 	it := newItem("", cmp.Or(alias.Name, name), r.columns)
 	it.node = r.node
 	if len(alias.Columns) > 0 {
 		it.columns = renamed(alias, "table", it.name, r.columns, alias.Columns)
 	}
 	return source{node: r.node, items: []*item{it}, order: r.order}
+}
+
+// withSeparateColumns copies each column that repeats another. GROUP BY tells keys
+// apart by their IDs, and a grouping set can have one of the two without the other.
+func (b *Binder) withSeparateColumns(r relation) relation {
+	var seen logical.Set
+	var originals, copies []logical.ID
+	r.columns = slices.Clone(r.columns)
+	for i, c := range r.columns {
+		if seen.Has(c.id) {
+			r.columns[i].id = b.Add(b.Columns[c.id])
+			originals, copies = append(originals, c.id), append(copies, r.columns[i].id)
+		}
+		seen.Add(c.id)
+	}
+	r.node = logical.Extend(r.node, copies, b.Refs(originals))
+	return r
 }
 
 func renamed(at sqlparse.Node, kind, owner string, columns []column, names []sqlparse.Ident) []column {
@@ -96,7 +114,7 @@ func (b *Binder) tableRef(ref *sqlparse.TableRef) source {
 		unsupported(ref, "FOR SYSTEM_TIME AS OF PROCTIME() anywhere but directly after JOIN or LEFT JOIN")
 	}
 	if cte := b.ctes.find(ref.Name); cte != nil {
-		return aliased(b.readCTE(ref, cte), ref.Name.Name, ref.Alias)
+		return b.aliased(b.readCTE(ref, cte), ref.Name.Name, ref.Alias)
 	}
 	table := b.lookUp(ref.Name)
 	if table.Kind == schema.SystemTable && b.Maintained {
@@ -108,12 +126,12 @@ func (b *Binder) tableRef(ref *sqlparse.TableRef) source {
 	} else {
 		rows = b.scan(table)
 	}
-	return named(rows, table, ref.Name, ref.Alias)
+	return b.named(rows, table, ref.Name, ref.Alias)
 }
 
 // named is aliased for a relation of the catalog.
-func named(rows relation, table *schema.Relation, name sqlparse.ObjectName, alias sqlparse.Alias) source {
-	out := aliased(rows, name.Name, alias)
+func (b *Binder) named(rows relation, table *schema.Relation, name sqlparse.ObjectName, alias sqlparse.Alias) source {
+	out := b.aliased(rows, name.Name, alias)
 	it := out.items[0]
 	it.table = table
 	if alias.Name == "" {

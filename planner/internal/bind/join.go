@@ -56,7 +56,7 @@ func (b *Binder) join(join *sqlparse.Join, before []*item, outer *scope) source 
 	node, ids := b.Materialize(b.joinItems(join, left, right.node, cond), targetValues(merged)...)
 	columns = slices.Concat(b.targetColumns(merged, ids), columns)
 
-	out := aliased(relation{node: node, columns: columns}, "", join.Alias)
+	out := b.aliased(relation{node: node, columns: columns}, "", join.Alias)
 	if join.Alias.Name == "" {
 		for _, it := range items {
 			it.qualifiedOnly = true

@@ -54,7 +54,7 @@ func (w *writer) existing() (rows source, row []logical.ID, rowID logical.ID) {
 	scan := w.scan(w.Table)
 	rowID = w.New("row_id", vector.Int8.Type())
 	scan.node.Defines, scan.node.Positions = append(scan.node.Defines, rowID), append(scan.node.Positions, plan.RowID)
-	return named(scan, w.Table, w.name, w.alias), scan.ids(), rowID
+	return w.named(scan, w.Table, w.name, w.alias), scan.ids(), rowID
 }
 
 // positions resolves column names of the table, none of which may be in seen.
