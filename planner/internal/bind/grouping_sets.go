@@ -30,12 +30,18 @@ type groupBinder struct {
 	*grouping
 	targets []target
 	scope   *scope
+	// written are the targets' values as first bound, and owners the target that each key came from.
+	written []*expr.Expr
+	owners  map[int]int
 }
 
 func (b *Binder) groupBy(sel *sqlparse.Select, targets []target, s *scope) *grouping {
 	groups := &grouping{sets: []logical.Set{nil}}
+	g := groupBinder{Binder: b, grouping: groups, targets: targets, scope: s.in("GROUP BY", allowSets), owners: map[int]int{}}
+	if slices.ContainsFunc(sel.GroupBy, func(item sqlparse.Expr) bool { _, ok := item.(*sqlparse.GroupingSet); return ok }) {
+		g.written = targetValues(targets)
+	}
 	for _, item := range sel.GroupBy {
-		g := groupBinder{b, groups, targets, s.in("GROUP BY", allowSets)}
 		var product []logical.Set
 		for _, choice := range g.choices(item) {
 			for _, set := range groups.sets {
@@ -99,13 +105,32 @@ func (g groupBinder) set(e sqlparse.Expr) logical.Set {
 		}
 		return set
 	}
-	position, _ := g.keys.Add(g.key(e))
+	key, entry := g.key(e)
+	if entry < 0 {
+		entry = slices.IndexFunc(g.written, func(value *expr.Expr) bool { return expr.Equal(value, key) })
+	}
+	if entry >= 0 && g.written != nil {
+		key = g.ownKey(entry)
+	}
+	position, _ := g.keys.Add(key)
+	g.owners[position] = entry
 	return logical.SetOf(position)
+}
+
+// ownKey returns a target's value in a form that no other target's key has. Equal
+// entries of the select list are separate keys, of which a set may have only one.
+func (g groupBinder) ownKey(entry int) *expr.Expr {
+	t := &g.targets[entry]
+	for at := g.keys.Find(t.value); at >= 0 && g.owners[at] != entry; at = g.keys.Find(t.value) {
+		t.value = logical.Must(expr.Coalesce(t.value))
+	}
+	return t.value
 }
 
 // key binds one key, for which the input's names come before the select list's.
 // Where PostgreSQL finds an input's name ambiguous, the select list may settle it.
-func (g groupBinder) key(e sqlparse.Expr) *expr.Expr {
+// It also returns the position of the target that e names or numbers, or -1.
+func (g groupBinder) key(e sqlparse.Expr) (*expr.Expr, int) {
 	if ref, ok := e.(*sqlparse.ColumnRef); ok && ref.Table == "" {
 		owners := 0
 		for _, it := range g.scope.items {
@@ -114,12 +139,12 @@ func (g groupBinder) key(e sqlparse.Expr) *expr.Expr {
 			}
 		}
 		if owners == 1 {
-			return g.expr(e, g.scope)
+			return g.expr(e, g.scope), -1
 		}
 	}
 	i := findTarget(e, g.targets, "GROUP BY")
 	if i < 0 {
-		return g.typed(e, g.scope)
+		return g.typed(e, g.scope), -1
 	}
 	target, blk := g.targets[i], g.scope.block
 	reads := logical.Reads(target.value)
@@ -130,7 +155,7 @@ func (g groupBinder) key(e sqlparse.Expr) *expr.Expr {
 	if slices.ContainsFunc(blk.windows, func(w *window) bool { return reads.Has(w.id) }) {
 		failf(target.at, sqlerr.WindowingError, "window functions are not allowed in GROUP BY")
 	}
-	return target.value
+	return target.value, i
 }
 
 // maskCall is a call of grouping().
