@@ -109,7 +109,12 @@ func (g *generator) frame(unit string, offsets ...string) string {
 	end := g.between(max(start, 1), len(bounds)-1)
 	exclusion := ""
 	if g.chance(12) {
-		exclusion = script.Optional(" EXCLUDE " + g.oneOf("CURRENT ROW", "GROUP", "TIES"))
+		excluded := g.oneOf("CURRENT ROW", "GROUP", "TIES")
+		// PostgreSQL 15 steps out of such a frame if it lacks the current row.
+		if current := len(bounds) / 2; unit == "ROWS" && excluded == "TIES" && (start > current || end < current) {
+			excluded = "GROUP"
+		}
+		exclusion = script.Optional(" EXCLUDE " + excluded)
 	}
 	return script.Optional(fmt.Sprintf(" %s BETWEEN %s AND %s%s", unit, bounds[start], bounds[end], exclusion))
 }

@@ -192,7 +192,8 @@ func (g *group) merge(tree *order, columns logical.Set) (at int, err error) {
 	if err != nil {
 		return 0, err
 	}
-	if g.holds(g.units[probe].node, tree) || g.holds(g.units[build].node, tree) {
+	// The sides may share a unit, and merging the build side may have used up the probe's.
+	if g.units[probe].node == nil || g.holds(g.units[probe].node, tree) || g.holds(g.units[build].node, tree) {
 		return 0, errChangesResult(tree)
 	}
 	joined := attach(g.units[probe], g.units[build], columns)
