@@ -168,6 +168,8 @@ type Cast struct {
 	Place
 	X    Expr
 	Type TypeName
+	// Try marks try_cast(x AS type), which gives NULL for a value that the cast refuses.
+	Try bool
 }
 
 // Call is a call of a function, aggregate or window function. COALESCE, NULLIF,

@@ -84,6 +84,10 @@ func (p *parser) keywordExpr() Expr {
 		cast := p.castTo(place, x)
 		p.expect(")")
 		return cast
+	case "try_cast":
+		if p.peek(1).key() == "(" {
+			return p.tryCast(place)
+		}
 	case "array":
 		p.advance()
 		if p.at("(") {

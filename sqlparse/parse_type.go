@@ -141,6 +141,21 @@ func (p *parser) castTo(place Place, x Expr) Expr {
 	return p.withIntervalUnits(&Cast{Place: place, X: x, Type: p.typeName()})
 }
 
+// tryCast parses try_cast(x AS type). The name is not reserved, so without AS it calls a function of the host's.
+func (p *parser) tryCast(place Place) Expr {
+	p.expect("try_cast", "(")
+	var args []Expr
+	if !p.at(")") {
+		args = list(p, p.argument)
+	}
+	var result Expr = &Call{Place: place, Name: "try_cast", Args: args}
+	if len(args) == 1 && p.accept("as") {
+		result = p.withIntervalUnits(&Cast{Place: place, X: args[0], Type: p.typeName(), Try: true})
+	}
+	p.expect(")")
+	return result
+}
+
 func (p *parser) atIntervalUnit(name TypeName) bool {
 	return name.Name == "interval" && !name.Array && slices.Contains(intervalUnits, p.tok.key())
 }

@@ -41,6 +41,9 @@ func show(node any) string {
 	case *sqlparse.Logical:
 		return n.Op + show(n.Args)
 	case *sqlparse.Cast:
+		if n.Try {
+			return "try_cast(" + show(n.X) + " as " + show(n.Type) + ")"
+		}
 		return show(n.X) + "::" + show(n.Type)
 	case *sqlparse.Call:
 		if reflect.DeepEqual(n, &sqlparse.Call{Place: n.Place, Name: n.Name, Args: n.Args}) {

@@ -97,7 +97,7 @@ func isZoned(t vector.Type) bool { return t.Kind == vector.TimestampTZ || t.Elem
 
 // readsZone reports whether the node itself may depend on the session's time zone.
 func readsZone(e *Expr) bool {
-	if e.Op == OpCast {
+	if e.Op == OpCast || e.Op == OpTryCast {
 		arg := e.Args[0]
 		if isZoned(e.Type) == isZoned(arg.Type) {
 			return false

@@ -102,6 +102,10 @@ func compile(e *Expr, functions *Registry) (node, error) {
 		if kernel := builtin.Cast(e.Args[0].Type, e.Type, e.Name == truncating); kernel != nil {
 			return &callNode{t: e.Type, kernel: kernel, args: args}, nil
 		}
+	case OpTryCast:
+		if kernel := builtin.TryCast(e.Args[0].Type, e.Type); kernel != nil {
+			return &callNode{t: e.Type, kernel: kernel, args: args}, nil
+		}
 	case OpCall:
 		overload, err := overloadOf(e, functions)
 		if err != nil {

@@ -27,6 +27,8 @@ const (
 	OpCall Op = "call"
 	// OpCast converts Args[0] to Type.
 	OpCast Op = "cast"
+	// OpTryCast converts Args[0] to Type as an explicit cast does, and gives NULL where that would fail.
+	OpTryCast Op = "try_cast"
 	// OpAnd and OpOr evaluate each of Args only for rows that earlier ones left open.
 	OpAnd Op = "and"
 	OpOr  Op = "or"

@@ -89,7 +89,7 @@ func IsStrict(e *Expr, isNull func(column int) bool) bool {
 		return isNull(e.Index)
 	case OpConst:
 		return e.Value.IsNull(0)
-	case OpCast, OpIn:
+	case OpCast, OpTryCast, OpIn:
 		return strict(e.Args[0])
 	case OpCall:
 		return traitsOf(e)&builtin.CalledOnNull == 0 && slices.ContainsFunc(e.Args, strict)

@@ -155,6 +155,8 @@ func (c call) refuse(condition string) value {
 	what := "the function " + name + "(" + types + ")"
 	if c.e.Op == expr.OpCast {
 		what = "the cast from " + types + " to " + c.e.Type.String()
+	} else if c.e.Op == expr.OpTryCast {
+		what = "try_cast from " + types + " to " + c.e.Type.String()
 	} else if name[0] < 'a' || name[0] > 'z' {
 		what = "the operator " + name + " on " + types
 	}

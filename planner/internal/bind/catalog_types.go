@@ -82,6 +82,8 @@ func (b *Binder) catalogCast(e *sqlparse.Cast, s *scope) *expr.Expr {
 		return nil
 	case e.Type.Array:
 		unsupported(e.Type, "an array of %s", name)
+	case e.Try && (isNaming || name == "regproc"):
+		unsupported(e, "try_cast to %s", name)
 	case e.Type.Modifiers != nil:
 		failf(e.Type, sqlerr.SyntaxError, "type modifier is not allowed for type %s", name)
 	}

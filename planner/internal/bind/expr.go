@@ -167,22 +167,26 @@ func (b *Binder) explicitCast(e *sqlparse.Cast, s *scope) *expr.Expr {
 	}
 	array, isConstructor := e.X.(*sqlparse.Array)
 	switch {
-	case !isConstructor:
-		return b.castSyntax(e, e.X, vector.ArrayOf(to.Kind), s)
-	case len(array.Items) == 0:
+	case isConstructor && len(array.Items) == 0:
 		return b.cast(e, expr.Literal("{}"), vector.ArrayOf(to.Kind), expr.Explicit)
+	case !isConstructor || e.Try:
+		return b.castSyntax(e, e.X, vector.ArrayOf(to.Kind), s)
 	}
 	items := logical.Each(array.Items, func(item sqlparse.Expr) *expr.Expr { return b.castSyntax(e, item, to, s) })
 	return b.cast(e, b.call(e, "array", items...), vector.ArrayOf(to.Kind), expr.Explicit)
 }
 
 // castSyntax binds x and casts it. A literal that does not parse is itself the place of the error.
-func (b *Binder) castSyntax(at sqlparse.Node, x sqlparse.Expr, to vector.Type, s *scope) *expr.Expr {
+func (b *Binder) castSyntax(cast *sqlparse.Cast, x sqlparse.Expr, to vector.Type, s *scope) *expr.Expr {
+	var at sqlparse.Node = cast
 	value := b.expr(x, s)
 	if value.Type.Kind == vector.Unknown {
 		at = x
 	} else if b.catalogType(value) != "" {
 		value = b.leaveCatalogType(at, value, to)
+	}
+	if cast.Try {
+		return b.checked(at)(expr.TryCast(value, to))
 	}
 	return b.cast(at, value, to, expr.Explicit)
 }

@@ -1,0 +1,19 @@
+package expr
+
+import (
+	"github.com/deltaloom/deltaloom/internal/expr/builtin"
+	"github.com/deltaloom/deltaloom/internal/vector"
+)
+
+// TryCast is an explicit Cast that gives NULL for a value which the cast refuses.
+// An error in e itself is still raised.
+func TryCast(e *Expr, to vector.Type) (*Expr, error) {
+	if e.Op == OpCast && e.Name == oversized && builtin.IsNumber(to.Kind) {
+		e = e.Args[0]
+	}
+	e = Typed(e)
+	if !CanCast(e.Type, to, Explicit) || builtin.SameRepresentation(e.Type, to) {
+		return Cast(e, to, Explicit)
+	}
+	return &Expr{Op: OpTryCast, Type: to, Args: []*Expr{e}}, nil
+}
