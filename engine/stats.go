@@ -5,6 +5,7 @@ import (
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/engine/internal/failure"
+	"github.com/deltaloom/deltaloom/engine/internal/refresh"
 )
 
 // Stats describes a database at one moment. Counts of events start when it is opened.
@@ -61,9 +62,10 @@ func (db *DB) Stats() (stats Stats, err error) {
 	if stats.DiskBytes, stats.CacheBytes, err = shared.Store.Usage(); err != nil {
 		return Stats{}, err
 	}
+	survey := refresh.NewSurvey(snapshot, shared.Now())
 	for _, entry := range snapshot.Catalog.Entries() {
 		if entry.Dynamic != nil {
-			stats.DynamicTables = append(stats.DynamicTables, db.dynamicTableStats(snapshot, entry))
+			stats.DynamicTables = append(stats.DynamicTables, db.dynamicTableStats(snapshot, survey, entry))
 		} else if entry.Kind == catalog.Table && !entry.IsTemporary() {
 			table := snapshot.Root.Object(entry.ID).Table
 			stats.Tables = append(stats.Tables, TableStats{Name: entry.DisplayName(), Rows: table.Rows(), Bytes: table.Size()})
@@ -72,7 +74,7 @@ func (db *DB) Stats() (stats Stats, err error) {
 	return stats, nil
 }
 
-func (db *DB) dynamicTableStats(snapshot catalog.Snapshot, entry *catalog.Entry) DynamicTableStats {
+func (db *DB) dynamicTableStats(snapshot catalog.Snapshot, survey *refresh.Survey, entry *catalog.Entry) DynamicTableStats {
 	object, history := snapshot.Root.Object(entry.ID), &db.shared.History
 	totals := history.Totals(entry.ID)
 	stats := DynamicTableStats{
@@ -83,6 +85,6 @@ func (db *DB) dynamicTableStats(snapshot catalog.Snapshot, entry *catalog.Entry)
 	if object.Table != nil {
 		stats.Bytes += object.Table.Size()
 	}
-	stats.Lag, stats.Version, _ = history.Standing(snapshot, entry, snapshot.Root.Version, db.shared.Now())
+	stats.Lag, stats.Version, _ = history.Standing(survey, entry, snapshot.Root.Version)
 	return stats
 }

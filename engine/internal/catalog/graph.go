@@ -86,47 +86,92 @@ func (c *Catalog) Upstream(tables []*Entry) []*Entry {
 	return slices.Compact(all)
 }
 
+// reachable lists the relations in ids and those that next leads to from them. It visits each
+// once, since the number of paths to a relation can double with each layer.
+func (c *Catalog) reachable(ids []uint64, next func(*Entry) []uint64) (found []*Entry) {
+	seen := map[uint64]bool{}
+	add := func(ids []uint64) {
+		for _, id := range ids {
+			if !seen[id] {
+				seen[id], found = true, append(found, c.Entry(id))
+			}
+		}
+	}
+	add(ids)
+	for i := 0; i < len(found); i++ {
+		add(next(found[i]))
+	}
+	return found
+}
+
+func boundIDs(bindings []Binding) []uint64 {
+	ids := make([]uint64, len(bindings))
+	for i, binding := range bindings {
+		ids[i] = binding.ID
+	}
+	return ids
+}
+
 // TablesBehind lists the base tables among some relations and among those that they read, at any depth.
 func (c *Catalog) TablesBehind(ids []uint64) (tables []uint64) {
-	for _, id := range ids {
-		if dynamic := c.Entry(id).Dynamic; dynamic != nil {
-			tables = append(tables, c.TablesBehind(dynamic.Inputs)...)
-		} else {
-			tables = append(tables, id)
+	if !slices.ContainsFunc(ids, func(id uint64) bool { return c.Entry(id).Dynamic != nil }) {
+		return ids // Every commit asks, so the usual case allocates nothing.
+	}
+	inputs := func(entry *Entry) []uint64 {
+		if entry.Dynamic == nil {
+			return nil
+		}
+		return entry.Dynamic.Inputs
+	}
+	for _, entry := range c.reachable(ids, inputs) {
+		if entry.Dynamic == nil {
+			tables = append(tables, entry.ID)
 		}
 	}
 	return tables
 }
 
-// Dependants lists the views and dynamic tables whose queries name a relation.
-func (c *Catalog) Dependants(id uint64) []*Entry {
-	return slices.DeleteFunc(slices.Clone(c.Entries()), func(e *Entry) bool {
-		return !slices.ContainsFunc(e.Bindings, func(b Binding) bool { return b.ID == id })
+// ThroughViews lists a relation and, if it is a view, those that it names, itself or through other views.
+func (c *Catalog) ThroughViews(id uint64) []*Entry {
+	return c.reachable([]uint64{id}, func(entry *Entry) []uint64 {
+		if entry.Kind != View {
+			return nil
+		}
+		return boundIDs(entry.Bindings)
 	})
+}
+
+// Dependants lists the views and dynamic tables whose queries name a relation.
+func (c *Catalog) Dependants(id uint64) (dependants []*Entry) {
+	for i := range c.entries {
+		entry := c.entries[i].entry
+		if slices.ContainsFunc(entry.Bindings, func(b Binding) bool { return b.ID == id }) {
+			dependants = append(dependants, entry)
+		}
+	}
+	return dependants
 }
 
 // Readers lists the dynamic tables that name a relation, themselves or through views.
 func (c *Catalog) Readers(id uint64) []*Entry {
-	var readers []*Entry
-	for _, dependant := range c.Dependants(id) {
-		if dependant.Kind == View {
-			readers = append(readers, c.Readers(dependant.ID)...)
-		} else {
-			readers = append(readers, dependant)
+	dependants := func(id uint64) (ids []uint64) {
+		for _, dependant := range c.Dependants(id) {
+			ids = append(ids, dependant.ID)
 		}
+		return ids
 	}
+	readers := c.reachable(dependants(id), func(entry *Entry) []uint64 {
+		if entry.Kind != View {
+			return nil
+		}
+		return dependants(entry.ID)
+	})
 	slices.SortFunc(readers, byID)
-	return slices.Compact(readers)
+	return slices.DeleteFunc(readers, func(entry *Entry) bool { return entry.Kind == View })
 }
 
 // Reaches reports whether a query with these bindings depends on a relation at any depth.
 func (c *Catalog) Reaches(bindings []Binding, id uint64) bool {
-	seen := map[uint64]bool{}
-	for pending := slices.Clone(bindings); len(pending) > 0; pending = pending[1:] {
-		if next := pending[0].ID; !seen[next] {
-			seen[next] = true
-			pending = append(pending, c.Entry(next).Bindings...)
-		}
-	}
-	return seen[id]
+	read := c.reachable(boundIDs(bindings), func(entry *Entry) []uint64 { return boundIDs(entry.Bindings) })
+	return slices.ContainsFunc(read, func(entry *Entry) bool { return entry.ID == id })
 }

@@ -9,20 +9,50 @@ import (
 
 // IsBehind reports whether an automatic refresh at the time now would have work to do.
 func IsBehind(s catalog.Snapshot, entry *catalog.Entry, now int64) bool {
-	return isBehind(s, entry, func(e *catalog.Entry) bool { return hasClockMoved(s.Root, e, now) })
+	return NewSurvey(s, now).IsBehind(entry)
 }
 
 // MissesRows is IsBehind without regard to the clock.
 func MissesRows(s catalog.Snapshot, entry *catalog.Entry) bool {
-	return isBehind(s, entry, func(*catalog.Entry) bool { return false })
+	return NewRowSurvey(s).IsBehind(entry)
 }
 
-func isBehind(s catalog.Snapshot, entry *catalog.Entry, isOutdated func(*catalog.Entry) bool) bool {
-	if !hasSeenInputs(s.Root, entry) || isOutdated(entry) {
+// Survey finds which dynamic tables of one snapshot are behind. A table is behind if one that it
+// reads is, and the number of paths to that one can double with each layer, so answers are remembered.
+type Survey struct {
+	snapshot     catalog.Snapshot
+	now          int64
+	ignoresClock bool
+	behind       map[uint64]bool
+}
+
+// NewSurvey returns a survey that answers as IsBehind does.
+func NewSurvey(s catalog.Snapshot, now int64) *Survey {
+	return &Survey{snapshot: s, now: now, behind: map[uint64]bool{}}
+}
+
+// NewRowSurvey returns a survey that answers as MissesRows does.
+func NewRowSurvey(s catalog.Snapshot) *Survey {
+	return &Survey{snapshot: s, ignoresClock: true, behind: map[uint64]bool{}}
+}
+
+// IsBehind reports whether an automatic refresh of a table would have work to do.
+func (s *Survey) IsBehind(entry *catalog.Entry) bool {
+	root := s.snapshot.Root
+	if !hasSeenInputs(root, entry) || !s.ignoresClock && hasClockMoved(root, entry, s.now) {
 		return true
 	}
 	for _, id := range entry.Dynamic.Inputs {
-		if input := s.Catalog.Entry(id); input.Dynamic != nil && !input.Dynamic.Options.Paused && isBehind(s, input, isOutdated) {
+		input := s.snapshot.Catalog.Entry(id)
+		if input.Dynamic == nil || input.Dynamic.Options.Paused {
+			continue
+		}
+		behind, known := s.behind[id]
+		if !known {
+			behind = s.IsBehind(input)
+			s.behind[id] = behind
+		}
+		if behind {
 			return true
 		}
 	}
@@ -53,15 +83,15 @@ func hasClockMoved(root *state.Root, entry *catalog.Entry, now int64) bool {
 	return entry.Dynamic.ReadsClock && ProgressOf(root.Object(entry.ID)).Now != now
 }
 
-// Standing returns how far behind a dynamic table is at a time, and the version that it
-// stands for if the snapshot has the given one. isBuilt is false before its first refresh.
-func (h *History) Standing(s catalog.Snapshot, entry *catalog.Entry, current uint64, now int64) (lag time.Duration, version uint64, isBuilt bool) {
-	object := s.Root.Object(entry.ID)
+// Standing returns how far behind a dynamic table is at the time of a survey, and the version that
+// it stands for if the snapshot has the given one. isBuilt is false before its first refresh.
+func (h *History) Standing(s *Survey, entry *catalog.Entry, current uint64) (lag time.Duration, version uint64, isBuilt bool) {
+	object := s.snapshot.Root.Object(entry.ID)
 	switch progress := ProgressOf(object); {
 	case len(object.Progress) == 0:
 		return 0, 0, false
-	case IsBehind(s, entry, now):
-		return h.Lag(entry.ID, progress, now), progress.Version, true
+	case s.IsBehind(entry):
+		return h.Lag(entry.ID, progress, s.now), progress.Version, true
 	}
 	return 0, current, true
 }

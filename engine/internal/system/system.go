@@ -35,8 +35,9 @@ func (v View) Rows(table *catalog.Entry) (*vector.Batch, error) {
 	var rows [][]any
 	switch table.ID {
 	case catalog.DynamicTablesID:
+		survey := refresh.NewSurvey(v.Snapshot, v.Context.Env.Now)
 		for _, entry := range v.Catalog.DynamicTables() {
-			rows = append(rows, v.dynamicTable(entry))
+			rows = append(rows, v.dynamicTable(survey, entry))
 		}
 	case catalog.RefreshHistoryID:
 		for _, record := range v.History.Records() {
@@ -80,10 +81,10 @@ func Batch(types []vector.Type, rows ...[]any) (*vector.Batch, error) {
 	return b, nil
 }
 
-func (v View) dynamicTable(entry *catalog.Entry) []any {
+func (v View) dynamicTable(survey *refresh.Survey, entry *catalog.Entry) []any {
 	object, options := v.Root.Object(entry.ID), entry.Dynamic.Options
 	var lag, version, lastRefresh any
-	if behind, reached, isBuilt := v.History.Standing(v.Snapshot, entry, v.Version, v.Context.Env.Now); isBuilt {
+	if behind, reached, isBuilt := v.History.Standing(survey, entry, v.Version); isBuilt {
 		lag, version, lastRefresh = behind, reached, time.UnixMicro(refresh.ProgressOf(object).RefreshedAt)
 	}
 	failure := v.History.Failure(entry.ID)

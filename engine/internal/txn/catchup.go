@@ -12,8 +12,12 @@ import (
 // included. If the snapshot is not pinned, it may move on to a later version
 // with the same catalog.
 func (t *Tx) CatchUp(ctx context.Context, tables []*catalog.Entry) error {
+	if len(tables) == 0 {
+		return nil
+	}
+	survey := refresh.NewSurvey(t.Snapshot, t.Now)
 	for _, entry := range tables {
-		if refresh.IsBehind(t.Snapshot, entry, t.Now) {
+		if survey.IsBehind(entry) {
 			return t.catchUp(ctx, tables, refresh.ReasonRead)
 		}
 	}
@@ -135,8 +139,9 @@ func (p *publication) run(start *version, tables []*catalog.Entry) (version, err
 	if len(p.held) > 1 {
 		// Readers wait for the tables with freshness 0, so those go first. A failure counts only if it reaches tables.
 		var urgent []*catalog.Entry
+		survey := refresh.NewSurvey(start.Snapshot, p.Time)
 		for _, held := range p.held {
-			if held.entry.Dynamic.IsAlwaysFresh() || !refresh.IsBehind(start.Snapshot, held.entry, p.Time) {
+			if held.entry.Dynamic.IsAlwaysFresh() || !survey.IsBehind(held.entry) {
 				urgent = append(urgent, held.entry)
 			}
 		}

@@ -96,12 +96,13 @@ func (s *scheduler) look(wasWatching bool) (again time.Duration) {
 	}
 	var due []dueTable
 	s.gap = longestGap
+	isBehind := behindIn(visible.Snapshot)
 	for _, entry := range visible.Catalog.DynamicTables() {
 		options := entry.Dynamic.Options
 		if options.Freshness != 0 && !options.Paused {
 			s.gap = min(s.gap, max(options.Freshness/10, shortestGap))
 		}
-		behind, waiting := isBehind(visible.Snapshot, entry), s.tables[entry.ID]
+		behind, waiting := isBehind(entry), s.tables[entry.ID]
 		if m.History.NoteBehind(entry.ID, behind); waiting != nil && waiting.running != nil {
 			continue
 		} else if !behind || options.Paused {
@@ -124,14 +125,17 @@ func (s *scheduler) look(wasWatching bool) (again time.Duration) {
 	return again
 }
 
-// isBehind ignores the clock for a table that each read catches up anyway. For
-// others it asks about a time that never is, since they will be behind soon.
-func isBehind(snapshot catalog.Snapshot, entry *catalog.Entry) bool {
-	if entry.Dynamic.IsAlwaysFresh() {
-		return refresh.MissesRows(snapshot, entry)
-	}
+// behindIn returns a test that ignores the clock for a table that each read catches up anyway.
+// For others it asks about a time that never is, since they will be behind soon.
+func behindIn(snapshot catalog.Snapshot) func(*catalog.Entry) bool {
 	const never = -1 << 63
-	return refresh.IsBehind(snapshot, entry, never)
+	byRows, byRowsOrClock := refresh.NewRowSurvey(snapshot), refresh.NewSurvey(snapshot, never)
+	return func(entry *catalog.Entry) bool {
+		if entry.Dynamic.IsAlwaysFresh() {
+			return byRows.IsBehind(entry)
+		}
+		return byRowsOrClock.IsBehind(entry)
+	}
 }
 
 // timeLeft returns how long a table that is behind may wait for its refresh, and how long until it is too late.

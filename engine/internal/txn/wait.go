@@ -76,19 +76,18 @@ func (m *Manager) Reach(ctx context.Context, id, version uint64) error {
 }
 
 // shortOf lists the dynamic tables that a read of a relation would find short of a version.
-func shortOf(s catalog.Snapshot, entry *catalog.Entry, version uint64) (behind []*catalog.Entry) {
-	if entry.Kind == catalog.View {
-		for _, binding := range entry.Bindings {
-			behind = append(behind, shortOf(s, s.Catalog.Entry(binding.ID), version)...)
+func shortOf(s catalog.Snapshot, relation *catalog.Entry, version uint64) (behind []*catalog.Entry) {
+	survey := refresh.NewRowSurvey(s)
+	for _, entry := range s.Catalog.ThroughViews(relation.ID) {
+		if entry.Dynamic == nil || !survey.IsBehind(entry) {
+			continue
+		}
+		// A transaction can refresh a table and then write more, so reaching the version itself proves
+		// little. It has to do for a paused table, which gets no further.
+		reached := refresh.ProgressOf(s.Root.Object(entry.ID)).Version
+		if reached < version || reached == version && !entry.Dynamic.Options.Paused {
+			behind = append(behind, entry)
 		}
 	}
-	if entry.Dynamic == nil || !refresh.MissesRows(s, entry) {
-		return behind
-	}
-	// A transaction can refresh a table and then write more, so reaching the version itself proves
-	// little. It has to do for a paused table, which gets no further.
-	if reached := refresh.ProgressOf(s.Root.Object(entry.ID)).Version; reached > version || reached == version && entry.Dynamic.Options.Paused {
-		return nil
-	}
-	return []*catalog.Entry{entry}
+	return behind
 }
