@@ -23,7 +23,7 @@ func (s *Store) checkpoint(root *Root, anew bool) error {
 	if err != nil {
 		return err
 	}
-	wait, err := s.disk.Set(blob.Key(kindRoot, 0), record, blob.Key(kindLog, 0), blob.Key(kindLog, root.Version+1))
+	wait, err := s.disk.Set(blob.Key(kindRoot, 0), record, s.log.through(root.Version))
 	if err != nil {
 		return err
 	}
@@ -34,7 +34,7 @@ func (s *Store) checkpoint(root *Root, anew bool) error {
 	retired := s.log.trim(root.Version)
 	// The root is stored whatever becomes of the tidying, and the next write reports a failure.
 	if s.disk.Sweep() == nil && retired > logWorkLimit/2 {
-		_ = s.disk.Compact()
+		_ = s.disk.Flush()
 	}
 	return nil
 }

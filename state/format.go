@@ -61,7 +61,7 @@ func (s *Store) setFormat(version uint64) error {
 
 // set durably writes the one key of a kind.
 func (s *Store) set(kind byte, value []byte) error {
-	wait, err := s.disk.Set(blob.Key(kind, 0), value, nil, nil)
+	wait, err := s.disk.Set(blob.Key(kind, 0), value, blob.Range{})
 	if err != nil {
 		return err
 	}

@@ -62,7 +62,7 @@ func FuzzStoredValues(f *testing.F) {
 	f.Fuzz(func(t *testing.T, which uint8, value []byte) {
 		victim := stored[int(which)%len(stored)]
 		set := func(value []byte) {
-			wait, err := store.disk.Set(blob.Key(victim.kind, victim.n), value, nil, nil)
+			wait, err := store.disk.Set(blob.Key(victim.kind, victim.n), value, blob.Range{})
 			require.NoError(t, err)
 			require.NoError(t, wait())
 		}

@@ -38,6 +38,16 @@ func (l *commitLog) add(e logEntry) {
 	l.entries, l.work = append(l.entries, e), l.work+e.work
 }
 
+// through returns the keys of the commits up to version.
+func (l *commitLog) through(version uint64) blob.Range {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if len(l.entries) == 0 {
+		return blob.Range{}
+	}
+	return blob.Range{Kind: kindLog, From: l.entries[0].version, Until: min(version, l.entries[len(l.entries)-1].version) + 1}
+}
+
 // trim drops the commits up to version, and returns their work.
 func (l *commitLog) trim(version uint64) int64 {
 	l.mu.Lock()
@@ -102,7 +112,7 @@ func (s *Store) Commit(previous, next *Root) (wait func() error, err error) {
 		return nil, e.err
 	}
 	s.log.add(newLogEntry(next.Version, changes, len(e.Writer)))
-	return s.disk.Set(blob.Key(kindLog, next.Version), e.Writer, nil, nil)
+	return s.disk.Set(blob.Key(kindLog, next.Version), e.Writer, blob.Range{})
 }
 
 func newLogEntry(version uint64, changes []tableChange, size int) logEntry {

@@ -1,6 +1,8 @@
 package state
 
 import (
+	"slices"
+
 	"github.com/deltaloom/deltaloom/state/internal/blob"
 	"github.com/deltaloom/deltaloom/state/internal/wire"
 )
@@ -14,7 +16,12 @@ func (s *Store) recover() (*Root, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.disk.SweepOrphans(func(id uint64) bool { return loaded[id] != nil || s.hasLostRuns }); err != nil {
+	ids, err := s.disk.StoredIDs()
+	if err != nil {
+		return nil, err
+	}
+	orphans := slices.DeleteFunc(ids, func(id uint64) bool { return loaded[id] != nil || s.hasLostRuns })
+	if err := s.disk.SweepOrphans(orphans); err != nil {
 		return nil, err
 	}
 	return s.replay(commits)

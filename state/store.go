@@ -112,7 +112,7 @@ func prepareDirectory(dir string, o Options) (vfs.FS, string, error) {
 		if err := os.MkdirAll(dir, 0o755); err != nil {
 			return nil, dir, err
 		}
-		// Pebble's lock compares paths as text, so every spelling must become the same one.
+		// The host may change its working directory, or a link, while the store is open.
 		canonical, err := filepath.Abs(dir)
 		if err == nil {
 			canonical, err = filepath.EvalSymlinks(canonical)
@@ -120,7 +120,7 @@ func prepareDirectory(dir string, o Options) (vfs.FS, string, error) {
 		if err != nil {
 			return nil, dir, err
 		}
-		fs, dir = vfs.Default, canonical
+		fs, dir = blob.SystemFS, canonical
 	}
 	if err := fs.MkdirAll(dir, 0o755); err != nil {
 		return nil, dir, err

@@ -229,7 +229,7 @@ func TestACheckpointWritesOnlyTheObjectsThatDiffer(t *testing.T) {
 func TestANewerFormatIsRefused(t *testing.T) {
 	fs := vfs.NewMem()
 	store, _ := tinyStore(t, Options{FS: fs})
-	wait, err := store.disk.Set(blob.Key(kindFormat, 0), []byte{FormatVersion + 1}, nil, nil)
+	wait, err := store.disk.Set(blob.Key(kindFormat, 0), []byte{FormatVersion + 1}, blob.Range{})
 	require.NoError(t, err)
 	require.NoError(t, wait())
 	require.NoError(t, store.Close())
@@ -263,7 +263,7 @@ func TestOpeningReadsNoRows(t *testing.T) {
 	root.Object(1).eachNewBlob(func(h *blob.Handle) { blobs = append(blobs, h) })
 	require.NoError(t, store.Checkpoint(root))
 	for _, h := range blobs {
-		wait, err := store.disk.Set([]byte("x"), nil, blob.Key('b', h.ID()), blob.Key('b', h.ID()+1))
+		wait, err := store.disk.Set([]byte("x"), nil, blob.Range{Kind: 'b', From: h.ID(), Until: h.ID() + 1})
 		require.NoError(t, err)
 		require.NoError(t, wait())
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"regexp"
 	"strings"
 	"sync/atomic"
 
@@ -59,14 +58,17 @@ func (c *checkedFS) check(name string, whole bool) error {
 	return err
 }
 
-var valueFileNumber = regexp.MustCompile(`physical:\{(\d+)`)
-
-// requireValueFiles fails if one is missing, which Pebble would not notice until it panics on reading it.
-func requireValueFiles(db *pebble.DB, files vfs.FS, dir string) error {
-	for _, match := range valueFileNumber.FindAllStringSubmatch(db.DebugString(), -1) {
-		if _, err := files.Stat(files.PathJoin(dir, match[1]+".blob")); err != nil {
-			return err
+// requireValueFiles fails if one is missing, which Pebble would not notice until it panics on
+// reading it. names lists the directory as a clean close left it, without files that are no longer live.
+func requireValueFiles(db *pebble.DB, names []string) error {
+	missing := int64(db.Metrics().BlobFiles.LiveCount)
+	for _, name := range names {
+		if strings.HasSuffix(name, ".blob") {
+			missing--
 		}
+	}
+	if missing > 0 {
+		return sqlerr.New(sqlerr.DataCorrupted, "stored data is damaged: the directory lacks %d of its .blob files", missing)
 	}
 	return nil
 }

@@ -1,5 +1,5 @@
 // Package blob keeps immutable values in Pebble behind a memory-bounded cache,
-// and deletes each one when the program can no longer reach its handle.
+// and deletes those that are no longer in use.
 package blob
 
 import (
@@ -27,10 +27,11 @@ var ErrClosed = sqlerr.New(sqlerr.Shutdown, "the database is closed")
 // Disk is one Pebble store. Writes become durable in the order in which they were made.
 type Disk struct {
 	// gate keeps Close from overlapping any use of db, which would panic.
-	gate sync.RWMutex
-	db   *pebble.DB
-	fs   *failsafeFS
-	dir  string
+	gate        sync.RWMutex
+	db          *pebble.DB
+	fs          *failsafeFS
+	compactions *scheduler
+	dir         string
 	// written is set by the first write.
 	written atomic.Bool
 
@@ -39,47 +40,81 @@ type Disk struct {
 	// Loads counts the blobs that were not in memory when they were needed.
 	Loads atomic.Int64
 
-	queue  chan *Handle
-	closed chan struct{}
+	queue chan queuedWrite
+	// queued counts the bytes in the queue, which takes no more once they reach queueLimit.
+	queued     atomic.Int64
+	queueLimit int64
+	closed     chan struct{}
 
-	garbageMu sync.Mutex
-	garbage   []uint64
+	// clock counts the handles that have been made.
+	clock atomic.Uint64
+	// blobsMutex guards stored, which has each blob that has a handle, and garbage, which has those that wait to be deleted.
+	blobsMutex sync.Mutex
+	stored     map[uint64]*entry
+	garbage    []uint64
+	// liveBytes is the size of the blobs in stored, and deletedBytes that of those deleted since the last Shrink.
+	liveBytes, deletedBytes atomic.Int64
+	shrinking               atomic.Bool
 }
+
+// replayMemtable is the size of the memtables into which the log of a crashed store is read.
+const replayMemtable = 64 << 10
 
 // Open opens the store in dir, whose lock the caller holds. memory bounds its caches and buffers.
 func Open(fs vfs.FS, dir string, lock *pebble.Lock, memory int64) (*Disk, error) {
-	if err := unseal(fs, dir); err != nil {
-		return nil, describe(err)
-	}
-	names, err := fs.List(dir)
-	if err != nil {
-		return nil, describe(err)
-	}
 	const queuedWrites = 24
 	memtable := min(max(memory/16, 1<<20), 32<<20)
 	d := &Disk{
 		dir: dir, cache: cache{capacity: max(memory-3*memtable, memory/2)},
-		queue: make(chan *Handle, queuedWrites), closed: make(chan struct{}),
+		queue: make(chan queuedWrite, queuedWrites), queueLimit: memtable, closed: make(chan struct{}),
+		fs: &failsafeFS{FS: paddedFS{fs}}, stored: map[uint64]*entry{},
 	}
-	d.fs = &failsafeFS{FS: paddedFS{orderedFS{fs}}, spare: vfs.NewMem()}
-	compactions := &scheduler{ConcurrencyLimitScheduler: pebble.NewConcurrencyLimitSchedulerWithNoPeriodicGrantingForTest(), disk: d}
-	options := d.pebbleOptions(compactions, lock, memtable)
-	// Without its marker a store looks new, and Pebble would delete its files.
-	options.ErrorIfNotExists = slices.ContainsFunc(names, isTable)
-	if d.db, err = pebble.Open(dir, options); err != nil {
-		close(d.closed)
+	if err := d.openPebble(lock, memtable); err != nil {
+		d.fs.abandon()
 		return nil, describe(cmp.Or(d.fs.failure(), err))
 	}
-	if d.fs.failure() != nil {
-		return nil, d.Close()
-	}
-	if err := requireValueFiles(d.db, d.fs, dir); err != nil {
-		_ = d.Close() // the first error says more
-		return nil, describe(err)
-	}
-	compactions.start()
+	d.compactions.start()
 	go d.writeQueued()
 	return d, nil
+}
+
+func (d *Disk) openPebble(lock *pebble.Lock, memtable int64) error {
+	names, err := d.fs.List(d.dir)
+	if err != nil {
+		return err
+	}
+	if err := unseal(d.fs.FS, d.dir); err != nil {
+		return err
+	}
+	open := func(memtable int64) (*pebble.DB, error) {
+		d.compactions = &scheduler{fs: d.fs}
+		options := d.pebbleOptions(lock, memtable)
+		// Without its marker a store looks new, and Pebble would delete its files.
+		options.ErrorIfNotExists = slices.ContainsFunc(names, isTable)
+		return pebble.Open(d.dir, options)
+	}
+	if !slices.Contains(names, sealName) && slices.ContainsFunc(names, isOutline) {
+		// Recovery has a pass of its own. A memtable takes memory in the square of the overlapping range
+		// deletions in it, of which a log can have thousands. And closing waits until the leftover files are gone.
+		db, err := open(replayMemtable)
+		if err != nil {
+			return err
+		}
+		if err := cmp.Or(db.Close(), d.fs.failure()); err != nil {
+			return err
+		}
+		if names, err = d.fs.List(d.dir); err != nil {
+			return err
+		}
+	}
+	if d.db, err = open(memtable); err != nil {
+		return err
+	}
+	if err := cmp.Or(d.fs.failure(), requireValueFiles(d.db, names)); err != nil {
+		_ = d.db.Close() // the first error says more
+		return err
+	}
+	return nil
 }
 
 func describe(err error) error {
@@ -104,7 +139,7 @@ func (d *Disk) use(action func(*pebble.DB) error) error {
 	return describe(action(d.db))
 }
 
-// write is use for an action that writes, which is refused once any write has failed.
+// write is use for an action that writes, which is refused while a failure lasts.
 func (d *Disk) write(action func(*pebble.DB) error) error {
 	if err := d.Failure(); err != nil {
 		return err
@@ -113,11 +148,19 @@ func (d *Disk) write(action func(*pebble.DB) error) error {
 	return d.use(action)
 }
 
-// Failure returns the write error after which nothing more reaches the disk, if there was one.
+// Failure returns the write error since which nothing has reached the disk, if there was one.
 func (d *Disk) Failure() error { return describe(d.fs.failure()) }
 
-// Compact starts to free the space of what has been written and deleted again since the last flush.
-func (d *Disk) Compact() error {
+// Thaw ends a failure if it can. All writes that were accepted then reach the disk, even those reported as failed.
+func (d *Disk) Thaw() error {
+	return d.use(func(*pebble.DB) error {
+		defer d.compactions.grant()
+		return d.fs.thaw()
+	})
+}
+
+// Flush starts to free the space of what has been written and deleted again since the last flush.
+func (d *Disk) Flush() error {
 	return d.write(func(db *pebble.DB) error {
 		_, err := db.AsyncFlush()
 		return err
@@ -141,6 +184,7 @@ func (d *Disk) Close() error {
 	}
 	close(d.closed)
 	closeErr := db.Close()
+	d.fs.abandon()
 	if err := cmp.Or(d.fs.failure(), flushErr, closeErr); err != nil {
 		return describe(err)
 	}
@@ -196,18 +240,34 @@ func (d *Disk) Each(kind byte, first uint64, visit func(n uint64, value func() (
 	})
 }
 
-// Set writes a value, and deletes the keys in [from, until) in the same atomic
-// step if from is not nil. Later writes may start at once. The caller must call
-// wait, which returns when the write is durable; concurrent waits share one sync.
-func (d *Disk) Set(key, value, from, until []byte) (wait func() error, err error) {
+// Range is the items of a kind with numbers in [From, Until).
+type Range struct {
+	Kind        byte
+	From, Until uint64
+}
+
+// deleteFrom deletes a short range key by key. Pebble goes over all the range deletions in a
+// memtable whenever it gains one, and if they overlap, takes memory in the square of their number.
+func (r Range) deleteFrom(batch *pebble.Batch) error {
+	const longestByKey = 1024
+	if r.Until > r.From+longestByKey {
+		return batch.DeleteRange(Key(r.Kind, r.From), Key(r.Kind, r.Until), nil)
+	}
+	for n := r.From; n < r.Until; n++ {
+		if err := batch.Delete(Key(r.Kind, n), nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Set writes a value, and deletes a range in the same atomic step. Later writes may start at once. The
+// caller must call wait, which returns when the write is durable; concurrent waits share one sync.
+func (d *Disk) Set(key, value []byte, deleted Range) (wait func() error, err error) {
 	var batch *pebble.Batch
 	err = d.write(func(db *pebble.DB) error {
 		batch = db.NewBatch()
-		err := batch.Set(key, value, nil)
-		if from != nil {
-			err = errors.Join(err, batch.DeleteRange(from, until, nil))
-		}
-		if err != nil {
+		if err := errors.Join(batch.Set(key, value, nil), deleted.deleteFrom(batch)); err != nil {
 			return err
 		}
 		return db.ApplyNoSyncWait(batch, pebble.Sync)

@@ -41,8 +41,6 @@ func TestOldLogsAreDeleted(t *testing.T) {
 
 // Pebble rewrites a value file once most of it is dead.
 func TestRewritingAValueFile(t *testing.T) {
-	defer func(age time.Duration) { rewriteAge = age }(rewriteAge)
-	rewriteAge = time.Nanosecond
 	for _, isDamaged := range []bool{false, true} {
 		dir, value := t.TempDir(), bytes.Repeat([]byte{'v'}, 5000)
 		d := openDisk(t, dir)

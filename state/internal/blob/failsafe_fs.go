@@ -2,9 +2,10 @@ package blob
 
 import (
 	"errors"
-	"io"
 	"io/fs"
+	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -12,46 +13,135 @@ import (
 
 // failsafeFS hides write errors from Pebble, which would panic, exit or hang.
 //
-// The first one freezes the directory as a crash would have left it. Pebble goes
-// on in memory, so that it can still be read and closed. Whoever acknowledges a
-// write must therefore ask for the failure after syncing it.
+// The first error freezes the directory: the change that failed and all later ones wait in memory, in
+// order, and Pebble is told that they were made. It can still be read and closed, but whoever acknowledges
+// a write must ask for the failure after syncing it. thaw makes the waiting changes, so the directory is at
+// all times in a state that a crash could have left. A failed sync is the exception. The system may have
+// dropped the data and would call a second sync a success, so that freezes the directory for good.
 type failsafeFS struct {
 	vfs.FS
-	first atomic.Pointer[error]
-	// spare holds the files that are created after the failure.
-	spare *vfs.MemFS
+	// frozen is nil while changes go straight to the directory. It is replaced under mutex.
+	frozen atomic.Pointer[error]
+
+	mutex   sync.Mutex
+	waiting []func() error
+	// unfinished holds, by name, the tables that have had to wait, since Pebble reads tables back.
+	unfinished map[string]*failsafeFile
+	// unclosed holds the waiting changes that close a file.
+	unclosed []func() error
+	// undeleted lists the files that could not be removed. Pebble has done with them, so that freezes nothing.
+	undeleted []string
+}
+
+// lostWrites is the failure of a sync, after which it is unknown what the disk holds.
+type lostWrites struct{ error }
+
+func (e lostWrites) Unwrap() error { return e.error }
+
+// IsLasting reports whether a failure is one that Thaw cannot end.
+func IsLasting(failure error) bool {
+	_, isLost := errors.AsType[lostWrites](failure)
+	return isLost
+}
+
+func asLost(err error) error {
+	if err == nil {
+		return nil
+	}
+	return lostWrites{err}
 }
 
 func (f *failsafeFS) Unwrap() vfs.FS { return f.FS }
 
 func (f *failsafeFS) failure() error {
-	if err := f.first.Load(); err != nil {
+	if err := f.frozen.Load(); err != nil {
 		return *err
 	}
 	return nil
 }
 
-// change does something to the directory unless it is frozen, and reports whether that worked.
-func (f *failsafeFS) change(action func() error) bool {
-	if f.first.Load() != nil {
+// change makes a change, or else adds it to those that wait. In that case it
+// first calls hold, if that is not nil, with the mutex held.
+func (f *failsafeFS) change(action func() error, hold func()) {
+	for {
+		var err error
+		if f.frozen.Load() == nil {
+			if err = action(); err == nil {
+				return
+			}
+		}
+		if f.postpone(err, action, hold) {
+			return
+		}
+	}
+}
+
+// postpone does nothing if the action has not failed and the directory has thawed meanwhile.
+func (f *failsafeFS) postpone(err error, action func() error, hold func()) bool {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if err != nil && (f.failure() == nil || IsLasting(err) && !IsLasting(f.failure())) {
+		f.frozen.Store(&err)
+	}
+	if f.failure() == nil {
 		return false
 	}
-	err := action()
-	if err != nil {
-		f.first.CompareAndSwap(nil, new(err))
+	if hold != nil {
+		hold()
 	}
-	return err == nil
+	f.waiting = append(f.waiting, action)
+	return true
+}
+
+// thaw makes the waiting changes up to the first that fails.
+func (f *failsafeFS) thaw() error {
+	f.retryRemovals()
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	if IsLasting(f.failure()) {
+		return f.failure()
+	}
+	for len(f.waiting) > 0 {
+		if err := f.waiting[0](); err != nil {
+			f.frozen.Store(&err)
+			return err
+		}
+		f.waiting[0], f.waiting = nil, f.waiting[1:]
+	}
+	f.waiting, f.unfinished, f.unclosed = nil, nil, nil
+	f.frozen.Store(nil)
+	return nil
+}
+
+// abandon gives up the waiting changes, once Pebble has closed.
+func (f *failsafeFS) abandon() {
+	f.retryRemovals()
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	for _, closeFile := range f.unclosed {
+		_ = closeFile() // the failure that froze the directory says more
+	}
+	f.waiting, f.unfinished, f.unclosed = nil, nil, nil
 }
 
 func (f *failsafeFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
-	var file vfs.File
-	if f.change(func() (err error) {
-		file, err = f.FS.Create(name, category)
+	return f.open(name, func() (vfs.File, error) { return f.FS.Create(name, category) }), nil
+}
+
+func (f *failsafeFS) OpenDir(name string) (vfs.File, error) {
+	return f.open("", func() (vfs.File, error) { return f.FS.OpenDir(name) }), nil
+}
+
+func (f *failsafeFS) open(name string, open func() (vfs.File, error)) vfs.File {
+	file := &failsafeFile{fs: f, name: name}
+	f.change(func() error {
+		opened, err := open()
+		if err == nil {
+			file.File = opened
+		}
 		return err
-	}) {
-		return &failsafeFile{File: file, fs: f, name: name}, nil
-	}
-	return f.spare.Create(f.PathBase(name), category)
+	}, file.noteUnfinished)
+	return file
 }
 
 func isTable(name string) bool {
@@ -59,99 +149,44 @@ func isTable(name string) bool {
 }
 
 func (f *failsafeFS) Open(name string, options ...vfs.OpenOption) (vfs.File, error) {
-	if f.failure() != nil {
-		if file, err := f.spare.Open(f.PathBase(name)); err == nil {
-			return file, nil
-		}
+	f.mutex.Lock()
+	file := f.unfinished[name]
+	f.mutex.Unlock()
+	if file != nil {
+		return &unfinishedReader{table: file}, nil
 	}
 	return f.FS.Open(name, options...)
 }
 
-func (f *failsafeFS) OpenDir(name string) (vfs.File, error) {
-	dir, err := f.FS.OpenDir(name)
-	if err != nil {
-		return nil, err
-	}
-	return &failsafeFile{File: dir, fs: f}, nil
+func (f *failsafeFS) Remove(name string) error {
+	// A removal that had to wait runs under the mutex.
+	isLocked := false
+	f.change(func() error {
+		if err := f.FS.Remove(name); err == nil || errors.Is(err, fs.ErrNotExist) {
+			return nil
+		}
+		if !isLocked {
+			f.mutex.Lock()
+			defer f.mutex.Unlock()
+		}
+		f.undeleted = append(f.undeleted, name)
+		return nil
+	}, func() { isLocked = true })
+	return nil
 }
 
-func (f *failsafeFS) Remove(name string) error {
-	f.change(func() error {
-		if err := f.FS.Remove(name); !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		return nil
+// retryRemovals reports whether any file is still left.
+func (f *failsafeFS) retryRemovals() (left bool) {
+	f.mutex.Lock()
+	defer f.mutex.Unlock()
+	f.undeleted = slices.DeleteFunc(f.undeleted, func(name string) bool {
+		err := f.FS.Remove(name)
+		return err == nil || errors.Is(err, fs.ErrNotExist)
 	})
-	return nil
+	return len(f.undeleted) > 0
 }
 
 func (f *failsafeFS) Rename(from, to string) error {
-	f.change(func() error { return f.FS.Rename(from, to) })
-	return nil
-}
-
-type failsafeFile struct {
-	vfs.File
-	fs      *failsafeFS
-	name    string
-	written int64
-	// rest takes the writes to a table after the failure, since Pebble reads tables back.
-	rest vfs.File
-}
-
-func (f *failsafeFile) Write(p []byte) (int, error) {
-	if f.fs.change(func() error {
-		_, err := f.File.Write(p)
-		return err
-	}) || !isTable(f.name) {
-		f.written += int64(len(p))
-		return len(p), nil
-	}
-	if f.rest == nil {
-		if err := f.moveToMemory(); err != nil {
-			return 0, err
-		}
-	}
-	return f.rest.Write(p)
-}
-
-func (f *failsafeFile) moveToMemory() (err error) {
-	if f.rest, err = f.fs.spare.Create(f.fs.PathBase(f.name), vfs.WriteCategoryUnspecified); err != nil {
-		return err
-	}
-	// What cannot be read back stays zero, and fails its checksum if it is ever needed.
-	start := make([]byte, f.written)
-	if file, err := f.fs.FS.Open(f.name); err == nil {
-		_, _ = io.ReadFull(file, start)
-		_ = file.Close()
-	}
-	_, err = f.rest.Write(start)
-	return err
-}
-
-func (f *failsafeFile) Sync() error {
-	f.fs.change(f.File.Sync)
-	return nil
-}
-
-func (f *failsafeFile) SyncData() error {
-	f.fs.change(f.File.SyncData)
-	return nil
-}
-
-func (f *failsafeFile) SyncTo(length int64) (full bool, _ error) {
-	f.fs.change(func() (err error) {
-		full, err = f.File.SyncTo(length)
-		return err
-	})
-	return full, nil
-}
-
-// Preallocate does nothing, or even an empty log would take a memtable's worth of disk.
-func (f *failsafeFile) Preallocate(_, _ int64) error { return nil }
-
-func (f *failsafeFile) Close() error {
-	err := f.File.Close()
-	f.fs.change(func() error { return err })
+	f.change(func() error { return f.FS.Rename(from, to) }, nil)
 	return nil
 }

@@ -1,6 +1,7 @@
 package blob
 
 import (
+	"cmp"
 	"runtime"
 	"sync"
 	"sync/atomic"
@@ -23,13 +24,13 @@ type Content interface {
 type Decoder func(encoded []byte) (Content, error)
 
 // Handle is one immutable value. It lives only in memory until Write, and after
-// that in the cache or on disk alone. Whoever needs the stored copy to survive,
-// such as the durable checkpoint, keeps the handle reachable.
+// that in the cache or on disk alone. Whoever needs the stored copy to survive
+// keeps the handle reachable, and shows it to each Census.
 type Handle struct {
 	disk   *Disk
 	decode Decoder
 	// slot is a separate object so that the cache does not keep the handle alive.
-	slot *slot
+	slot *entry
 
 	writing sync.Mutex
 	id      atomic.Uint64
@@ -40,7 +41,7 @@ type Handle struct {
 
 // New returns a handle to content that has not been written.
 func (d *Disk) New(content Content, decode Decoder) *Handle {
-	h := &Handle{disk: d, decode: decode, slot: &slot{}}
+	h := d.newHandle(decode)
 	h.slot.content.Store(&content)
 	h.size.Store(int64(content.MemorySize()))
 	return h
@@ -48,9 +49,13 @@ func (d *Disk) New(content Content, decode Decoder) *Handle {
 
 // Stored returns the handle to a written blob. There may be only one for each id.
 func (d *Disk) Stored(id uint64, size int64, decode Decoder) *Handle {
-	h := &Handle{disk: d, decode: decode, slot: &slot{}}
+	h := d.newHandle(decode)
 	h.adopt(id, size)
 	return h
+}
+
+func (d *Disk) newHandle(decode Decoder) *Handle {
+	return &Handle{disk: d, decode: decode, slot: &entry{born: d.clock.Add(1)}}
 }
 
 // Put writes bytes that the caller keeps in memory in its own form.
@@ -70,13 +75,7 @@ func (d *Disk) put(encoded []byte) (uint64, error) {
 func (h *Handle) adopt(id uint64, size int64) {
 	h.size.Store(size)
 	h.id.Store(id)
-	disk, slot := h.disk, h.slot
-	runtime.AddCleanup(h, func(id uint64) {
-		disk.cache.remove(slot)
-		disk.garbageMu.Lock()
-		defer disk.garbageMu.Unlock()
-		disk.garbage = append(disk.garbage, id)
-	}, id)
+	h.disk.register(h)
 }
 
 // ID returns the blob's id, or 0 if it has not been written.
@@ -98,7 +97,7 @@ func (h *Handle) Write() error {
 	h.writing.Lock()
 	defer h.writing.Unlock()
 	if h.ID() != 0 {
-		return nil
+		return h.requireKept()
 	}
 	encoded := (*h.slot.content.Load()).Encode()
 	compact, err := h.decode(encoded)
@@ -110,7 +109,7 @@ func (h *Handle) Write() error {
 		return err
 	}
 	h.adopt(id, int64(len(encoded)))
-	h.disk.cache.add(h.slot, compact)
+	h.disk.cache.add(&h.slot.slot, compact)
 	return nil
 }
 
@@ -120,21 +119,31 @@ func (h *Handle) WriteSoon() error {
 	if h.ID() != 0 {
 		return nil
 	}
-	select {
-	case h.disk.queue <- h:
-		return nil
-	default:
-		return h.Write()
+	if d := h.disk; d.queued.Load() < d.queueLimit {
+		size := h.Size()
+		select {
+		case d.queue <- queuedWrite{h, size}:
+			d.queued.Add(size)
+			return nil
+		default:
+		}
 	}
+	return h.Write()
+}
+
+type queuedWrite struct {
+	handle *Handle
+	size   int64
 }
 
 func (d *Disk) writeQueued() {
 	for {
 		select {
-		case h := <-d.queue:
+		case w := <-d.queue:
 			func() {
+				defer d.queued.Add(-w.size)
 				defer func() { _ = recover() }()
-				_ = h.Write()
+				_ = w.handle.Write()
 			}()
 		case <-d.closed:
 			return
@@ -152,7 +161,7 @@ func (h *Handle) Bytes() ([]byte, error) {
 		h.damage.Store(new(err))
 	}
 	if err == nil && encoded == nil {
-		err = sqlerr.New(sqlerr.DataCorrupted, "stored page %d is missing", h.ID())
+		err = cmp.Or[error](h.requireKept(), sqlerr.New(sqlerr.DataCorrupted, "stored page %d is missing", h.ID()))
 	}
 	runtime.KeepAlive(h)
 	return encoded, err
@@ -199,50 +208,7 @@ func (h *Handle) Load() (Content, error) {
 	if err != nil {
 		return nil, err
 	}
-	h.disk.cache.add(h.slot, content)
+	h.disk.cache.add(&h.slot.slot, content)
 	runtime.KeepAlive(h)
 	return content, nil
-}
-
-// Sweep deletes the blobs whose handles have been collected.
-func (d *Disk) Sweep() error {
-	d.garbageMu.Lock()
-	ids := d.garbage
-	d.garbage = nil
-	d.garbageMu.Unlock()
-	if len(ids) == 0 {
-		return nil
-	}
-	return d.write(func(db *pebble.DB) error {
-		batch := db.NewBatch()
-		for _, id := range ids {
-			if err := batch.Delete(Key(kindBlob, id), nil); err != nil {
-				return err
-			}
-		}
-		if err := batch.Commit(pebble.NoSync); err != nil {
-			return err
-		}
-		return batch.Close()
-	})
-}
-
-// SweepOrphans deletes the blobs that nothing durable refers to. It must run
-// after opening and before the first write, as it also finds the next free id.
-func (d *Disk) SweepOrphans(isLive func(id uint64) bool) error {
-	var orphans []uint64
-	err := d.Each(kindBlob, 0, func(id uint64, _ func() ([]byte, error)) error {
-		d.lastID.Store(id)
-		if !isLive(id) {
-			orphans = append(orphans, id)
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	d.garbageMu.Lock()
-	d.garbage = append(d.garbage, orphans...)
-	d.garbageMu.Unlock()
-	return d.Sweep()
 }

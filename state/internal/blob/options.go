@@ -9,11 +9,8 @@ import (
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
 
-// rewriteAge is how old a value file must be before it is rewritten for its garbage.
-var rewriteAge = 10 * time.Second
-
-func (d *Disk) pebbleOptions(compactions *scheduler, lock *pebble.Lock, memtable int64) *pebble.Options {
-	fs := &checkedFS{FS: d.fs}
+func (d *Disk) pebbleOptions(lock *pebble.Lock, memtable int64) *pebble.Options {
+	fs, compactions := &checkedFS{FS: orderedFS{d.fs}}, d.compactions
 	options := &pebble.Options{
 		FS:     fs,
 		Lock:   lock,
@@ -23,7 +20,7 @@ func (d *Disk) pebbleOptions(compactions *scheduler, lock *pebble.Lock, memtable
 			DataCorruption:       func(pebble.DataCorruptionInfo) {},
 			BlobFileRewriteBegin: fs.noteRewrite,
 			BackgroundError: func(error) {
-				compactions.failed.Store(true)
+				compactions.noteFailure()
 				// Reading statistics is retried at once too, with no scheduler to ask.
 				time.Sleep(10 * time.Millisecond)
 			},
@@ -41,10 +38,11 @@ func (d *Disk) pebbleOptions(compactions *scheduler, lock *pebble.Lock, memtable
 	// Values are packed already, and separating them keeps compactions from copying them.
 	options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
 	options.Experimental.ValueSeparationPolicy = func() pebble.ValueSeparationPolicy {
-		return pebble.ValueSeparationPolicy{
-			Enabled: true, MinimumSize: 1024, MaxBlobReferenceDepth: 100,
-			RewriteMinimumAge: rewriteAge, TargetGarbageRatio: 0.3,
+		policy := pebble.ValueSeparationPolicy{Enabled: true, MinimumSize: 1024, MaxBlobReferenceDepth: 100, TargetGarbageRatio: usualGarbage}
+		if d.shrinking.Load() {
+			policy.TargetGarbageRatio = shrunkGarbage
 		}
+		return policy
 	}
 	return options
 }
