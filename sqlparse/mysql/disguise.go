@@ -11,12 +11,16 @@ import (
 //	YEAR(4)                  YEAR
 //	GROUP BY a WITH ROLLUP   GROUP BY a, `ROLLUP `
 //	x > ALL (query)          x > `ALL ` + (query)
+//	TRY_CAST(x AS type)      `TRY_CAST `(CAST(x AS type))
 //
 // No name in MySQL ends in a space, so these markers are no user's column.
 func disguise(ts tokens) tokens {
 	disguised := make(tokens, 0, len(ts))
+	doubled := map[int]bool{}
 	for i := 0; i < len(ts); i++ {
 		switch t := ts[i]; {
+		case doubled[i]:
+			disguised = append(disguised, t, t)
 		case t.kind != wordToken:
 			disguised = append(disguised, t)
 		case ts[i:].startWith("year ( 4 )") && ts.startWith("create", "alter"):
@@ -27,11 +31,40 @@ func disguise(ts tokens) tokens {
 			i++
 		case t.is("any", "some", "all") && i > 0 && ts[i-1].is("=", "<", ">") && ts.at(i+1).is("("):
 			disguised = append(disguised, marker(t), token{text: "+", pos: t.pos})
+		case ts[i:].startWith("try_cast ("):
+			disguised = append(disguised, t)
+			if end := tryCastEnd(ts[i:]); end > 0 {
+				disguised[len(disguised)-1] = marker(t)
+				disguised = append(disguised, ts[i+1], token{kind: wordToken, text: "CAST", pos: t.pos})
+				doubled[i+end] = true
+			}
 		default:
 			disguised = append(disguised, t)
 		}
 	}
 	return disguised
+}
+
+const tryCastMarker = "TRY_CAST "
+
+// tryCastEnd returns the place of the parenthesis that ends the call which ts starts with, or 0 if that has no AS.
+func tryCastEnd(ts tokens) int {
+	depth, hasType := 0, false
+	for i, t := range ts {
+		switch {
+		case t.is("("):
+			depth++
+		case t.is("as") && depth == 1:
+			hasType = true
+		case t.is(")") && depth > 1:
+			depth--
+		case t.is(")") && hasType:
+			return i
+		case t.is(")"):
+			return 0
+		}
+	}
+	return 0
 }
 
 func marker(keyword token) token {

@@ -14,6 +14,9 @@ import (
 func (l *lowering) call(e vt.Expr) string {
 	switch e := e.(type) {
 	case *vt.FuncExpr:
+		if e.Name.String() == tryCastMarker {
+			return l.tryCast(arguments(e.Exprs))
+		}
 		return l.function(e)
 	case *vt.GroupConcatExpr:
 		return l.groupConcat(e)

@@ -125,6 +125,9 @@ func implicitName(item *vt.AliasedExpr) string {
 	if _, isColumn := unparenthesized(item.Expr).(*vt.ColName); isColumn || item.InputExpression == "" {
 		return ""
 	}
+	if strings.Contains(item.InputExpression, "`"+tryCastMarker+"`") {
+		return "try_cast" // The text is no longer as it was written.
+	}
 	return quoteName(strings.ToValidUTF8(item.InputExpression, "?"))
 }
 

@@ -83,15 +83,36 @@ func sizedType(name string, length, scale *vt.SQLVal) string {
 }
 
 func (l *lowering) cast(e *vt.ConvertExpr) string {
-	value := l.value(e.Expr)
-	switch name := strings.ToLower(e.Type.Type); name {
+	return l.value(e.Expr) + "::" + strings.Join(castTargets(e.Type), "::")
+}
+
+// tryCast lowers the arguments of the marker that stands for TRY_CAST.
+func (l *lowering) tryCast(args []vt.Expr) string {
+	var cast *vt.ConvertExpr
+	if len(args) == 1 {
+		cast, _ = args[0].(*vt.ConvertExpr)
+	}
+	refuseIf(cast == nil, "TRY_CAST without a type")
+	value := l.value(cast.Expr)
+	for _, target := range castTargets(cast.Type) {
+		value = "try_cast(" + value + " AS " + target + ")"
+	}
+	return value
+}
+
+// castTargets lists the types that a cast goes through.
+func castTargets(to *vt.ConvertType) []string {
+	switch name := strings.ToLower(to.Type); name {
 	case "signed", "unsigned":
-		return value + "::int8"
+		return []string{"int8"}
 	case "char", "nchar":
-		return value + when(e.Type.Length != nil, "::"+sizedType(name, e.Type.Length, nil)) + "::text"
+		if to.Length == nil {
+			return []string{"text"}
+		}
+		return []string{sizedType(name, to.Length, nil), "text"}
 	case "binary", "year":
-		return refuse("CAST to %s", strings.ToUpper(name))
+		return []string{refuse("CAST to %s", strings.ToUpper(name))}
 	default:
-		return value + "::" + sizedType(name, e.Type.Length, e.Type.Scale)
+		return []string{sizedType(name, to.Length, to.Scale)}
 	}
 }
