@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/deltaloom/deltaloom/engine/internal/failure"
+	"github.com/deltaloom/deltaloom/internal/dirguard"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/state"
 )
@@ -13,7 +14,7 @@ import (
 // missing or empty. Writers go on meanwhile. To restore the copy, open it.
 func (db *DB) Backup(ctx context.Context, dir string) error {
 	return db.maintain(ctx, func(ctx context.Context) error {
-		if err := requireDirectory(dir); err != nil {
+		if err := cmp.Or(requireDirectory(dir), db.shared.Files.Database.Check(dir)); err != nil {
 			return err
 		}
 		return db.shared.Store.Backup(ctx, db.shared.Visible().Root, dir)
@@ -27,7 +28,7 @@ func BackupFiles(ctx context.Context, source, dir string) (err error) {
 	if ctx == nil {
 		return errNil("the context")
 	}
-	if err := cmp.Or(requireDirectory(source), requireDirectory(dir)); err != nil {
+	if err := cmp.Or(requireDirectory(source), requireDirectory(dir), dirguard.Of(source).Check(dir)); err != nil {
 		return err
 	}
 	return failure.Classify(ctx, state.BackupFiles(ctx, source, dir))

@@ -11,6 +11,7 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/failure"
 	"github.com/deltaloom/deltaloom/engine/internal/pgcatalog"
 	"github.com/deltaloom/deltaloom/engine/internal/session"
+	"github.com/deltaloom/deltaloom/internal/dirguard"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/tuning"
 	"github.com/deltaloom/deltaloom/sqlparse"
@@ -52,6 +53,9 @@ func Open(dir string, options ...Option) (_ *DB, err error) {
 	shared, err := session.Open(dir, dir == Memory, config)
 	if err != nil {
 		return nil, err
+	}
+	if dir != Memory {
+		shared.Files.Database = dirguard.Of(dir)
 	}
 	config.Logger.Info("database opened", "dir", dir, "version", shared.Visible().Root.Version, "duration", time.Since(started))
 	db := &DB{shared: shared, offsets: sync.OnceValue(parseOffsetStatements)}

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/deltaloom/deltaloom/engine"
+	"github.com/deltaloom/deltaloom/internal/dirguard"
 	"github.com/deltaloom/deltaloom/internal/flink"
 	"github.com/deltaloom/deltaloom/internal/inspect"
 	"github.com/deltaloom/deltaloom/internal/tuning"
@@ -32,6 +33,9 @@ func runExport(ctx context.Context, args []string, c console) error {
 		synopsis: "export DIR --to flink [options]", operands: 1, help: exportHelp, flags: o.define,
 		run: func(ctx context.Context, dirs []string) error {
 			if err := o.validate(); err != nil {
+				return err
+			}
+			if err := dirguard.Of(dirs[0]).Check(o.out); err != nil {
 				return err
 			}
 			var latest func() inspect.Snapshot

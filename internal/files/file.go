@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deltaloom/deltaloom/internal/dirguard"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/sqlparse"
@@ -24,6 +25,8 @@ import (
 type Access struct {
 	// Denied refuses every path. Streams still work.
 	Denied bool
+	// Database keeps files from being written among the database's own.
+	Database dirguard.Guard
 	// Parquet is nil unless the program has asked for it.
 	Parquet Parquet
 }

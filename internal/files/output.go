@@ -58,7 +58,7 @@ func (f *File) Write(names []string, types []vector.Type, source func(emit func(
 		}
 		return write(f.out)
 	}
-	return replaceFile(f.path, write)
+	return f.replaceFile(f.path, write)
 }
 
 func (f *File) newWriter(out io.Writer, names []string, types []vector.Type, byRow bool) (batchWriter, error) {
@@ -138,7 +138,10 @@ func requireDistinct(names []string) error {
 }
 
 // replaceFile writes beside the file and then takes its place. A device or a pipe is written directly.
-func replaceFile(path string, write func(io.Writer) error) (err error) {
+func (a Access) replaceFile(path string, write func(io.Writer) error) (err error) {
+	if err := a.Database.Check(path); err != nil {
+		return err
+	}
 	target, mode := path, os.FileMode(0o666)
 	if existing, err := os.Stat(path); err == nil && !existing.Mode().IsRegular() {
 		file, err := os.OpenFile(path, os.O_WRONLY, 0)

@@ -25,7 +25,7 @@ func (f *File) withRejects(read func() error) error {
 	if target, err := os.Stat(f.rejectsPath); err == nil && source != nil && os.SameFile(source, target) {
 		return sqlerr.New(sqlerr.InvalidParameterValue, "option REJECTS names the file that is being read")
 	}
-	err := replaceFile(f.rejectsPath, func(out io.Writer) error {
+	err := f.replaceFile(f.rejectsPath, func(out io.Writer) error {
 		f.rejected = &rejects{out: csv.NewWriter(out)}
 		_ = f.rejected.out.Write([]string{"line", "column_name", "sqlstate", "error", "row_text"}) // Error reports it below.
 		if err := read(); err != nil {
