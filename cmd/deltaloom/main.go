@@ -24,9 +24,11 @@ Usage:
   deltaloom check DIR       look for damage, and with --repair rebuild what can be
   deltaloom dump DIR        print SQL that recreates the database
   deltaloom export DIR      write a job for Flink, with the rows; see export --help
+  deltaloom help [COMMAND]  print this help, or a command's
 
 DIR is created if it is missing, and :memory: keeps nothing. With neither -c nor
 -f, statements come from standard input. A script stops at its first error.
+A bare word with no SQL may be a mistyped command, and creates nothing unasked.
 
 Options:
 %s
@@ -81,10 +83,17 @@ func run(ctx context.Context, args []string, c console) int {
 }
 
 func dispatch(ctx context.Context, args []string, c console) error {
-	if len(args) > 0 {
-		if named, ok := commands[args[0]]; ok {
-			return named(ctx, args[1:], c)
-		}
+	switch {
+	case len(args) == 0:
+	case commands[args[0]] != nil:
+		return commands[args[0]](ctx, args[1:], c)
+	case args[0] != "help" && args[0] != "version":
+	case len(args) == 1:
+		args = []string{"--" + args[0]}
+	case len(args) == 2 && args[0] == "help" && commands[args[1]] != nil:
+		return commands[args[1]](ctx, []string{"--help"}, c)
+	default:
+		return usageErrorf("unexpected argument %q; for a database named %s, write ./%[2]s", args[1], args[0])
 	}
 	return runSQL(ctx, args, c)
 }

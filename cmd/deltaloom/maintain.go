@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"os/signal"
 
@@ -40,7 +39,7 @@ func (m maintenance) start(ctx context.Context, args []string, c console) error 
 		return usageErrorf("write deltaloom %s", m.synopsis)
 	}
 	// Opening would create a database, and a mistyped name would then look like a success.
-	if manifests, _ := fs.Glob(os.DirFS(flags.Arg(0)), "MANIFEST-*"); len(manifests) == 0 {
+	if !hasDatabase(flags.Arg(0)) {
 		return fmt.Errorf("there is no database in %q", flags.Arg(0))
 	}
 	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)

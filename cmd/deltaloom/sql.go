@@ -29,9 +29,18 @@ func runSQL(ctx context.Context, args []string, c console) (err error) {
 		return nil
 	}
 
+	isNew := o.mayBeCommand()
+	if isNew {
+		if c.in, err = o.confirmNew(c); err != nil {
+			return err
+		}
+	}
 	db, err := o.open()
 	if err != nil {
 		return err
+	}
+	if isNew && isTerminal(c.err) {
+		fmt.Fprintf(c.err, "Created a database in %q.\n", o.dir)
 	}
 	r := &runner{options: o, console: c, session: db.Session(), results: bufio.NewWriter(c.out)}
 	defer func() {
@@ -55,8 +64,8 @@ func runSQL(ctx context.Context, args []string, c console) (err error) {
 	return nil
 }
 
-func isTerminal(in io.Reader) bool {
-	file, ok := in.(*os.File)
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
