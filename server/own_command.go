@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
 // ownCommand is DISCARD ALL or DEALLOCATE, which act on what only the server has.
@@ -20,15 +21,14 @@ const (
 	deallocate    = "DEALLOCATE"
 )
 
-var (
-	discardPattern    = regexp.MustCompile(`(?i)^discard\s+all\s*;?$`)
-	deallocatePattern = regexp.MustCompile(`(?i)^deallocate\s+(?:prepare\s+)?(?:(all)|([\pL_][\pL\pN_$]*)|"((?:[^"]|"")+)")\s*;?$`)
-)
+var deallocatePattern = regexp.MustCompile(`(?i)^deallocate\s+(?:prepare\s+)?(?:(all)|([\pL_][\pL\pN_$]*)|"((?:[^"]|"")+)")\s*;?$`)
 
 // parseOwnCommand returns nil for any other statement. The engine refuses other forms of these by name.
 func parseOwnCommand(s *statement) *ownCommand {
-	if s.keyword == "discard" && discardPattern.MatchString(s.text) {
-		return &ownCommand{tag: discardAll}
+	if s.keyword == "discard" {
+		if _, err := sqlparse.Parse(s.text); err == nil { // ALL is the only form that parses.
+			return &ownCommand{tag: discardAll}
+		}
 	}
 	if s.keyword != "deallocate" {
 		return nil

@@ -169,6 +169,8 @@ type Set struct {
 	Values []string // empty for RESET and for SET ... TO DEFAULT
 	Local  bool
 	Reset  bool // written as RESET
+	// Discard marks DISCARD ALL, which is RESET ALL and also drops temporary objects.
+	Discard bool
 }
 
 // Show is SHOW.

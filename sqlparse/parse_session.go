@@ -35,6 +35,12 @@ func (p *parser) reset(place Place) Statement {
 	return &Set{Place: place, Name: p.settingName(), Reset: true}
 }
 
+func (p *parser) discard(place Place) Statement {
+	p.refuse("DISCARD", "plans", "sequences", "temp", "temporary")
+	p.expect("all")
+	return &Set{Place: place, Name: "all", Reset: true, Discard: true}
+}
+
 func (p *parser) show(place Place) Statement {
 	return &Show{Place: place, Name: p.settingName()}
 }

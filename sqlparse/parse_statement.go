@@ -22,6 +22,7 @@ var statementRules = map[string]func(*parser, Place) Statement{
 	"create":     (*parser).create,
 	"drop":       (*parser).drop,
 	"end":        (*parser).commit,
+	"discard":    (*parser).discard,
 	"explain":    (*parser).explain,
 	"refresh":    (*parser).refresh,
 	"release":    (*parser).release,
@@ -36,7 +37,7 @@ var statementRules = map[string]func(*parser, Place) Statement{
 }
 
 var unsupportedStatements = []string{
-	"close", "cluster", "comment", "deallocate", "declare", "discard", "do", "execute", "fetch", "grant",
+	"close", "cluster", "comment", "deallocate", "declare", "do", "execute", "fetch", "grant",
 	"import foreign schema", "listen", "load", "lock", "move", "notify", "prepare", "reassign owned",
 	"reindex", "revoke", "security label", "unlisten", "vacuum",
 }

@@ -54,7 +54,9 @@ func describe(statement sqlparse.Statement) (command string, writes bool) {
 	case *sqlparse.Audit:
 		return "AUDIT", false
 	case *sqlparse.Set:
-		if node.Reset {
+		if node.Discard {
+			return "DISCARD ALL", false
+		} else if node.Reset {
 			return "RESET", false
 		}
 		return "SET", false

@@ -4,12 +4,18 @@ import (
 	"strings"
 
 	"github.com/deltaloom/deltaloom/engine/internal/settings"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
 // set runs SET or RESET. SET LOCAL lasts until the end of the transaction, so
 // outside a block it only checks its value.
 func (x *execution) set(node *sqlparse.Set) error {
+	if node.Discard {
+		if err := x.discard(); err != nil {
+			return err
+		}
+	}
 	changed, err := x.applySet(x.settings, node)
 	switch {
 	case err != nil:
@@ -21,6 +27,14 @@ func (x *execution) set(node *sqlparse.Set) error {
 		x.settings = changed
 	}
 	return err
+}
+
+// discard drops the session's temporary objects.
+func (x *execution) discard() error {
+	if x.block != nil {
+		return sqlerr.New(sqlerr.ActiveTransaction, "DISCARD ALL cannot run inside a transaction block")
+	}
+	return x.Close()
 }
 
 func (x *execution) applySet(to *settings.Settings, node *sqlparse.Set) (*settings.Settings, error) {
