@@ -27,6 +27,18 @@ func WithMemoryLimit(bytes int64) Option {
 	})
 }
 
+// WithScratchLimit sets how many bytes the scratch files of all running statements may take on disk.
+// A sort, join or grouping that needs more fails. The default is 32 GiB.
+func WithScratchLimit(bytes int64) Option {
+	return tuning.Func(func(config *tuning.Config) error {
+		if bytes <= 0 {
+			return sqlerr.New(sqlerr.InvalidParameterValue, "the scratch limit must be positive, and is %d bytes", bytes)
+		}
+		config.ScratchLimit = bytes
+		return nil
+	})
+}
+
 // WithClock sets the source of now() and of refresh times. It may be called concurrently.
 func WithClock(clock func() time.Time) Option {
 	return tuning.Func(func(config *tuning.Config) error {

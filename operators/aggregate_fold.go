@@ -172,7 +172,7 @@ func (t *touchedGroups) add(s *step, round []foldedGroups) (err error) {
 		return nil
 	}
 	if t.many == nil {
-		t.many = s.Store.NewTree(state.Add, nil)
+		t.many = s.work.NewTree(state.Add, nil)
 	}
 	for _, f := range append(t.once, round...) {
 		if t.many, err = t.many.Put(state.Entries{Keys: f.keys, Rows: &vector.Batch{Len: f.keys.Len()}}); err != nil {

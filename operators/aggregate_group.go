@@ -42,7 +42,7 @@ func (o *aggregate) advance(s *step) error {
 	g := &grouper{op: o, step: s}
 	o.groups.after(s)
 	for _, set := range o.members {
-		g.members = append(g.members, set.tree.after(s).NewWriter().Using(s.Workers))
+		g.members = append(g.members, set.tree.after(s).NewWriter().In(s.work).Using(s.Workers))
 	}
 	if g.mustHash() {
 		g.startHashing()

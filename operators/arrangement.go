@@ -59,7 +59,7 @@ func (a *arrangement) advance(s *step) error {
 			*a.kept.in(s) = tree
 			continue
 		}
-		w := tree.NewWriter().Using(s.Workers)
+		w := tree.NewWriter().In(s.work).Using(s.Workers)
 		err := a.input.changes(s, func(b *vector.Batch) error {
 			retracted, inserted := bySign(b)
 			if b = inserted; retracting {

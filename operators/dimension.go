@@ -150,7 +150,7 @@ func withCopies(b *vector.Batch) *vector.Batch {
 
 // netChange returns the left input's change without the rows that were retracted and inserted again.
 func (o *dimensionJoin) netChange(s *step) (*state.Tree, error) {
-	w := s.Store.NewTree(state.Add, o.node.Inputs[0].Types()).NewWriter().Using(s.Workers)
+	w := s.newSorter(state.Add, o.node.Inputs[0].Types())
 	err := o.input.changes(s, func(b *vector.Batch) error {
 		parts := keys.Ascending(vector.Pick(b.Cols, o.identity)...)
 		for _, col := range b.Cols {

@@ -22,7 +22,7 @@ func (o *join) build(s *step, out finder) error {
 			if held.add(b); !held.outgrows(s) {
 				return nil
 			}
-			sorted, b = s.Store.NewTree(state.Keep, held.types).NewWriter().Using(s.Workers), held.all()
+			sorted, b = s.newSorter(state.Keep, held.types), held.all()
 		}
 		return b.Split(func(part *vector.Batch) error { return o.writeByKey(sorted, right, part) })
 	})
@@ -122,7 +122,7 @@ func (o *join) buildSorted(s *step, rightWriter *state.TreeWriter, out finder) e
 	if err != nil {
 		return err
 	}
-	leftWriter := s.Store.NewTree(state.Keep, o.sides[left].node.Types()).NewWriter().Using(s.Workers)
+	leftWriter := s.newSorter(state.Keep, o.sides[left].node.Types())
 	if err := o.sides[left].op.changes(s, func(b *vector.Batch) error { return o.writeByKey(leftWriter, left, b) }); err != nil {
 		return err
 	}
@@ -130,6 +130,8 @@ func (o *join) buildSorted(s *step, rightWriter *state.TreeWriter, out finder) e
 	if err != nil {
 		return err
 	}
+	defer rights.Discard()
+	defer leftTree.Discard()
 	lefts := newTreeReader(leftTree)
 	defer lefts.stop()
 	held := heldRows{types: o.sides[right].node.Types()}
@@ -139,6 +141,7 @@ func (o *join) buildSorted(s *step, rightWriter *state.TreeWriter, out finder) e
 	finishBelow := func(limit keys.Key) error {
 		if c := crowded; c != nil {
 			crowded = nil
+			defer c.lefts.discard(s)
 			if err := o.joinLastBlock(s, c, held.all(), out); err != nil {
 				return err
 			}

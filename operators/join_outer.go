@@ -19,7 +19,7 @@ func (c *compiler) newKeyCounts(o *join, d int) *keyCounts {
 }
 
 func (k *keyCounts) advance(s *step) error {
-	w := k.tree.before(s).NewWriter().Using(s.Workers)
+	w := k.tree.before(s).NewWriter().In(s.work).Using(s.Workers)
 	err := k.join.sides[k.side].op.changes(s, func(b *vector.Batch) error {
 		usable, rows := k.join.probesOf(k.side, b)
 		return w.Write(usable.keys(), &vector.Batch{Weights: selection{b, rows}.weights(), Len: usable.count})
@@ -116,7 +116,7 @@ func (o *join) eachChangedKey(s *step, d int, visit emitter) error {
 		usable, _ := o.probesOf(d, b)
 		rows := &vector.Batch{Cols: usable.cols, Len: usable.count}
 		if w == nil {
-			w = s.Store.NewTree(state.Add, rows.Types()).NewWriter().Using(s.Workers)
+			w = s.newSorter(state.Add, rows.Types())
 		}
 		return w.Write(usable.keys(), rows)
 	})
@@ -127,5 +127,5 @@ func (o *join) eachChangedKey(s *step, d int, visit emitter) error {
 	if err != nil {
 		return err
 	}
-	return changed.Scan(func(e state.Entries) error { return visit(e.Rows.WithWeights(nil)) })
+	return drain(changed, func(e state.Entries) error { return visit(e.Rows.WithWeights(nil)) })
 }

@@ -50,7 +50,7 @@ func (o ordering) keyParts(b *vector.Batch) []keys.Column {
 
 // sorted returns the net sum of the rows that source gives, in order.
 func (o ordering) sorted(s *step, source func(*step, emitter) error) (*state.Tree, error) {
-	w := s.Store.NewTree(state.Add, o.types).NewWriter()
+	w := s.work.NewTree(state.Add, o.types).NewWriter()
 	if err := source(s, func(b *vector.Batch) error { return w.Write(o.keysOf(b), b) }); err != nil {
 		return nil, err
 	}

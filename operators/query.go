@@ -22,6 +22,8 @@ func CompileQuery(n *plan.Node, functions *expr.Registry) (*Query, error) {
 
 // Run passes on the result in batches without weights. An error from emit ends the run.
 func (q *Query) Run(c *Context, emit func(*vector.Batch) error) error {
+	c.begin()
+	defer c.end()
 	return q.root.changes(q.newStep(c), func(b *vector.Batch) error {
 		if b.Weights == nil {
 			return emit(b)
@@ -37,6 +39,8 @@ func (q *Query) Run(c *Context, emit func(*vector.Batch) error) error {
 
 // Recompute returns o with the query's result as its table, and with no operator state.
 func (q *Query) Recompute(c *Context, o *state.Object) (*state.Object, error) {
+	c.begin()
+	defer c.end()
 	inputs, err := q.currentInputs(c)
 	if err != nil {
 		return nil, err
@@ -52,7 +56,9 @@ func (q *Query) Recompute(c *Context, o *state.Object) (*state.Object, error) {
 // Verify compares stored rows with the query's result. It returns how many are
 // stored, how many are missing from them, and how many should not be among them.
 func (q *Query) Verify(c *Context, stored Source) (rows, missing, unexpected int64, err error) {
-	w := c.Store.NewTree(state.Add, nil).NewWriter()
+	c.begin()
+	defer c.end()
+	w := c.work.NewTree(state.Add, nil).NewWriter()
 	tally := func(b *vector.Batch) error { return w.Write(keys.Of(b.Len, b.Cols...), b.WithCols(nil)) }
 	if err := q.root.changes(q.newStep(c), tally); err != nil {
 		return 0, 0, 0, err

@@ -113,7 +113,7 @@ func (o *iteration) explain(x *explainer) []operator { return o.describe(x) }
 
 func (o *iteration) changes(s *step, emit emitter) error {
 	*o.memory.in(s) = loopMemory{hashed: map[*join]*hashTable{}}
-	seen := &seenRows{spilled: s.Store.NewTree(state.Replace, nil)}
+	seen := &seenRows{spilled: s.work.NewTree(state.Replace, nil)}
 	next := &spool{}
 	collect := func(b *vector.Batch) (err error) {
 		if b = o.conformed(b); o.node.Recursive.Distinct {
@@ -133,10 +133,16 @@ func (o *iteration) changes(s *step, emit emitter) error {
 		if err := s.interrupted(); err != nil {
 			return err
 		}
-		round := o.subStep(s, next)
+		work, round := next, o.subStep(s, next)
 		next = &spool{}
 		if err := o.term.changes(round, collect); err != nil || next.isEmpty() {
 			return err
+		}
+		work.discard(s)
+		for i, tree := range round.trees {
+			if tree != s.trees[i] {
+				tree.Discard()
+			}
 		}
 	}
 	return errTooManyRounds()

@@ -120,7 +120,7 @@ func isDataError(err error) bool {
 	return ok && slices.Contains([]string{"21", "22", "38", "54"}, failure.Code[:2])
 }
 
-func (o *fixpoint) emptyRows(s *step) *state.Tree { return s.Store.NewTree(state.Add, o.members.types) }
+func (o *fixpoint) emptyRows(s *step) *state.Tree { return s.work.NewTree(state.Add, o.members.types) }
 
 func wholeRowKeys(b *vector.Batch) keys.Keys { return keys.Encode(b.Len, keys.WholeRow(b.Cols...)) }
 
@@ -142,6 +142,7 @@ func (r *fixpointRun) moveTables() (derived, error) {
 
 // round changes the work table alone.
 func (r *fixpointRun) round(work *spool) (derived, error) {
+	defer work.discard(r.step)
 	sub := r.subStep(r.step, work)
 	sub.before = &state.Derived{Inputs: sub.inputs, Trees: r.step.trees, Clock: sub.Env.Now}
 	return r.derive(sub, false)
@@ -222,7 +223,7 @@ func (r *fixpointRun) shrink(found derived) (*state.Tree, error) {
 	candidates := found.gained.NewWriter()
 	for {
 		work := &spool{}
-		err := found.lost.Scan(func(e state.Entries) error { return r.remove(e, work, candidates) })
+		err := drain(found.lost, func(e state.Entries) error { return r.remove(e, work, candidates) })
 		if err != nil {
 			return nil, err
 		} else if work.isEmpty() {
@@ -231,6 +232,7 @@ func (r *fixpointRun) shrink(found derived) (*state.Tree, error) {
 		if found, err = r.round(work); err != nil {
 			return nil, err
 		}
+		found.gained.Discard()
 	}
 }
 
@@ -266,7 +268,7 @@ func (r *fixpointRun) remove(e state.Entries, work *spool, candidates *state.Tre
 func (r *fixpointRun) grow(candidates *state.Tree) error {
 	for rounds := 0; ; rounds++ {
 		work := &spool{}
-		if err := candidates.Scan(func(e state.Entries) error { return r.admit(e, work) }); err != nil || work.isEmpty() {
+		if err := drain(candidates, func(e state.Entries) error { return r.admit(e, work) }); err != nil || work.isEmpty() {
 			return err
 		} else if rounds > maxRounds {
 			return errTooManyRounds()

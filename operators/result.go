@@ -47,7 +47,7 @@ func (g *gathering) flush() error {
 // applyChanges returns a stored result with a change applied.
 func applyChanges(c *Context, t *state.Table, changes func(emitter) error) (*state.Table, error) {
 	w := t.NewWriter()
-	matcher, err := t.NewMatcher(c.Context)
+	matcher, err := t.NewMatcher(c.work)
 	if err != nil {
 		return nil, err
 	}
@@ -92,10 +92,12 @@ func appendRows(c *Context, w *state.Writer, b *vector.Batch) error {
 
 // replaceRows returns t holding exactly rows, and leaves alone those that it has already.
 func replaceRows(c *Context, t *state.Table, rows func(emitter) error) (*state.Table, error) {
+	c.begin()
+	defer c.end()
 	if t.Rows() == 0 {
 		return applyChanges(c, t, rows)
 	}
-	matcher, err := t.NewMatcher(c.Context)
+	matcher, err := t.NewMatcher(c.work)
 	if err != nil {
 		return nil, err
 	}

@@ -49,7 +49,7 @@ func (o *owner) retract(s *step, result *state.Table, key []int) (*state.Table, 
 	if _, deleted := current.ChangedSince(old); deleted == 0 || o.scan.seesNoChange(old, current) {
 		return result, nil
 	}
-	matcher, err := result.NewMatcher(s.Context.Context)
+	matcher, err := result.NewMatcher(s.work)
 	if err != nil || !matcher.IsKeyed() || !slices.Equal(matcher.Needs(), key) {
 		return result, err
 	}

@@ -84,7 +84,7 @@ func (o *sorter) keysOf(b *vector.Batch) keys.Keys {
 }
 
 func (o *sorter) sortAll(s *step, emit emitter) error {
-	w := s.Store.NewTree(state.Keep, o.node.Types()).NewWriter().Using(s.Workers)
+	w := s.newSorter(state.Keep, o.node.Types())
 	if err := o.input.changes(s, func(b *vector.Batch) error { return w.Write(o.keysOf(b), b) }); err != nil {
 		return err
 	}
@@ -92,7 +92,7 @@ func (o *sorter) sortAll(s *step, emit emitter) error {
 	if err != nil {
 		return err
 	}
-	return sorted.Scan(func(e state.Entries) error { return emit(e.Rows) })
+	return drain(sorted, func(e state.Entries) error { return emit(e.Rows) })
 }
 
 // smallest passes on the first n rows in order, holding only a few times that many.

@@ -14,6 +14,7 @@ type spool struct {
 	size    int64
 	spilled *state.Tree
 	count   uint64
+	memory  state.Hold
 }
 
 func (sp *spool) add(s *step, b *vector.Batch) error {
@@ -21,13 +22,13 @@ func (sp *spool) add(s *step, b *vector.Batch) error {
 		return nil
 	}
 	b = vector.ConcatBatches(b)
-	if sp.spilled == nil && sp.size < s.workMem() {
+	if sp.spilled == nil && sp.size < s.workMem() && s.work.Resize(&sp.memory, sp.size+int64(b.MemorySize())) {
 		sp.batches, sp.size = append(sp.batches, b), sp.size+int64(b.MemorySize())
 		s.Stats.hold(heldSpool, sp.size)
 		return nil
 	}
 	if sp.spilled == nil {
-		sp.spilled = s.Store.NewTree(state.Keep, b.Types())
+		sp.spilled = s.work.NewTree(state.Keep, b.Types())
 	}
 	positions := keys.Keys{Heads: make([]uint64, b.Len)}
 	for i := range positions.Heads {
@@ -36,6 +37,13 @@ func (sp *spool) add(s *step, b *vector.Batch) error {
 	var err error
 	sp.spilled, err = sp.spilled.Put(state.Entries{Keys: positions, Rows: b})
 	return err
+}
+
+// discard gives back what the spool holds, which must not be used again.
+func (sp *spool) discard(s *step) {
+	sp.batches = nil
+	sp.spilled.Discard()
+	s.work.Resize(&sp.memory, 0)
 }
 
 func (sp *spool) replay(emit emitter) error {

@@ -23,6 +23,10 @@ type Context struct {
 	// Progress, which may be nil, is told of the rows read.
 	Progress *progress.Meter
 	Stats    Stats
+
+	// work is set during a run, and runs counts that run and those within it.
+	work *state.Workspace
+	runs int
 }
 
 // Stats counts the work of the runs that used a Context.
@@ -68,7 +72,7 @@ type step struct {
 	*Context
 	// before is nil in a build or a query.
 	before *state.Derived
-	// trees and inputs become the state after the step.
+	// trees and inputs become the state after the step. A query has no inputs, and its trees are scratch.
 	trees  []*state.Tree
 	inputs map[uint64]*state.Table
 	locals []any
@@ -81,6 +85,7 @@ type step struct {
 func (s *step) isBuild() bool { return s.before == nil }
 
 func (s *step) interrupted() error {
+	s.work.Step()
 	s.Progress.Advance(s.Stats.RowsRead, s.Stats.RowsRead)
 	return s.Context.Context.Err()
 }
@@ -101,10 +106,13 @@ type treeSlot struct {
 
 // before returns the tree as the step found it.
 func (t treeSlot) before(s *step) *state.Tree {
-	if s.isBuild() {
-		return s.Store.NewTree(t.merge, t.types)
+	switch {
+	case !s.isBuild():
+		return s.before.Trees[t.index]
+	case s.inputs == nil:
+		return s.work.NewTree(t.merge, t.types)
 	}
-	return s.before.Trees[t.index]
+	return s.Store.NewTree(t.merge, t.types)
 }
 
 // after returns the tree with the step's changes so far.

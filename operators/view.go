@@ -85,6 +85,8 @@ func (v *View) Refresh(c *Context, o *state.Object) (*state.Object, error) {
 func (v *View) Rebuild(c *Context, o *state.Object) (*state.Object, error) { return v.run(c, o, nil) }
 
 func (v *View) run(c *Context, o *state.Object, from *state.Derived) (_ *state.Object, err error) {
+	c.begin()
+	defer c.end()
 	s := v.newStep(c)
 	if s.inputs, err = v.currentInputs(c); err != nil {
 		return nil, err

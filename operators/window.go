@@ -60,7 +60,7 @@ func (o *window) advance(s *step) error {
 		return o.refresh(s, change)
 	}
 	o.rows.set(s, change)
-	carries := o.carries.before(s).NewWriter()
+	carries := o.carries.before(s).NewWriter().In(s.work)
 	if o.functions.Reach == windows.Onward {
 		if err := evaluateAll(change, o.newStream(s, func(*vector.Batch) error { return nil }, o.carrySink(carries, false))); err != nil {
 			return err
@@ -79,6 +79,7 @@ func (o *window) changes(s *step, emit emitter) error {
 		if rows, err = o.sorted(s, o.input.changes); err != nil {
 			return err
 		}
+		defer rows.Discard()
 	}
 	return evaluateAll(rows, o.newStream(s, emit, nil))
 }

@@ -28,7 +28,7 @@ func (o *window) refresh(s *step, change *state.Tree) error {
 		return err
 	}
 	o.rows.set(s, rows)
-	output, carries := s.Store.NewTree(state.Add, o.output.types).NewWriter(), o.carries.before(s).NewWriter()
+	output, carries := s.work.NewTree(state.Add, o.output.types).NewWriter(), o.carries.before(s).NewWriter()
 	insert := func(b *vector.Batch) error { return output.Write(o.output.keysOf(b), b) }
 	retract := func(b *vector.Batch) error { return insert(b.Negated()) }
 	r := &windowRefresh{

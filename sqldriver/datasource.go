@@ -24,12 +24,16 @@ type dataSource struct {
 // databaseOptions are those on which all pools of a directory must agree.
 type databaseOptions struct {
 	memoryLimit  int64
+	scratchLimit int64
 	noFileAccess bool
 }
 
 func (o databaseOptions) forEngine() (options []engine.Option) {
 	if o.memoryLimit != 0 {
 		options = append(options, engine.WithMemoryLimit(o.memoryLimit))
+	}
+	if o.scratchLimit != 0 {
+		options = append(options, engine.WithScratchLimit(o.scratchLimit))
 	}
 	if o.noFileAccess {
 		options = append(options, engine.WithoutFileAccess())
@@ -64,6 +68,9 @@ func (s *dataSource) set(key, value string) (err error) {
 	switch key {
 	case "memory_limit":
 		s.options.memoryLimit, err = bytesize.Parse(value)
+		return err
+	case "scratch_limit":
+		s.options.scratchLimit, err = bytesize.Parse(value)
 		return err
 	case "file_access":
 		allowed, err := strconv.ParseBool(value)

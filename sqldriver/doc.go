@@ -3,7 +3,8 @@
 //	db, err := sql.Open("deltaloom", "data?memory_limit=256MB&timezone=Europe/Paris")
 //
 // The data source name is a directory or ":memory:", perhaps followed by options
-// in the form of a URL's query. memory_limit is engine.WithMemoryLimit, and
+// in the form of a URL's query. memory_limit is engine.WithMemoryLimit,
+// scratch_limit is engine.WithScratchLimit, and
 // file_access=false is engine.WithoutFileAccess. Any other option is a setting that
 // each connection starts with, as if by SET. For the remaining options of
 // engine.Open, use OpenDB.

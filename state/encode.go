@@ -214,8 +214,8 @@ func (e *encoder) tree(t *Tree) {
 			e.Count(len(r.pages))
 			for _, p := range r.pages {
 				e.blob(p.handle)
-				e.key(p.first)
-				e.key(p.last)
+				e.key(p.lowest())
+				e.key(p.highest())
 				e.Count(p.count)
 				e.Bool(p.hasZeros)
 			}

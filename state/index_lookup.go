@@ -96,7 +96,9 @@ var ErrRowMissing = errors.New("the row is not in the table")
 // Locate returns the ids of distinct rows that are identical to rows. Without a
 // unique index it reads the whole table.
 func (t *Table) Locate(rows *vector.Batch) ([]int64, error) {
-	m, err := t.NewMatcher(context.Background())
+	work := t.store.NewWorkspace(context.Background())
+	defer work.Close()
+	m, err := t.NewMatcher(work)
 	if err != nil {
 		return nil, err
 	}
@@ -114,14 +116,15 @@ type Matcher struct {
 	claimed *roaring64.Bitmap
 }
 
-// NewMatcher returns a matcher with nothing claimed.
-func (t *Table) NewMatcher(ctx context.Context) (*Matcher, error) {
+// NewMatcher returns a matcher with nothing claimed, which lasts as long as work.
+func (t *Table) NewMatcher(work *Workspace) (*Matcher, error) {
 	m := &Matcher{table: t, index: &index{}, claimed: roaring64.New()}
 	if at := slices.IndexFunc(t.indexes, func(x index) bool { return x.pinned || x.Unique }); at >= 0 {
 		m.index = &t.indexes[at]
 		return m, nil
 	}
-	return m, t.build(ctx, m.index)
+	m.index.tree = work.NewTree(Keep, indexTypes)
+	return m, t.indexSpan(work.ctx, m.index, t.Span(nil), false)
 }
 
 // Claim returns, for each row, the id of an identical unclaimed row, or -1.

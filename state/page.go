@@ -33,6 +33,22 @@ func (e Entries) Slice(from, to int) Entries {
 	return Entries{e.Keys.Slice(from, to), e.Rows.Slice(from, to)}
 }
 
+// columns returns the rows' columns, and the tails of the keys as one more.
+func (e Entries) columns() []*vector.Vector {
+	if e.Keys.Tails == nil {
+		return e.Rows.Cols
+	}
+	return append(slices.Clip(e.Rows.Cols), e.Keys.Tails)
+}
+
+func (e Entries) valueBytes() int {
+	size := 8*e.Len() + e.Rows.ValueBytes()
+	if e.Keys.Tails != nil {
+		size += 8*e.Len() + e.Keys.Tails.ValueBytes()
+	}
+	return size
+}
+
 // WithoutZeros drops the entries whose weight is 0.
 func (e Entries) WithoutZeros() Entries {
 	if !slices.Contains(e.Rows.Weights, 0) {
@@ -51,24 +67,25 @@ func concatEntries(parts []Entries) Entries {
 	if len(parts) == 1 {
 		return parts[0]
 	}
-	batches := make([]*vector.Batch, len(parts))
+	batches, lists := make([]*vector.Batch, len(parts)), make([]keys.Keys, len(parts))
 	for i, part := range parts {
-		batches[i] = part.Rows
+		batches[i], lists[i] = part.Rows, part.Keys
 	}
-	out := Entries{Rows: vector.ConcatBatches(batches...)}
-	out.Keys.Heads = make([]uint64, 0, out.Rows.Len)
-	for _, part := range parts {
-		out.Keys.Append(part.Keys)
-	}
-	return out
+	return Entries{keys.Concat(lists), vector.ConcatBatches(batches...)}
 }
 
 // page is a stretch of a run. Its bounds stay in memory when its content does not.
 type page struct {
+	// The tails of first and last follow prefix: see lowest and highest.
 	first, last keys.Key
+	prefix      []byte
 	count       int
 	hasZeros    bool
-	handle      *blob.Handle
+	// bytes is the size of the entries' values, or 0 in a page that was stored before the database was opened.
+	bytes int
+	// A page of a scratch tree has scratch in place of handle.
+	handle  *blob.Handle
+	scratch *scratchPage
 }
 
 type pageContent struct {
@@ -97,7 +114,8 @@ func ownData(v *vector.Vector) *vector.Vector {
 	return vector.Concat(v)
 }
 
-func (s *Store) newPage(e Entries) *page {
+// newPage leaves it to the caller to give the content a home.
+func newPage(e Entries) (*page, *pageContent) {
 	content := &pageContent{
 		count: e.Len(), keys: keys.Keys{Heads: e.Keys.Heads, Tails: ownData(e.Keys.Tails)},
 		cols: make([]packed.Column, len(e.Rows.Cols)),
@@ -114,15 +132,51 @@ func (s *Store) newPage(e Entries) *page {
 		content.weighted, content.weights = true, packed.Plain(bigints(e.Rows.Weights))
 	}
 	bound := func(i int) keys.Key { return keys.Key{Head: e.Keys.Heads[i], Tail: bytes.Clone(e.Keys.Tail(i))} }
-	return &page{
-		first: bound(0), last: bound(e.Len() - 1), count: e.Len(),
-		hasZeros: slices.Contains(e.Rows.Weights, 0), handle: s.newBlob(content, decodePage),
-	}
+	return &page{first: bound(0), last: bound(e.Len() - 1), count: e.Len(), hasZeros: slices.Contains(e.Rows.Weights, 0)}, content
 }
 
 func bigints(words []int64) *vector.Vector { return vector.FromWords(vector.Int8.Type(), words...) }
 
-func (p *page) load() (*pageContent, error) {
+// valueBytes is about what the page's entries take once they are read.
+func (p *page) valueBytes() int64 {
+	if p.bytes == 0 && p.handle != nil {
+		return p.handle.Size()
+	}
+	return int64(p.bytes)
+}
+
+func (p *page) storedSize() int64 {
+	if p.scratch != nil {
+		return int64(p.bytes)
+	}
+	return p.handle.Size()
+}
+
+// unwritten returns the memory that spill would release.
+func (p *page) unwritten() int64 {
+	if p.scratch == nil {
+		return p.handle.Unwritten()
+	}
+	if content := p.scratch.resident.Load(); content != nil {
+		return int64(content.size)
+	}
+	return 0
+}
+
+func (p *page) spill() error {
+	if p.scratch != nil {
+		return p.scratch.spill()
+	}
+	return p.handle.WriteSoon()
+}
+
+// load returns the content in order to search it.
+func (p *page) load() (*pageContent, error) { return p.read(true) }
+
+func (p *page) read(searching bool) (*pageContent, error) {
+	if p.scratch != nil {
+		return p.scratch.load(searching)
+	}
 	content, err := p.handle.Load()
 	if err != nil {
 		return nil, err
@@ -151,6 +205,9 @@ func (c *pageContent) entries() Entries {
 
 func (c *pageContent) MemorySize() int { return c.size }
 
+// dataSize is a guess at the bytes of the text in the stored form.
+func (c *pageContent) dataSize() int { return max(c.size-8*c.count*(len(c.cols)+1), 0) }
+
 func reinterpret[To, From int64 | uint64](words []From) []To {
 	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(words))), len(words))
 }
@@ -159,7 +216,7 @@ func (c *pageContent) Encode() []byte {
 	if c.encoded != nil {
 		return c.encoded
 	}
-	var w wire.Writer
+	w := make(wire.Writer, 0, c.dataSize()+columnOverhead)
 	rows := c.entries().Rows
 	if w.Bool(c.keys.Tails != nil); c.keys.Tails != nil {
 		packed.Write(&w, c.keys.Tails)

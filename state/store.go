@@ -14,6 +14,8 @@ import (
 
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/state/internal/blob"
+	"github.com/deltaloom/deltaloom/state/internal/budget"
+	"github.com/deltaloom/deltaloom/state/internal/scratch"
 )
 
 // Options configures a store. The zero value gives the defaults.
@@ -24,6 +26,8 @@ type Options struct {
 	InMemory bool
 	// MemoryLimit bounds caches, unwritten pages and sort buffers together.
 	MemoryLimit int64
+	// ScratchLimit bounds the scratch files of all statements together.
+	ScratchLimit int64
 	// ChunkRows and PageRows are the sizes that table chunks and tree pages aim for.
 	ChunkRows, PageRows int
 }
@@ -35,6 +39,8 @@ type Store struct {
 	// fs is nil for the operating system's files.
 	fs       vfs.FS
 	identity uint64
+	budget   *budget.Budget
+	scratch  *scratch.Space
 
 	chunkRows, pageRows int
 	// spillBytes is how much one run, writer or sort may hold before it writes to disk.
@@ -83,9 +89,13 @@ func openDisk(dir string, o Options) (*Store, error) {
 		fs: o.FS, unlock: sync.OnceValue(lock.Close), chunkRows: cmp.Or(o.ChunkRows, 1<<14), pageRows: cmp.Or(o.PageRows, 1<<12),
 		spillBytes: memory / 20, unwrittenLimit: memory / 8,
 	}
+	if s.scratch, err = openScratch(fs, dir, o); err != nil {
+		return nil, errors.Join(errCannotOpen(dir, err), s.unlock())
+	}
 	if s.disk, err = blob.Open(fs, dir, lock, memory*3/8); err != nil {
 		return nil, errors.Join(err, s.unlock())
 	}
+	s.budget = budget.New(memory/workShare, s.disk.Lend)
 	return s, nil
 }
 
@@ -143,7 +153,10 @@ func prepareDirectory(dir string, o Options) (vfs.FS, string, error) {
 func (s *Store) PagesRead() int64 { return s.disk.Loads.Load() }
 
 // Close releases the directory without a checkpoint. Reading from disk fails afterwards.
-func (s *Store) Close() error { return errors.Join(s.disk.Close(), s.unlock()) }
+func (s *Store) Close() error {
+	s.scratch.Close()
+	return errors.Join(s.disk.Close(), s.unlock())
+}
 
 // SpillBytes is how much memory one step of a query should hold before it moves work to a Tree.
 func (s *Store) SpillBytes() int64 { return s.spillBytes }

@@ -25,6 +25,8 @@ const (
 // adds a small run, and runs merge when they come close in size.
 type Tree struct {
 	store *Store
+	// work is nil unless this is a scratch tree.
+	work  *Workspace
 	merge Merge
 	types []vector.Type
 	// runs is oldest first.
@@ -57,7 +59,7 @@ func (t *Tree) Count() (count int64) {
 func (t *Tree) Size() (size int64) {
 	for _, r := range t.runs {
 		for _, p := range r.pages {
-			size += p.handle.Size()
+			size += p.storedSize()
 		}
 	}
 	return size
@@ -109,23 +111,28 @@ func (t *Tree) put(parts []Entries, prune func(count int64) entryFilter) (*Tree,
 }
 
 // Compact returns the tree as one run, which is the quickest to search, merging on up to that many cores.
+// Of a scratch tree it returns a copy that can be stored.
 func (t *Tree) Compact(workers int) (*Tree, error) {
-	if len(t.runs) < 2 {
+	stored := t.store.NewTree(t.merge, t.types)
+	if len(t.runs) == 0 {
+		return stored, nil
+	} else if len(t.runs) == 1 && t.work == nil {
 		return t, nil
 	}
+	defer t.Discard()
 	pages := t.runs[0].pages
 	sources := make([]stream, min(len(pages), parallel.Parts(int(t.Count()), workers)))
 	for i := range sources {
 		span := allKeys
 		if i > 0 {
-			span.from = pages[i*len(pages)/len(sources)].first
+			span.from = pages[i*len(pages)/len(sources)].lowest()
 		}
 		if i+1 < len(sources) {
-			span.until = pages[(i+1)*len(pages)/len(sources)].first
+			span.until = pages[(i+1)*len(pages)/len(sources)].lowest()
 		}
 		sources[i] = t.mergeRuns(nil, t.runs, span)
 	}
-	return t.rewrite(0, sources, nil)
+	return stored.rewrite(0, sources, nil)
 }
 
 // rewrite returns the tree's oldest kept runs, followed by one made of sources laid end to end.
@@ -137,7 +144,7 @@ func (t *Tree) rewrite(kept int, sources []stream, filter entryFilter) (*Tree, e
 	}
 	err := parallel.Do(len(sources), func(i int) error {
 		w := &writers[i]
-		*w = runWriter{store: t.store, spillBytes: spillBytes, dropZeros: kept == 0 || t.merge == Add, filter: filter}
+		*w = runWriter{store: t.store, work: t.work, spillBytes: spillBytes, dropZeros: kept == 0 || t.merge == Add, filter: filter}
 		if err := sources[i].each(w.add); err != nil {
 			return err
 		}
@@ -149,6 +156,9 @@ func (t *Tree) rewrite(kept int, sources []stream, filter entryFilter) (*Tree, e
 	next, merged := *t, &run{}
 	for _, w := range writers {
 		merged.pages, merged.count = append(merged.pages, w.pages...), merged.count+w.count
+	}
+	if t.work != nil {
+		discardPages(t.runs[kept:], merged.pages)
 	}
 	if next.runs = slices.Clip(t.runs[:kept]); merged.count > 0 {
 		next.runs = append(next.runs, merged)
@@ -177,10 +187,12 @@ func (t *Tree) scan(span keySpan, emit func(Entries) error) error {
 			return err
 		}
 		live := p.entries.WithoutZeros()
-		for from := 0; from < live.Len(); from += vector.BatchSize {
-			if err := emit(live.Slice(from, min(from+vector.BatchSize, live.Len()))); err != nil {
+		for from := 0; from < live.Len(); {
+			to := from + vector.RowsWithin(live.columns(), from, min(from+vector.BatchSize, live.Len()), vector.BatchBytes)
+			if err := emit(live.Slice(from, to)); err != nil {
 				return err
 			}
+			from = to
 		}
 		return nil
 	})

@@ -53,12 +53,12 @@ func (c *Cursor) start(from, until, origin keys.Key, step int) {
 	for i := range c.runs {
 		r := &c.runs[i]
 		page := r.page
-		if page > 0 && r.run.pages[page-1].last.Compare(origin) >= 0 {
+		if page > 0 && r.run.pages[page-1].highest().Compare(origin) >= 0 {
 			page = 0
 		}
 		page = r.run.findPage(page, origin)
 		row := 0
-		if page < len(r.run.pages) && r.run.pages[page].first.Compare(origin) < 0 {
+		if page < len(r.run.pages) && r.run.pages[page].lowest().Compare(origin) < 0 {
 			if !c.enter(r, page) {
 				continue
 			}
@@ -94,7 +94,7 @@ func (c *Cursor) move(r *runCursor, page, row int) {
 	r.valid = page >= 0 && page < len(pages)
 	if r.valid && (r.content == nil || page != r.page) {
 		p := pages[page]
-		r.valid = p.first.Compare(c.until) < 0 && p.last.Compare(c.from) >= 0 && c.enter(r, page)
+		r.valid = p.lowest().Compare(c.until) < 0 && p.highest().Compare(c.from) >= 0 && c.enter(r, page)
 	}
 	if !r.valid {
 		return

@@ -7,12 +7,12 @@ import (
 
 // findPage returns the first page at or after from that does not end below key.
 func (r *run) findPage(from int, key keys.Key) int {
-	if from < len(r.pages) && r.pages[from].last.Compare(key) >= 0 {
+	if from < len(r.pages) && r.pages[from].highest().Compare(key) >= 0 {
 		return from
 	}
 	to := len(r.pages)
 	for from < to {
-		if middle := int(uint(from+to) / 2); r.pages[middle].last.Compare(key) < 0 {
+		if middle := int(uint(from+to) / 2); r.pages[middle].highest().Compare(key) < 0 {
 			from = middle + 1
 		} else {
 			to = middle
@@ -62,8 +62,11 @@ type visit struct {
 	content *pageContent
 }
 
-// visitsAtOnce is how many pages go through each stage together, so that their cache misses overlap.
-const visitsAtOnce = 32
+// Up to visitsAtOnce pages, of about bytesAtOnce, go through each stage together, so that their cache misses overlap.
+const (
+	visitsAtOnce = 32
+	bytesAtOnce  = 16 * pageBytes
+)
 
 // eachPage passes on, loaded, the pages of r that may hold entries starting with the sorted keys at
 // positions. use reports whether its last key's entries may go on in the next page and are wanted.
@@ -77,15 +80,17 @@ func (r *run) eachPage(k keys.Keys, positions []int32, use func(visit) (goesOn b
 		return n - k.CountBelow(positions, k.At(int(positions[n-1])), false)
 	}
 	for at := 0; len(positions) > 0 && at < len(r.pages); {
-		visits, unfinished := buffer[:0], 0
-		for len(positions) > 0 && len(visits) < visitsAtOnce && unfinished == 0 {
+		visits, unfinished, bytes := buffer[:0], 0, int64(0)
+		for len(positions) > 0 && len(visits) < visitsAtOnce && bytes < bytesAtOnce && unfinished == 0 {
 			if at = r.findPage(at, k.At(int(positions[0]))); at == len(r.pages) {
 				break
 			}
 			p := r.pages[at]
-			from, to := k.CountBelow(positions, p.first, false), k.CountBelow(positions, p.last, true)
-			if from -= endingAt(from, p.first); from < to {
-				visits, unfinished = append(visits, visit{page: p, wanted: positions[from:to]}), endingAt(to, p.last)
+			first, last := p.lowest(), p.highest()
+			from, to := k.CountBelow(positions, first, false), k.CountBelow(positions, last, true)
+			if from -= endingAt(from, first); from < to {
+				visits, unfinished = append(visits, visit{page: p, wanted: positions[from:to]}), endingAt(to, last)
+				bytes += p.valueBytes()
 			}
 			positions, at = positions[to-unfinished:], at+1
 		}

@@ -16,7 +16,7 @@ func (p *piece) isEmpty() bool { return p.page == nil && p.entries.Len() == 0 }
 
 func (p *piece) bounds() (first, last keys.Key) {
 	if p.page != nil {
-		return p.page.first, p.page.last
+		return p.page.lowest(), p.page.highest()
 	}
 	return p.entries.Keys.At(0), p.entries.Keys.At(p.entries.Len() - 1)
 }
@@ -25,7 +25,7 @@ func (p *piece) load() error {
 	if p.page == nil {
 		return nil
 	}
-	content, err := p.page.load()
+	content, err := p.page.read(false)
 	if err == nil {
 		*p = piece{entries: content.entries()}
 	}
@@ -80,10 +80,10 @@ var allKeys = keySpan{until: End}
 func runStream(r *run, span keySpan) stream {
 	pages := r.pages[r.findPage(0, span.from):]
 	return func() (piece, error) {
-		for len(pages) > 0 && pages[0].first.Compare(span.until) < 0 {
+		for len(pages) > 0 && pages[0].lowest().Compare(span.until) < 0 {
 			p := piece{page: pages[0]}
 			pages = pages[1:]
-			if p.page.first.Compare(span.from) >= 0 && p.page.last.Compare(span.until) < 0 {
+			if p.page.lowest().Compare(span.from) >= 0 && p.page.highest().Compare(span.until) < 0 {
 				return p, nil
 			}
 			if err := p.load(); err != nil {
@@ -251,82 +251,4 @@ func (p *placement) vectors(newer, older *vector.Vector) *vector.Vector {
 		out.Nulls = place(p, both.Nulls[:split], both.Nulls[split:])
 	}
 	return out
-}
-
-// runWriter cuts a stream into pages of about the store's page size.
-type runWriter struct {
-	store      *Store
-	spillBytes int64
-	dropZeros  bool
-	filter     func(Entries) (Entries, error)
-
-	pages        []*page
-	count        int64
-	unwritten    int64
-	pending      []Entries
-	pendingCount int
-}
-
-func (w *runWriter) add(p piece) error {
-	full := w.store.pageRows
-	if reused := p.page; reused != nil && 4*reused.count >= full && w.filter == nil && (!w.dropZeros || !reused.hasZeros) {
-		if err := w.flush(); err != nil {
-			return err
-		}
-		return w.addPage(reused)
-	}
-	if err := p.load(); err != nil {
-		return err
-	}
-	e := p.entries
-	if w.dropZeros {
-		e = e.WithoutZeros()
-	}
-	if w.filter != nil {
-		var err error
-		if e, err = w.filter(e); err != nil {
-			return err
-		}
-	}
-	if e.Len() > 0 {
-		w.pending, w.pendingCount = append(w.pending, e), w.pendingCount+e.Len()
-	}
-	if 2*w.pendingCount < full {
-		return nil
-	}
-	return w.flush()
-}
-
-func (w *runWriter) flush() error {
-	if w.pendingCount == 0 {
-		return nil
-	}
-	e := concatEntries(w.pending)
-	w.pending, w.pendingCount = w.pending[:0], 0
-	parts := max(1, e.Len()/w.store.pageRows)
-	for i := range parts {
-		part := e.Slice(i*e.Len()/parts, (i+1)*e.Len()/parts)
-		if err := w.addPage(w.store.newPage(part)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// addPage keeps a small run in memory until a checkpoint, as it may well be
-// merged away before then, and writes a large one out as it grows.
-func (w *runWriter) addPage(p *page) error {
-	w.pages, w.count = append(w.pages, p), w.count+int64(p.count)
-	if w.unwritten > w.spillBytes {
-		return p.handle.WriteSoon()
-	}
-	if w.unwritten += p.handle.Unwritten(); w.unwritten <= w.spillBytes {
-		return nil
-	}
-	for _, earlier := range w.pages {
-		if err := earlier.handle.WriteSoon(); err != nil {
-			return err
-		}
-	}
-	return w.store.disk.Sweep()
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -29,8 +30,14 @@ func tinyStore(t *testing.T, o Options) (*Store, *Root) {
 	return store, root
 }
 
-// treeKey gives keys with and without tails that sort as their numbers do.
-func treeKey(n int) string { return fmt.Sprintf("%03d%s", n, []string{"", "-a-longer-key"}[n%2]) }
+// keyStyles give keys that sort as their numbers do: with and without tails, long ones, and ones with a long common start.
+var keyStyles = []func(n int) string{
+	func(n int) string { return fmt.Sprintf("%03d%s", n, []string{"", "-a-longer-key"}[n%2]) },
+	func(n int) string { return fmt.Sprintf("%03d%s", n, strings.Repeat("\xff"[:n%2]+"x", 200)) },
+	func(n int) string {
+		return fmt.Sprintf("%d%s%02d%s", n/50, strings.Repeat("p", 300), n%50, strings.Repeat("s", n%3*150))
+	},
+}
 
 func TestTreeFollowsAMap(t *testing.T) {
 	type entry struct {
@@ -38,9 +45,14 @@ func TestTreeFollowsAMap(t *testing.T) {
 		weight int64
 	}
 	store, _ := tinyStore(t, Options{})
-	for seed := range uint64(20) {
-		random, merge := rand.New(rand.NewPCG(seed, 0)), Merge(seed%2)
+	work := store.NewWorkspace(t.Context())
+	defer work.Close()
+	for seed := range uint64(24) {
+		random, merge, treeKey := rand.New(rand.NewPCG(seed, 0)), Merge(seed%2), keyStyles[seed%3]
 		tree, model := store.NewTree(merge, []vector.Type{vector.Text.Type()}), map[string]entry{}
+		if seed >= 12 {
+			tree = work.NewTree(merge, tree.types)
+		}
 		for step := range 60 {
 			changed := map[string]bool{}
 			for range 1 + random.IntN(1<<random.IntN(7)) {

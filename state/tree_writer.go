@@ -14,14 +14,23 @@ type TreeWriter struct {
 	tree    *Tree
 	pending []Entries
 	size    int64
+	// work, unless it is nil, counts the pending entries as memory.
+	work   *Workspace
+	memory Hold
 }
 
 // NewWriter returns a writer that adds to the tree.
-func (t *Tree) NewWriter() *TreeWriter { return &TreeWriter{tree: t} }
+func (t *Tree) NewWriter() *TreeWriter { return &TreeWriter{tree: t, work: t.work} }
 
 // Using lets the writer sort and merge on that many cores, and returns it.
 func (w *TreeWriter) Using(workers int) *TreeWriter {
 	w.workers = workers
+	return w
+}
+
+// In makes the writer draw on a workspace's memory, as that of a scratch tree does anyway, and returns it.
+func (w *TreeWriter) In(work *Workspace) *TreeWriter {
+	w.work = work
 	return w
 }
 
@@ -36,8 +45,10 @@ func (w *TreeWriter) Write(k keys.Keys, rows *vector.Batch) error {
 	}
 	rows = rows.WithCols(owned)
 	w.pending = append(w.pending, Entries{k, rows})
-	// Sorting holds about three copies at once.
-	if w.size += int64(k.MemorySize() + rows.MemorySize()); 2*w.size < w.tree.store.spillBytes {
+	w.size += int64(k.MemorySize() + rows.MemorySize())
+	// Sorting holds two copies at once, and the run that comes of it is a third.
+	hasRoom := w.work == nil || w.work.Resize(&w.memory, 2*w.size)
+	if hasRoom && 2*w.size < w.tree.store.spillBytes {
 		return nil
 	}
 	_, err := w.Finish()
@@ -48,6 +59,9 @@ func (w *TreeWriter) Write(k keys.Keys, rows *vector.Batch) error {
 func (w *TreeWriter) Finish() (*Tree, error) {
 	if len(w.pending) == 0 {
 		return w.tree, nil
+	}
+	if w.work != nil {
+		defer w.work.Resize(&w.memory, 0)
 	}
 	e := concatEntries(w.pending)
 	w.pending, w.size = nil, 0

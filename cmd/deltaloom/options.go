@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/deltaloom/deltaloom/engine"
-	"github.com/deltaloom/deltaloom/internal/bytesize"
 	"github.com/deltaloom/deltaloom/internal/tuning"
 	"github.com/deltaloom/deltaloom/parquet"
 	"github.com/deltaloom/deltaloom/sqlparse"
@@ -22,7 +21,7 @@ type options struct {
 	scripts       []script
 	format        format
 	dialect       sqlparse.Dialect
-	memoryLimit   int64
+	limits        limits
 	timing        bool
 	help, version bool
 }
@@ -66,10 +65,7 @@ func (o *options) flags() *pflag.FlagSet {
 		}
 		return nil
 	})
-	flags.Func("memory-limit", "keep caches and state within `SIZE`, such as 512MB", func(size string) (err error) {
-		o.memoryLimit, err = bytesize.Parse(size)
-		return err
-	})
+	o.limits.addFlags(flags)
 	flags.BoolVar(&o.version, "version", false, "print the version")
 	flags.BoolVarP(&o.help, "help", "h", false, "print this help")
 	return flags
@@ -99,8 +95,5 @@ func parseOptions(args []string) (*options, error) {
 
 func (o *options) open() (*engine.DB, error) {
 	settings := append(progressOptions(), tuning.WithDialect(o.dialect), parquet.Format())
-	if o.memoryLimit != 0 {
-		settings = append(settings, engine.WithMemoryLimit(o.memoryLimit))
-	}
-	return engine.Open(o.dir, settings...)
+	return o.limits.open(o.dir, settings...)
 }

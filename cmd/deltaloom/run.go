@@ -15,7 +15,6 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/deltaloom/deltaloom/engine"
-	"github.com/deltaloom/deltaloom/internal/bytesize"
 	"github.com/deltaloom/deltaloom/internal/expr/textform"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/models"
@@ -53,10 +52,7 @@ func (o *projectOptions) flags() *pflag.FlagSet {
 	flags.Func("event-time-start", "write the microbatches from `TIME`", setTime(&o.EventTimeStart))
 	flags.Func("event-time-end", "write the microbatches before `TIME`", setTime(&o.EventTimeEnd))
 	flags.Func("vars", "override vars with `YAML`, such as '{days: 3}'", o.setVars)
-	flags.Func("memory-limit", "keep caches and state within `SIZE`, such as 512MB", func(size string) (err error) {
-		o.database.memoryLimit, err = bytesize.Parse(size)
-		return err
-	})
+	o.database.limits.addFlags(flags)
 	flags.BoolVarP(&o.database.help, "help", "h", false, "print this help")
 	return flags
 }

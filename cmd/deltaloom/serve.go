@@ -31,10 +31,7 @@ func runServe(ctx context.Context, args []string, c console) (err error) {
 	}
 	o.config.Logger = slog.New(slog.NewTextHandler(c.err, &slog.HandlerOptions{Level: slog.LevelWarn}))
 	settings := []engine.Option{engine.WithLogger(o.config.Logger), engine.WithoutFileAccess(), parquet.Format()}
-	if o.memoryLimit != 0 {
-		settings = append(settings, engine.WithMemoryLimit(o.memoryLimit))
-	}
-	db, err := engine.Open(o.dir, settings...)
+	db, err := o.limits.open(o.dir, settings...)
 	if err != nil {
 		return err
 	}

@@ -37,7 +37,7 @@ type serveOptions struct {
 	config           server.Config
 	http             httpOptions
 	certificate, key string
-	memoryLimit      int64
+	limits           limits
 	help             bool
 }
 
@@ -62,10 +62,7 @@ func (o *serveOptions) flags() *pflag.FlagSet {
 	})
 	flags.DurationVar(&o.config.IdleWriterTimeout, "idle-writer-timeout", 10*time.Second, "drop a client that keeps writers waiting for `TIME`")
 	flags.DurationVar(&o.config.IdleTransactionTimeout, "idle-transaction-timeout", 10*time.Minute, "drop one that leaves any other transaction idle for `TIME`")
-	flags.Func("memory-limit", "keep caches and state within `SIZE`, such as 512MB", func(size string) (err error) {
-		o.memoryLimit, err = bytesize.Parse(size)
-		return err
-	})
+	o.limits.addFlags(flags)
 	flags.BoolVarP(&o.help, "help", "h", false, "print this help")
 	return flags
 }

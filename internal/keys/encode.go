@@ -55,7 +55,7 @@ func Encode(n int, parts []Column) Keys {
 		return out
 	}
 	tails := &vector.Vector{Type: vector.Bytea.Type(), Words: make([]int64, n)}
-	data := make([]byte, 0, 8*n*len(parts)+16)
+	data := make([]byte, 0, tailRoom(n, parts))
 	isString := alone && first.Values.Type.Kind.IsString()
 	for i := 0; i < n; i++ {
 		if isString {
@@ -84,6 +84,15 @@ func Encode(n int, parts []Column) Keys {
 		tails.Data, out.Tails = data, tails
 	}
 	return out
+}
+
+// tailRoom is about what the tails of n keys take.
+func tailRoom(n int, parts []Column) int {
+	size := 16
+	for _, part := range parts {
+		size += max(8*n, part.Values.ValueBytes()+2*n)
+	}
+	return min(size, vector.MaxDataSize)
 }
 
 func (k *Keys) setWords(v *vector.Vector) {

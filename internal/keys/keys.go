@@ -126,6 +126,25 @@ func (k *Keys) Append(other Keys) {
 	}
 }
 
+// Concat returns the keys of parts in memory of their own.
+func Concat(parts []Keys) Keys {
+	count, size := 0, 0
+	for _, part := range parts {
+		count += part.Len()
+		if part.Tails != nil {
+			size += part.Tails.OwnBytes()
+		}
+	}
+	out := Keys{Heads: make([]uint64, 0, count)}
+	if size > 0 {
+		out.Tails = vector.WithRoom(vector.Bytea.Type(), count, size)
+	}
+	for _, part := range parts {
+		out.Append(part)
+	}
+	return out
+}
+
 // AppendDoubling is append for a list that grows large, which append would copy several times as often.
 func AppendDoubling[T any](list, more []T) []T {
 	if needed := len(list) + len(more); needed > cap(list) {

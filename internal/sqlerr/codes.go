@@ -72,6 +72,7 @@ const (
 	WindowingError               = "42P20"
 	DiskFull                     = "53100"
 	OutOfMemory                  = "53200"
+	ConfigurationLimitExceeded   = "53400"
 	LimitExceeded                = "54000"
 	StatementTooComplex          = "54001"
 	TooManyColumns               = "54011"

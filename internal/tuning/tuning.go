@@ -31,13 +31,15 @@ type Knobs struct {
 type Config struct {
 	Knobs
 	MemoryLimit int64
-	Dialect     sqlparse.Dialect
-	Clock       func() time.Time
-	Progress    func(progress.Event)
-	Functions   *expr.Registry
-	Files       files.Access
-	Suspended   bool
-	Logger      *slog.Logger
+	// ScratchLimit is 0 for the default.
+	ScratchLimit int64
+	Dialect      sqlparse.Dialect
+	Clock        func() time.Time
+	Progress     func(progress.Event)
+	Functions    *expr.Registry
+	Files        files.Access
+	Suspended    bool
+	Logger       *slog.Logger
 	// ServerlessWorkers and ServerlessMemory are 0 for the defaults.
 	ServerlessWorkers int
 	ServerlessMemory  int64

@@ -130,7 +130,11 @@ func ConcatBatches(parts ...*Batch) *Batch {
 	}
 	out := &Batch{Cols: make([]*Vector, len(parts[0].Cols))}
 	for i, col := range parts[0].Cols {
-		out.Cols[i] = WithCapacity(col.Type, n)
+		bytes := 0
+		for _, part := range parts {
+			bytes += part.Cols[i].OwnBytes()
+		}
+		out.Cols[i] = WithRoom(col.Type, n, bytes)
 	}
 	for _, part := range parts {
 		out.Append(part)
@@ -169,12 +173,14 @@ func (b *Batch) MemorySize() int {
 	return size
 }
 
-// Split passes the batch on in pieces of at most BatchSize rows.
+// Split passes the batch on in pieces of at most BatchSize rows and about BatchBytes.
 func (b *Batch) Split(emit func(*Batch) error) error {
-	for from := 0; from < b.Len; from += BatchSize {
-		if err := emit(b.Slice(from, min(from+BatchSize, b.Len))); err != nil {
+	for from := 0; from < b.Len; {
+		to := b.PieceEnd(from)
+		if err := emit(b.Slice(from, to)); err != nil {
 			return err
 		}
+		from = to
 	}
 	return nil
 }
@@ -189,7 +195,7 @@ func (b *Batch) Expand(emit func(*Batch) error) error {
 	for row, weight := range b.Weights {
 		for range weight {
 			if rows = append(rows, int32(row)); len(rows) == BatchSize {
-				if err := emit(plain.Take(rows)); err != nil {
+				if err := plain.Take(rows).Split(emit); err != nil {
 					return err
 				}
 				rows = rows[:0]
@@ -199,5 +205,5 @@ func (b *Batch) Expand(emit func(*Batch) error) error {
 	if len(rows) == 0 {
 		return nil
 	}
-	return emit(plain.Take(rows))
+	return plain.Take(rows).Split(emit)
 }

@@ -21,6 +21,23 @@ var ErrTooLarge = sqlerr.New(sqlerr.LimitExceeded, "one batch of a column's valu
 // WithCapacity returns an empty vector with room for n values.
 func WithCapacity(t Type, n int) *Vector { return &Vector{Type: t, Words: make([]int64, 0, n)} }
 
+// WithRoom is WithCapacity that also has room for Append to copy some bytes of values.
+func WithRoom(t Type, n, bytes int) *Vector {
+	v := WithCapacity(t, n)
+	if bytes > 0 {
+		v.Data = make([]byte, 0, min(bytes, MaxDataSize)+shortValue)
+	}
+	return v
+}
+
+// OwnBytes returns the bytes that a copy of the values takes, if the kind IsBytes.
+func (v *Vector) OwnBytes() int {
+	if len(v.Data) == 0 {
+		return 0
+	}
+	return min(v.ValueBytes(), len(v.Data))
+}
+
 // referenced returns the bytes that word i refers to, if it is a reference.
 func (v *Vector) referenced(i int) ([]byte, bool) {
 	switch {
@@ -193,11 +210,14 @@ func (v *Vector) AppendValues(dst []byte) []byte {
 
 // Concat returns the values of parts, of which there is at least one, in memory of their own.
 func Concat(parts ...*Vector) *Vector {
-	n := 0
+	n, bytes := 0, 0
 	for _, part := range parts {
 		n += part.Len()
+		if len(parts) > 1 {
+			bytes += part.OwnBytes()
+		}
 	}
-	out := WithCapacity(parts[0].Type, n)
+	out := WithRoom(parts[0].Type, n, bytes)
 	for _, part := range parts {
 		out.Append(part)
 	}

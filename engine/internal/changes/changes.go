@@ -79,7 +79,9 @@ func (f *Feed) Since(ctx context.Context, since uint64, emit func(version uint64
 	if err := f.Check(since); err != nil {
 		return err
 	}
-	c := consolidator{ctx: ctx, empty: f.runtime.Store.NewTree(state.Add, f.Entry.Types()), emit: emit}
+	work := f.runtime.Store.NewWorkspace(ctx)
+	defer work.Close()
+	c := consolidator{ctx: ctx, empty: work.NewTree(state.Add, f.Entry.Types()), emit: emit}
 	err = f.object.History.ScanLog(since, f.Entry.Slots(), c.add)
 	for _, step := range f.object.History.Recent(since) {
 		if err == nil {
@@ -161,6 +163,7 @@ func (c *consolidator) flush() error {
 		return nil
 	}
 	tree, err := c.writer.Finish()
+	defer tree.Discard()
 	for _, sign := range []int64{-1, 1} {
 		if err != nil {
 			break

@@ -47,7 +47,8 @@ type Database struct {
 // Open opens the store in a directory, or one in memory.
 func Open(dir string, inMemory bool, config *tuning.Config) (_ *Database, err error) {
 	store, root, err := state.Open(dir, state.Options{
-		FS: config.FS, InMemory: inMemory, MemoryLimit: config.MemoryLimit, ChunkRows: config.ChunkRows, PageRows: config.PageRows,
+		FS: config.FS, InMemory: inMemory, MemoryLimit: config.MemoryLimit, ScratchLimit: config.ScratchLimit,
+		ChunkRows: config.ChunkRows, PageRows: config.PageRows,
 	})
 	if err != nil {
 		return nil, err

@@ -9,8 +9,10 @@ import (
 type cache struct {
 	mu             sync.Mutex
 	capacity, size int64
-	slots          []*slot
-	hand           int
+	// lent is the memory that running statements take, by which the cache shrinks to a quarter at the least.
+	lent  int64
+	slots []*slot
+	hand  int
 }
 
 type slot struct {
@@ -28,15 +30,19 @@ func (c *cache) add(s *slot, content Content) {
 		return
 	}
 	s.size = int64(content.MemorySize())
-	for c.size+s.size > c.capacity && len(c.slots) > 0 {
+	c.makeRoom(s.size)
+	s.content.Store(&content)
+	c.slots, c.size = append(c.slots, s), c.size+s.size
+	s.position = len(c.slots)
+}
+
+func (c *cache) makeRoom(bytes int64) {
+	for c.size+bytes > max(c.capacity-c.lent, c.capacity/4) && len(c.slots) > 0 {
 		c.hand = (c.hand + 1) % len(c.slots)
 		if victim := c.slots[c.hand]; !victim.used.Swap(false) {
 			c.evict(victim)
 		}
 	}
-	s.content.Store(&content)
-	c.slots, c.size = append(c.slots, s), c.size+s.size
-	s.position = len(c.slots)
 }
 
 func (c *cache) evict(s *slot) {
@@ -63,3 +69,30 @@ func (c *cache) clear() {
 		c.evict(c.slots[0])
 	}
 }
+
+// Lend takes memory from the cache, or gives it back if bytes is negative.
+func (d *Disk) Lend(bytes int64) {
+	d.cache.mu.Lock()
+	defer d.cache.mu.Unlock()
+	d.cache.lent += bytes
+	d.cache.makeRoom(0)
+}
+
+// Cached is the place in the cache of content that is not stored as a blob.
+type Cached struct{ slot slot }
+
+// Content returns nil unless the content is in the cache.
+func (c *Cached) Content() Content {
+	content := c.slot.content.Load()
+	if content == nil {
+		return nil
+	}
+	c.slot.used.Store(true)
+	return *content
+}
+
+// Cache keeps content for as long as there is room.
+func (d *Disk) Cache(c *Cached, content Content) { d.cache.add(&c.slot, content) }
+
+// Evict drops what Cache has kept.
+func (d *Disk) Evict(c *Cached) { d.cache.remove(&c.slot) }

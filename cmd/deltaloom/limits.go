@@ -1,0 +1,33 @@
+package main
+
+import (
+	"github.com/spf13/pflag"
+
+	"github.com/deltaloom/deltaloom/engine"
+	"github.com/deltaloom/deltaloom/internal/bytesize"
+)
+
+// limits are the bytes of memory and of scratch files that a database may use, with 0 for the default.
+type limits struct{ memory, scratch int64 }
+
+func (l *limits) addFlags(flags *pflag.FlagSet) {
+	flags.Func("memory-limit", "keep caches and state within `SIZE`, such as 512MB", func(size string) (err error) {
+		l.memory, err = bytesize.Parse(size)
+		return err
+	})
+	flags.Func("scratch-limit", "let sorts, joins and groupings spill up to `SIZE` to disk (default 32GB)", func(size string) (err error) {
+		l.scratch, err = bytesize.Parse(size)
+		return err
+	})
+}
+
+// open opens a database under the limits.
+func (l limits) open(dir string, settings ...engine.Option) (*engine.DB, error) {
+	if l.memory != 0 {
+		settings = append(settings, engine.WithMemoryLimit(l.memory))
+	}
+	if l.scratch != 0 {
+		settings = append(settings, engine.WithScratchLimit(l.scratch))
+	}
+	return engine.Open(dir, settings...)
+}

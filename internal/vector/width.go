@@ -1,0 +1,44 @@
+package vector
+
+// BatchBytes is the size that a batch of wide rows aims for. A single row may be larger.
+const BatchBytes = 1 << 20
+
+// ValueBytes returns the size of the rows if no value shared its bytes, whatever else their buffers hold.
+func (b *Batch) ValueBytes() int { return valueBytes(b.Cols, 0, b.Len) }
+
+func valueBytes(cols []*Vector, from, to int) int {
+	size := 8 * len(cols) * (to - from)
+	for _, col := range cols {
+		if col == nil || len(col.Data) == 0 || !col.Type.Kind.IsBytes() {
+			continue
+		}
+		for _, word := range col.Words[from:to] {
+			size += int(uint32(word))
+		}
+	}
+	return size
+}
+
+// RowsWithin returns how many of the rows [from, to) of cols, from the first on, fit in some bytes. It is at least one.
+func RowsWithin(cols []*Vector, from, to, bytes int) int {
+	end := from
+	for stride := 512; stride > 0; stride /= 8 {
+		for end < to {
+			next := min(end+stride, to)
+			size := valueBytes(cols, end, next)
+			if size > bytes {
+				break
+			}
+			end, bytes = next, bytes-size
+		}
+	}
+	return max(end-from, 1)
+}
+
+// PieceEnd returns where the batch that starts at row from ends, if b is split into batches.
+func (b *Batch) PieceEnd(from int) int {
+	return from + RowsWithin(b.Cols, from, min(from+BatchSize, b.Len), BatchBytes)
+}
+
+// IsFull reports whether a batch that is being appended to has enough rows or bytes to be passed on.
+func (b *Batch) IsFull() bool { return b.Len >= BatchSize || b.MemorySize() >= BatchBytes }
