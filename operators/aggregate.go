@@ -256,6 +256,12 @@ func (p *groupPath) lookup(s *step, at moment, wanted *probes, found finder) err
 	o := p.op
 	sorted, owners := keys.Of(wanted.count, vector.Pick(wanted.cols, p.probeCols)...).Sorted()
 	s.Stats.RowsRead += int64(wanted.count)
+	return eachStretch(sorted, []*state.Tree{o.groups.before(s), o.groups.after(s)}, func(from, to int) error {
+		return o.findGroups(s, at, sorted.Slice(from, to), owners[from:to], found)
+	})
+}
+
+func (o *aggregate) findGroups(s *step, at moment, sorted keys.Keys, owners []int32, found finder) error {
 	tree := o.groups.after(s)
 	if at == before {
 		tree = o.groups.before(s)
@@ -276,7 +282,7 @@ func (p *groupPath) lookup(s *step, at moment, wanted *probes, found finder) err
 	if err != nil {
 		return err
 	}
-	present := rowsWhere(wanted.count, exists)
+	present := rowsWhere(sorted.Len(), exists)
 	if len(present) == 0 {
 		return nil
 	}

@@ -94,11 +94,19 @@ type foldedGroups struct {
 	keys         keys.Keys
 	old, current *vector.Batch
 	membersRead  int64
+	hasUnlisted  bool
+	// rest, unless it is nil, folds further groups, whose state did not fit in memory beside these.
+	rest func() (foldedGroups, error)
 }
 
 // fold works out the new state of the sorted groups, whose numbers are order. It changes nothing in s.
-func (g *groupChange) fold(s *step, sorted keys.Keys, order []int32) (f foldedGroups, err error) {
+func (g *groupChange) fold(s *step, sorted keys.Keys, order []int32, listBytes int) (f foldedGroups, err error) {
 	o := g.op
+	if n := s.trees[o.groups.index].KeysWithin(sorted, vector.BatchBytes); n < len(order) {
+		restKeys, restOrder := sorted.Slice(n, len(order)), order[n:]
+		f.rest = func() (foldedGroups, error) { return g.fold(s, restKeys, restOrder, 0) }
+		sorted, order, listBytes = sorted.Slice(0, n), order[:n], 0
+	}
 	f.keys = sorted
 	if f.old, err = s.trees[o.groups.index].Get(sorted); err != nil {
 		return f, err
@@ -122,7 +130,7 @@ func (g *groupChange) fold(s *step, sorted keys.Keys, order []int32) (f foldedGr
 		if c.function == nil {
 			continue
 		}
-		m := aggregates.Merge{Groups: order, OldRows: old.Weights}
+		m := aggregates.Merge{Groups: order, OldRows: old.Weights, ListBytes: listBytes}
 		if c.members != nil {
 			m.Members = &aggregates.MemberReader{Cursor: s.trees[c.members.tree.index].NewCursor(), Groups: groups, Keys: sorted}
 		}
@@ -130,7 +138,9 @@ func (g *groupChange) fold(s *step, sorted keys.Keys, order []int32) (f foldedGr
 		if err != nil {
 			return f, err
 		}
-		if f.current.Cols = append(f.current.Cols, cols...); m.Members != nil {
+		f.current.Cols = append(f.current.Cols, cols...)
+		f.hasUnlisted = f.hasUnlisted || m.Unlisted > 0
+		if m.Members != nil {
 			f.membersRead += m.Members.RowsRead
 		}
 	}
@@ -166,15 +176,20 @@ type touchedGroups struct {
 	many *state.Tree
 }
 
-func (t *touchedGroups) add(s *step, round []foldedGroups) (err error) {
+func (t *touchedGroups) add(s *step, round []foldedGroups) error {
 	if t.once == nil && t.many == nil {
 		t.once = round
 		return nil
 	}
+	t.once = append(t.once, round...)
+	return t.keepOnlyKeys(s)
+}
+
+func (t *touchedGroups) keepOnlyKeys(s *step) (err error) {
 	if t.many == nil {
 		t.many = s.work.NewTree(state.Add, nil)
 	}
-	for _, f := range append(t.once, round...) {
+	for _, f := range t.once {
 		if t.many, err = t.many.Put(state.Entries{Keys: f.keys, Rows: &vector.Batch{Len: f.keys.Len()}}); err != nil {
 			return err
 		}
@@ -185,16 +200,20 @@ func (t *touchedGroups) add(s *step, round []foldedGroups) (err error) {
 
 func (t *touchedGroups) each(s *step, o *aggregate, visit func(k keys.Keys, old, current *vector.Batch) error) error {
 	if t.many != nil {
+		trees := []*state.Tree{o.groups.before(s), o.groups.after(s)}
 		return t.many.Scan(func(e state.Entries) error {
-			old, err := o.groups.before(s).Get(e.Keys)
-			if err != nil {
-				return err
-			}
-			current, err := o.groups.after(s).Get(e.Keys)
-			if err != nil {
-				return err
-			}
-			return visit(e.Keys, old, current)
+			return eachStretch(e.Keys, trees, func(from, to int) error {
+				k := e.Keys.Slice(from, to)
+				old, err := trees[before].Get(k)
+				if err != nil {
+					return err
+				}
+				current, err := trees[after].Get(k)
+				if err != nil {
+					return err
+				}
+				return visit(k, old, current)
+			})
 		})
 	}
 	for _, f := range t.once {

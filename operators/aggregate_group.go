@@ -21,6 +21,9 @@ type grouper struct {
 	// rows counts the input since the last fold.
 	rows   int
 	folded bool
+	// hasUnlisted is set once a fold has left out a list.
+	hasUnlisted bool
+	memory      state.Hold
 
 	// hashers is empty while sorting. A build has one for each core, and any other step just one.
 	hashers []*hasher
@@ -35,6 +38,8 @@ func (o *aggregate) foldBytes() int { return 16*len(o.groups.types) + 48 }
 const (
 	trialRows         = 1 << 18
 	batchesPerHandOff = 48
+	// valueCopies is how often sorting and folding hold the bytes of a value at once.
+	valueCopies = 3
 )
 
 func (o *aggregate) advance(s *step) error {
@@ -56,7 +61,22 @@ func (o *aggregate) advance(s *step) error {
 			return err
 		}
 	}
-	return g.fold()
+	listBytes := vector.BatchBytes
+	if g.folded {
+		listBytes = 0
+	}
+	if err := g.fold(listBytes); err != nil {
+		return err
+	}
+	if g.hasUnlisted {
+		if err := o.listAll(s); err != nil {
+			return err
+		}
+	}
+	for _, set := range o.members {
+		set.tree.after(s).Discard() // if it is a query's
+	}
+	return nil
 }
 
 func (g *grouper) mustHash() bool { return len(g.op.feeds) > 1 || len(g.op.keyTypes) == 0 }
@@ -69,34 +89,47 @@ func (g *grouper) add(feed int, b *vector.Batch) error {
 	if len(g.hashers) == 0 && g.rows == 0 && repeatsOften(keyCols, b.Len) {
 		g.startHashing()
 	}
+	if len(g.hashers) != 1 {
+		b = b.Trimmed()
+	}
 	g.rows, g.waiting = g.rows+b.Len, append(g.waiting, fedRows{feed: feed, rows: b})
 	g.waitingSize += (g.op.foldBytes() + 16*len(b.Cols)) * b.Len
 	for _, col := range b.Cols {
-		g.waitingSize += 2 * col.ValueBytes()
+		g.waitingSize += valueCopies * col.ValueBytes()
 	}
 	limit := 4 * g.step.workMem()
 	g.step.Stats.hold(heldGroups, int64(g.waitingSize))
+	hasRoom := g.step.work.Resize(&g.memory, int64(g.waitingSize)+g.hashedSize())
 	if len(g.hashers) == 0 {
 		// The first round is kept short, as it shows whether hashing would be better.
-		if int64(g.waitingSize) < limit && (g.folded || g.rows < trialRows) {
+		if hasRoom && int64(g.waitingSize) < limit && (g.folded || g.rows < trialRows) {
 			return nil
 		}
-		return g.fold()
+		return g.fold(0)
 	}
-	if len(g.hashers) > 1 && len(g.waiting) < batchesPerHandOff*len(g.hashers) && int64(g.waitingSize) < limit/2 {
+	if hasRoom && len(g.hashers) > 1 && len(g.waiting) < batchesPerHandOff*len(g.hashers) && int64(g.waitingSize) < limit/2 {
 		return nil
 	}
 	if err := g.hashWaiting(); err != nil {
 		return err
 	}
-	for _, h := range g.hashers {
-		limit -= int64(h.groups.MemorySize() + 4*len(h.dense.groups) + h.change.memorySize() + h.groups.Len()*g.op.foldBytes())
-	}
-	g.step.Stats.hold(heldGroups, 4*g.step.workMem()-limit)
-	if limit > 0 {
+	size := g.hashedSize()
+	g.step.Stats.hold(heldGroups, size)
+	if g.step.work.Resize(&g.memory, size) && size < limit {
 		return nil
 	}
-	return g.fold()
+	return g.fold(0)
+}
+
+// hashedSize is what the hashers hold, and what folding them will take.
+func (g *grouper) hashedSize() (size int64) {
+	for _, h := range g.hashers {
+		size += int64(h.groups.MemorySize() + 4*len(h.dense.groups) + h.change.memorySize() + h.groups.Len()*g.op.foldBytes())
+		if tails := h.groups.Keys.Tails; tails != nil {
+			size += int64((valueCopies - 1) * len(tails.Data))
+		}
+	}
+	return size
 }
 
 func (g *grouper) startHashing() {
@@ -145,8 +178,8 @@ func (g *grouper) writeMembers(feed int, keyCols []*vector.Vector, b *vector.Bat
 	return nil
 }
 
-// fold merges what has been gathered into the stored groups.
-func (g *grouper) fold() (err error) {
+// fold merges what has been gathered into the stored groups. It makes lists of about listBytes, and leaves out the rest.
+func (g *grouper) fold(listBytes int) (err error) {
 	o, s := g.op, g.step
 	for i, set := range o.members {
 		if s.trees[set.tree.index], err = g.members[i].Finish(); err != nil {
@@ -155,38 +188,73 @@ func (g *grouper) fold() (err error) {
 	}
 	groups := 0
 	store := func(round []foldedGroups, err error) error {
-		if err != nil {
-			return err
+		for ; err == nil && len(round) > 0; round, err = foldRest(round) {
+			for _, f := range round {
+				groups += f.keys.Len()
+			}
+			if err := g.store(round); err != nil {
+				return err
+			}
 		}
-		parts := make([]state.Entries, len(round))
-		for i, f := range round {
-			parts[i], groups = state.Entries{Keys: f.keys, Rows: f.current}, groups+f.keys.Len()
-			s.Stats.RowsRead += f.membersRead
-		}
-		if s.trees[o.groups.index], err = o.groups.after(s).Put(parts...); err != nil || s.isBuild() {
-			return err
-		}
-		s.Stats.RowsRead += int64(groups)
-		return o.touched.in(s).add(s, round)
+		return err
 	}
 	if len(g.hashers) > 0 {
 		err = g.hashWaiting()
 	} else if len(g.waiting) > 0 {
-		err = store(g.foldSorted())
+		err = store(g.foldSorted(listBytes))
 	}
 	for _, h := range g.hashers {
 		if err == nil && h.groups.Len() > 0 {
-			err = store(h.fold(s))
+			err = store(h.fold(s, listBytes))
 		}
 	}
 	repeated := g.rows >= 2*groups
-	if *g = (grouper{op: o, step: s, members: g.members, folded: true}); repeated || g.mustHash() {
+	s.work.Resize(&g.memory, 0)
+	*g = grouper{op: o, step: s, members: g.members, folded: true, hasUnlisted: g.hasUnlisted}
+	if repeated || g.mustHash() {
 		g.startHashing()
 	}
 	return err
 }
 
-func (g *grouper) foldSorted() ([]foldedGroups, error) {
+// foldRest folds more of the groups that a round has left over.
+func foldRest(round []foldedGroups) (next []foldedGroups, _ error) {
+	for _, f := range round {
+		if f.rest == nil {
+			continue
+		}
+		more, err := f.rest()
+		if err != nil {
+			return nil, err
+		}
+		next = append(next, more)
+	}
+	return next, nil
+}
+
+func (g *grouper) store(round []foldedGroups) error {
+	o, s := g.op, g.step
+	parts := make([]state.Entries, len(round))
+	for i, f := range round {
+		parts[i] = state.Entries{Keys: f.keys, Rows: f.current}
+		g.hasUnlisted = g.hasUnlisted || f.hasUnlisted
+		s.Stats.RowsRead += f.membersRead
+		if !s.isBuild() {
+			s.Stats.RowsRead += int64(f.keys.Len())
+		}
+	}
+	tree, err := o.groups.after(s).Put(parts...)
+	if err != nil {
+		return err
+	}
+	o.groups.set(s, tree)
+	if s.isBuild() {
+		return nil
+	}
+	return o.touched.in(s).add(s, round)
+}
+
+func (g *grouper) foldSorted(listBytes int) ([]foldedGroups, error) {
 	batches := make([]*vector.Batch, len(g.waiting))
 	for i, w := range g.waiting {
 		batches[i] = w.rows
@@ -215,7 +283,7 @@ func (g *grouper) foldSorted() ([]foldedGroups, error) {
 		change := o.newGroupChange()
 		change.open(keyCols, vector.Pick(order, starts))
 		change.add(fedRows{rows: o.callInputs(all, order), numbers: numbers})
-		round[part], err = change.fold(g.step, sorted.Take(starts), vector.Sequence(len(starts)))
+		round[part], err = change.fold(g.step, sorted.Take(starts), vector.Sequence(len(starts)), listBytes)
 		return err
 	})
 }

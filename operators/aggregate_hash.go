@@ -39,12 +39,12 @@ func (h *hasher) number(keyCols []*vector.Vector, numbers []int32) {
 	h.change.open(keyCols, h.groups.Add(keys.Of(len(numbers), keyCols...), numbers))
 }
 
-func (h *hasher) fold(s *step) ([]foldedGroups, error) {
+func (h *hasher) fold(s *step, listBytes int) ([]foldedGroups, error) {
 	sorted, order := h.groups.Keys.Sorted()
 	round := make([]foldedGroups, parallel.Parts(len(order), s.Workers))
 	return round, parallel.Do(len(round), func(part int) (err error) {
 		from, to := part*len(order)/len(round), (part+1)*len(order)/len(round)
-		round[part], err = h.change.fold(s, sorted.Slice(from, to), order[from:to])
+		round[part], err = h.change.fold(s, sorted.Slice(from, to), order[from:to], listBytes)
 		return err
 	})
 }

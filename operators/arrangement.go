@@ -135,7 +135,7 @@ func (a *arrangement) lookupRanges(s *step, at moment, ranges []keyRange, found 
 				return errNegativeMultiplicity
 			}
 			cursor.AppendRow(rows, cursor.Weight())
-			if owners = append(owners, r.owner); rows.Len == vector.BatchSize {
+			if owners = append(owners, r.owner); rows.IsFull() {
 				if err := flush(); err != nil {
 					return err
 				}

@@ -49,7 +49,7 @@ func (o *values) changes(s *step, emit emitter) error {
 			}
 		}
 		rows = rows[b.Len:]
-		if err := emit(b); err != nil {
+		if err := b.Split(emit); err != nil {
 			return err
 		}
 	}

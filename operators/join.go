@@ -116,7 +116,7 @@ func (o *join) judges(d int) bool {
 }
 
 func (o *join) changes(s *step, emit emitter) error {
-	out := func(b *vector.Batch, _ []int32) error { return emit(b) }
+	out := func(b *vector.Batch, _ []int32) error { return b.Split(emit) }
 	if s.isBuild() {
 		return o.build(s, out)
 	}
@@ -160,22 +160,23 @@ func (o *join) eachChange(s *step, d int, visit func(*vector.Batch, moment) erro
 func (o *join) rightChanges(s *step, out finder) error {
 	// Small batches are paired together: an updated row's two versions usually have the same matches.
 	var waiting []*vector.Batch
-	rows := 0
+	rows, size := 0, 0
 	pair := func() error {
 		if rows == 0 {
 			return nil
 		}
 		b := vector.ConcatSharedBatches(waiting...)
-		waiting, rows = nil, 0
+		waiting, rows, size = nil, 0, 0
 		return o.emitPairs(s, right, b, o.matcher(s, right, kept), nil, out)
 	}
 	err := o.eachChange(s, right, func(b *vector.Batch, at moment) error {
-		if rows+b.Len > vector.BatchSize/4 {
+		if rows+b.Len > vector.BatchSize/4 || size > vector.BatchBytes {
 			if err := pair(); err != nil {
 				return err
 			}
 		}
-		if waiting, rows = append(waiting, b), rows+b.Len; !o.judges(right) {
+		waiting, rows, size = append(waiting, b), rows+b.Len, size+b.MemorySize()
+		if !o.judges(right) {
 			return nil
 		}
 		matched, err := o.hasMatch(s, right, b, o.matcher(s, right, at))
@@ -273,7 +274,9 @@ func (p *joinPath) size(s *step, at moment) int64 {
 func (p *joinPath) lookup(s *step, at moment, wanted *probes, found finder) error {
 	o, d := p.join, p.side
 	return p.first.lookup(s, at, wanted, func(b *vector.Batch, owners []int32) error {
-		out := func(joined *vector.Batch, rows []int32) error { return found(joined, pickOwners(owners, rows)) }
+		out := func(joined *vector.Batch, rows []int32) error {
+			return splitFound(joined, pickOwners(owners, rows), found)
+		}
 		if at != kept || !o.judges(d) {
 			return o.extend(s, d, b, o.matcher(s, d, at), out)
 		}

@@ -16,6 +16,7 @@ import (
 // otherwise sorts both sides on disk and hashes one range of keys at a time.
 func (o *join) build(s *step, out finder) error {
 	held := heldRows{types: o.sides[right].node.Types()}
+	defer held.release(s)
 	var sorted *state.TreeWriter
 	err := o.sides[right].op.changes(s, func(b *vector.Batch) error {
 		if sorted == nil {
@@ -23,6 +24,7 @@ func (o *join) build(s *step, out finder) error {
 				return nil
 			}
 			sorted, b = s.newSorter(state.Keep, held.types), held.all()
+			held.release(s)
 		}
 		return b.Split(func(part *vector.Batch) error { return o.writeByKey(sorted, right, part) })
 	})
@@ -135,6 +137,7 @@ func (o *join) buildSorted(s *step, rightWriter *state.TreeWriter, out finder) e
 	lefts := newTreeReader(leftTree)
 	defer lefts.stop()
 	held := heldRows{types: o.sides[right].node.Types()}
+	defer held.release(s)
 	var last keys.Key
 	var crowded *crowdedKey
 	// finishBelow joins the held rows, which are all that are left below a key.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/deltaloom/deltaloom/internal/keys"
 	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/state"
 )
 
 // hashTable is a matcher over rows of one side that are all in memory.
@@ -27,11 +28,13 @@ type heldRows struct {
 	types []vector.Type
 	parts []*vector.Batch
 	size  int64
+	// memory goes on counting the rows, as their hash table, after all has returned them.
+	memory state.Hold
 }
 
 func (h *heldRows) add(b *vector.Batch) {
 	const hashOverhead = 24
-	h.parts, h.size = append(h.parts, b), h.size+int64((hashOverhead+8*len(b.Cols))*b.Len)
+	h.parts, h.size = append(h.parts, b.Trimmed()), h.size+int64((hashOverhead+8*len(b.Cols))*b.Len)
 	for _, col := range b.Cols {
 		h.size += int64(col.ValueBytes())
 	}
@@ -39,8 +42,10 @@ func (h *heldRows) add(b *vector.Batch) {
 
 func (h *heldRows) outgrows(s *step) bool {
 	s.Stats.hold(heldJoinRows, h.size)
-	return h.size > 2*s.workMem()
+	return !s.work.Resize(&h.memory, h.size) || h.size > 2*s.workMem()
 }
+
+func (h *heldRows) release(s *step) { s.work.Resize(&h.memory, 0) }
 
 // all returns the rows as one batch, and leaves h empty.
 func (h *heldRows) all() *vector.Batch {

@@ -106,11 +106,14 @@ func (m *pathMatcher) hashed(n int) (*hashTable, error) {
 		}
 		return nil
 	})
+	rows.release(s)
 	if cache.tooLarge = errors.Is(err, errStopped); cache.tooLarge {
 		return nil, nil
 	} else if err != nil {
 		return nil, err
 	}
+	s.hashedBytes += rows.size
+	s.work.Resize(&s.hashed, s.hashedBytes)
 	if cache.table = o.newHashTable(1-m.side, rows.all()); sources != nil {
 		other.recent.Store(newRecentHash(sources, cache.table))
 	}

@@ -15,17 +15,24 @@ import (
 type rowwise interface {
 	operator
 	source() operator
+	// pieceRows returns how many rows of b to give to apply at once.
+	pieceRows(env *expr.Env, b *vector.Batch) int
 	// apply returns the output for b, and the rows of b that it comes from, or nil for all.
 	apply(env *expr.Env, b *vector.Batch) (*vector.Batch, []int32, error)
 }
 
 func rowwiseChanges(s *step, o rowwise, emit emitter) error {
-	return o.source().changes(s, func(b *vector.Batch) error {
-		out, _, err := o.apply(s.Env, b)
-		if err != nil || out.Len == 0 {
+	return o.source().changes(s, func(b *vector.Batch) error { return applyTo(s.Env, o, b, emit) })
+}
+
+// applyTo passes on o's output for b.
+func applyTo(env *expr.Env, o rowwise, b *vector.Batch, emit emitter) error {
+	return inPieces(b, o.pieceRows(env, b), func(piece *vector.Batch, _ int) error {
+		out, _, err := o.apply(env, piece)
+		if err != nil {
 			return err
 		}
-		return emit(out)
+		return out.Split(emit)
 	})
 }
 
@@ -37,11 +44,13 @@ type rowwisePath struct {
 
 func (p rowwisePath) lookup(s *step, at moment, wanted *probes, found finder) error {
 	return p.path.lookup(s, at, wanted, func(b *vector.Batch, owners []int32) error {
-		out, rows, err := p.op.apply(s.Env, b)
-		if err != nil || out.Len == 0 {
-			return err
-		}
-		return found(out, pickOwners(owners, rows))
+		return inPieces(b, p.op.pieceRows(s.Env, b), func(piece *vector.Batch, first int) error {
+			out, rows, err := p.op.apply(s.Env, piece)
+			if err != nil {
+				return err
+			}
+			return splitFound(out, pickOwners(sliceOwners(owners, first, first+piece.Len), rows), found)
+		})
 	})
 }
 
@@ -49,10 +58,11 @@ type filter struct {
 	node      *plan.Node
 	input     operator
 	predicate *expr.Compiled
+	*widening
 }
 
 func (c *compiler) newFilter(n *plan.Node) *filter {
-	o := &filter{node: n, predicate: c.expression(n.Filter.Predicate)}
+	o := &filter{node: n, predicate: c.expression(n.Filter.Predicate), widening: c.newWidening(n.Filter.Predicate)}
 	if input := n.Inputs[0]; input.Scan != nil {
 		o.input = c.measure(c.newScan(input, n.Filter.Predicate))
 	} else {
@@ -85,10 +95,11 @@ type project struct {
 	node  *plan.Node
 	input operator
 	exprs []*expr.Compiled
+	*widening
 }
 
 func (c *compiler) newProject(n *plan.Node) *project {
-	return &project{n, c.compile(n.Inputs[0]), c.expressions(n.Project.Exprs)}
+	return &project{n, c.compile(n.Inputs[0]), c.expressions(n.Project.Exprs), c.newWidening(n.Project.Exprs...)}
 }
 
 func (o *project) source() operator { return o.input }
@@ -208,14 +219,17 @@ type unnest struct {
 	node  *plan.Node
 	input operator
 	args  []*expr.Compiled
+	*widening
 }
 
 func (c *compiler) newUnnest(n *plan.Node) *unnest {
-	return &unnest{n, c.compile(n.Inputs[0]), c.expressions(n.Unnest.Args)}
+	return &unnest{n, c.compile(n.Inputs[0]), c.expressions(n.Unnest.Args), c.newWidening(n.Unnest.Args...)}
 }
 
 func (o *unnest) changes(s *step, emit emitter) error {
-	return o.input.changes(s, func(b *vector.Batch) error { return o.expand(s, b, emit) })
+	return o.input.changes(s, func(b *vector.Batch) error {
+		return inPieces(b, o.pieceRows(s.Env, b), func(piece *vector.Batch, _ int) error { return o.expand(s, piece, emit) })
+	})
 }
 
 func (o *unnest) expand(s *step, b *vector.Batch, emit emitter) error {
@@ -241,7 +255,7 @@ func (o *unnest) expand(s *step, b *vector.Batch, emit emitter) error {
 			}
 		}
 		conform(out.Cols, o.node)
-		return emit(out)
+		return out.Split(emit)
 	})
 	if err != nil || !spec.Outer {
 		return err

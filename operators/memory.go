@@ -1,6 +1,7 @@
 package operators
 
 import (
+	"github.com/deltaloom/deltaloom/internal/keys"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/state"
 )
@@ -28,6 +29,13 @@ func (s *Stats) PeakMemory() (bytes int64) {
 	return bytes
 }
 
+// runHolds is the working memory of a run that belongs to no one operator.
+type runHolds struct {
+	// batch is the latest that a scan passed on, and written the rows of the result that may not be on disk yet.
+	batch, written state.Hold
+	writtenBytes   int64
+}
+
 // begin gives a run its workspace, unless it is part of a run that has one. The caller must defer end.
 func (c *Context) begin() {
 	if c.runs++; c.runs == 1 {
@@ -38,7 +46,7 @@ func (c *Context) begin() {
 func (c *Context) end() {
 	if c.runs--; c.runs == 0 {
 		c.work.Close()
-		c.work = nil
+		c.work, c.holds = nil, runHolds{}
 	}
 }
 
@@ -58,4 +66,38 @@ func (s *step) newSorter(merge state.Merge, types []vector.Type) *state.TreeWrit
 func drain(tree *state.Tree, visit func(state.Entries) error) error {
 	defer tree.Discard()
 	return tree.Scan(visit)
+}
+
+// eachStretch divides sorted keys into stretches whose entries in the trees make a batch of fair size.
+func eachStretch(k keys.Keys, trees []*state.Tree, visit func(from, to int) error) error {
+	for from := 0; from < k.Len(); {
+		to := k.Len()
+		for _, tree := range trees {
+			to = from + tree.KeysWithin(k.Slice(from, to), vector.BatchBytes)
+		}
+		if err := visit(from, to); err != nil {
+			return err
+		}
+		from = to
+	}
+	return nil
+}
+
+// splitFound is Split for rows that have owners.
+func splitFound(b *vector.Batch, owners []int32, found finder) error {
+	for from := 0; from < b.Len; {
+		to := b.PieceEnd(from)
+		if err := found(b.Slice(from, to), sliceOwners(owners, from, to)); err != nil {
+			return err
+		}
+		from = to
+	}
+	return nil
+}
+
+func sliceOwners(owners []int32, from, to int) []int32 {
+	if owners == nil {
+		return nil
+	}
+	return owners[from:to]
 }

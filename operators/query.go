@@ -26,7 +26,7 @@ func (q *Query) Run(c *Context, emit func(*vector.Batch) error) error {
 	defer c.end()
 	return q.root.changes(q.newStep(c), func(b *vector.Batch) error {
 		if b.Weights == nil {
-			return emit(b)
+			return emit(b.Trimmed())
 		}
 		return b.Expand(func(copies *vector.Batch) error {
 			if err := c.Context.Err(); err != nil {

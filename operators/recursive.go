@@ -153,6 +153,7 @@ func (sp *spool) isEmpty() bool { return len(sp.batches) == 0 && sp.spilled == n
 // seenRows is a set of rows that moves to a tree whenever it outgrows work memory.
 type seenRows struct {
 	recent  keys.Set
+	memory  state.Hold
 	spilled *state.Tree
 }
 
@@ -170,7 +171,8 @@ func (r *seenRows) fresh(s *step, b *vector.Batch) (*vector.Batch, error) {
 		slices.Sort(rows)
 	}
 	var err error
-	if int64(r.recent.MemorySize()) > s.workMem() {
+	size := int64(r.recent.MemorySize())
+	if !s.work.Resize(&r.memory, size) || size > s.workMem() {
 		sorted, _ := r.recent.Keys.Sorted()
 		r.spilled, err = r.spilled.Put(state.Entries{Keys: sorted, Rows: &vector.Batch{Len: sorted.Len()}})
 		r.recent = keys.Set{}
@@ -214,7 +216,9 @@ func (o *loopJoin) changes(s *step, emit emitter) error {
 		})
 		if err == nil {
 			table = o.newHashTable(1-o.streamed, rows.all())
-		} else if !errors.Is(err, tooLarge) {
+		} else if errors.Is(err, tooLarge) {
+			rows.release(s)
+		} else {
 			return err
 		}
 		hashed[o.join] = table
@@ -223,6 +227,6 @@ func (o *loopJoin) changes(s *step, emit emitter) error {
 		return o.join.changes(s, emit)
 	}
 	return o.sides[o.streamed].op.changes(s, func(b *vector.Batch) error {
-		return o.extend(s, o.streamed, b, table, func(out *vector.Batch, _ []int32) error { return emit(out) })
+		return o.extend(s, o.streamed, b, table, func(out *vector.Batch, _ []int32) error { return out.Split(emit) })
 	})
 }

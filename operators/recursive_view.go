@@ -162,13 +162,14 @@ func (r *fixpointRun) removeAll() error {
 	sub.Context, sub.inputs = &past, s.before.Inputs
 	sub.before = &state.Derived{Inputs: sub.inputs, Trees: s.trees, Clock: env.Now}
 	_, err := r.derive(sub, false)
-	s.Stats = past.Stats
+	s.Stats, s.holds = past.Stats, past.holds
 	return err
 }
 
 // derive runs one step of the term and counts its output. If it fails, no tree has changed.
 func (r *fixpointRun) derive(sub *step, withSeed bool) (found derived, err error) {
 	s := r.step
+	defer s.work.Resize(&sub.hashed, 0)
 	for _, part := range r.parts {
 		if err := part.advance(sub); err != nil {
 			return found, err

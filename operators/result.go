@@ -87,7 +87,11 @@ func appendRows(c *Context, w *state.Writer, b *vector.Batch) error {
 	if err := c.Context.Err(); err != nil {
 		return err
 	}
-	return w.Append(b)
+	if c.holds.writtenBytes < c.Store.SpillBytes() {
+		c.holds.writtenBytes += int64(b.ValueBytes())
+		c.work.Resize(&c.holds.written, c.holds.writtenBytes)
+	}
+	return w.Append(b.Trimmed())
 }
 
 // replaceRows returns t holding exactly rows, and leaves alone those that it has already.
@@ -166,13 +170,10 @@ func (source Source) readState(c *Context, r restriction, emit emitter) error {
 	if source.Zone != nil && source.Zone != env.Zone {
 		env = &expr.Env{Zone: source.Zone, Functions: env.Functions}
 	}
-	finish := func(b *vector.Batch) (err error) {
-		for _, op := range g.finish {
-			if b, _, err = op.apply(env, b); err != nil || b.Len == 0 {
-				return err
-			}
-		}
-		return emit(b)
+	finish := emit
+	for _, op := range slices.Backward(g.finish) {
+		next := finish
+		finish = func(b *vector.Batch) error { return applyTo(env, op, b, next) }
 	}
 	tree := source.Derived.Trees[g.aggregate.groups.index]
 	wanted := r.keyPrefix(g.keySlots)
@@ -181,9 +182,12 @@ func (source Source) readState(c *Context, r restriction, emit emitter) error {
 		return tree.ScanHeads(low, high, func(e state.Entries) error { return g.aggregate.emitResults(e, finish) })
 	}
 	groups := wanted.distinctKeys()
-	stored, err := tree.Get(groups)
-	if err != nil {
-		return err
-	}
-	return g.aggregate.emitResults(state.Entries{Keys: groups, Rows: stored}, finish)
+	return eachStretch(groups, []*state.Tree{tree}, func(from, to int) error {
+		some := groups.Slice(from, to)
+		stored, err := tree.Get(some)
+		if err != nil {
+			return err
+		}
+		return g.aggregate.emitResults(state.Entries{Keys: some, Rows: stored}, finish)
+	})
 }

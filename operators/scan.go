@@ -82,10 +82,14 @@ func (o *scan) deletions(s *step, old, current *state.Table, slots []int, emit e
 func counted(s *step, emit emitter) emitter {
 	return func(b *vector.Batch) error {
 		s.Stats.RowsRead += int64(b.Len)
+		size := b.ValueBytes()
+		s.work.Resize(&s.holds.batch, int64(size))
 		if err := s.interrupted(); err != nil {
 			return err
+		} else if size <= vector.BatchBytes {
+			return emit(b)
 		}
-		return emit(b)
+		return b.Split(emit)
 	}
 }
 
@@ -168,7 +172,7 @@ func (p *indexPath) lookup(s *step, at moment, wanted *probes, found finder) err
 	counted := func(b *vector.Batch, owners []int32) error {
 		s.Stats.RowsRead += int64(b.Len)
 		p.scan.profile.noteLookup(b.Len)
-		return found(b, owners)
+		return splitFound(b, owners, found)
 	}
 	table, slots := p.table(s, at), p.scan.node.Scan.Slots
 	if at == kept {

@@ -88,6 +88,10 @@ func (o *sorter) sortAll(s *step, emit emitter) error {
 	if err := o.input.changes(s, func(b *vector.Batch) error { return w.Write(o.keysOf(b), b) }); err != nil {
 		return err
 	}
+	return emitSorted(w, emit)
+}
+
+func emitSorted(w *state.TreeWriter, emit emitter) error {
 	sorted, err := w.Finish()
 	if err != nil {
 		return err
@@ -96,8 +100,16 @@ func (o *sorter) sortAll(s *step, emit emitter) error {
 }
 
 // smallest passes on the first n rows in order, holding only a few times that many.
+// If even n rows outgrow work memory, it sorts those that may be among them, and passes on all of these.
 func (o *sorter) smallest(s *step, n int, emit emitter) error {
 	held, cutoff := vector.EmptyBatch(o.node.Types()), uint64(math.MaxUint64)
+	var memory state.Hold
+	defer s.work.Resize(&memory, 0)
+	// Trimming holds the rows twice, and their keys, which may hold them twice again.
+	fits := func(copies int64) bool {
+		size := copies * int64(held.MemorySize())
+		return s.work.Resize(&memory, size) && size <= 4*s.workMem()
+	}
 	trim := func() {
 		k := o.keysOf(held)
 		order := k.Order()
@@ -107,15 +119,30 @@ func (o *sorter) smallest(s *step, n int, emit emitter) error {
 		}
 		held = vector.ConcatBatches(held.Take(order))
 	}
+	var spilled *state.TreeWriter
+	spill := func(b *vector.Batch) error { return spilled.Write(o.keysOf(b), b) }
 	err := o.input.changes(s, func(b *vector.Batch) error {
 		heads := keys.Encode(b.Len, plan.KeyParts(b, o.node.Sort.Keys[:1])).Heads
-		if held.Append(b.Keep(rowsWhere(b.Len, func(i int) bool { return heads[i] <= cutoff }))); held.Len > 2*n+vector.BatchSize/2 {
-			trim()
+		b = b.Keep(rowsWhere(b.Len, func(i int) bool { return heads[i] <= cutoff }))
+		if spilled != nil {
+			return spill(b)
 		}
-		return nil
+		held.Append(b)
+		if held.Len <= 2*n+vector.BatchSize/2 && fits(4) {
+			return nil
+		}
+		trim()
+		if fits(6) {
+			return nil
+		}
+		spilled, b, held = s.newSorter(state.Keep, o.node.Types()), held, nil
+		s.work.Resize(&memory, 0)
+		return b.Split(spill)
 	})
 	if err != nil {
 		return err
+	} else if spilled != nil {
+		return emitSorted(spilled, emit)
 	}
 	trim()
 	return held.Split(emit)

@@ -25,8 +25,9 @@ type Context struct {
 	Stats    Stats
 
 	// work is set during a run, and runs counts that run and those within it.
-	work *state.Workspace
-	runs int
+	work  *state.Workspace
+	runs  int
+	holds runHolds
 }
 
 // Stats counts the work of the runs that used a Context.
@@ -80,6 +81,9 @@ type step struct {
 	resultOf *aggregate
 	// retracted is the scan whose deleted rows have left the result already.
 	retracted *scan
+	// hashed is the memory of the hash tables that last as long as the step.
+	hashed      state.Hold
+	hashedBytes int64
 }
 
 func (s *step) isBuild() bool { return s.before == nil }

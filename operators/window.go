@@ -93,10 +93,12 @@ func evaluateAll(rows *state.Tree, stream *windows.Stream) error {
 
 func (o *window) newStream(s *step, emit emitter, emitCarries func(rows, carries *vector.Batch) error) *windows.Stream {
 	const bytesPerRow = 1024 // generous, so that a piece and all its results fit in work memory
+	var memory state.Hold
 	return o.functions.NewStream(windows.Options{
 		Context: s.Context.Context, Env: s.Env, Emit: emit, EmitCarries: emitCarries,
 		PieceRows: int(min(max(s.workMem()/bytesPerRow, 2), 2*vector.BatchSize)),
 		MaxBytes:  max(8*s.workMem(), s.Store.HeldBytes()),
+		Hold:      func(bytes int64) { s.work.Resize(&memory, 2*bytes) }, // the rows, and their results
 	})
 }
 

@@ -28,7 +28,7 @@ func (o *window) refresh(s *step, change *state.Tree) error {
 		return err
 	}
 	o.rows.set(s, rows)
-	output, carries := s.work.NewTree(state.Add, o.output.types).NewWriter(), o.carries.before(s).NewWriter()
+	output, carries := s.work.NewTree(state.Add, o.output.types).NewWriter(), o.carries.before(s).NewWriter().In(s.work)
 	insert := func(b *vector.Batch) error { return output.Write(o.output.keysOf(b), b) }
 	retract := func(b *vector.Batch) error { return insert(b.Negated()) }
 	r := &windowRefresh{
@@ -89,7 +89,7 @@ func (r *windowRefresh) refreshPartition(changed *state.Cursor, partition keyRan
 
 // load copies the cursor's row to walked, and returns its position there.
 func (r *windowRefresh) load(c *state.Cursor) int {
-	if r.walked.Len == vector.BatchSize {
+	if r.walked.IsFull() {
 		r.walked = vector.EmptyBatch(r.types)
 	}
 	c.AppendRow(r.walked, c.Weight())
@@ -143,7 +143,7 @@ func (r *windowRefresh) evaluate(stretch keyRange, carry *vector.Batch) error {
 		r.streams[at].Break(carry)
 		for cursor.Forward(stretch.from, stretch.until); cursor.Valid(); {
 			rows := vector.EmptyBatch(r.types)
-			for ; cursor.Valid() && rows.Len < vector.BatchSize; cursor.Next() {
+			for ; cursor.Valid() && !rows.IsFull(); cursor.Next() {
 				if cursor.Weight() < 0 {
 					return errNegativeMultiplicity
 				}

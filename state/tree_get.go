@@ -1,6 +1,8 @@
 package state
 
 import (
+	"slices"
+
 	"github.com/deltaloom/deltaloom/internal/keys"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
@@ -43,6 +45,39 @@ func (t *Tree) Get(wanted keys.Keys) (*vector.Batch, error) {
 		}
 	}
 	return g.out, nil
+}
+
+// KeysWithin returns for how many of the sorted keys, from the first on, Get would return about
+// some bytes of wide values. It is at least one, and judges each entry by the average of its page.
+func (t *Tree) KeysWithin(wanted keys.Keys, bytes int64) int {
+	const wideEntry = 256
+	n := wanted.Len()
+	if n <= 1 || !slices.ContainsFunc(t.types, func(t vector.Type) bool { return t.Kind.IsBytes() }) {
+		return n
+	}
+	for _, r := range t.runs {
+		left := bytes
+		for from, at := 0, 0; from < n; at++ {
+			if at = r.findPage(at, wanted.At(from)); at == len(r.pages) {
+				break
+			}
+			p := r.pages[at]
+			to := wanted.Search(from, p.highest())
+			for to < n && wanted.At(to).Compare(p.highest()) == 0 {
+				to++
+			}
+			if entry := p.valueBytes() / int64(max(p.count, 1)); entry >= wideEntry {
+				from = wanted.Search(from, p.lowest())
+				if fitting := from + int(left/entry); fitting < to {
+					n = min(n, max(fitting, 1))
+					break
+				}
+				left -= int64(to-from) * entry
+			}
+			from = to
+		}
+	}
+	return n
 }
 
 type getter struct {

@@ -12,8 +12,11 @@ import (
 	"github.com/deltaloom/deltaloom/engine"
 )
 
-// pageRows is how many rows are held back to find the columns' widths.
-const pageRows = 10_000
+// Up to pageRows rows, of about pageBytes, are held back to find the columns' widths.
+const (
+	pageRows  = 10_000
+	pageBytes = 4 << 20
+)
 
 // printTable prints aligned columns, or what the statement did if it has none.
 func printTable(out *bufio.Writer, rows *engine.Rows) error {
@@ -29,7 +32,7 @@ func printTable(out *bufio.Writer, rows *engine.Rows) error {
 	count := 0
 	for rows.Next() {
 		t.add(rows.Text)
-		if count++; count%pageRows == 0 {
+		if count++; count%pageRows == 0 || t.pendingBytes >= pageBytes {
 			t.print(out)
 		}
 	}
@@ -61,6 +64,7 @@ type table struct {
 	widths  []int
 	// pending holds the rows that are not printed yet, of which the very first is the header.
 	pending       [][]string
+	pendingBytes  int
 	headerPrinted bool
 }
 
@@ -69,12 +73,14 @@ func (t *table) add(cell func(int) (string, bool)) {
 	for i := range row {
 		text, _ := cell(i)
 		row[i] = escapeControls(text)
+		t.pendingBytes += len(row[i])
 		t.widths[i] = max(t.widths[i], uniseg.StringWidth(row[i]))
 	}
 	t.pending = append(t.pending, row)
 }
 
 func (t *table) print(out *bufio.Writer) {
+	t.pendingBytes = 0
 	for _, row := range t.pending {
 		for i, text := range row {
 			spare, left := t.widths[i]-uniseg.StringWidth(text), 0

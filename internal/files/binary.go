@@ -142,4 +142,4 @@ func (f *File) readBinary(in *input, target Target, emit func(Rows) error) error
 }
 
 // binaryBatchBytes ends a batch of wide rows early.
-const binaryBatchBytes = 16 << 20
+const binaryBatchBytes = vector.BatchBytes

@@ -1,5 +1,7 @@
 package vector
 
+import "slices"
+
 // BatchBytes is the size that a batch of wide rows aims for. A single row may be larger.
 const BatchBytes = 1 << 20
 
@@ -42,3 +44,23 @@ func (b *Batch) PieceEnd(from int) int {
 
 // IsFull reports whether a batch that is being appended to has enough rows or bytes to be passed on.
 func (b *Batch) IsFull() bool { return b.Len >= BatchSize || b.MemorySize() >= BatchBytes }
+
+// Trimmed returns the same rows, in memory of their own where they would keep a much larger buffer alive.
+func (b *Batch) Trimmed() *Batch {
+	const smallBuffer, wideValue = 16 << 10, 256
+	trimmed := b
+	for i, col := range b.Cols {
+		if len(col.Data) <= smallBuffer || !col.Type.Kind.IsBytes() {
+			continue
+		}
+		// Batches of narrow rows are a good part of their chunk, and share it with the batches around them.
+		own := col.ValueBytes()
+		if 16*own < len(col.Data) || own > wideValue*b.Len && 2*own < len(col.Data) {
+			if trimmed == b {
+				trimmed = b.WithCols(slices.Clone(b.Cols))
+			}
+			trimmed.Cols[i] = Concat(col)
+		}
+	}
+	return trimmed
+}

@@ -38,6 +38,8 @@ type Merge struct {
 	OldRows []int64
 	// Members is set for a function that needs it, and already includes the change.
 	Members *MemberReader
+	// A list function stops once its results have ListBytes, and sets Unlisted to the number of groups that it left NULL.
+	ListBytes, Unlisted int
 }
 
 // New returns the function for a call over columns of the given types, and the

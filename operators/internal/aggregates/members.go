@@ -5,7 +5,6 @@ import (
 
 	"github.com/deltaloom/deltaloom/internal/keys"
 	"github.com/deltaloom/deltaloom/internal/plan"
-	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/state"
 )
@@ -109,51 +108,4 @@ func (r *MemberReader) reseat(m *Members, groups []int32, best []*vector.Vector,
 		}
 	}
 	return r.Cursor.Err()
-}
-
-// listing is array_agg or string_agg. It lists a group's members again whenever they change.
-type listing struct {
-	members *Members
-	result  vector.Type
-}
-
-// longestListing bounds one value, which has to fit in memory.
-const longestListing = 256 << 20
-
-func (f listing) StateTypes() []vector.Type                             { return []vector.Type{f.result} }
-func (f listing) NewAccumulator() Accumulator                           { return f }
-func (f listing) Result(state []*vector.Vector) (*vector.Vector, error) { return state[0], nil }
-func (f listing) Add([]int32, *vector.Batch)                            {}
-func (f listing) Grow(int)                                              {}
-func (f listing) MemorySize() int                                       { return 0 }
-
-func (f listing) Merge(m *Merge, _ []*vector.Vector) ([]*vector.Vector, error) {
-	out, cursor := vector.New(f.result, len(m.Groups)), m.Members.Cursor
-	var value []byte
-	for group := range m.Groups {
-		rows := vector.EmptyBatch(f.members.Types[:f.members.Args])
-		for cursor.Forward(m.Members.span(group)); cursor.Valid(); cursor.Next() {
-			cursor.AppendRow(rows, cursor.Weight())
-		}
-		m.Members.RowsRead += int64(rows.Len)
-		value = value[:0]
-		for i, copies := range rows.Weights {
-			for n := range copies {
-				if f.result.Kind == vector.Array {
-					value = rows.Cols[0].Identity(value, i)
-				} else if i == 0 && n == 0 {
-					value = append(value, rows.Cols[0].Bytes(i)...)
-				} else {
-					value = append(append(value, rows.Cols[1].Bytes(i)...), rows.Cols[0].Bytes(i)...)
-				}
-				if len(value) > longestListing {
-					return nil, sqlerr.New(sqlerr.LimitExceeded, "an aggregated array or string is larger than 256 MiB")
-				}
-			}
-		}
-		if out.SetBytes(group, value); rows.Len == 0 {
-			out.SetNull(group)
-		}
-	}
-	return []*vector.Vector{out}, cursor.Err()
 }

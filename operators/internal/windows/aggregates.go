@@ -1,9 +1,6 @@
 package windows
 
 import (
-	"cmp"
-	"slices"
-
 	"github.com/deltaloom/deltaloom/internal/keys"
 	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
@@ -35,7 +32,7 @@ func (e *evaluation) aggregate(c *call) (*vector.Vector, error) {
 		ranks := e.argumentRanks(spec)
 		return e.choose(c, values, counted, func(_ *vector.Vector, a, b int) bool { return ranks[b] < ranks[a] })
 	case plan.ArrayAgg, plan.StringAgg:
-		return e.list(c, values, counted)
+		return e.list(c, values, counted), nil
 	}
 	return nil, sqlerr.Unsupported("%s as a window function", spec.Func)
 }
@@ -117,58 +114,4 @@ func (e *evaluation) argumentRanks(spec *plan.AggregateCall) []int32 {
 		ranks[row] = int32(rank)
 	}
 	return ranks
-}
-
-// list is array_agg and string_agg, whose cost is the size of their results.
-func (e *evaluation) list(c *call, values *vector.Vector, counted []bool) (*vector.Vector, error) {
-	out, frames, ranks := vector.WithCapacity(c.result, e.rows.Len), e.newFramer(c), e.argumentRanks(c.Aggregate)
-	// nextCounted lets a frame skip the rows that add nothing.
-	nextCounted := make([]int, e.rows.Len+1)
-	nextCounted[e.rows.Len] = e.rows.Len
-	for i := e.rows.Len - 1; i >= 0; i-- {
-		if nextCounted[i] = i; !counted[i] {
-			nextCounted[i] = nextCounted[i+1]
-		}
-	}
-	var rows []int32
-	var last frame
-	for _, s := range e.stretches {
-		for i := s.start; i < s.end; i++ {
-			current := frames.at(s, i)
-			if i > 0 && current == last {
-				repeatLast(out)
-				continue
-			}
-			if err := e.ctx.Err(); err != nil {
-				return nil, err
-			}
-			rows, last = rows[:0], current
-			for _, part := range current {
-				for row := nextCounted[part.from]; row < part.to; row = nextCounted[row+1] {
-					rows = append(rows, int32(row))
-				}
-			}
-			slices.SortFunc(rows, func(a, b int32) int { return cmp.Compare(ranks[a], ranks[b]) })
-			e.appendList(out, c.Aggregate, values, rows)
-		}
-	}
-	return out, nil
-}
-
-func (e *evaluation) appendList(out *vector.Vector, spec *plan.AggregateCall, values *vector.Vector, rows []int32) {
-	switch {
-	case len(rows) == 0:
-		out.AppendNull()
-	case spec.Func == plan.ArrayAgg:
-		out.AppendElements(values.Take(rows))
-	default:
-		var text []byte
-		for i, row := range rows {
-			if i > 0 {
-				text = append(text, e.rows.Cols[spec.Args[1]].Bytes(int(row))...)
-			}
-			text = append(text, values.Bytes(int(row))...)
-		}
-		out.AppendBytes(text)
-	}
 }

@@ -24,6 +24,7 @@ type evaluation struct {
 	// overflows lists the results that are too large. They are not errors yet: a row at the
 	// edge of a piece has only part of its frame, whose sum may be larger than the whole's.
 	overflows []overflow
+	listers   []*lister
 }
 
 type overflow struct {
@@ -69,7 +70,7 @@ func (w *Window) newEvaluation(ctx context.Context, env *expr.Env, p piece) *eva
 	return e
 }
 
-// run returns the rows followed by the results.
+// run returns the rows followed by the results, of which emit still has to fill in the lists.
 func (e *evaluation) run() (*vector.Batch, error) {
 	if e.window.Reach == Onward {
 		e.carriesOut = &vector.Batch{Cols: make([]*vector.Vector, len(e.window.CarryTypes)), Len: e.rows.Len}

@@ -2,6 +2,7 @@ package windows
 
 import (
 	"context"
+	"slices"
 
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
@@ -16,6 +17,8 @@ type Options struct {
 	PieceRows int
 	// MaxBytes limits the rows that have to be held together.
 	MaxBytes int64
+	// Hold is told how much is held, and 0 at the end.
+	Hold func(bytes int64)
 	// Emit receives the rows, followed by a column for each call.
 	Emit func(*vector.Batch) error
 	// Overflow, if set, is told of each result that is too large, in place of failing. The row has an arbitrary value.
@@ -31,8 +34,8 @@ type Stream struct {
 	held   piece
 	// emitted counts the held rows that have been passed on, and stay only as context.
 	emitted int
-	// due is the number of held rows at which to evaluate next.
-	due int
+	// due is the number of held rows, and dueBytes their size, at which to evaluate next.
+	due, dueBytes int
 }
 
 // piece is some stretches. They start at each partition, and at breaks.
@@ -43,9 +46,12 @@ type piece struct {
 	carries *vector.Batch
 }
 
+// pieceBytes ends a piece of wide rows early.
+const pieceBytes = 2 * vector.BatchBytes
+
 // NewStream returns a stream that has no rows yet.
 func (w *Window) NewStream(o Options) *Stream {
-	s := &Stream{Options: o, window: w, due: o.PieceRows}
+	s := &Stream{Options: o, window: w, due: o.PieceRows, dueBytes: pieceBytes}
 	s.held = piece{rows: vector.EmptyBatch(w.types), carries: vector.EmptyBatch(w.CarryTypes)}
 	return s
 }
@@ -68,7 +74,9 @@ func (s *Stream) Add(weighted *vector.Batch) error {
 	return weighted.Expand(func(b *vector.Batch) error {
 		for from := 0; from < b.Len; from += s.PieceRows {
 			s.held.rows.Append(b.Slice(from, min(from+s.PieceRows, b.Len)))
-			if s.held.rows.Len < s.due && !s.overflows() {
+			size := s.held.rows.MemorySize()
+			s.Hold(int64(size))
+			if s.held.rows.Len < s.due && size < s.dueBytes && !s.overflows() {
 				continue
 			}
 			if err := s.drain(); err != nil {
@@ -83,6 +91,7 @@ func (s *Stream) overflows() bool { return int64(s.held.rows.MemorySize()) > s.M
 
 // Finish passes on the remaining rows.
 func (s *Stream) Finish() error {
+	defer s.Hold(0)
 	_, err := s.emitUntil(s.held.rows.Len, s.held.rows.Len)
 	return err
 }
@@ -108,7 +117,9 @@ func (s *Stream) drain() error {
 		}
 		s.dropBefore(needed, carries)
 	}
-	if s.due = s.held.rows.Len + max(s.PieceRows, s.held.rows.Len); s.overflows() {
+	s.due = s.held.rows.Len + max(s.PieceRows, s.held.rows.Len)
+	s.dueBytes = 2*s.held.rows.MemorySize() + pieceBytes
+	if s.overflows() {
 		err := sqlerr.New(sqlerr.OutOfMemory, "a window function needs more than %d bytes of one partition in memory", s.MaxBytes)
 		return sqlerr.WithHint(err, "raise the memory limit or work_mem, or use smaller partitions or frames")
 	}
@@ -168,7 +179,7 @@ func (s *Stream) emitUntil(until, end int) (*vector.Batch, error) {
 			s.Overflow(o.err)
 		}
 	}
-	if err := out.Slice(from, until).Split(s.Emit); err != nil || s.window.Reach != Onward {
+	if err := e.emit(out, from, until, s.Emit); err != nil || s.window.Reach != Onward {
 		return nil, err
 	}
 	if s.EmitCarries == nil {
@@ -180,7 +191,11 @@ func (s *Stream) emitUntil(until, end int) (*vector.Batch, error) {
 			ends = append(ends, int32(i))
 		}
 	}
-	return e.carriesOut, s.EmitCarries(e.rows.Keep(ends), e.carriesOut.Keep(ends))
+	width := len(e.rows.Cols)
+	both := e.rows.WithCols(slices.Concat(e.rows.Cols, e.carriesOut.Cols)).Keep(ends)
+	return e.carriesOut, both.Split(func(b *vector.Batch) error {
+		return s.EmitCarries(b.WithCols(b.Cols[:width:width]), b.WithCols(b.Cols[width:]))
+	})
 }
 
 func (s *Stream) dropBefore(start int, carry *vector.Batch) {
