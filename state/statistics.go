@@ -3,7 +3,10 @@ package state
 import (
 	"sync"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/deltaloom/deltaloom/internal/keys"
+	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // statistics is shared by all versions of a table.
@@ -35,6 +38,19 @@ func (t *Table) EstimateDistinct(slot int) float64 {
 	return e.value
 }
 
+// sampleKeys returns keys that tell values apart, and are short even if the values are long.
+func sampleKeys(v *vector.Vector) keys.Keys {
+	const longValue = 64
+	if v.ValueBytes() <= longValue*v.Len() {
+		return keys.Of(v.Len(), v)
+	}
+	hashes := make([]uint64, v.Len())
+	for i := range hashes {
+		hashes[i] = xxh3.Hash(v.Bytes(i))
+	}
+	return keys.Keys{Heads: hashes}
+}
+
 func (t *Table) sampleDistinct(slot int) float64 {
 	const sampledChunks, rowsEach = 8, 1024
 	var seen keys.Set
@@ -47,7 +63,7 @@ func (t *Table) sampleDistinct(slot int) float64 {
 			return 0
 		}
 		numbers := make([]int32, b.Len)
-		counts = append(counts, make([]int, len(seen.Add(keys.Of(b.Len, b.Cols[0]), numbers)))...)
+		counts = append(counts, make([]int, len(seen.Add(sampleKeys(b.Cols[0]), numbers)))...)
 		for _, number := range numbers {
 			counts[number]++
 		}

@@ -132,8 +132,8 @@ func (t *Table) ScanDeleted(earlier *Table, slots []int, emit func(*vector.Batch
 			positions = positions[n:]
 		}
 		for err == nil && len(positions) > 0 {
-			n := min(len(positions), vector.BatchSize-out.rows.Len)
-			if err = out.add(c, positions[:n]); err == nil && out.rows.Len == vector.BatchSize {
+			n := min(len(positions), out.roomFor(c))
+			if err = out.add(c, positions[:n]); err == nil && out.rows.IsFull() {
 				err = emit(out.take())
 			}
 			positions = positions[n:]
@@ -205,6 +205,25 @@ func (g *gatherer) take() *vector.Batch {
 	return taken
 }
 
+// roomFor returns how many rows of c to add before asking again whether the batch is full.
+func (g *gatherer) roomFor(c chunk) int {
+	room, bytes := vector.BatchSize-g.rows.Len, int64(0)
+	for _, slot := range g.slots {
+		switch {
+		case slot == RowID || !g.table.types[slot].Kind.IsBytes():
+		case c.plain != nil && slot < len(c.plain.Cols):
+			bytes += int64(len(c.plain.Cols[slot].Data))
+		case slot < len(c.cols):
+			bytes += c.cols[slot].Size()
+		}
+	}
+	if bytes == 0 {
+		return room
+	}
+	// Values that repeat are stored once, but a chunk of wide ones has few rows all the same.
+	return max(min(room, c.count, int(vector.BatchBytes*int64(c.count)/bytes)), 1)
+}
+
 func (g *gatherer) add(c chunk, positions []int32) error {
 	g.targets = g.targets[:0]
 	for i := range positions {
@@ -272,6 +291,7 @@ func (t *Table) fetch(ids []int64, owners []int32, slots []int, emit func(*vecto
 	out, rows := t.newGatherer(slots), locator{table: t}
 	var found, positions []int32
 	var from chunk
+	room := 0
 	drain := func() error {
 		if len(positions) == 0 {
 			return nil
@@ -289,17 +309,17 @@ func (t *Table) fetch(ids []int64, owners []int32, slots []int, emit func(*vecto
 		if !live {
 			continue
 		}
-		if rows.chunk != from || len(found) == vector.BatchSize {
+		if rows.chunk != from || len(positions) == room {
 			if err := drain(); err != nil {
 				return err
 			}
-			from = rows.chunk
-		}
-		if len(found) == vector.BatchSize {
-			if err := emit(out.take(), found); err != nil {
-				return err
+			if out.rows.IsFull() {
+				if err := emit(out.take(), found); err != nil {
+					return err
+				}
+				found = nil
 			}
-			found = nil
+			from, room = rows.chunk, out.roomFor(rows.chunk)
 		}
 		found, positions = append(found, owners[i]), append(positions, int32(position))
 	}
