@@ -17,7 +17,9 @@ func (db *DB) Backup(ctx context.Context, dir string) error {
 		if err := cmp.Or(requireDirectory(dir), db.shared.Files.Database.Check(dir)); err != nil {
 			return err
 		}
-		return db.shared.Store.Backup(ctx, db.shared.Visible().Root, dir)
+		snapshot, release := db.shared.Hold()
+		defer release()
+		return db.shared.Store.Backup(ctx, snapshot.Root, dir)
 	})
 }
 

@@ -14,6 +14,8 @@ func (db *DB) Dump(ctx context.Context, out io.Writer) error {
 		if out == nil {
 			return errNil("the writer")
 		}
-		return dump.Write(ctx, db.shared.Visible(), db.shared.Functions, out)
+		snapshot, release := db.shared.Hold()
+		defer release()
+		return dump.Write(ctx, snapshot, db.shared.Functions, out)
 	})
 }

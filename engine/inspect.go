@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"runtime"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/engine/internal/changes"
@@ -11,7 +12,10 @@ import (
 
 // inspect describes the latest commit.
 func (db *DB) inspect() inspect.Snapshot {
-	snapshot := db.shared.Visible()
+	snapshot, release := db.shared.Hold()
+	// Tools do not say when they have done with it.
+	guard := new(snapshot)
+	runtime.AddCleanup(guard, func(release func()) { release() }, release)
 	out := inspect.Snapshot{Version: snapshot.Root.Version}
 	for _, entry := range snapshot.Catalog.Entries() {
 		if entry.IsTemporary() || entry.Kind != catalog.Table && entry.Kind != catalog.DynamicTable {
@@ -28,8 +32,13 @@ func (db *DB) inspect() inspect.Snapshot {
 			relation.Plan, relation.Zone = entry.Dynamic.Plan, entry.Dynamic.Zone
 		} else {
 			feed := changes.NewFeed(db.shared.Runtime, snapshot, entry)
-			relation.HasForgotten, relation.Rows = snapshot.Root.Object(entry.ID).Table.Forgotten() > 0, feed.Rows
+			relation.HasForgotten = snapshot.Root.Object(entry.ID).Table.Forgotten() > 0
+			relation.Rows = func(ctx context.Context, emit func(*vector.Batch) error) error {
+				defer runtime.KeepAlive(guard)
+				return feed.Rows(ctx, emit)
+			}
 			relation.Changes = func(ctx context.Context, since uint64, emit func(*vector.Batch) error) error {
+				defer runtime.KeepAlive(guard)
 				return feed.Since(ctx, since, func(_ uint64, rows *vector.Batch) error { return emit(rows) })
 			}
 		}

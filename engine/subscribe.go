@@ -144,7 +144,7 @@ func (s *Subscription) Next(ctx context.Context) (_ *Update, err error) {
 		Command: "SELECT", Zone: time.UTC,
 		Names: append(update.Entry.ColumnNames(), "_weight"), Types: append(update.Entry.Types(), vector.Int8.Type()),
 	}}
-	s.latest.out.Supply(context.WithoutCancel(ctx), update.Batches, update.Produce)
+	s.latest.out.Supply(context.WithoutCancel(ctx), update.Batches, update.Produce, update.Done)
 	return &Update{Snapshot: update.IsSnapshot, Rows: s.latest, Cursor: s.history.at(update.Version)}, nil
 }
 

@@ -19,19 +19,31 @@ func (s *Store) checkpoint(root *Root, anew bool) error {
 	if anew {
 		earlier = outline{}
 	}
+	return s.replaceCheckpoint(root, earlier, root.Version)
+}
+
+// replaceCheckpoint stores root, and drops the log up to a version.
+//
+// A checkpoint bounds the log that recovery must replay, and lets unwritten blobs leave memory. It writes
+// the new blobs without syncing, and then replaces the root's record and deletes the commits in one synced
+// batch. Writes become durable in order and blobs are never overwritten, so a crash leaves the old checkpoint
+// with its log, or the new one with all that it refers to. The old one's blobs are deleted only after that.
+func (s *Store) replaceCheckpoint(root *Root, earlier outline, through uint64) error {
 	record, written, err := s.writeOutline(root, earlier)
 	if err != nil {
 		return err
 	}
-	wait, err := s.disk.Set(blob.Key(kindRoot, 0), record, s.log.through(root.Version))
+	wait, err := s.disk.Set(blob.Key(kindRoot, 0), record, s.log.through(through))
 	if err != nil {
 		return err
 	}
 	if err := wait(); err != nil {
+		s.log.doubtful = append(s.log.doubtful, written)
 		return err
 	}
-	s.durable, s.outline = root, written
-	retired := s.log.trim(root.Version)
+	s.durable, s.outline, s.log.doubtful = root, written, nil
+	retired, size := s.log.trim(through)
+	s.disk.NoteDeleted(size)
 	// The root is stored whatever becomes of the tidying, and the next write reports a failure.
 	if s.disk.Sweep() == nil && retired > logWorkLimit/2 {
 		_ = s.disk.Flush()

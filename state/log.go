@@ -22,12 +22,15 @@ const (
 type commitLog struct {
 	mu      sync.Mutex
 	entries []logEntry
-	work    int64
+	// work and bytes are the sums over entries.
+	work, bytes int64
+	// doubtful holds the checkpoints that have failed since, any of which may yet reach the disk. Store.checkpointing guards it.
+	doubtful []outline
 }
 
 type logEntry struct {
-	version uint64
-	work    int64
+	version     uint64
+	work, bytes int64
 	// chunks keeps the blobs that the record refers to from being deleted.
 	chunks []*chunkRows
 }
@@ -35,7 +38,7 @@ type logEntry struct {
 func (l *commitLog) add(e logEntry) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.entries, l.work = append(l.entries, e), l.work+e.work
+	l.entries, l.work, l.bytes = append(l.entries, e), l.work+e.work, l.bytes+e.bytes
 }
 
 // through returns the keys of the commits up to version.
@@ -48,18 +51,28 @@ func (l *commitLog) through(version uint64) blob.Range {
 	return blob.Range{Kind: kindLog, From: l.entries[0].version, Until: min(version, l.entries[len(l.entries)-1].version) + 1}
 }
 
-// trim drops the commits up to version, and returns their work.
-func (l *commitLog) trim(version uint64) int64 {
+// trim drops the commits up to version, and returns their work and size.
+func (l *commitLog) trim(version uint64) (work, bytes int64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	before := l.work
 	l.entries = slices.DeleteFunc(l.entries, func(e logEntry) bool {
 		if e.version <= version {
-			l.work -= e.work
+			work, bytes = work+e.work, bytes+e.bytes
 		}
 		return e.version <= version
 	})
-	return before - l.work
+	l.work, l.bytes = l.work-work, l.bytes-bytes
+	return work, bytes
+}
+
+// chunks lists those that the commits refer to, and returns the size of the commits themselves.
+func (l *commitLog) chunks() (chunks []*chunkRows, bytes int64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, e := range l.entries {
+		chunks = append(chunks, e.chunks...)
+	}
+	return chunks, l.bytes
 }
 
 func (l *commitLog) isLong() bool {
@@ -116,7 +129,7 @@ func (s *Store) Commit(previous, next *Root) (wait func() error, err error) {
 }
 
 func newLogEntry(version uint64, changes []tableChange, size int) logEntry {
-	entry := logEntry{version: version, work: commitWork + int64(size/logBytesAsWork)}
+	entry := logEntry{version: version, bytes: int64(size), work: commitWork + int64(size/logBytesAsWork)}
 	for _, change := range changes {
 		entry.work += int64(len(change.deleted))
 		for _, c := range change.appended {

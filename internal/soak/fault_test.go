@@ -55,8 +55,9 @@ func TestWriteErrors(t *testing.T) {
 			})
 			code := map[syscall.Errno]string{syscall.ENOSPC: "53100", syscall.EIO: "58030"}[cause]
 			possible, err := runUntilError(func() (*engine.DB, error) { return sizes.open(fs, "db") }, bank{}, bank{}.history(random, 36), func(db *engine.DB, state bank) {
-				_, err := db.Exec(t.Context(), "CREATE TABLE more (n int)")
-				require.Equal(t, code, codeOf(err), err)
+				if _, err := db.Exec(t.Context(), "CREATE TABLE more (n int)"); lasting || err != nil {
+					require.Equal(t, code, codeOf(err), err)
+				}
 				if state.created {
 					require.Equal(t, fmt.Sprint(len(state.ledger)), value(t, db, "SELECT count(account) FROM ledger"))
 				}

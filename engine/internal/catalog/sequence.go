@@ -48,6 +48,37 @@ func (s *Sequence) Pass(value int64) {
 	}
 }
 
+// LastGiven returns the last value of the column's sequence, if it has one that has given any.
+func (c Column) LastGiven() (last int64, used bool) {
+	if c.Sequence == nil {
+		return 0, false
+	}
+	return c.Sequence.last, c.Sequence.used
+}
+
+// ValueAhead returns the value that comes n after the last one given, or the last that the type has room for.
+func (c Column) ValueAhead(n int64) int64 {
+	c.Sequence = new(*c.Sequence)
+	for ; n > 0; n-- {
+		if _, err := c.NextValue(); err != nil {
+			break
+		}
+	}
+	return c.Sequence.last
+}
+
+// IsBefore reports whether the sequence comes to a before b.
+func (s *Sequence) IsBefore(a, b int64) bool { return a != b && a < b == (s.Increment > 0) }
+
+// SkipTo counts every value up to last as given, and reports whether any was not.
+func (s *Sequence) SkipTo(last int64) bool {
+	if s.used && !s.IsBefore(s.last, last) {
+		return false
+	}
+	s.last, s.used = last, true
+	return true
+}
+
 func largest(kind vector.Kind) int64 {
 	switch kind {
 	case vector.Int2:

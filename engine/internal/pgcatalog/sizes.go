@@ -15,11 +15,11 @@ func (r registry) addSizes() {
 	r.inSession("pg_total_relation_size(int8|text) int8", ofRelation(func(c call, r *relation) any { return c.size(r) + c.sizeOfIndexes(r) }))
 	r.inSession("pg_database_size(int8|text) int8", func(c call) (any, error) {
 		oid, err := c.object(0, databaseNamed)
-		var size int64
-		for _, r := range c.objects().relations {
-			size += c.size(r)
+		if err != nil || oid != databaseOID {
+			return nil, err
 		}
-		return when(oid == databaseOID, size), err
+		size, _, err := c.Store.Usage()
+		return size, err
 	})
 	r.pure("pg_size_pretty(int8|numeric) text", func(c call) (any, error) {
 		return prettySize(string(expr.AppendText(nil, c.args[0], c.row, time.UTC))), nil

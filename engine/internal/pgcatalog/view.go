@@ -16,6 +16,7 @@ import (
 	"github.com/deltaloom/deltaloom/internal/govalue"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/state"
 )
 
 // The names of the only database and the only role.
@@ -28,6 +29,7 @@ const (
 // of this package's functions, and safe for concurrent use.
 type View struct {
 	catalog.Snapshot
+	Store *state.Store
 	// Temporary is the session's temporary schema. Those of other sessions are hidden.
 	Temporary string
 	Settings  *settings.Settings

@@ -42,7 +42,7 @@ func (x *execution) readChanges(calls []changesCall) (map[uint64]*state.Table, e
 		if err != nil {
 			return nil, sqlerr.Locate(err, call.Since.Pos())
 		}
-		feed, err := x.db.Feed(x.ctx, call.Entry.ID)
+		feed, err := x.tx.Feed(x.ctx, call.Entry.ID)
 		if err == nil && !feed.Entry.SameShape(call.Entry) {
 			err = sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "the committed columns of %s are not those that this transaction sees", call.Entry)
 		}

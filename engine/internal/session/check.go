@@ -26,6 +26,9 @@ func (d *Database) Check(ctx context.Context) (findings []Finding, err error) {
 		return nil, err
 	}
 	defer s.Rollback()
+	// A failed statement ends the transaction, and the check goes on.
+	s.block.tx.Work()
+	defer s.block.tx.Share()()
 	snapshot, checker := s.block.tx.Snapshot, state.NewChecker(ctx)
 	for _, entry := range snapshot.Catalog.Entries() {
 		found, err := checkStorage(checker, entry, snapshot.Root.Object(entry.ID))

@@ -84,12 +84,15 @@ func (o *Output) Close() {
 }
 
 // Supply sets the rows to batches, followed by what produce, unless it is nil, passes on as they are read.
-func (o *Output) Supply(ctx context.Context, batches []*vector.Batch, produce func(context.Context, func(*vector.Batch) error) error) {
+// done is called when produce has run, or never will.
+func (o *Output) Supply(
+	ctx context.Context, batches []*vector.Batch, produce func(context.Context, func(*vector.Batch) error) error, done func(),
+) {
 	o.batches = batches
 	for _, b := range batches {
 		o.Affected += int64(b.Len)
 	}
 	if produce != nil {
-		o.stream = newStream(ctx, nil, func(emit func(*vector.Batch) error) error { return produce(ctx, emit) }, func() {})
+		o.stream = newStream(ctx, nil, func(emit func(*vector.Batch) error) error { return produce(ctx, emit) }, done)
 	}
 }

@@ -71,7 +71,7 @@ func (x *execution) readAsItIs(c *compiled) (*operators.Context, error) {
 	r := &x.reading
 	r.changes = changes
 	r.current, r.lagging = x.tx.Snapshot, x.tx.Lagging()
-	r.described = pgcatalog.View{Snapshot: r.current, Temporary: x.temporary, Settings: x.settings}
+	r.described = pgcatalog.View{Snapshot: r.current, Store: x.db.Store, Temporary: x.temporary, Settings: x.settings}
 	x.env.Session = &r.described
 	r.Context = operators.Context{
 		Context: x.ctx, Store: x.db.Store, Env: &x.env, Source: r.source,
@@ -111,9 +111,11 @@ func (x *execution) query(c *compiled) error {
 		out.batches, out.Affected = nil, 0
 	}
 	cancel, release := x.cancel, x.db.hold("result", x.tx.Root.Version)
+	unshare := x.tx.Share()
 	out.stream = newStream(x.ctx, x.db.closing.Done(), func(emit func(*vector.Batch) error) error { return c.query.Run(context, emit) }, func() {
 		cancel()
 		release()
+		unshare()
 	})
 	// The query reaches x, from which it must not reach its own stream.
 	out.stream.block, x.cancel, x.out = x.block, nil, &Output{}

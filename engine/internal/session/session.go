@@ -59,13 +59,13 @@ func (s *Session) Close() error {
 func (d *Database) dropSchemas(wait, ctx context.Context, matches func(schema string) bool) (err error) {
 	defer failure.Recover(&err)
 	tx := d.Begin()
+	defer tx.Rollback()
 	if !slices.ContainsFunc(tx.Catalog.Entries(), func(entry *catalog.Entry) bool { return matches(entry.Schema) }) {
 		return nil
 	}
 	if err := tx.Lock(wait); err != nil {
 		return err
 	}
-	defer tx.Rollback()
 	x := &execution{Session: new(d.NewSession()), ctx: ctx, tx: &tx}
 	editor := x.editor()
 	if err := editor.DropSchemas(matches); err != nil {
@@ -144,6 +144,7 @@ func (s *Session) transact(ctx context.Context, writes bool, out *Output, body f
 		}
 		err = s.Abort(failure.Classify(x.ctx, err))
 		x.own.Rollback()
+		s.rest()
 		if x.cancel != nil {
 			x.cancel()
 		}
@@ -176,6 +177,7 @@ func (x *execution) enter(writes bool) error {
 		x.tx = &x.own
 	} else {
 		x.tx = &x.block.tx
+		x.tx.Work()
 	}
 	x.env = expr.Env{Now: x.settings.Now(x.tx.Now), Zone: x.settings.Zone, Functions: x.db.Functions}
 	if writes {

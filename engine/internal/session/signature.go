@@ -58,6 +58,7 @@ func (s *Session) Fix(ctx context.Context, statement *Statement, declared []vect
 	var c *compiled
 	if isPlanned(statement.node) {
 		x := s.planning()
+		defer x.own.Rollback()
 		x.ctx, x.out, x.env.Zone = ctx, new(Output), s.settings.Zone // for the files that it reads
 		if c, err = x.planOf(statement.withDeclared(declared)); err != nil {
 			return nil, failure.Classify(ctx, err)

@@ -81,7 +81,9 @@ func (s *Session) Check(statement *Statement) (err error) {
 	if statement.isOneOfSeveral || !isPlanned(statement.node) {
 		return nil
 	}
-	_, err = s.planning().planOf(statement)
+	x := s.planning()
+	defer x.own.Rollback()
+	_, err = x.planOf(statement)
 	if code := sqlerr.CodeOf(err); code == sqlerr.IndeterminateDatatype || code == sqlerr.AmbiguousFunction {
 		return nil
 	}
@@ -89,12 +91,16 @@ func (s *Session) Check(statement *Statement) (err error) {
 }
 
 // planning returns an execution that can plan and not run. It does not fix a transaction's snapshot.
+// The caller rolls back x.own.
 func (s *Session) planning() *execution {
-	tx := s.db.Begin()
+	x := &execution{Session: s}
 	if s.block != nil && s.block.tx.IsPinned() {
-		tx = s.block.tx
+		x.tx = &s.block.tx
+	} else {
+		x.own = s.db.Begin()
+		x.tx = &x.own
 	}
-	return &execution{Session: s, tx: &tx}
+	return x
 }
 
 // bind returns a statement's plan and converts its arguments. As in PostgreSQL

@@ -66,7 +66,19 @@ func (s *Session) Begin(ctx context.Context, readOnly bool) error {
 	}
 	s.block.managed, s.block.readOnly = true, readOnly
 	s.block.tx.Pin()
+	s.rest()
 	return nil
+}
+
+// rest lets go of what an open transaction needed only for its last statement.
+func (s *Session) rest() {
+	if b := s.block; b != nil {
+		b.tx.Rest(func(yield func(txn.Savepoint) bool) {
+			for i := 0; i < len(b.savepoints) && yield(b.savepoints[i].work); {
+				i++
+			}
+		})
+	}
 }
 
 func (s *Session) begin(ctx context.Context, lock bool) error {
@@ -75,6 +87,7 @@ func (s *Session) begin(ctx context.Context, lock bool) error {
 		ctx, cancel := s.settings.Limit(ctx)
 		defer cancel()
 		if err := b.tx.Lock(ctx); err != nil {
+			b.tx.Rollback()
 			return err
 		}
 	}
@@ -117,6 +130,7 @@ var transactionCommands = map[sqlparse.TransactionKind]string{
 // control runs a transaction statement. As in PostgreSQL, BEGIN inside a
 // transaction and COMMIT or ROLLBACK outside one do nothing.
 func (s *Session) control(ctx context.Context, node *sqlparse.Transaction, out *Output) (err error) {
+	defer s.rest()
 	defer failure.Recover(&err)
 	out.Command = transactionCommands[node.Kind]
 	ends := node.Kind == sqlparse.Commit || node.Kind == sqlparse.Rollback

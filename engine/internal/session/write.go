@@ -1,6 +1,8 @@
 package session
 
 import (
+	"cmp"
+
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/engine/internal/write"
 	"github.com/deltaloom/deltaloom/internal/vector"
@@ -8,7 +10,13 @@ import (
 )
 
 // change lets body change a table, and adds the outcome to the transaction.
-func (x *execution) change(entry *catalog.Entry, body func(*write.Table) error) error {
+func (x *execution) change(entry *catalog.Entry, body func(*write.Table) error) (err error) {
+	willCommit := false
+	defer func() {
+		if !willCommit {
+			err = cmp.Or(err, x.tx.ReserveSequences(entry))
+		}
+	}()
 	table, err := write.Open(x.ctx, &x.env, entry, x.tx.Root.Object(entry.ID))
 	if err != nil {
 		return err
@@ -19,6 +27,7 @@ func (x *execution) change(entry *catalog.Entry, body func(*write.Table) error) 
 	object, err := table.Finish()
 	if object != nil {
 		x.tx.SetRows(entry.ID, object)
+		willCommit = x.block == nil
 	}
 	x.out.Affected = table.Affected
 	return err

@@ -7,6 +7,7 @@ package subscription
 import (
 	"context"
 	"errors"
+	"runtime"
 	"time"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
@@ -34,6 +35,8 @@ type Update struct {
 	// Batches holds the rows, unless Produce is set, which passes them on. Their last column is the weight.
 	Batches []*vector.Batch
 	Produce func(ctx context.Context, emit func(*vector.Batch) error) error
+	// Done goes with Produce, and lets go of the version that it reads.
+	Done func()
 }
 
 // Subscription is for one goroutine at a time.
@@ -47,6 +50,7 @@ type Subscription struct {
 	end     uint64
 	// position is a version up to which everything has been handed out.
 	position uint64
+	unread   runtime.Cleanup
 }
 
 // New checks a key filter. The subscription needs a call of Start or Resume.
@@ -58,8 +62,8 @@ func New(manager *txn.Manager, entry *catalog.Entry, key map[string]any) (*Subsc
 	return &Subscription{manager: manager, shape: entry, filter: f}, err
 }
 
-func (s *Subscription) feed(ctx context.Context) (*changes.Feed, error) {
-	feed, err := s.manager.Feed(ctx, s.shape.ID)
+func (s *Subscription) feed(ctx context.Context, tx *txn.Tx) (*changes.Feed, error) {
+	feed, err := tx.Feed(ctx, s.shape.ID)
 	if err == nil && !feed.Entry.SameShape(s.shape) {
 		err = sqlerr.New(sqlerr.SnapshotTooOld, "the columns of %s have changed, so %w", feed.Entry, changes.ErrExpired)
 	}
@@ -68,20 +72,26 @@ func (s *Subscription) feed(ctx context.Context) (*changes.Feed, error) {
 
 // Start begins at the present, with the relation's rows if withSnapshot is set.
 func (s *Subscription) Start(ctx context.Context, withSnapshot bool) error {
-	feed, err := s.feed(ctx)
+	tx := s.manager.Begin()
+	defer tx.Rollback()
+	feed, err := s.feed(ctx, &tx)
 	if err != nil {
 		return err
 	}
 	s.position, s.end = feed.Version, feed.Version
 	if withSnapshot {
-		s.pending = []Update{{Entry: feed.Entry, Version: feed.Version, IsSnapshot: true, Produce: s.presenting(feed.Rows)}}
+		s.pending = []Update{{Entry: feed.Entry, Version: feed.Version, IsSnapshot: true, Produce: s.presenting(feed.Rows), Done: tx.Share()}}
+		// The subscription may be dropped before its first update.
+		s.unread = runtime.AddCleanup(s, func(done func()) { done() }, s.pending[0].Done)
 	}
 	return nil
 }
 
 // Resume begins after a version.
 func (s *Subscription) Resume(ctx context.Context, version uint64) error {
-	feed, err := s.feed(ctx)
+	tx := s.manager.Begin()
+	defer tx.Rollback()
+	feed, err := s.feed(ctx, &tx)
 	if err != nil {
 		return err
 	}
@@ -112,6 +122,7 @@ func (s *Subscription) Next(ctx context.Context) (Update, error) {
 			return Update{}, err
 		}
 	}
+	s.unread.Stop()
 	update := s.pending[0]
 	s.pending[0], s.pending, s.position = Update{}, s.pending[1:], update.Version
 	return update, nil
@@ -121,7 +132,9 @@ var errEnough = errors.New("enough has been read")
 
 // readAhead fills pending with whole versions. It leaves that empty only at the end of the history.
 func (s *Subscription) readAhead(ctx context.Context) error {
-	feed, err := s.feed(ctx)
+	tx := s.manager.Begin()
+	defer tx.Rollback()
+	feed, err := s.feed(ctx, &tx)
 	if err != nil {
 		return err
 	}
@@ -149,6 +162,7 @@ func (s *Subscription) readAhead(ctx context.Context) error {
 			updates = updates[:len(updates)-1] // it may be incomplete
 		} else {
 			updates[0].Batches, updates[0].Produce = nil, s.presenting(only(feed, updates[0].Version))
+			updates[0].Done = tx.Share()
 		}
 		end, err = updates[len(updates)-1].Version, nil
 	}

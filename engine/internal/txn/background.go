@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/deltaloom/deltaloom/engine/internal/failure"
+	"github.com/deltaloom/deltaloom/state"
 )
 
 const (
@@ -13,16 +14,18 @@ const (
 	retryPause = time.Second
 )
 
-// StartBackground starts the workers that refresh tables, forget rows and write
-// checkpoints. It must be called before the manager is shared.
+// StartBackground starts the workers that refresh tables, forget rows, write checkpoints,
+// give back space and end failures. It must be called before the manager is shared.
 func (m *Manager) StartBackground() {
 	// Workers wake each other, so the list must be whole before the first one starts.
 	scheduling, forgetting, checkpointing := m.newWakeup(), m.newWakeup(), m.newWakeup()
+	m.wakeups = append(m.wakeups, m.released)
 	if !m.Suspended {
 		m.background.Go(newScheduler(m, scheduling).run)
 		m.work("forgetting rows", forgetting, forgetGap, m.forgetIfDue)
 	}
 	m.work("a checkpoint", checkpointing, longestGap, m.checkpointIfNeeded)
+	m.work("tidying storage", m.released, longestGap, m.tidy)
 }
 
 func (m *Manager) newWakeup() chan struct{} {
@@ -38,7 +41,8 @@ func (m *Manager) work(name string, wakeup <-chan struct{}, gap time.Duration, s
 		for m.lifetime.Err() == nil {
 			again, err := guarded(step)
 			if err != nil && m.lifetime.Err() == nil {
-				if m.Logger.Error(name+" failed in the background", "error", err); m.failure() == nil {
+				m.Logger.Error(name+" failed in the background", "error", err)
+				if !state.IsLasting(err) {
 					again = retryPause
 				}
 			}
@@ -85,8 +89,8 @@ func signal(wakeup chan struct{}) {
 
 // checkpointIfNeeded may fail: commits stay durable without it, and Close reports the failure if it lasts.
 func (m *Manager) checkpointIfNeeded() (time.Duration, error) {
-	if !m.Store.NeedsCheckpoint(m.Visible().Root) {
+	if m.Broken() != nil || !m.Store.NeedsCheckpoint(m.Visible().Root) {
 		return 0, nil
 	}
-	return 0, m.Checkpoint()
+	return 0, m.storeVisible()
 }

@@ -32,7 +32,7 @@ func (t *Tx) catchUp(ctx context.Context, tables []*catalog.Entry, reason string
 		if err := p.lock(t.Catalog.Upstream(tables)); err != nil {
 			return err
 		}
-		if start := m.visible.Load(); t.canMoveTo(start) {
+		if start := t.takeVisible(); t.canMoveTo(start) {
 			if t.version, err = p.run(start, tables); t.writing && !p.Private {
 				t.base = t.version
 			}

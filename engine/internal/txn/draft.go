@@ -30,10 +30,10 @@ func (t *Tx) EditOnline(ctx context.Context, edit func() error) error {
 	}
 	t.drafted = true
 	for range drafts {
-		if err := m.failure(); err != nil {
-			return err
+		if m.Broken() != nil {
+			break
 		}
-		start := *m.visible.Load()
+		start := *t.takeVisible()
 		t.Savepoint, t.base, t.pinned = Savepoint{version: start}, start, true
 		if err := edit(); err != nil || !t.changed {
 			return err
@@ -62,7 +62,7 @@ func (t *Tx) attach(ctx context.Context) error {
 	m := t.manager
 	for round, started := 0, (time.Time{}); round < mostRounds && time.Since(started) > briefRound; round++ {
 		started = time.Now()
-		visible := m.visible.Load()
+		visible := t.takeVisible()
 		if err := t.rebase(ctx, visible); err != nil {
 			return err
 		}
@@ -77,7 +77,7 @@ func (t *Tx) attach(ctx context.Context) error {
 	}
 	t.writing = true
 	m.mutex.Lock()
-	head := m.head
+	head := t.takeHead()
 	m.mutex.Unlock()
 	if err := t.rebase(ctx, &head); err != nil {
 		t.unlock()

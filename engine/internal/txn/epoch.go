@@ -25,6 +25,9 @@ func (t *Tx) storeWhole(ctx context.Context, previous version, settle func() err
 	if err := m.Store.Checkpoint(next.Root); err != nil {
 		return next, nil, err
 	}
+	if err := m.sequences.save(m.Store, next.Catalog); err != nil {
+		return next, nil, err
+	}
 	m.noteTouched(next, previous.Root, t.touched())
 	m.Prune(next.Catalog)
 	return next, func() error { return nil }, nil

@@ -25,7 +25,7 @@ const (
 // has counted. It does nothing if a transaction is writing or a table is being built.
 func (m *Manager) Forget(ctx context.Context) (err error) {
 	defer failure.Recover(&err)
-	if m.Suspended || m.failure() != nil {
+	if m.Suspended || m.Resume() != nil {
 		return nil
 	}
 	noWait, cancel := context.WithCancel(ctx)
@@ -34,6 +34,7 @@ func (m *Manager) Forget(ctx context.Context) (err error) {
 		tx := m.Begin()
 		readers := slices.DeleteFunc(tx.Catalog.Readers(entry.ID), func(e *catalog.Entry) bool { return !e.Dynamic.IsAlwaysFresh() })
 		_ = tx.CatchUp(ctx, readers) // a table that fails keeps the rows that it has not counted
+		tx.Rollback()
 	}
 	if len(m.Visible().Catalog.Retaining()) == 0 {
 		return nil
@@ -86,7 +87,11 @@ func countedRows(s catalog.Snapshot, entry *catalog.Entry) state.Span {
 
 // forgetIfDue returns how soon rows will be due if none are now.
 func (m *Manager) forgetIfDue() (again time.Duration, err error) {
-	snapshot := m.Visible()
+	if len(m.Visible().Catalog.Retaining()) == 0 || m.Broken() != nil {
+		return 0, nil
+	}
+	snapshot, release := m.Hold()
+	defer release()
 	for _, entry := range snapshot.Catalog.Retaining() {
 		slot, _ := entry.RetentionLimit(0)
 		oldest, err := snapshot.Root.Object(entry.ID).Table.Lowest(countedRows(snapshot, entry), slot)

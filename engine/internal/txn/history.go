@@ -10,21 +10,18 @@ import (
 	"github.com/deltaloom/deltaloom/state"
 )
 
-// Feed returns the rows and history of a table or dynamic table as they are now,
-// after catching it up if its freshness is 0. All that it holds survives a crash.
-func (m *Manager) Feed(ctx context.Context, id uint64) (_ *changes.Feed, err error) {
+// Feed returns the rows and history of a table or dynamic table as they are now, after catching it up
+// if its freshness is 0. All that it holds survives a crash. It can be read until the transaction ends.
+func (t *Tx) Feed(ctx context.Context, id uint64) (_ *changes.Feed, err error) {
 	defer failure.Recover(&err)
+	m := t.manager
 	if m.IsClosed() {
 		return nil, failure.ErrClosed
 	}
-	if tx := m.Begin(); tx.Catalog.Entry(id) != nil {
-		if entry := tx.Catalog.Entry(id); entry.Dynamic != nil && entry.Dynamic.IsAlwaysFresh() {
-			if err := tx.CatchUp(ctx, []*catalog.Entry{entry}); err != nil {
-				return nil, err
-			}
-		}
+	if err := m.catchUpIfAlwaysFresh(ctx, id); err != nil {
+		return nil, err
 	}
-	snapshot := m.Visible()
+	snapshot := t.takeVisible().Snapshot
 	entry := snapshot.Catalog.Entry(id)
 	if entry == nil {
 		return nil, sqlerr.New(sqlerr.UndefinedTable, "the table has been dropped, or its creation has not been committed")
@@ -37,6 +34,16 @@ func (m *Manager) Feed(ctx context.Context, id uint64) (_ *changes.Feed, err err
 		err = m.secure(id, feed.Version)
 	}
 	return feed, err
+}
+
+func (m *Manager) catchUpIfAlwaysFresh(ctx context.Context, id uint64) error {
+	tx := m.Begin()
+	defer tx.Rollback()
+	entry := tx.Catalog.Entry(id)
+	if entry == nil || entry.Dynamic == nil || !entry.Dynamic.IsAlwaysFresh() {
+		return nil
+	}
+	return tx.CatchUp(ctx, []*catalog.Entry{entry})
 }
 
 // secure makes a dynamic table's published steps durable up to a version.
@@ -67,7 +74,8 @@ func (m *Manager) storePublished() error {
 	if err := settle(); err != nil {
 		return err
 	}
-	snapshot := m.Visible()
+	snapshot, release := m.Hold()
+	defer release()
 	if err := m.checkpoint(m.Store.Checkpoint, snapshot.Root); err != nil {
 		return err
 	}

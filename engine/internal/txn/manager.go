@@ -16,6 +16,7 @@
 package txn
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -24,7 +25,6 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/failure"
 	"github.com/deltaloom/deltaloom/engine/internal/refresh"
 	"github.com/deltaloom/deltaloom/engine/internal/settings"
-	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/state"
 )
 
@@ -88,8 +88,18 @@ type Manager struct {
 	hasUnsavedMatches bool
 	// dimensionWrittenIn is the last version that changed a dimension.
 	dimensionWrittenIn uint64
-	// broken is the failure of storage after which nothing more is committed.
+	// broken is the failure of a commit, after which there is no other until resume.
 	broken error
+	// unsettled counts the commits that do not know yet whether they are durable. It grows under committing.
+	unsettled sync.WaitGroup
+
+	leases [16]leaseShard
+	// released is signalled when a lease lets go of something.
+	released chan struct{}
+	// reclaiming is taken before checkpointing.
+	reclaiming sync.Mutex
+	reclaimed  reclaimed
+	sequences  sequences
 
 	closed     atomic.Bool
 	lifetime   context.Context
@@ -102,6 +112,7 @@ type Manager struct {
 func NewManager(runtime *refresh.Runtime, snapshot catalog.Snapshot) *Manager {
 	m := &Manager{Runtime: runtime, writer: make(chan struct{}, 1), settle: func() error { return nil }}
 	m.drafting, m.refreshing, m.touchedIn = make(chan struct{}, 1), map[uint64]chan struct{}{}, map[uint64]uint64{}
+	m.released, m.sequences.reserved = make(chan struct{}, 1), map[*catalog.Sequence]*reservation{}
 	for _, entry := range snapshot.Catalog.DynamicTables() {
 		m.touchedIn[entry.ID] = 0
 	}
@@ -114,7 +125,7 @@ func NewManager(runtime *refresh.Runtime, snapshot catalog.Snapshot) *Manager {
 // IsClosed reports whether Close has been called.
 func (m *Manager) IsClosed() bool { return m.closed.Load() }
 
-// Visible returns the latest synced snapshot, with dynamic tables as they are.
+// Visible returns the latest synced snapshot, with dynamic tables as they are. To read rows, use Hold.
 func (m *Manager) Visible() catalog.Snapshot { return m.visible.Load().Snapshot }
 
 // Close stores the dynamic tables and closes the store. An open transaction can no longer commit.
@@ -130,32 +141,63 @@ func (m *Manager) Close() error {
 	}
 	m.stop(failure.ErrClosed)
 	m.background.Wait()
+	m.reclaiming.Lock()
+	defer m.reclaiming.Unlock()
 	m.checkpointing.Lock()
 	defer m.checkpointing.Unlock()
 	m.committing.Lock()
 	defer m.committing.Unlock()
-	m.mutex.Lock()
-	settle := m.settle
-	m.mutex.Unlock()
-	err := settle()
-	if err == nil && m.failure() == nil && !m.Transient {
-		err = m.checkpointWithHistory()
+	m.unsettled.Wait()
+	var err error
+	if !m.Transient {
+		err = m.storeAtClose()
 	}
-	if closeErr := m.Store.Close(); err == nil {
-		err = closeErr
-	}
-	return err
+	return cmp.Or(err, m.Store.Close())
 }
 
-// Checkpoint stores the visible version whole, so that reopening has nothing to redo.
+func (m *Manager) storeAtClose() (err error) {
+	defer failure.Recover(&err)
+	if m.Broken() != nil {
+		if err := m.resumeAlone(); err != nil {
+			return err
+		}
+	}
+	if err := m.sequences.close(m.Store, m.Visible().Catalog); err != nil {
+		return err
+	}
+	if err := m.checkpointWithHistory(); err != nil {
+		return err
+	}
+	if err := m.Store.ReclaimAtClose(); err != nil {
+		return err
+	}
+	m.shrink(context.Background(), leastOnRequest)
+	return nil
+}
+
+// Checkpoint stores the visible version whole, so that reopening has nothing to redo, and gives back unused space.
 func (m *Manager) Checkpoint() error {
+	if err := m.Resume(); err != nil {
+		return err
+	}
+	if err := m.storeVisible(); err != nil {
+		return err
+	}
+	m.reclaiming.Lock()
+	defer m.reclaiming.Unlock()
+	return m.reclaim(m.lifetime, leastOnRequest)
+}
+
+func (m *Manager) storeVisible() error {
 	m.checkpointing.Lock()
 	defer m.checkpointing.Unlock()
 	return m.checkpointWithHistory()
 }
 
 func (m *Manager) checkpointWithHistory() error {
-	if err := m.checkpoint(m.Store.Rewrite, m.Visible().Root); err != nil || m.Transient {
+	snapshot, release := m.Hold()
+	defer release()
+	if err := m.checkpoint(m.Store.Rewrite, snapshot.Root); err != nil || m.Transient {
 		return err
 	}
 	if records := m.History.Save(); records != nil {
@@ -186,28 +228,6 @@ func (m *Manager) acquire(ctx context.Context, lock chan struct{}) error {
 	case <-m.lifetime.Done():
 		return failure.ErrClosed
 	}
-}
-
-func (m *Manager) failure() error {
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	return m.broken
-}
-
-// fail stops further commits: after err it is unknown what the store holds.
-func (m *Manager) fail(err error) error {
-	code := sqlerr.CodeOf(err)
-	if code == "" {
-		code = sqlerr.IOError
-		err = sqlerr.New(code, "cannot commit: %w", err)
-	}
-	m.mutex.Lock()
-	defer m.mutex.Unlock()
-	if m.broken == nil {
-		m.Logger.Error("a commit failed, so the database is read-only until it is reopened", "error", err)
-		m.broken = sqlerr.New(code, "the database is read-only until it is reopened, because a commit failed: %w", err)
-	}
-	return err
 }
 
 // show makes a synced commit visible, unless a later one is already.

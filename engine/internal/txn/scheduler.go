@@ -202,6 +202,7 @@ func (s *scheduler) start(visible *version, entry *catalog.Entry) {
 func (m *Manager) refreshInBackground(ctx context.Context, id uint64) (err error) {
 	defer failure.Recover(&err)
 	tx := m.Begin()
+	defer tx.Rollback()
 	entry := tx.Catalog.Entry(id)
 	if entry == nil {
 		return nil

@@ -1,6 +1,7 @@
 package txn
 
 import (
+	"cmp"
 	"context"
 	"sync"
 
@@ -17,6 +18,8 @@ type Tx struct {
 	Now int64
 
 	manager *Manager
+	lease   *lease
+	ended   bool
 	// writing and drafted are set while it holds the writer lock and the drafting lock.
 	writing, drafted bool
 	// pinned is set once the snapshot may no longer move to a later version.
@@ -37,13 +40,15 @@ type Savepoint struct {
 
 // Begin starts a transaction that reads the visible version until it calls Lock.
 func (m *Manager) Begin() Tx {
-	return Tx{Savepoint: Savepoint{version: *m.visible.Load()}, Now: m.Now(), manager: m}
+	now := m.Now()
+	l, visible := m.newLease()
+	return Tx{Savepoint: Savepoint{version: *visible}, Now: now, manager: m, lease: l}
 }
 
 // Pin fixes the snapshot for the rest of the transaction, at the visible version if it is not yet fixed.
 func (t *Tx) Pin() {
 	if !t.pinned {
-		t.version, t.pinned = *t.manager.visible.Load(), true
+		t.version, t.pinned = *t.takeVisible(), true
 	}
 	if t.first.Root == nil {
 		t.first = t.Snapshot
@@ -60,8 +65,9 @@ func (t *Tx) Lock(ctx context.Context) error {
 	if err := m.acquire(ctx, m.writer); err != nil {
 		return err
 	}
+	err := m.resume()
 	m.mutex.Lock()
-	head, err := m.head, m.broken
+	head, err := t.takeHead(), cmp.Or(err, m.broken)
 	m.mutex.Unlock()
 	if err == nil && t.pinned && head.Root.Version != t.Root.Version {
 		err = sqlerr.WithHint(sqlerr.New(sqlerr.SerializationFailure,
@@ -109,7 +115,16 @@ func (t *Tx) RollbackTo(savepoint Savepoint) {
 
 // Rollback ends the transaction. It does nothing if that has ended.
 func (t *Tx) Rollback() {
-	if t.unlock(); t.drafted {
+	t.unlockAll()
+	if t.lease != nil && !t.ended {
+		t.ended = true
+		t.manager.release(t.lease)
+	}
+}
+
+func (t *Tx) unlockAll() {
+	t.unlock()
+	if t.drafted {
 		t.drafted = false
 		<-t.manager.drafting
 	}
@@ -124,9 +139,11 @@ func (t *Tx) unlock() {
 
 // Commit ends the transaction and returns its version once that is durable and visible.
 func (t *Tx) Commit(ctx context.Context) (uint64, error) {
+	defer t.Rollback()
 	if !t.writing {
 		return t.Root.Version, nil
 	}
+	t.Work()
 	settle, err := t.log(ctx)
 	if err == nil {
 		err = settle()
@@ -137,7 +154,7 @@ func (t *Tx) Commit(ctx context.Context) (uint64, error) {
 // log makes the transaction the head and releases the writer lock. Even one
 // that changed nothing must wait for the head, which it has read.
 func (t *Tx) log(ctx context.Context) (settle func() error, err error) {
-	defer t.Rollback()
+	defer t.unlockAll()
 	m := t.manager
 	m.committing.Lock()
 	defer m.committing.Unlock()
@@ -145,7 +162,7 @@ func (t *Tx) log(ctx context.Context) (settle func() error, err error) {
 		return nil, failure.ErrClosed
 	}
 	m.mutex.Lock()
-	previous, settle, err := m.head, m.settle, m.broken
+	previous, settle, err := t.takeHead(), m.settle, m.broken
 	if t.changed && !t.structural && t.mustKeepMatches() && (!m.Transient || t.generation == 0) {
 		t.structural = true
 	}
@@ -168,7 +185,9 @@ func (t *Tx) log(ctx context.Context) (settle func() error, err error) {
 	if err != nil {
 		return nil, m.fail(err)
 	}
+	m.unsettled.Add(1)
 	settle = sync.OnceValue(func() error {
+		defer m.unsettled.Done()
 		if err := wait(); err != nil {
 			return m.fail(err)
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/refresh"
 	"github.com/deltaloom/deltaloom/engine/internal/settings"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/state"
 )
 
 // announce wakes all who wait for the visible version to change. With none it costs one load.
@@ -55,24 +56,27 @@ func (m *Manager) Await(ctx context.Context, alarm <-chan time.Time, isReady fun
 // Reach returns once a read of a relation reflects a version. It refreshes what is behind and not paused.
 func (m *Manager) Reach(ctx context.Context, id, version uint64) error {
 	for {
-		tx := m.Begin()
-		seen := tx.Root
-		if tx.Catalog.Entry(id) == nil {
-			return sqlerr.New(sqlerr.UndefinedTable, "the relation has been dropped")
-		}
-		if seen.Version >= version {
-			behind := shortOf(tx.Snapshot, tx.Catalog.Entry(id), version)
-			if len(behind) == 0 {
-				return nil
-			}
-			if err := tx.CatchUp(ctx, behind); err != nil {
-				return err
-			}
+		seen, reached, err := m.tryToReach(ctx, id, version)
+		if reached || err != nil {
+			return err
 		}
 		if err := m.Await(ctx, nil, func(s catalog.Snapshot) bool { return s.Root != seen }); err != nil {
 			return err
 		}
 	}
+}
+
+func (m *Manager) tryToReach(ctx context.Context, id, version uint64) (seen *state.Root, reached bool, err error) {
+	tx := m.Begin()
+	defer tx.Rollback()
+	seen = tx.Root
+	if tx.Catalog.Entry(id) == nil {
+		return nil, false, sqlerr.New(sqlerr.UndefinedTable, "the relation has been dropped")
+	} else if seen.Version < version {
+		return seen, false, nil
+	}
+	behind := shortOf(tx.Snapshot, tx.Catalog.Entry(id), version)
+	return seen, len(behind) == 0, tx.CatchUp(ctx, behind)
 }
 
 // shortOf lists the dynamic tables that a read of a relation would find short of a version.

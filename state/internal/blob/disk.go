@@ -54,7 +54,7 @@ type Disk struct {
 	garbage    []uint64
 	// liveBytes is the size of the blobs in stored, and deletedBytes that of those deleted since the last Shrink.
 	liveBytes, deletedBytes atomic.Int64
-	shrinking               atomic.Bool
+	shrinking, closing      atomic.Bool
 }
 
 // replayMemtable is the size of the memtables into which the log of a crashed store is read.

@@ -122,7 +122,7 @@ func (h *Handle) WriteSoon() error {
 	if d := h.disk; d.queued.Load() < d.queueLimit {
 		size := h.Size()
 		select {
-		case d.queue <- queuedWrite{h, size}:
+		case d.queue <- queuedWrite{handle: h, size: size}:
 			d.queued.Add(size)
 			return nil
 		default:
@@ -134,12 +134,32 @@ func (h *Handle) WriteSoon() error {
 type queuedWrite struct {
 	handle *Handle
 	size   int64
+	// reached, in place of a handle, is closed when the writes before it have been made.
+	reached chan struct{}
+}
+
+// AwaitQueued returns once the blobs that WriteSoon has taken so far are written.
+func (d *Disk) AwaitQueued() {
+	reached := make(chan struct{})
+	for queue := d.queue; ; queue = nil {
+		select {
+		case queue <- queuedWrite{reached: reached}:
+		case <-reached:
+			return
+		case <-d.closed:
+			return
+		}
+	}
 }
 
 func (d *Disk) writeQueued() {
 	for {
 		select {
 		case w := <-d.queue:
+			if w.reached != nil {
+				close(w.reached)
+				continue
+			}
 			func() {
 				defer d.queued.Add(-w.size)
 				defer func() { _ = recover() }()

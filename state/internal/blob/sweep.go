@@ -57,11 +57,19 @@ func (d *Disk) condemn(id uint64) {
 
 // requireKept keeps a use that no census was told of from storing a reference to nothing.
 func (h *Handle) requireKept() error {
-	if h.slot.deleted.Load() {
-		return sqlerr.New(sqlerr.Internal, "stored page %d was used after its version had been released", h.ID())
+	if !h.slot.deleted.Load() {
+		return nil
+	} else if h.disk.closing.Load() {
+		return ErrClosed
 	}
-	return nil
+	return sqlerr.New(sqlerr.Internal, "stored page %d was used after its version had been released", h.ID())
 }
+
+// BeginClosing says that from now on blobs are deleted even if a reader is left.
+func (d *Disk) BeginClosing() { d.closing.Store(true) }
+
+// NoteDeleted tells Shrink of deleted values that are not blobs.
+func (d *Disk) NoteDeleted(bytes int64) { d.deletedBytes.Add(bytes) }
 
 // Census finds the blobs that are in use. There may be one at a time.
 type Census struct {
@@ -145,8 +153,8 @@ func (d *Disk) SweepOrphans(ids []uint64) error {
 	if err := d.Sweep(); err != nil {
 		return err
 	}
-	// Nothing says how large they were, or what else has been deleted and still takes room.
+	// Nothing says how large they were, or what else has been deleted and still takes room. A quarter is usual overhead.
 	size, err := directorySize(d.fs, d.dir)
-	d.deletedBytes.Store(max(size-d.liveBytes.Load(), 0))
+	d.deletedBytes.Store(max(size-d.liveBytes.Load()*5/4, 0))
 	return describe(err)
 }

@@ -11,7 +11,7 @@ import (
 )
 
 // Pebble rewrites value files while more than such a part of them is dead: at any time, and during Shrink.
-const usualGarbage, shrunkGarbage = 0.5, 0.1
+const usualGarbage, shrunkGarbage = 0.5, 0.15
 
 // Usage returns the bytes in the store's files and in its cache.
 func (d *Disk) Usage() (stored, cached int64, err error) {
@@ -46,7 +46,7 @@ func directorySize(files vfs.FS, dir string) (size int64, err error) {
 
 // IsWorthFreeing reports whether so many bytes are more than least, and enough to pay for moving the live ones.
 func (d *Disk) IsWorthFreeing(bytes, least int64) bool {
-	return bytes > max(least, d.liveBytes.Load()/4)
+	return bytes > max(least, d.liveBytes.Load()/16)
 }
 
 // Shrink has Pebble give the space of deleted blobs back, if that is worth it. Left alone, Pebble does so only as it
