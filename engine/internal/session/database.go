@@ -79,6 +79,9 @@ func Open(dir string, inMemory bool, config *tuning.Config) (_ *Database, err er
 		Dialect: config.Dialect, Files: config.Files, cache: map[cachedText][]*Statement{},
 	}
 	d.Transient = inMemory
+	if err := d.RestoreSequences(); err != nil {
+		return nil, err
+	}
 	d.closing, d.stop = context.WithCancel(context.Background())
 	if err := d.dropSchemas(context.Background(), context.Background(), catalog.IsTemporarySchema); err != nil {
 		return nil, err
