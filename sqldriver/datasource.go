@@ -18,7 +18,7 @@ import (
 type dataSource struct {
 	dir      string
 	options  databaseOptions
-	settings []string
+	settings []engine.SessionOption
 }
 
 // databaseOptions are those on which all pools of a directory must agree.
@@ -64,7 +64,6 @@ func parseDataSource(name string) (source dataSource, err error) {
 }
 
 func (s *dataSource) set(key, value string) (err error) {
-	items := []string{value}
 	switch key {
 	case "memory_limit":
 		s.options.memoryLimit, err = bytesize.Parse(value)
@@ -77,12 +76,14 @@ func (s *dataSource) set(key, value string) (err error) {
 		s.options.noFileAccess = !allowed
 		return err
 	case "search_path":
-		items = strings.Split(value, ",")
+		// The names are taken as they are written, capitals included.
+		schemas := strings.Split(value, ",")
+		for i, schema := range schemas {
+			schemas[i] = sqlparse.QuoteIdent(strings.TrimSpace(schema))
+		}
+		value = strings.Join(schemas, ",")
 	}
-	for i, item := range items {
-		items[i] = "'" + strings.ReplaceAll(strings.TrimSpace(item), "'", "''") + "'"
-	}
-	s.settings = append(s.settings, "SET "+sqlparse.QuoteIdent(key)+" = "+strings.Join(items, ", "))
+	s.settings = append(s.settings, engine.Setting(key, strings.TrimSpace(value)))
 	return nil
 }
 

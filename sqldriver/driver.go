@@ -57,7 +57,7 @@ func (sqlDriver) Open(name string) (driver.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	c, err := source.connect(context.Background())
+	c, err := source.connect()
 	if err != nil {
 		return nil, errors.Join(err, source.Close())
 	}
@@ -67,8 +67,8 @@ func (sqlDriver) Open(name string) (driver.Conn, error) {
 
 type connector struct {
 	db *engine.DB
-	// settings are the statements that start each session.
-	settings []string
+	// settings are those that each session starts with, and that RESET returns to.
+	settings []engine.SessionOption
 	release  func() error
 }
 
@@ -82,7 +82,7 @@ func newConnector(name string) (*connector, error) {
 		return nil, err
 	}
 	// A mistake in the settings is reported by sql.Open.
-	trial, err := c.connect(context.Background())
+	trial, err := c.connect()
 	if err == nil {
 		err = trial.Close()
 	}
@@ -92,16 +92,17 @@ func newConnector(name string) (*connector, error) {
 	return c, nil
 }
 
-func (c *connector) connect(ctx context.Context) (*conn, error) {
-	session := c.db.Session()
-	for _, statement := range c.settings {
-		if _, err := session.Exec(ctx, statement); err != nil {
+func (c *connector) connect() (*conn, error) {
+	session := c.db.Session(c.settings...)
+	if len(c.settings) > 0 {
+		// A session that could not start says why when it is used.
+		if _, err := session.Setting("timezone"); err != nil {
 			return nil, errors.Join(inDataSource(err), session.Close())
 		}
 	}
 	return &conn{session: session, readsQuestionMarks: c.db.Dialect() == "mysql"}, nil
 }
 
-func (c *connector) Connect(ctx context.Context) (driver.Conn, error) { return c.connect(ctx) }
-func (c *connector) Driver() driver.Driver                            { return sqlDriver{c.db} }
-func (c *connector) Close() error                                     { return c.release() }
+func (c *connector) Connect(context.Context) (driver.Conn, error) { return c.connect() }
+func (c *connector) Driver() driver.Driver                        { return sqlDriver{c.db} }
+func (c *connector) Close() error                                 { return c.release() }
