@@ -37,6 +37,7 @@ func (o *topN) refresh(s *step, change *state.Tree) (*state.Tree, error) {
 	if err := o.eachPartition(s, change, r.walk); err != nil {
 		return nil, err
 	}
+	s.Stats.RowsRead += r.stored.Skipped()
 	if err := r.flush(); err != nil {
 		return nil, err
 	}

@@ -34,9 +34,10 @@ type Tree struct {
 }
 
 type run struct {
-	pages  []*page
-	count  int64
-	record record
+	pages     []*page
+	count     int64
+	record    record
+	cancelled cancelled
 }
 
 // NewTree returns an empty tree of rows with the given types.
@@ -81,6 +82,10 @@ func (t *Tree) put(parts []Entries, prune func(count int64) entryFilter) (*Tree,
 	}
 	if count == 0 {
 		return t, nil
+	}
+	t, err := t.withoutCancelled()
+	if err != nil {
+		return nil, err
 	}
 	// Trees that are searched on every change keep fewer runs than ones that are mostly written.
 	ratio := int64(1)

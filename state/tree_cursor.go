@@ -18,6 +18,7 @@ type Cursor struct {
 	// current is the newest run that holds the entry, or nil.
 	current *runCursor
 	weight  int64
+	skipped int64
 	err     error
 }
 
@@ -109,27 +110,40 @@ func (c *Cursor) move(r *runCursor, page, row int) {
 
 // settle finds the next key whose weight is not 0.
 func (c *Cursor) settle() {
-	for {
-		c.current = nil
-		for i := 0; i < len(c.runs) && c.err == nil; i++ {
-			r := &c.runs[i]
-			if !r.valid {
-				continue
-			}
-			order := -1
-			if c.current != nil {
-				order = c.step * r.key.Compare(c.current.key)
-			}
-			if order < 0 {
-				c.current, c.weight = r, r.content.weight(r.row)
-			} else if order == 0 && c.tree.merge == Add {
-				c.weight += r.content.weight(r.row)
-			}
-		}
-		if c.current == nil || c.weight != 0 {
-			return
-		}
+	if c.findNearest(); c.current != nil && c.weight == 0 {
+		c.skipCancelled()
+	}
+}
+
+func (c *Cursor) skipCancelled() {
+	first, last, count := c.current.key, c.current.key, int64(0)
+	for ; c.current != nil && c.weight == 0; count++ {
+		last = c.current.key
 		c.skip()
+		c.findNearest()
+	}
+	if c.skipped += count; count >= longCancelledStretch && c.err == nil {
+		c.tree.noteCancelled(first, last)
+	}
+}
+
+// findNearest finds the next key of any run, and its weight.
+func (c *Cursor) findNearest() {
+	c.current = nil
+	for i := 0; i < len(c.runs) && c.err == nil; i++ {
+		r := &c.runs[i]
+		if !r.valid {
+			continue
+		}
+		order := -1
+		if c.current != nil {
+			order = c.step * r.key.Compare(c.current.key)
+		}
+		if order < 0 {
+			c.current, c.weight = r, r.content.weight(r.row)
+		} else if order == 0 && c.tree.merge == Add {
+			c.weight += r.content.weight(r.row)
+		}
 	}
 }
 
@@ -150,6 +164,9 @@ func (c *Cursor) Next() {
 
 // Valid reports whether the cursor is at an entry.
 func (c *Cursor) Valid() bool { return c.current != nil }
+
+// Skipped counts the keys without weight that the cursor has stepped over.
+func (c *Cursor) Skipped() int64 { return c.skipped }
 
 // Err returns the error that ended a walk early.
 func (c *Cursor) Err() error { return c.err }
