@@ -16,7 +16,7 @@ type Stats struct {
 	Calls, FailedCalls int64
 	// DiskBytes is the size of the files, and CacheBytes that of what is cached from them.
 	DiskBytes, CacheBytes int64
-	// Err is the failure of storage that has made the database read-only, or nil.
+	// Err is the failure of storage that keeps the database read-only for now, or nil.
 	Err error
 	// Tables and DynamicTables are in order of creation, without temporary ones.
 	Tables        []TableStats

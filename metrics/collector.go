@@ -43,7 +43,7 @@ var databaseMetrics = []metric[database]{
 	newMetric("failed_calls_total", "Calls that failed.", counter, func(s database) float64 { return float64(s.FailedCalls) }),
 	newMetric("disk_bytes", "Size of the database's files.", gauge, func(s database) float64 { return float64(s.DiskBytes) }),
 	newMetric("cache_bytes", "Size of the cached columns and pages.", gauge, func(s database) float64 { return float64(s.CacheBytes) }),
-	newMetric("storage_failed", "1 if a failure of storage has made the database read-only.", gauge, func(s database) float64 { return failed(s.Err) }),
+	newMetric("storage_failed", "1 while a failure of storage keeps the database read-only.", gauge, func(s database) float64 { return failed(s.Err) }),
 }
 
 var tableMetrics = []metric[table]{

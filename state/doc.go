@@ -11,6 +11,6 @@
 // to. docs/format.md describes the keys and records.
 //
 // Blobs are never overwritten, so a checkpoint takes effect with the one write
-// of its root. A blob is deleted once no value in memory refers to it, and the
-// store keeps the values of the checkpoint and the log in memory for that reason.
+// of its root. Reclaim deletes the blobs that neither the checkpoint, the log nor
+// a root in use leads to, so a pointer alone does not keep a version readable.
 package state
