@@ -30,7 +30,7 @@ func Format() engine.Option {
 const (
 	// A row group is held in memory until it has this many rows or bytes.
 	groupRows  = 32 * vector.BatchSize
-	groupBytes = 64 << 20
+	groupBytes = 8 << 20
 )
 
 type codec struct{}
@@ -47,12 +47,23 @@ func (codec) Open(stored *io.SectionReader) (files.ParquetFile, error) {
 	if err != nil {
 		return nil, err
 	}
-	reader, err := pqarrow.NewFileReader(opened, pqarrow.ArrowReadProperties{BatchSize: vector.BatchSize}, files.BoundedAllocator{})
+	reader, err := pqarrow.NewFileReader(opened, pqarrow.ArrowReadProperties{BatchSize: batchRows(opened)}, files.BoundedAllocator{})
 	if err != nil {
 		return nil, err
 	}
 	schema, err := reader.Schema()
 	return source{reader, schema}, err
+}
+
+// batchRows returns how many rows make a batch of fair size in the row group with the widest ones.
+func batchRows(opened *file.Reader) int64 {
+	rows := int64(vector.BatchSize)
+	for _, group := range opened.MetaData().RowGroups {
+		if group.NumRows > 0 {
+			rows = min(rows, vector.BatchBytes/max(group.TotalByteSize/group.NumRows, 1))
+		}
+	}
+	return max(rows, 1)
 }
 
 func (s source) Schema() *arrow.Schema { return s.schema }

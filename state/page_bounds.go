@@ -33,6 +33,16 @@ func (p *page) withPrefix(bound keys.Key) keys.Key {
 	return keys.Key{Head: bound.Head, Tail: slices.Concat(p.prefix, bound.Tail)}
 }
 
+// withOwnBounds returns a copy of p if it has a long bound, which may be shortened now that it has other neighbours.
+func (p *page) withOwnBounds() (_ *page, isCopy bool) {
+	if len(p.first.Tail) <= longTail && len(p.last.Tail) <= longTail {
+		return p, false
+	}
+	own := *p
+	own.first, own.last, own.prefix = p.lowest(), p.highest(), nil
+	return &own, true
+}
+
 func commonLength(a, b []byte) int {
 	const stride = 64
 	n, limit := 0, min(len(a), len(b))

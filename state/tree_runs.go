@@ -18,7 +18,7 @@ type runWriter struct {
 
 	pages []*page
 	count int64
-	// lastIsNew is set if this writer made the last of pages, whose bounds it may therefore still change.
+	// lastIsNew is set if nobody else has the last of pages, whose bounds may therefore still change.
 	lastIsNew bool
 	// unwritten counts the bytes of pages until it passes spillBytes, and isSpilling is set from then on.
 	unwritten  int64
@@ -41,7 +41,7 @@ func (w *runWriter) add(p piece) error {
 		if err := w.flush(); err != nil {
 			return err
 		}
-		return w.addPage(p.page, false)
+		return w.addPage(p.page.withOwnBounds())
 	}
 	if err := p.load(); err != nil {
 		return err

@@ -177,13 +177,13 @@ func discardPages(runs []*run, merged []*page) {
 	if len(runs) == 0 {
 		return
 	}
-	carried := make(map[*page]bool, len(merged))
+	carried := make(map[*scratchPage]bool, len(merged))
 	for _, p := range merged {
-		carried[p] = true
+		carried[p.scratch] = true
 	}
 	for _, r := range runs {
 		for _, p := range r.pages {
-			if !carried[p] {
+			if !carried[p.scratch] {
 				p.scratch.discard()
 			}
 		}

@@ -24,17 +24,44 @@ type Output struct {
 	batches []*vector.Batch
 	// inline spares the commonest result an allocation.
 	inline [1]*vector.Batch
-	stream *stream
+	// bufferedBytes is the size of the batches that were computed at once.
+	bufferedBytes int
+	stream        *stream
 }
 
 func (o *Output) buffer(b *vector.Batch) error {
-	if b.Len != 0 {
-		o.batches = append(o.batches, b)
+	if b.Len == 0 {
+		return nil
 	}
-	if o.Affected += int64(b.Len); o.Affected > largestBuffer {
+	// One wide row alone is no reason to start again.
+	isFull := o.bufferedBytes > largestBufferBytes
+	o.add(b)
+	if isFull || o.Affected > largestBuffer {
 		return errBufferFull
 	}
 	return nil
+}
+
+func (o *Output) add(b *vector.Batch) {
+	o.batches = append(o.batches, b)
+	o.Affected += int64(b.Len)
+	o.bufferedBytes += b.ValueBytes()
+}
+
+// readAhead takes the first batch from the stream, or as many as fill the buffer.
+func (o *Output) readAhead(fill bool) error {
+	for {
+		b, err := o.stream.next()
+		if b == nil {
+			o.stream.stop()
+			o.stream = nil
+			return err
+		}
+		o.add(b)
+		if !fill || o.bufferedBytes > readAheadBytes || o.Affected > largestBuffer {
+			return nil
+		}
+	}
 }
 
 func (o *Output) setRows(names []string, types []vector.Type, rows ...[]any) error {

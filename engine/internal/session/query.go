@@ -19,6 +19,12 @@ const (
 	smallResult = 2 * vector.BatchSize
 	// largestBuffer is the number of rows at which such a result starts again as a stream.
 	largestBuffer = 32 * vector.BatchSize
+	// largestBufferBytes is the size at which it does.
+	largestBufferBytes = 8 << 20
+	// So that wide rows are seldom computed twice, a small result that may have more than
+	// fewRows of them is a stream from the start, of which readAheadBytes are read at once.
+	fewRows        = 64
+	readAheadBytes = 2 << 20
 )
 
 // reading is what one run of a plan reads. It outlives the statement if the rows stream.
@@ -103,16 +109,22 @@ func (x *execution) query(c *compiled) error {
 	}
 	out := x.out
 	out.Names, out.Types = c.names, c.types
-	if c.rows <= smallResult {
+	mayBeWide := c.rows > fewRows && slices.ContainsFunc(c.types, func(t vector.Type) bool { return t.Kind.IsBytes() })
+	if c.rows <= smallResult && !mayBeWide {
 		out.batches = out.inline[:0]
 		if err := c.query.Run(context, out.buffer); !errors.Is(err, errBufferFull) {
 			return err
 		}
-		out.batches, out.Affected = nil, 0
+		out.batches, out.Affected, out.bufferedBytes = nil, 0, 0
 	}
 	cancel, release := x.cancel, x.db.hold("result", x.tx.Root.Version)
 	unshare := x.tx.Share()
-	out.stream = newStream(x.ctx, x.db.closing.Done(), func(emit func(*vector.Batch) error) error { return c.query.Run(context, emit) }, func() {
+	produce := func(emit func(*vector.Batch) error) error {
+		return c.query.Run(context, func(b *vector.Batch) error {
+			return context.AwaitReader(func() error { return emit(b) })
+		})
+	}
+	out.stream = newStream(x.ctx, x.db.closing.Done(), produce, func() {
 		cancel()
 		release()
 		unshare()
@@ -120,9 +132,5 @@ func (x *execution) query(c *compiled) error {
 	// The query reaches x, from which it must not reach its own stream.
 	out.stream.block, x.cancel, x.out = x.block, nil, &Output{}
 	// An early failure belongs to the statement, and not to the reading of its rows.
-	first, err := out.Next()
-	if first != nil {
-		out.batches = []*vector.Batch{first}
-	}
-	return err
+	return out.readAhead(c.rows <= smallResult && mayBeWide)
 }
