@@ -48,7 +48,7 @@ bench-pgbench:
 
 # The parts of soak can run side by side, with make -j.
 SOAK = go test ./internal/soak -v -count 1 -timeout 0
-SOAK_PARTS = soak-crashes soak-kills soak-faults soak-mixed soak-race soak-limits soak-growth
+SOAK_PARTS = soak-crashes soak-kills soak-faults soak-mixed soak-race soak-limits soak-memory soak-growth
 .PHONY: soak $(SOAK_PARTS) fuzz
 
 soak: $(SOAK_PARTS)
@@ -70,6 +70,9 @@ soak-race:
 
 soak-limits:
 	$(SOAK) -run 'Limit|Linear|Runaway' -full
+
+soak-memory:
+	set -e; for limit in 128 1024; do $(SOAK) -run PeakMemory -memory $$limit; done
 
 soak-growth:
 	$(SOAK) -run Residue -commits 1000000

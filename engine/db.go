@@ -38,7 +38,7 @@ func Open(dir string, options ...Option) (_ *DB, err error) {
 		return nil, sqlerr.New(sqlerr.InvalidParameterValue, "no directory was given: use %q for a database in memory", Memory)
 	}
 	config := &tuning.Config{
-		MemoryLimit: defaultMemoryLimit, Dialect: sqlparse.Postgres{}, Clock: time.Now,
+		MemoryLimit: tuning.DefaultMemoryLimit, Dialect: sqlparse.Postgres{}, Clock: time.Now,
 		Functions: pgcatalog.NewRegistry(), Logger: slog.New(slog.DiscardHandler),
 	}
 	for _, option := range options {

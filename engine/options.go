@@ -8,10 +8,7 @@ import (
 	"github.com/deltaloom/deltaloom/internal/tuning"
 )
 
-const (
-	defaultMemoryLimit  = 1 << 30
-	smallestMemoryLimit = 1 << 20
-)
+const smallestMemoryLimit = 1 << 20
 
 // Option configures Open. Packages parquet and dialect/mysql have options too.
 type Option interface{ tuning.Option }

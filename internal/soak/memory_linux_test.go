@@ -1,64 +1,73 @@
 package soak
 
 import (
+	"bufio"
 	"flag"
 	"fmt"
+	"io"
 	"os"
 	osexec "os/exec"
 	"path/filepath"
-	"regexp"
-	"slices"
-	"strconv"
+	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-
-	"github.com/deltaloom/deltaloom/engine"
-	"github.com/deltaloom/deltaloom/parquet"
 )
 
 var (
 	memoryLimit = flag.Int64("memory", 0, "the memory limit, in MB, under which to run TestPeakMemory")
 	wideRows    = flag.Int("wide", 12_500, "how many rows of 32 kB TestPeakMemory uses")
-	memoryDir   = flag.String("memory-dir", "", "where TestPeakMemory keeps its tables")
-	memoryChild = flag.String("memory-use", "", "the one use for TestPeakMemory to run, in this process")
+	narrowRows  = flag.Int("narrow", 2_000_000, "how many rows of 32 bytes TestPeakMemory uses")
 )
 
-// TestPeakMemory runs each use in a process of its own, which is a Go host with the collector's default settings.
+// TestPeakMemory runs each use in a process of its own. That is the command without
+// its limit on the heap, which makes it a Go host with the collector's default settings.
 func TestPeakMemory(t *testing.T) {
-	switch {
-	case *memoryLimit == 0:
+	if *memoryLimit == 0 {
 		t.Skip("it needs -memory, as under make soak")
-	case *memoryChild != "":
-		measurePeakMemory(t)
-		return
 	}
-	dir := t.TempDir()
-	for _, use := range memoryUses {
-		t.Run(use.name, func(t *testing.T) {
-			child := osexec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestPeakMemory$",
-				fmt.Sprint("-memory=", *memoryLimit), fmt.Sprint("-wide=", *wideRows), "-memory-dir="+dir, "-memory-use="+use.name)
-			child.Env = append(os.Environ(), "GOGC=100", "GOMEMLIMIT=off")
-			output, err := child.CombinedOutput()
+	binary, dir := buildCommand(t), t.TempDir()
+	z := memorySizes{wide: *wideRows, narrow: *narrowRows, running: 4000, clients: 40}
+	measure := func(t *testing.T, use memoryUse) {
+		command := osexec.CommandContext(t.Context(), binary)
+		command.Env = append(os.Environ(), "GOGC=100", "GOMEMLIMIT=off", "DELTALOOM_PASSWORD="+serverPassword)
+		database := []string{filepath.Join(dir, "db"), fmt.Sprintf("--memory-limit=%dMB", *memoryLimit)}
+		if use.clients != nil {
+			command.Args = append([]string{binary, "serve", "--listen=127.0.0.1:0"}, database...)
+			serveClients(t, command, func(address string) { use.clients(t, address, z) })
+		} else {
+			command.Args = append([]string{binary, "--format=csv", "-c", z.expand(use.sql, dir)}, database...)
+			output, err := command.CombinedOutput()
 			require.NoError(t, err, "%s", output)
-			t.Logf("%s", regexp.MustCompile("peak.*").Find(output))
-		})
+			require.Equal(t, 1, strings.Count(string(output), "\nt\n"), "%s", output)
+		}
+		state := command.ProcessState
+		peak := int64(state.SysUsage().(*syscall.Rusage).Maxrss) >> 10 //nolint:unconvert // it is narrower on some machines
+		t.Logf("%s: peak resident memory %d MB, in %.1f s of CPU", use.name, peak, (state.UserTime() + state.SystemTime()).Seconds())
+		if target := *memoryLimit*3/2 + 64; peak > target {
+			t.Errorf("that is over %d MB", target)
+		}
+	}
+	for _, use := range memoryUses {
+		if use.isLoad {
+			measure(t, use)
+		} else {
+			t.Run(use.name, func(t *testing.T) { measure(t, use) })
+		}
 	}
 }
 
-func measurePeakMemory(t *testing.T) {
-	db, err := engine.Open(filepath.Join(*memoryDir, "db"), engine.WithMemoryLimit(*memoryLimit<<20), parquet.Format())
+func serveClients(t *testing.T, server *osexec.Cmd, clients func(address string)) {
+	output, err := server.StdoutPipe()
 	require.NoError(t, err)
-	use := memoryUses[slices.IndexFunc(memoryUses, func(u memoryUse) bool { return u.name == *memoryChild })]
-	t.Run(use.name, func(t *testing.T) {
-		use.check(t, db, memorySizes{wide: *wideRows, narrow: 2_000_000, running: 4000, clients: 40}, *memoryDir)
-	})
-	require.NoError(t, db.Close())
-
-	status, err := os.ReadFile("/proc/self/status")
+	require.NoError(t, server.Start())
+	defer func() {
+		require.NoError(t, server.Process.Signal(syscall.SIGTERM))
+		_, _ = io.Copy(io.Discard, output) // Wait reports what matters
+		require.NoError(t, server.Wait())
+	}()
+	ready, err := bufio.NewReader(output).ReadString('\n')
 	require.NoError(t, err)
-	kilobytes, err := strconv.ParseInt(string(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindSubmatch(status)[1]), 10, 64)
-	require.NoError(t, err)
-	fmt.Printf("peak resident memory %d MB, in %.1f s of CPU\n", kilobytes>>10, cpuSeconds())
-	require.LessOrEqual(t, kilobytes>>10, *memoryLimit*3/2+64)
+	clients(strings.TrimSpace(strings.TrimPrefix(ready, "listening on ")))
 }

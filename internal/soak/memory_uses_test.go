@@ -11,9 +11,6 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
-
-	"github.com/deltaloom/deltaloom/engine"
-	"github.com/deltaloom/deltaloom/server"
 )
 
 // memorySizes says how large the uses of memory are.
@@ -29,16 +26,18 @@ func (z memorySizes) expand(sql, dir string) string {
 		"DIR", dir).Replace(sql)
 }
 
-// memoryUse is a script whose last query returns true, or else a function. Each may need the tables of those before it.
+// memoryUse is a script whose one query returns true, or else what the clients of a server do.
+// It may need the tables doc and t, which the uses that set isLoad make.
 type memoryUse struct {
 	name, sql string
-	run       func(t *testing.T, db *engine.DB, z memorySizes)
+	clients   func(t *testing.T, address string, z memorySizes)
 	// isQuick puts it in the ordinary tests.
 	isQuick bool
+	isLoad  bool
 }
 
 var memoryUses = []memoryUse{
-	{name: "repeat", isQuick: true, sql: `CREATE TABLE doc (id int PRIMARY KEY, body text);
+	{name: "repeat", isQuick: true, isLoad: true, sql: `CREATE TABLE doc (id int PRIMARY KEY, body text);
 		INSERT INTO doc SELECT g, repeat(md5(g::text), 1000) FROM generate_series(1, WIDE) g;
 		SELECT sum(length(repeat(g::text || 'x', 16000))) > 0 FROM generate_series(1, WIDE) g`},
 	{name: "sort", isQuick: true, sql: "SELECT sum(length(body)) = (WIDE - 1) * 32000 FROM (SELECT body FROM doc ORDER BY body OFFSET 1) x"},
@@ -61,20 +60,20 @@ var memoryUses = []memoryUse{
 	{name: "recursion", sql: "WITH RECURSIVE r AS (SELECT body FROM doc UNION SELECT body FROM r) SELECT count(*) = WIDE FROM r"},
 	{name: "create as", sql: "CREATE TABLE copied AS SELECT * FROM doc ORDER BY body; SELECT count(*) = WIDE FROM copied"},
 	{name: "index", sql: "CREATE INDEX ON copied (body); SELECT id = 7 FROM copied WHERE body = repeat(md5('7'), 1000)"},
-	{name: "update", sql: "UPDATE copied SET body = body || 'x'; SELECT min(length(body)) = 32001 FROM copied; DROP TABLE copied; SELECT true"},
+	{name: "update", sql: "UPDATE copied SET body = body || 'x'; SELECT min(length(body)) = 32001 FROM copied; DROP TABLE copied"},
 	{name: "csv", sql: copyBothWays("csv")},
 	{name: "binary", sql: copyBothWays("binary")},
 	{name: "arrow", sql: copyBothWays("arrow")},
 	{name: "parquet", sql: copyBothWays("parquet")},
-	{name: "result", run: readWideResult},
+	{name: "result", clients: readWideResult},
 	{name: "view of rows", sql: maintained("doc", "SELECT id, body AS s FROM doc WHERE id > 0", "WIDE * 32000")},
 	{name: "view of distinct", sql: maintained("doc", "SELECT DISTINCT body AS s FROM doc", "WIDE * 32000")},
 	{name: "view of max", sql: maintained("doc", "SELECT id / 2, max(body) AS s FROM doc GROUP BY 1", "(WIDE / 2 + 1) * 32000")},
 	{name: "view of lag", sql: maintained("doc", "SELECT id, lag(body) OVER (ORDER BY id) AS s FROM doc", "(WIDE - 1) * 32000")},
 	{name: "view of join", sql: maintained("doc", "SELECT a.id, b.body AS s FROM doc a JOIN doc b ON a.id = b.id + 1", "(WIDE - 1) * 32000")},
 	{name: "view of top-n", sql: maintained("doc", "SELECT id, body AS s FROM doc ORDER BY id LIMIT WIDE / 2", "WIDE / 2 * 32000")},
-	{name: "narrow", isQuick: true, sql: `CREATE TABLE t AS SELECT g AS id, g % 1000 AS k, md5(g::text) AS body FROM generate_series(1, NARROW) g;
-		SELECT true`},
+	{name: "narrow", isQuick: true, isLoad: true, sql: `CREATE TABLE t AS SELECT g AS id, g % 1000 AS k, md5(g::text) AS body FROM generate_series(1, NARROW) g;
+		SELECT count(*) = NARROW FROM t`},
 	{name: "string_agg", isQuick: true, sql: "SELECT sum(length(s)) = 33 * NARROW - 1000 FROM (SELECT string_agg(body, ',') s FROM t GROUP BY k) x"},
 	{name: "array_agg", sql: "SELECT sum(cardinality(s)) = NARROW FROM (SELECT array_agg(body ORDER BY id) s FROM t GROUP BY k) x"},
 	{name: "jsonb_agg", sql: "SELECT sum(jsonb_array_length(s)) = NARROW FROM (SELECT jsonb_agg(body) s FROM t GROUP BY k) x"},
@@ -85,52 +84,39 @@ var memoryUses = []memoryUse{
 	{name: "view of lists", sql: maintained("t", "SELECT k, string_agg(body, '') AS s FROM t GROUP BY k", "32 * NARROW")},
 	{name: "view of running list", sql: maintained("t", "SELECT id, string_agg(body, '') OVER (ORDER BY id) AS s FROM t WHERE id <= RUNNING",
 		"16::bigint * RUNNING * (RUNNING + 1)")},
-	{name: "sorts at once", isQuick: true, run: atOnce("SELECT count(body) = NARROW / 4 FROM (SELECT body FROM t WHERE k < 250 ORDER BY body OFFSET 0) x")},
-	{name: "groupings at once", run: atOnce("SELECT count(*) = NARROW / 4 FROM (SELECT body FROM t WHERE k < 250 GROUP BY body) x")},
-	{name: "joins at once", run: atOnce("SELECT count(*) = NARROW / 10 FROM t a JOIN t b USING (body) WHERE a.k < 100 AND b.k < 100")},
-	{name: "wide sorts at once", run: atOnce("SELECT count(body) = WIDE / 5 FROM (SELECT body FROM doc WHERE id % 5 = 0 ORDER BY body OFFSET 0) x")},
-	{name: "sorted results at once", run: atOnce("SELECT body > '' FROM t WHERE k < 100 ORDER BY body")},
+	{name: "sorts at once", isQuick: true, clients: atOnce("SELECT count(body) = NARROW / 4 FROM (SELECT body FROM t WHERE k < 250 ORDER BY body OFFSET 0) x")},
+	{name: "groupings at once", clients: atOnce("SELECT count(*) = NARROW / 4 FROM (SELECT body FROM t WHERE k < 250 GROUP BY body) x")},
+	{name: "joins at once", clients: atOnce("SELECT count(*) = NARROW / 10 FROM t a JOIN t b USING (body) WHERE a.k < 100 AND b.k < 100")},
+	{name: "wide sorts at once", clients: atOnce("SELECT count(body) = WIDE / 5 FROM (SELECT body FROM doc WHERE id % 5 = 0 ORDER BY body OFFSET 0) x")},
+	{name: "sorted results at once", clients: atOnce("SELECT body > '' FROM t WHERE k < 100 ORDER BY body")},
 }
 
 func copyBothWays(format string) string {
 	return fmt.Sprintf(`CREATE TABLE %[1]s_copy (id int, body text);
 		COPY doc TO 'DIR/doc.%[1]s' (FORMAT %[1]s); COPY %[1]s_copy FROM 'DIR/doc.%[1]s' (FORMAT %[1]s);
-		SELECT sum(length(body)) = WIDE * 32000 FROM %[1]s_copy; DROP TABLE %[1]s_copy; SELECT true`, format)
+		SELECT sum(length(body)) = WIDE * 32000 FROM %[1]s_copy; DROP TABLE %[1]s_copy`, format)
 }
 
 // maintained builds a dynamic table, refreshes it after a third of its input has changed, and checks the length of its column s.
 func maintained(table, query, length string) string {
 	return fmt.Sprintf(`CREATE DYNAMIC TABLE v WITH (auto_refresh_mode = 'incremental') AS %s;
 		UPDATE %s SET body = reverse(body) WHERE id %% 3 = 0;
-		SELECT sum(length(s)) = %s FROM v; DROP DYNAMIC TABLE v; SELECT true`, query, table, length)
+		SELECT sum(length(s)) = %s FROM v; DROP DYNAMIC TABLE v`, query, table, length)
 }
 
-func (u memoryUse) check(t *testing.T, db *engine.DB, z memorySizes, dir string) {
-	if u.run != nil {
-		u.run(t, db, z)
-		return
-	}
-	for sql := range strings.SplitSeq(z.expand(u.sql, dir), ";") {
-		if strings.HasPrefix(strings.TrimSpace(sql), "SELECT") || strings.HasPrefix(sql, "WITH") {
-			require.Equal(t, "t", value(t, db, sql), sql)
-		} else {
-			exec(t, db, sql)
-		}
-	}
+// statements returns the statements of a script.
+func (u memoryUse) statements(z memorySizes, dir string) []string {
+	return strings.Split(z.expand(u.sql, dir), ";")
 }
 
-func listen(t *testing.T, db *engine.DB) (connect func(context.Context) (*pgx.Conn, error)) {
-	const password = "a password for tests"
-	wire, err := server.Listen(db, server.Config{Address: "127.0.0.1:0", Password: password})
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, wire.Close()) })
-	return func(ctx context.Context) (*pgx.Conn, error) {
-		return pgx.Connect(ctx, fmt.Sprintf("postgres://deltaloom:%s@%s/deltaloom?sslmode=disable", strings.ReplaceAll(password, " ", "%20"), wire.Addr()))
-	}
+const serverPassword = "password-for-tests"
+
+func connect(ctx context.Context, address string) (*pgx.Conn, error) {
+	return pgx.Connect(ctx, fmt.Sprintf("postgres://deltaloom:%s@%s/deltaloom?sslmode=disable", serverPassword, address))
 }
 
-func readWideResult(t *testing.T, db *engine.DB, z memorySizes) {
-	client, err := listen(t, db)(t.Context())
+func readWideResult(t *testing.T, address string, z memorySizes) {
+	client, err := connect(t.Context(), address)
 	require.NoError(t, err)
 	defer func() { require.NoError(t, client.Close(t.Context())) }()
 	tag, err := client.Exec(t.Context(), "SELECT body FROM doc ORDER BY body DESC LIMIT 100000")
@@ -142,13 +128,12 @@ func readWideResult(t *testing.T, db *engine.DB, z memorySizes) {
 }
 
 // atOnce has every client of a server run a query, all of whose rows must be true.
-func atOnce(sql string) func(*testing.T, *engine.DB, memorySizes) {
-	return func(t *testing.T, db *engine.DB, z memorySizes) {
-		connect := listen(t, db)
+func atOnce(sql string) func(*testing.T, string, memorySizes) {
+	return func(t *testing.T, address string, z memorySizes) {
 		clients, ctx := errgroup.WithContext(t.Context())
 		for range z.clients {
 			clients.Go(func() error {
-				client, err := connect(ctx)
+				client, err := connect(ctx, address)
 				if err != nil {
 					return err
 				}

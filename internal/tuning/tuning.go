@@ -15,6 +15,9 @@ import (
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
+// DefaultMemoryLimit is the memory limit unless an option sets another.
+const DefaultMemoryLimit = 1 << 30
+
 // Knobs are the settings for tests. A zero field keeps the default.
 type Knobs struct {
 	FS                  vfs.FS

@@ -3,7 +3,7 @@ package vector
 import "slices"
 
 // BatchBytes is the size that a batch of wide rows aims for. A single row may be larger.
-const BatchBytes = 1 << 20
+const BatchBytes = 512 << 10
 
 // ValueBytes returns the size of the rows if no value shared its bytes, whatever else their buffers hold.
 func (b *Batch) ValueBytes() int { return valueBytes(b.Cols, 0, b.Len) }

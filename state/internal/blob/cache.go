@@ -15,6 +15,9 @@ type cache struct {
 	hand  int
 }
 
+// inTransit is about what the chunks take that are being read, encoded or written. No share counts them, so the cache leaves room.
+const inTransit = 16 << 20
+
 type slot struct {
 	content atomic.Pointer[Content]
 	used    atomic.Bool
@@ -37,7 +40,7 @@ func (c *cache) add(s *slot, content Content) {
 }
 
 func (c *cache) makeRoom(bytes int64) {
-	for c.size+bytes > max(c.capacity-c.lent, c.capacity/4) && len(c.slots) > 0 {
+	for c.size+bytes > max(c.capacity-c.lent-inTransit, c.capacity/4) && len(c.slots) > 0 {
 		c.hand = (c.hand + 1) % len(c.slots)
 		if victim := c.slots[c.hand]; !victim.used.Swap(false) {
 			c.evict(victim)
