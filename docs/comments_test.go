@@ -21,7 +21,7 @@ const checkout = ".."
 func goFiles(t *testing.T) map[string][]string {
 	files := map[string][]string{}
 	require.NoError(t, filepath.WalkDir(checkout, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && (entry.Name() == ".git" || entry.Name() == "testdata") {
+		if err == nil && entry.IsDir() && (entry.Name() == ".git" || entry.Name() == "testdata") {
 			return filepath.SkipDir
 		}
 		if strings.HasSuffix(path, ".go") {

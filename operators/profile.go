@@ -119,6 +119,8 @@ func (o *measured) search(c *compiler, cols []int) path { return search(c, o.op,
 // As a rowwise operator that changes nothing, it does not hide an aggregate that holds the result.
 func (o *measured) source() operator { return o.op }
 
+func (o *measured) pieceRows(_ *expr.Env, b *vector.Batch) int { return b.Len }
+
 func (o *measured) apply(_ *expr.Env, b *vector.Batch) (*vector.Batch, []int32, error) {
 	return b, nil, nil
 }

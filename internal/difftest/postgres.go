@@ -38,10 +38,6 @@ func (p *Postgres) Run(sql string) (Result, error) {
 	if deltaloomOnly.MatchString(sql) {
 		return Result{}, nil
 	}
-	sql, err := p.withoutTryCast(sql)
-	if err != nil {
-		return Result{}, err
-	}
 	sql = alterQuery.ReplaceAllString(sql, "CREATE OR REPLACE VIEW $1 AS $2")
 	if match := createView.FindStringSubmatch(sql); match != nil && match[1] != "" {
 		if err := p.dropUnlessRead(match[3]); err != nil {

@@ -44,6 +44,10 @@ func Connect(t testing.TB) *Conn {
 // Run executes SQL and returns the last statement's result, with values in
 // their text form. An error from the server is a [pgconn.PgError].
 func (c *Conn) Run(sql string) (*pgconn.Result, error) {
+	sql, err := c.withoutTryCast(sql)
+	if err != nil {
+		return nil, err
+	}
 	results := c.conn.Exec(context.Background(), sql)
 	last := &pgconn.Result{}
 	for results.NextResult() {

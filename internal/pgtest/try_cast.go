@@ -1,4 +1,4 @@
-package difftest
+package pgtest
 
 import (
 	"fmt"
@@ -7,7 +7,7 @@ import (
 
 // withoutTryCast replaces each try_cast(x AS type), which PostgreSQL lacks, with a
 // call of a function that catches the error of the cast, and creates that function.
-func (p *Postgres) withoutTryCast(sql string) (string, error) {
+func (c *Conn) withoutTryCast(sql string) (string, error) {
 	const opening, as = "try_cast(", " AS "
 	for {
 		start := strings.LastIndex(sql, opening)
@@ -18,7 +18,7 @@ func (p *Postgres) withoutTryCast(sql string) (string, error) {
 		end := closingParenthesis(rest)
 		split := strings.LastIndex(rest[:end], as)
 		value, target := rest[:split], rest[split+len(as):end]
-		_, err := p.Conn.Run(fmt.Sprintf(`CREATE OR REPLACE FUNCTION "try %[1]s"(v anyelement) RETURNS %[1]s STABLE LANGUAGE plpgsql
+		_, err := c.Run(fmt.Sprintf(`CREATE OR REPLACE FUNCTION "try %[1]s"(v anyelement) RETURNS %[1]s STABLE LANGUAGE plpgsql
 			AS $$ BEGIN RETURN v::%[1]s; EXCEPTION WHEN data_exception THEN RETURN NULL; END $$`, target))
 		if err != nil {
 			return "", err
