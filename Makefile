@@ -55,6 +55,7 @@ soak: $(SOAK_PARTS)
 
 soak-crashes:
 	$(SOAK) -run Crashes -crashes 20000
+	go test ./engine -v -count 1 -timeout 0 -run UpgradeSurvives -every-crash-point
 
 soak-kills:
 	$(SOAK) -run Kills -kills 200

@@ -28,10 +28,17 @@ func (db *DB) Check(ctx context.Context) (findings []Finding, err error) {
 	return findings, err
 }
 
-// Repair rebuilds the damaged indexes and dynamic tables that Check finds, and the
-// dynamic tables that read those. It cannot bring back the rows of a table.
+// Repair rebuilds the damaged indexes and dynamic tables that Check finds, and the dynamic tables
+// that cannot do without those. It cannot bring back the rows of a table. Nor does it rebuild what
+// today's rows would not give again: a dimension join, totals over forgotten rows, or a paused
+// table's rows. It repairs the rest, and then fails with an error that names such a table.
 func (db *DB) Repair(ctx context.Context) error {
-	return db.maintain(ctx, db.shared.Repair)
+	return db.maintain(ctx, func(ctx context.Context) error { return db.shared.Repair(ctx, false) })
+}
+
+// ForceRepair is Repair that also rebuilds those tables, from today's rows.
+func (db *DB) ForceRepair(ctx context.Context) error {
+	return db.maintain(ctx, func(ctx context.Context) error { return db.shared.Repair(ctx, true) })
 }
 
 // WithRefreshSuspended opens the database with no automatic refresh. Dynamic

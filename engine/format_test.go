@@ -1,13 +1,16 @@
 package engine_test
 
 import (
-	"flag"
+	"archive/zip"
+	"encoding/json"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -17,101 +20,217 @@ import (
 	"github.com/deltaloom/deltaloom/state"
 )
 
-var writeFixture = flag.Bool("write-fixture", false, "write the stored database of this format version to testdata")
-
-// Small chunks and pages give a few rows every stored form. The clock stands still.
-var fixtureOptions = []engine.Option{
-	tuning.With(tuning.Knobs{NoBackground: true, ChunkRows: 16, PageRows: 16}),
-	engine.WithClock(func() time.Time { return time.Date(2024, 1, 20, 0, 0, 0, 0, time.UTC) }),
+type fixture struct {
+	name  string
+	files fs.FS
+	fixtureContents
 }
 
-// createFixture leaves a database as a crash would: its last commits are only in the log.
-func createFixture(t *testing.T, target string) {
-	script, err := os.ReadFile("testdata/stored.sql")
-	require.NoError(t, err)
+func fixtures(t *testing.T) (all []fixture) {
+	for version := 1; version <= state.FormatVersion; version++ {
+		for _, ending := range []string{"closed", "killed"} {
+			f := fixture{name: fmt.Sprintf("format-%d-%s", version, ending)}
+			archive, err := zip.OpenReader(filepath.Join("testdata", "stored", f.name+".zip"))
+			require.NoError(t, err)
+			t.Cleanup(func() { require.NoError(t, archive.Close()) })
+			f.files, err = fs.Sub(archive, "db")
+			require.NoError(t, err)
+			contents, err := fs.ReadFile(archive, "contents.json")
+			require.NoError(t, err)
+			require.NoError(t, json.Unmarshal(contents, &f.fixtureContents))
+			all = append(all, f)
+		}
+	}
+	return all
+}
+
+func (f fixture) unpack(t *testing.T) string {
 	dir := t.TempDir()
-	exec(t, openAt(t, dir, fixtureOptions...), string(script))
-	require.NoError(t, engine.BackupFiles(t.Context(), dir, target))
+	require.NoError(t, os.CopyFS(dir, f.files))
+	return dir
 }
 
 func TestStoredDatabases(t *testing.T) {
-	current := fmt.Sprint("testdata/format-", state.FormatVersion)
-	if *writeFixture {
-		require.NoError(t, os.RemoveAll(current))
-		createFixture(t, current)
-	}
-	require.DirExists(t, current)
-	fixtures, err := filepath.Glob("testdata/format-*")
-	require.NoError(t, err)
-	for _, fixture := range fixtures {
-		t.Run(fixture, func(t *testing.T) {
-			dir := t.TempDir()
-			require.NoError(t, os.CopyFS(dir, os.DirFS(fixture)))
-			useFixture(t, dir)
+	for _, f := range fixtures(t) {
+		t.Run(f.name, func(t *testing.T) {
+			dir, options := f.unpack(t), fixtureOptions(tuning.Knobs{})
+			db := openAt(t, dir, options...)
+			earlierRefreshes := query(t, db, "SELECT count(*) FROM system.refresh_history")
+			assert.NotEqual(t, "0", earlierRefreshes)
+			f.requireWhole(t, db)
+			rebuilt := "SELECT DISTINCT table_name FROM (TABLE system.refresh_history OFFSET " + earlierRefreshes + ") r WHERE refresh_mode = 'full'"
+			assert.Subset(t, rebuiltOnOpening, answer(t, db, rebuilt))
+			requireSound(t, db)
+			writeToFixture(t, db)
+			requireWritten(t, db)
+			require.NoError(t, db.Close())
+			requireWritten(t, openAt(t, dir, options...))
 		})
 	}
 }
 
-// useFixture reads, writes and verifies a database that testdata/stored.sql made.
-func useFixture(t *testing.T, dir string) {
-	db := openAt(t, dir, fixtureOptions...)
-	verify := func() {
-		findings, err := db.Check(t.Context())
-		require.NoError(t, err)
-		var unverified []string
-		for _, finding := range findings {
-			assert.False(t, finding.Damaged, finding)
-			unverified = append(unverified, finding.Object)
+// rebuiltOnOpening are the tables that are always run again, and those that format 1 computed under zone rules that it did not record.
+var rebuiltOnOpening = []string{"rerun", "sorted", "local_days", "calls.functions", "calls.casts"}
+
+func isHistory(sql string) bool { return strings.Contains(sql, "changes(") }
+
+func cutVersion(t *testing.T, row string) (change string, version int) {
+	at := strings.LastIndex(row, "|") + 1
+	version, err := strconv.Atoi(row[at:])
+	require.NoError(t, err)
+	return row[:at], version
+}
+
+func (f fixture) latestVersion(t *testing.T) (latest int) {
+	for sql, rows := range f.Answers {
+		for i := 0; i < len(rows) && isHistory(sql); i++ {
+			_, version := cutVersion(t, rows[i])
+			latest = max(latest, version)
 		}
-		assert.Equal(t, []string{"dynamic table priced", "dynamic table remembered"}, unverified)
 	}
-	verify()
+	return latest
+}
+
+// requireWhole compares a database with what the release that wrote it read.
+func (f fixture) requireWhole(t *testing.T, db *engine.DB) {
+	require.Greater(t, len(f.Answers), 100)
+	latest := f.latestVersion(t)
+	for sql, want := range f.Answers {
+		rows := answer(t, db, sql)
+		for i := 0; i < len(rows) && isHistory(sql); i++ {
+			// A table that was behind catches up to the version that it finds, and an upgrade may commit one.
+			change, version := cutVersion(t, rows[i])
+			rows[i] = fmt.Sprint(change, min(version, latest))
+		}
+		slices.Sort(rows)
+		assert.Equal(t, want, rows, sql)
+	}
+	for _, cursor := range f.Cursors {
+		assert.Equal(t, cursor.Next, updateAfter(t, db, cursor), cursor.Table)
+	}
 	assert.Equal(t, "76|3101", query(t, db, "SELECT count(*), sum(id) FROM orders"))
 	assert.Equal(t, `t|-2|3|4|0.5|NaN|1.250|0.1|é|v|\x00ff|2024-02-29|2024-01-02 03:04:05.000006|2024-01-01 23:00:00+00|1 mon 2 days 00:00:03|`+
 		`a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11|{"a": [1, null]}|{x,NULL}`, query(t, db, "SELECT * FROM other.types WHERE b"))
-	assert.Equal(t, "-1|1 -1|2 1|101", query(t, db, "SELECT _weight, id FROM changes('orders', 1) WHERE id > 100 OR id < 3 AND _weight < 0 ORDER BY 2"))
+	requireOnlyCopies(t, db)
+}
 
+func requireOnlyCopies(t *testing.T, db *engine.DB) {
+	// Of the sales 1 to 40, which add up to 820, the ten of product 3 add up to 210 and match nothing.
+	require.Equal(t, "new|1|100|100 old|30|610|9", query(t, db, "SELECT * FROM sold_totals ORDER BY 1"))
+	require.Equal(t, "/0|21|461|5|#10|NULL|21 /1|20|400|5|#1|/1|20", query(t, db, "SELECT * FROM hit_totals ORDER BY 1"))
+	require.Equal(t, "12", query(t, db, "SELECT count(*) FROM hits"))
+	require.Equal(t, "old|old", query(t, db, "TABLE frozen"))
+}
+
+// requireSound compares every index with its rows, and every dynamic table that can be with its query.
+func requireSound(t *testing.T, db *engine.DB) {
+	findings, err := db.Check(t.Context())
+	require.NoError(t, err)
+	var unverified []string
+	for _, finding := range findings {
+		assert.False(t, finding.Damaged, finding)
+		unverified = append(unverified, strings.TrimPrefix(finding.Object, "dynamic table "))
+	}
+	assert.Subset(t, []string{
+		"calls.volatile", "sold", "sold_totals", "tallied", "hit_totals", "fastest", "running", "hit_categories", "hit_months",
+		"priced", "remembered", "kept",
+	}, unverified)
+}
+
+func writeToFixture(t *testing.T, db *engine.DB) {
 	exec(t, db, `INSERT INTO orders (customer, amount, day) SELECT g % 9, g, '2024-01-19' FROM generate_series(1, 20) g;
 		UPDATE orders SET amount = amount + 1 WHERE id % 5 = 0; DELETE FROM orders WHERE id % 7 = 0;
 		UPDATE customers SET region = 'west' WHERE id = 2; DELETE FROM customers WHERE id = 3; INSERT INTO customers VALUES (7, 'east', 1);
-		INSERT INTO events VALUES (5, '2024-01-20'); INSERT INTO other.types SELECT * FROM other.types; REFRESH TABLE paused; REFRESH TABLE lagging`)
+		INSERT INTO events VALUES (5, '2024-01-20'); INSERT INTO other.types SELECT * FROM other.types; REFRESH TABLE paused; REFRESH TABLE lagging;
+		CREATE TEMP TABLE copied AS TABLE calls.samples; DELETE FROM calls.samples; INSERT INTO calls.samples TABLE copied;
+		INSERT INTO tickets (code) VALUES ('c');
+		DELETE FROM sales WHERE id IN (8, 9, 11); UPDATE sales SET amount = 50 WHERE id = 1;
+		DELETE FROM tallies WHERE product = 2; INSERT INTO tallies VALUES (0);
+		INSERT INTO hits VALUES ('/0', 0, 7, '2024-01-20'), ('/2', 1000, 0, '2024-01-20')`)
 	fails(t, db, "23505", "INSERT INTO customers VALUES (1)")
 	fails(t, db, "23514", "UPDATE orders SET amount = -1")
-	verify()
-	assert.Equal(t, "100", query(t, db, "SELECT max(id) FROM orders WHERE id <> 101"))
-	assert.Equal(t, "41|825|40", query(t, db, "SELECT * FROM remembered"))
-	assert.Equal(t, "south west", query(t, db, "SELECT DISTINCT region FROM priced WHERE customer = 2 ORDER BY 1"))
-	require.NoError(t, db.Close())
-	db = openAt(t, dir, fixtureOptions...)
-	verify()
+	fails(t, db, "23514", "UPDATE tickets SET size = 21")
 }
 
-// A later release may lay state out differently. Here the fingerprints differ, and the trees are gone.
-func TestStateOfAnotherLayoutIsRebuilt(t *testing.T) {
-	dir := t.TempDir()
-	db := openAt(t, dir, noBackground)
-	const grouping = " AS SELECT n % 2 AS k, sum(n) FROM t GROUP BY 1"
-	exec(t, db, strings.Join([]string{
-		"CREATE TABLE t AS SELECT generate_series(1, 4) AS n", "CREATE DYNAMIC TABLE fresh" + grouping,
-		"CREATE DYNAMIC TABLE paused WITH (auto_refresh_enable = false)" + grouping, "REFRESH TABLE paused",
-	}, ";"))
-	require.NoError(t, db.Close())
+func requireWritten(t *testing.T, db *engine.DB) {
+	for sql, rows := range map[string]string{
+		"SELECT max(id) FROM orders WHERE id <> 101":    "100",
+		"SELECT id, size FROM tickets WHERE code = 'c'": "20|20",
+		"TABLE remembered": "41|825|40",
+		"SELECT DISTINCT region FROM priced WHERE customer = 2 ORDER BY 1": "south west",
+		"SELECT * FROM sold_totals ORDER BY 1":                             "new|2|150|50 old|27|592|6",
+		"SELECT category, count(*) FROM sold GROUP BY 1 ORDER BY 1":        "new|2 old|27 NULL|9",
+		"SELECT * FROM tallied ORDER BY 1":                                 "0|new 1|old 1|old",
+		"SELECT * FROM hit_totals ORDER BY 1":                              "/0|22|461|6|#0|NULL|22 /1|20|400|5|#1|/1|20 /2|1|1000|1|#1000|/2|1",
+		"SELECT * FROM fastest ORDER BY 1":                                 "0 1",
+		"SELECT max(sum) FROM running":                                     "1861",
+		"SELECT * FROM hit_categories ORDER BY 1":                          "new|2 old|24",
+		"SELECT * FROM hit_months ORDER BY 1":                              "2023-12|21 2024-01|22",
+		"TABLE frozen":                                                     "old|old",
+		"AUDIT TABLE hit_months":                                           "",
+	} {
+		assert.Equal(t, rows, query(t, db, sql), sql)
+	}
+	answersOf(t, db)
+	requireSound(t, db)
+}
 
+// The command opens a database without the application's functions, and may be the first to do so after an upgrade.
+func TestUpgradeNeedsNoGoFunctions(t *testing.T) {
+	f := fixtures(t)[0]
+	dir := f.unpack(t)
+	db := openAt(t, dir, engine.WithRefreshSuspended())
+	assert.Contains(t, fails(t, db, "42883", "TABLE bucketed").Message, "time_bucket")
+	require.NoError(t, db.Close())
+	f.requireWhole(t, openAt(t, dir, fixtureOptions(tuning.Knobs{})...))
+}
+
+func TestCopyOfFilesKeepsTheirFormat(t *testing.T) {
+	f := fixtures(t)[1]
+	copied := t.TempDir()
+	require.NoError(t, engine.BackupFiles(t.Context(), f.unpack(t), copied))
+	store, _, err := state.Open(copied, state.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, 1, store.Format())
+	require.NoError(t, store.Close())
+	requireOnlyCopies(t, openAt(t, copied, fixtureOptions(tuning.Knobs{})...))
+}
+
+// rewriteStored changes the stored definition of each object of a closed database.
+func rewriteStored(t *testing.T, dir string, change func(definition string) string) {
 	store, root, err := state.Open(dir, state.Options{})
 	require.NoError(t, err)
 	for id, object := range root.Objects() {
-		if changed := *object; object.Derived != nil {
-			changed.Derived = new(*object.Derived)
-			changed.Derived.Fingerprint += 2
-			changed.Derived.Trees = make([]*state.Tree, len(object.Derived.Trees))
-			root = root.With(id, &changed)
-		}
+		changed := *object
+		changed.Definition = []byte(change(string(object.Definition)))
+		root = root.With(id, &changed)
 	}
 	require.NoError(t, store.Checkpoint(root))
 	require.NoError(t, store.Close())
+}
 
-	db = openAt(t, dir, noBackground)
-	assert.Equal(t, "0|6 1|4", query(t, db, "SELECT * FROM fresh ORDER BY k"))
-	assert.Contains(t, fails(t, db, "55000", "TABLE paused").Hint, "refresh")
-	assert.Equal(t, "0|6 1|4", query(t, db, "REFRESH TABLE paused; SELECT * FROM paused ORDER BY k"))
+func TestDefinitionsAreReadStrictly(t *testing.T) {
+	for _, c := range []struct{ old, new, code, message string }{
+		{`"Descending"`, `"Reversed"`, "XX001", "sort key.Reversed is not a known field"},
+		{`"Limit":1,`, ``, "XX001", "top-N.Limit is missing"},
+		{`"Rank":"row_number"`, `"Rank":"ordinal"`, "XX001", `top-N.Rank cannot be "ordinal"`},
+		{`"Version":1`, `"Version":99`, "0A000", "its top-N has version 99"},
+		{`"Revision":`, `"Revision":9`, "0A000", "functions of a later release"},
+	} {
+		dir := t.TempDir()
+		db := openAt(t, dir)
+		exec(t, db, "CREATE TABLE t (n int); CREATE DYNAMIC TABLE top AS SELECT n FROM t ORDER BY n DESC LIMIT 1")
+		require.NoError(t, db.Close())
+		rewriteStored(t, dir, func(definition string) string { return strings.ReplaceAll(definition, c.old, c.new) })
+		_, err := engine.Open(dir)
+		assert.Contains(t, requireCode(t, c.code, err).Message, c.message)
+	}
+}
+
+func TestLongExpressionSurvivesReopening(t *testing.T) {
+	dir := t.TempDir()
+	db := openAt(t, dir)
+	exec(t, db, "CREATE TABLE t (n int); CREATE DYNAMIC TABLE d AS SELECT n"+strings.Repeat(" + n", 5999)+" AS s FROM t")
+	require.NoError(t, db.Close())
+	assert.Equal(t, "12000", query(t, openAt(t, dir), "INSERT INTO t VALUES (2); TABLE d"))
 }

@@ -80,8 +80,9 @@ func (c *compiler) newAggregate(n *plan.Node, input operator) *aggregate {
 	if !o.keyIsValue {
 		stateTypes = slices.Clone(o.keyTypes)
 	}
+	weightCounts := !anyDistinct && !spec.KeepsTotals
 	for i, described := range spec.Calls {
-		if described.Func == plan.Count && len(described.Args) == 0 && described.Filter == nil && len(spec.Keys) > 0 && !anyDistinct {
+		if described.Func == plan.Count && len(described.Args) == 0 && described.Filter == nil && len(spec.Keys) > 0 && weightCounts {
 			o.calls = append(o.calls, &call{})
 			continue
 		}
@@ -126,7 +127,7 @@ func (o *aggregate) distinctFeed(c *compiler, described plan.AggregateCall) (int
 		described.Filter = new(position(*described.Filter))
 	}
 	for i, f := range o.feeds[1:] {
-		if slices.Equal(f.node.Aggregate.Keys, cols) {
+		if slices.Equal(f.node.Aggregate.Keys, cols) && !o.node.Aggregate.KeepsTotals {
 			return i + 1, described
 		}
 	}
@@ -144,7 +145,7 @@ func (o *aggregate) memberSet(c *compiler, r reading, members *aggregates.Member
 		return nil
 	}
 	for _, set := range o.members {
-		if reflect.DeepEqual(set.reading, r) && reflect.DeepEqual(set.Members, members) {
+		if reflect.DeepEqual(set.reading, r) && reflect.DeepEqual(set.Members, members) && !o.node.Aggregate.KeepsTotals {
 			return set
 		}
 	}

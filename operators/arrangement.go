@@ -26,6 +26,13 @@ type arrangement struct {
 
 // newArrangement stores input, which must be readable more than once.
 func (c *compiler) newArrangement(n *plan.Node, input operator, cols []int) *arrangement {
+	a := c.arrange(n, input, cols)
+	c.register(a)
+	return a
+}
+
+// arrange leaves it to the caller to register the arrangement.
+func (c *compiler) arrange(n *plan.Node, input operator, cols []int) *arrangement {
 	a := &arrangement{node: n, input: input, cols: cols, tree: c.newTree(state.Add, n.Types()), kept: newLocal[*state.Tree](c)}
 	inKey := map[int]bool{}
 	for _, col := range cols {
@@ -36,7 +43,6 @@ func (c *compiler) newArrangement(n *plan.Node, input operator, cols []int) *arr
 			a.others = append(a.others, col)
 		}
 	}
-	c.register(a)
 	return a
 }
 

@@ -13,7 +13,9 @@ type program struct {
 	plan *plan.Node
 	root operator
 	// stateful lists what must advance in each step of a view, inputs first.
-	stateful      []stateful
+	stateful []stateful
+	// stored has those and the ones within recursions.
+	stored        []stored
 	trees, locals int
 	tables        []uint64
 	indexes       map[uint64][]state.IndexSpec
@@ -27,7 +29,7 @@ func (p *program) newStep(c *Context) *step {
 }
 
 // compiler turns a plan into operators. The order in which it hands out trees is
-// part of the stored layout: see layoutVersion.
+// part of the stored layout: see Layout.
 type compiler struct {
 	program   *program
 	functions *expr.Registry
@@ -128,9 +130,9 @@ func (c *compiler) newTree(merge state.Merge, types []vector.Type) treeSlot {
 	return treeSlot{c.program.trees - 1, merge, types}
 }
 
-func (c *compiler) register(part stateful) {
+func (c *compiler) register(part stored) {
 	if c.maintained {
-		c.program.stateful = append(c.program.stateful, part)
+		c.program.stateful, c.program.stored = append(c.program.stateful, part), append(c.program.stored, part)
 	}
 }
 

@@ -58,9 +58,10 @@ func (c *compiler) newDimensionJoin(n *plan.Node) operator {
 	var rows operator = o
 	if !facts.AppendOnly {
 		rows = &shared{input: o, memory: newLocal[*spool](c)}
-		stored := slices.Concat(o.identity, firstColumns(len(matched.Columns))[width:])
+		stored := slices.Concat(o.identity, firstColumns(len(matched.Columns))[width+keys.Flag(o.unique):])
 		storedNode := &plan.Node{Columns: vector.Pick(matched.Columns, stored)}
-		o.emitted = c.newArrangement(storedNode, picked{rows, stored}, firstColumns(len(o.identity)))
+		o.emitted = c.arrange(storedNode, picked{rows, stored}, firstColumns(len(o.identity)))
+		c.register(matches{o.emitted, o})
 	}
 	return picked{rows, output}
 }
@@ -184,12 +185,15 @@ func (o *dimensionJoin) retract(s *step, b *vector.Batch, emit emitter) (*vector
 			return true
 		})
 		stored, owners = stored.Keep(own), vector.Pick(owners, own)
-		if !o.unique {
+		facts := known.Take(owners)
+		if o.unique {
+			facts = withCopies(facts.WithWeights(nil))
+		} else {
 			for i, owner := range owners {
 				copies[owner] = stored.Cols[width].Words[i]
 			}
 		}
-		return stored.WithCols(slices.Concat(known.Take(owners).Cols, stored.Cols[width:])).Negated().Split(emit)
+		return stored.WithCols(slices.Concat(facts.Cols, stored.Cols[width:])).Negated().Split(emit)
 	})
 	for i := range copies {
 		copies[i] += b.Weight(i)

@@ -1,6 +1,7 @@
 package operators
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 
@@ -166,10 +167,7 @@ func (source Source) readState(c *Context, r restriction, emit emitter) error {
 	if g == nil || source.Derived.Fingerprint != v.fingerprint {
 		return sqlerr.WithHint(sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "a dynamic table's state is from another plan"), "refresh it")
 	}
-	env := c.Env
-	if source.Zone != nil && source.Zone != env.Zone {
-		env = &expr.Env{Zone: source.Zone, Functions: env.Functions}
-	}
+	env := cmp.Or(source.Env, c.Env)
 	finish := emit
 	for _, op := range slices.Backward(g.finish) {
 		next := finish

@@ -26,8 +26,8 @@ func (v *View) RetractionBytes(derived *state.Derived, input uint64) (size int64
 					add(set.tree)
 				}
 			}
-		case *arrangement:
-			if join := dimensionJoinOf(part); join != nil && onlyGrowsWith(join.node.Inputs[0], input) {
+		case matches:
+			if onlyGrowsWith(part.join.node.Inputs[0], input) {
 				add(part.tree)
 			}
 		}
@@ -42,18 +42,6 @@ func (o *aggregate) listsMembers(set *memberSet) bool {
 		}
 	}
 	return false
-}
-
-// dimensionJoinOf returns the join whose matches an arrangement holds, or nil.
-func dimensionJoinOf(a *arrangement) *dimensionJoin {
-	if columns, ok := a.input.(picked); ok {
-		if rows, ok := columns.input.(*shared); ok {
-			if join, ok := rows.input.(*dimensionJoin); ok && join.emitted == a {
-				return join
-			}
-		}
-	}
-	return nil
 }
 
 // onlyGrowsWith reports whether n would be append-only if a table were.

@@ -2,7 +2,6 @@ package operators
 
 import (
 	"context"
-	"time"
 
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/progress"
@@ -45,8 +44,8 @@ type Source struct {
 	Table   *state.Table
 	View    *View
 	Derived *state.Derived
-	// Zone is the time zone in which View computes its result, if that may not be the reader's.
-	Zone *time.Location
+	// Env is what View computes its result under, if that may not be the reader's.
+	Env  *expr.Env
 	Rows *vector.Batch
 	// Stream passes on the given columns of rows that are stored elsewhere.
 	Stream func(slots []int, emit func(*vector.Batch) error) error

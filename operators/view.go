@@ -1,20 +1,12 @@
 package operators
 
 import (
-	"encoding/json"
-
-	"github.com/zeebo/xxh3"
-
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/state"
 )
-
-// layoutVersion goes into every fingerprint. Raise it with any change to which
-// trees a plan gets or to what they hold, so that older state is rebuilt and not misread.
-const layoutVersion = 1
 
 // View maintains a plan's result from the changes of its inputs. It is immutable.
 type View struct {
@@ -26,17 +18,13 @@ type View struct {
 	owner *owner
 }
 
-// CompileView prepares a plan for incremental maintenance.
-func CompileView(n *plan.Node, functions *expr.Registry) (*View, error) {
+// CompileView prepares a plan for incremental maintenance. Its state will be marked with the fingerprint.
+func CompileView(n *plan.Node, functions *expr.Registry, fingerprint uint64) (*View, error) {
 	p, err := compileProgram(n, functions, true)
 	if err != nil {
 		return nil, err
 	}
-	encoded, err := json.Marshal(n)
-	if err != nil {
-		return nil, err
-	}
-	return &View{p, xxh3.HashSeed(encoded, layoutVersion) | 1, findGroupedResult(p.root), findOwner(p.root, n.ShortestKey())}, nil
+	return &View{p, fingerprint, findGroupedResult(p.root), findOwner(p.root, n.ShortestKey())}, nil
 }
 
 // Indexes lists, by table, the indexes that the view borrows. They must exist before it is built.
@@ -58,22 +46,8 @@ func (p *program) currentInputs(c *Context) (map[uint64]*state.Table, error) {
 	return inputs, nil
 }
 
-// IsCurrent reports whether o's result already reflects the inputs and the time in c.
-func (p *program) IsCurrent(c *Context, o *state.Object) (bool, error) {
-	if o.Derived == nil || p.readsClock && o.Derived.Clock != c.Env.Now {
-		return false, nil
-	}
-	for id, old := range o.Derived.Inputs {
-		source, err := c.Source(id)
-		if err != nil || source.Table == nil || !source.Table.SameRows(old) {
-			return false, err
-		}
-	}
-	return true, nil
-}
-
 // Refresh returns o brought up to the inputs in c, from their changes alone. It
-// builds instead if o has no state, or state from another plan or layout.
+// builds instead if o has no state, or state from another plan.
 func (v *View) Refresh(c *Context, o *state.Object) (*state.Object, error) {
 	if o.Derived == nil || o.Derived.Fingerprint != v.fingerprint {
 		return v.Rebuild(c, o)
@@ -179,9 +153,6 @@ func (v *View) Rows(c *Context, o *state.Object) (rows int64, err error) {
 	})
 	return rows, err
 }
-
-// Fingerprint identifies the state that the view can use.
-func (v *View) Fingerprint() uint64 { return v.fingerprint }
 
 // ReadState passes on some columns of a result that is held in operator state.
 func (v *View) ReadState(c *Context, derived *state.Derived, slots []int, emit func(*vector.Batch) error) error {

@@ -187,6 +187,7 @@ type Cast struct {
 type Call struct {
 	Place
 	Schema      string // empty when not written, and for pg_catalog
+	BuiltIn     bool   // in pg_catalog, or written as syntax, so that no other function is meant
 	Name        string
 	Args        []Expr
 	Star        bool        // count(*)

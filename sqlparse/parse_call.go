@@ -8,8 +8,8 @@ import (
 
 // call parses what follows a function's name.
 func (p *parser) call(name ObjectName) *Call {
-	call := &Call{Place: name.Place, Name: name.Name}
-	if name.Schema != "pg_catalog" {
+	call := &Call{Place: name.Place, Name: name.Name, BuiltIn: name.Schema == "pg_catalog"}
+	if !call.BuiltIn {
 		call.Schema = name.Schema
 	}
 	p.expect("(")
@@ -71,7 +71,7 @@ func (p *parser) specialCall() *Call {
 	if arguments == nil || p.peek(1).key() != "(" {
 		return nil
 	}
-	call := &Call{Place: p.tok.place, Name: p.tok.text}
+	call := &Call{Place: p.tok.place, BuiltIn: true, Name: p.tok.text}
 	p.expect(call.Name, "(")
 	arguments(call)
 	p.expect(")")
@@ -80,7 +80,7 @@ func (p *parser) specialCall() *Call {
 
 // valueFunction parses a function that is called without parentheses.
 func (p *parser) valueFunction() *Call {
-	call := &Call{Place: p.tok.place, Name: p.tok.text}
+	call := &Call{Place: p.tok.place, BuiltIn: true, Name: p.tok.text}
 	p.advance()
 	switch call.Name {
 	case "current_schema":
@@ -120,7 +120,7 @@ func (p *parser) substringArguments(call *Call) {
 	}
 	if pattern := p.exprAfter("similar"); pattern != nil {
 		p.expect("escape")
-		regexp := &Call{Place: call.Place, Name: "similar_to_escape", Args: []Expr{pattern, p.expr()}}
+		regexp := &Call{Place: call.Place, BuiltIn: true, Name: "similar_to_escape", Args: []Expr{pattern, p.expr()}}
 		call.Args = append(call.Args, regexp)
 		return
 	}

@@ -183,7 +183,7 @@ func (p *parser) infix(x Expr, level precedence, restricted bool) Expr {
 		return p.pattern(x)
 	case precAtTimeZone:
 		p.expect("at", "time", "zone")
-		return &Call{Place: place, Name: "timezone", Args: []Expr{p.exprAbove(level, false), x}}
+		return &Call{Place: place, BuiltIn: true, Name: "timezone", Args: []Expr{p.exprAbove(level, false), x}}
 	case precCollate:
 		p.advance()
 		return &Collate{Place: place, X: x, Collation: p.collation()}
@@ -246,7 +246,7 @@ func (p *parser) pattern(x Expr) Expr {
 		return p.in(place, x, not)
 	case "similar":
 		p.expect("to")
-		pattern := &Call{Place: place, Name: "similar_to_escape", Args: p.patternAndEscape()}
+		pattern := &Call{Place: place, BuiltIn: true, Name: "similar_to_escape", Args: p.patternAndEscape()}
 		return &Binary{Place: place, Op: negateIf(not, "~"), Left: x, Right: pattern}
 	case "ilike":
 		return p.like(place, x, negateIf(not, OpILike))
@@ -269,7 +269,7 @@ func (p *parser) like(place Place, x Expr, op string) Expr {
 	args := p.patternAndEscape()
 	pattern := args[0]
 	if len(args) > 1 {
-		pattern = &Call{Place: place, Name: "like_escape", Args: args}
+		pattern = &Call{Place: place, BuiltIn: true, Name: "like_escape", Args: args}
 	}
 	return &Binary{Place: place, Op: op, Left: x, Right: pattern}
 }

@@ -148,7 +148,7 @@ func (p *parser) tryCast(place Place) Expr {
 	if !p.at(")") {
 		args = list(p, p.argument)
 	}
-	var result Expr = &Call{Place: place, Name: "try_cast", Args: args}
+	var result Expr = &Call{Place: place, BuiltIn: true, Name: "try_cast", Args: args}
 	if len(args) == 1 && p.accept("as") {
 		result = p.withIntervalUnits(&Cast{Place: place, X: args[0], Type: p.typeName(), Try: true})
 	}
@@ -188,7 +188,7 @@ func (p *parser) withIntervalUnits(cast *Cast) Expr {
 		return cast
 	}
 	unit := &Literal{Place: cast.Place, Kind: StringLiteral, Text: last}
-	return &Call{Place: cast.Place, Name: "date_trunc", Args: []Expr{unit, cast}}
+	return &Call{Place: cast.Place, BuiltIn: true, Name: "date_trunc", Args: []Expr{unit, cast}}
 }
 
 // spellInterval rewrites text so that it means the same without its units.

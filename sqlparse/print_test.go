@@ -46,7 +46,7 @@ func show(node any) string {
 		}
 		return show(n.X) + "::" + show(n.Type)
 	case *sqlparse.Call:
-		if reflect.DeepEqual(n, &sqlparse.Call{Place: n.Place, Name: n.Name, Args: n.Args}) {
+		if reflect.DeepEqual(n, &sqlparse.Call{Place: n.Place, BuiltIn: n.BuiltIn, Name: n.Name, Args: n.Args}) {
 			return n.Name + show(n.Args)
 		}
 	case sqlparse.TypeName:

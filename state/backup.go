@@ -49,7 +49,7 @@ func (s *Store) copyRoot(ctx context.Context, root *Root, target *Store) error {
 	if err := target.set(kindRoot, record); err != nil {
 		return err
 	}
-	return target.setFormat(FormatVersion)
+	return target.setFormat(s.format.version)
 }
 
 // BackupFiles copies the database in source, which another process may be writing to, into
@@ -72,7 +72,7 @@ func BackupFiles(ctx context.Context, source, dir string) error {
 			}
 		})
 		if err == nil {
-			err = store.setFormat(FormatVersion)
+			err = store.setFormat(store.format.version)
 		}
 		return errors.Join(err, store.Close())
 	})

@@ -28,12 +28,12 @@ func (s *Store) checkpoint(root *Root, anew bool) error {
 // the new blobs without syncing, and then replaces the root's record and deletes the commits in one synced
 // batch. Writes become durable in order and blobs are never overwritten, so a crash leaves the old checkpoint
 // with its log, or the new one with all that it refers to. The old one's blobs are deleted only after that.
-func (s *Store) replaceCheckpoint(root *Root, earlier outline, through uint64) error {
+func (s *Store) replaceCheckpoint(root *Root, earlier outline, through uint64, also ...blob.Item) error {
 	record, written, err := s.writeOutline(root, earlier)
 	if err != nil {
 		return err
 	}
-	wait, err := s.disk.Set(blob.Key(kindRoot, 0), record, s.log.through(through))
+	wait, err := s.disk.Set(blob.Key(kindRoot, 0), record, s.log.through(through), also...)
 	if err != nil {
 		return err
 	}

@@ -99,13 +99,17 @@ func (d *decoder) object(stored *objectRecord, handle *blob.Handle) {
 		o.Table = refer()
 		d.tables = append(d.tables, o.Table)
 	}
-	if d.Bool() {
+	derived := d.AtMost(derivedWithMeaning)
+	if derived != noDerived {
 		o.Derived = &Derived{Clock: d.Int(), Inputs: map[uint64]*Table{}}
 		for range d.Count() {
 			id := d.Uint()
 			o.Derived.Inputs[id] = refer()
 		}
 		o.Derived.Fingerprint, o.Derived.Trees = d.trees()
+	}
+	if derived == derivedWithMeaning {
+		o.Derived.Meaning = readRecord(d, func(d *decoder, m *Meaning, handle *blob.Handle) { m.Bytes, m.record.handle = d.Bytes(), handle })
 	}
 	o.History = d.history()
 }

@@ -92,6 +92,13 @@ func (e *encoder) record(r *record, encode func(*encoder)) {
 	}
 }
 
+// What follows an object's table.
+const (
+	noDerived = iota
+	bareDerived
+	derivedWithMeaning
+)
+
 // object writes an object. refer writes the tables that other objects may share.
 func (e *encoder) object(o *Object, refer func(*Table)) {
 	e.Bytes(o.Definition)
@@ -100,8 +107,16 @@ func (e *encoder) object(o *Object, refer func(*Table)) {
 		refer(o.Table)
 		e.tables[o.Table] = 0
 	}
-	if e.Bool(o.Derived != nil); o.Derived != nil {
-		e.derived(o.Derived, refer)
+	switch d := o.Derived; {
+	case d == nil:
+		e.Uint(noDerived)
+	case d.Meaning == nil:
+		e.Uint(bareDerived)
+		e.derived(d, refer)
+	default:
+		e.Uint(derivedWithMeaning)
+		e.derived(d, refer)
+		e.record(&d.Meaning.record, func(e *encoder) { e.Bytes(d.Meaning.Bytes) })
 	}
 	e.history(o)
 }

@@ -35,6 +35,14 @@ func (t *Table) Forget(span Span, slot int, limit int64) (*Table, error) {
 	return next, nil
 }
 
+// Around returns two versions, to be read and not kept, between which just the rows of a span were inserted.
+// It is only for tables that nobody deletes from.
+func (t *Table) Around(span Span) (before, after *Table) {
+	before, after = new(*t), new(*t)
+	before.nextID, before.idLimit, after.idLimit = span.From, span.From, span.Until
+	return before, after
+}
+
 // Lowest returns the lowest integer, date or timestamp in a slot of a span's rows, or math.MaxInt64 if there is none.
 func (t *Table) Lowest(span Span, slot int) (int64, error) {
 	lowest := int64(math.MaxInt64)

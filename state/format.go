@@ -9,7 +9,7 @@ import (
 )
 
 // FormatVersion covers every stored encoding, keys and the catalog included.
-const FormatVersion = 1
+const FormatVersion = 2
 
 // unfinishedBackup stands in for the format version until a backup is whole.
 const unfinishedBackup = 0
@@ -19,6 +19,16 @@ const (
 	kindRoot   = 'r'
 	kindLog    = 'l'
 )
+
+// format is the value of the key that is read first.
+type format struct{ version, identity uint64 }
+
+func (f format) encode() []byte {
+	var w wire.Writer
+	w.Uint(f.version)
+	w.Uint(f.identity)
+	return w
+}
 
 func (s *Store) checkFormat() error {
 	stored, err := s.disk.Get(blob.Key(kindFormat, 0))
@@ -34,29 +44,42 @@ func (s *Store) checkFormat() error {
 		return s.setFormat(FormatVersion)
 	}
 	r := wire.NewReader(stored)
-	switch version := r.Uint(); {
+	version := r.Uint()
+	switch {
 	case r.Err() != nil:
 		return r.Err()
 	case version == unfinishedBackup:
 		return damaged("it is a backup that was not finished")
-	case version != FormatVersion:
+	case version > FormatVersion:
 		return sqlerr.New(sqlerr.FeatureNotSupported,
-			"the database has format version %d, and this release of Deltaloom reads version %d", version, FormatVersion)
+			"the database has format version %d, and this release of Deltaloom reads versions up to %d", version, FormatVersion)
 	}
-	s.identity = r.Uint()
+	s.format = format{version, r.Uint()}
 	return r.Err()
 }
 
 // Identity is a random number that tells the database from others, its backups included.
-func (s *Store) Identity() uint64 { return s.identity }
+func (s *Store) Identity() uint64 { return s.format.identity }
+
+// Format returns the version of what is stored. Nothing may be committed until it is FormatVersion.
+func (s *Store) Format() int { return int(s.format.version) }
+
+// Upgrade stores a root that has been converted, and raises the format version in the same write.
+func (s *Store) Upgrade(root *Root) error {
+	upgraded := format{FormatVersion, s.format.identity}
+	s.checkpointing.Lock()
+	defer s.checkpointing.Unlock()
+	if err := s.replaceCheckpoint(root, s.outline, root.Version, blob.Item{Key: blob.Key(kindFormat, 0), Value: upgraded.encode()}); err != nil {
+		return err
+	}
+	s.format = upgraded
+	return nil
+}
 
 // setFormat also gives the database a new identity.
 func (s *Store) setFormat(version uint64) error {
-	s.identity = rand.Uint64()
-	var w wire.Writer
-	w.Uint(version)
-	w.Uint(s.identity)
-	return s.set(kindFormat, w)
+	s.format = format{version, rand.Uint64()}
+	return s.set(kindFormat, s.format.encode())
 }
 
 // set durably writes the one key of a kind.

@@ -43,10 +43,19 @@ type Derived struct {
 	Inputs map[uint64]*Table
 	// Trees holds the operators' state. An entry may be nil.
 	Trees []*Tree
-	// Fingerprint identifies the plan and layout that Trees belongs to, and is 0 if no state is kept.
+	// Fingerprint identifies the plan that Trees belongs to, and is 0 if no state is kept.
 	Fingerprint uint64
 	// Clock is the time that the result reflects.
 	Clock int64
+	// Meaning may be nil.
+	Meaning *Meaning
+}
+
+// Meaning is opaque: what a dynamic table's result depends on besides its plan and its
+// inputs. It seldom changes, and is written once however many versions share it.
+type Meaning struct {
+	Bytes  []byte
+	record record
 }
 
 // Size returns the bytes of the operators' own state.

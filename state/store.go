@@ -37,10 +37,10 @@ type Store struct {
 	disk   *blob.Disk
 	unlock func() error
 	// fs is nil for the operating system's files.
-	fs       vfs.FS
-	identity uint64
-	budget   *budget.Budget
-	scratch  *scratch.Space
+	fs      vfs.FS
+	format  format
+	budget  *budget.Budget
+	scratch *scratch.Space
 
 	chunkRows, pageRows int
 	// spillBytes is how much one run, writer or sort may hold before it writes to disk.

@@ -234,7 +234,7 @@ func TestANewerFormatIsRefused(t *testing.T) {
 	require.NoError(t, wait())
 	require.NoError(t, store.Close())
 	_, _, err = Open("db", Options{FS: fs})
-	require.ErrorContains(t, err, "format version 2")
+	require.ErrorContains(t, err, fmt.Sprint("format version ", FormatVersion+1))
 }
 
 func TestASecondOpenerIsRefused(t *testing.T) {

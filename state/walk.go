@@ -41,6 +41,9 @@ func (w *walker) object(o *Object, withHistory bool) {
 		for _, input := range d.Inputs {
 			w.table(input)
 		}
+		if d.Meaning != nil {
+			w.enter(&d.Meaning.record)
+		}
 	}
 	if !withHistory || !w.isNew(o) {
 		return

@@ -86,18 +86,26 @@ func runDump(ctx context.Context, args []string, c console) error {
 }
 
 func runCheck(ctx context.Context, args []string, c console) error {
-	var repair bool
+	var repair, force bool
 	return maintenance{
-		synopsis: "check DIR [--repair]", operands: 1,
+		synopsis: "check DIR [--repair [--force]]", operands: 1,
 		help: "Reads every table, index and dynamic table, and names those that are damaged.",
 		flags: func(flags *pflag.FlagSet) {
 			flags.BoolVar(&repair, "repair", false, "rebuild damaged indexes and dynamic tables")
+			flags.BoolVar(&force, "force", false, "also rebuild, from today's rows, dimension joins, paused tables and totals over forgotten rows")
 		},
 		run: func(ctx context.Context, dirs []string) error {
+			if force && !repair {
+				return usageErrorf("--force goes with --repair")
+			}
 			return withDatabase(dirs[0], func(db *engine.DB) error {
+				mend := db.Repair
+				if force {
+					mend = db.ForceRepair
+				}
 				damaged, err := check(ctx, db, c.out)
 				if err == nil && damaged && repair {
-					if err = db.Repair(ctx); err == nil {
+					if err = mend(ctx); err == nil {
 						fmt.Fprintln(c.out, "repaired; checking again")
 						damaged, err = check(ctx, db, c.out)
 					}

@@ -48,7 +48,11 @@ func (b binder) apply(build func(args ...*expr.Expr) (*expr.Expr, error), trees 
 }
 
 func (b binder) call(name string, trees ...sqlparse.Expr) (*expr.Expr, error) {
-	return b.apply(func(args ...*expr.Expr) (*expr.Expr, error) { return expr.Call(name, args, b.functions) }, trees...)
+	call := expr.Call
+	if b.functions.HasHost(name, len(trees)) {
+		call = expr.HostCall
+	}
+	return b.apply(func(args ...*expr.Expr) (*expr.Expr, error) { return call(name, args, b.functions) }, trees...)
 }
 
 func (b binder) bind(tree sqlparse.Expr) (*expr.Expr, error) {

@@ -47,12 +47,16 @@ func ordinaryCall(name string, args []*Expr, functions *Registry) (*Expr, error)
 	if err != nil {
 		return nil, err
 	}
+	return callOf(OpCall, name, overload, args)
+}
+
+func callOf(op Op, name string, overload *builtin.Overload, args []*Expr) (*Expr, error) {
 	coerced, err := coerce(overload, args)
 	if err != nil {
 		return nil, err
 	}
 	return &Expr{
-		Op: OpCall, Type: instantiate(overload.Result, overload, typesOf(args)), Name: name, Args: coerced,
+		Op: op, Type: instantiate(overload.Result, overload, typesOf(args)), Name: name, Args: coerced,
 		Volatile: overload.Traits&builtin.Volatile != 0,
 	}, nil
 }

@@ -132,7 +132,8 @@ func quantifiedKernel(test builtin.Kernel, decisive int64) builtin.Kernel {
 			if out.Words[i] = decisive ^ 1; elements.Len() == 0 {
 				continue
 			}
-			each := builtin.Call{Args: []*vector.Vector{c.Args[0].Slice(x, x+1), elements}, Len: elements.Len(), Type: boolType, Zone: c.Zone}
+			each := *c
+			each.Args, each.Len, each.Type = []*vector.Vector{c.Args[0].Slice(x, x+1), elements}, elements.Len(), boolType
 			outcomes, err := test(&each)
 			if err != nil {
 				return nil, err

@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"slices"
 	"strings"
 	"time"
 
@@ -18,6 +17,8 @@ type Env struct {
 	Now int64
 	// Zone is the session's time zone. Nil is UTC.
 	Zone *time.Location
+	// Meaning is the zero value outside a dynamic table.
+	Meaning builtin.Meaning
 	// Functions are those that the user registered, and may be nil.
 	Functions *Registry
 	// Session is passed to Function.InSession. It is nil outside a session's queries and writes.
@@ -106,6 +107,12 @@ func compile(e *Expr, functions *Registry) (node, error) {
 		if kernel := builtin.TryCast(e.Args[0].Type, e.Type); kernel != nil {
 			return &callNode{t: e.Type, kernel: kernel, args: args}, nil
 		}
+	case OpHostCall:
+		overload, err := hostOverloadOf(e, functions)
+		if err != nil {
+			return nil, err
+		}
+		return &callNode{t: e.Type, kernel: overload.Kernel, args: args, volatile: e.Volatile}, nil
 	case OpCall:
 		overload, err := overloadOf(e, functions)
 		if err != nil {
@@ -131,10 +138,8 @@ func overloadOf(e *Expr, functions *Registry) (*builtin.Overload, error) {
 			return &builtin.Overload{Traits: test.Traits | builtin.CalledOnNull, Kernel: quantifiedKernel(test.Kernel, int64(decisive))}, nil
 		}
 	}
-	// A stored plan may meet a Go function that has been registered with other types since.
-	overload, err := lookup(e.Name, types, functions)
-	if err == nil && (overload.Result != e.Type || !slices.EqualFunc(types, overload.Params, builtin.SameRepresentation)) {
-		return nil, sqlerr.WithHint(undefined(e.Name, types), "register it with the result type %s", e.Type)
+	if functions == Unbound {
+		return &builtin.Overload{}, nil
 	}
-	return overload, err
+	return lookup(e.Name, types, functions)
 }

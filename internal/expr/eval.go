@@ -100,7 +100,10 @@ type callNode struct {
 }
 
 func (n *callNode) eval(s scope) (*vector.Vector, error) {
-	call := &builtin.Call{Args: make([]*vector.Vector, len(n.args)), Len: 1, Type: n.t, Now: s.env.Now, Zone: s.env.Zone, Session: s.env.Session}
+	call := &builtin.Call{
+		Args: make([]*vector.Vector, len(n.args)), Len: 1, Type: n.t,
+		Now: s.env.Now, Zone: s.env.Zone, Meaning: s.env.Meaning, Session: s.env.Session,
+	}
 	if n.volatile {
 		call.Len = s.len
 	}

@@ -251,5 +251,5 @@ func TestGoFunctions(t *testing.T) {
 	assert.Equal(t, sqlerr.UndefinedFunction, sqlerr.CodeOf(err))
 
 	twice.Name = "lower"
-	assert.Equal(t, sqlerr.DuplicateFunction, sqlerr.CodeOf(changed.Register(twice)))
+	assert.Equal(t, sqlerr.DuplicateFunction, sqlerr.CodeOf(changed.Provide(twice)))
 }

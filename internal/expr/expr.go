@@ -25,6 +25,8 @@ const (
 	OpParam Op = "param"
 	// OpCall applies the function or operator Name to Args, whose types pick the overload.
 	OpCall Op = "call"
+	// OpHostCall is OpCall for a function that the application has registered, whatever else has its name.
+	OpHostCall Op = "host_call"
 	// OpCast converts Args[0] to Type.
 	OpCast Op = "cast"
 	// OpTryCast converts Args[0] to Type as an explicit cast does, and gives NULL where that would fail.
@@ -40,8 +42,7 @@ const (
 	OpIn Op = "in"
 )
 
-// Expr is a typed scalar expression over the columns of one batch. It is
-// immutable, and survives a round trip through encoding/json.
+// Expr is a typed scalar expression over the columns of one batch. It is immutable.
 type Expr struct {
 	Op    Op
 	Type  vector.Type

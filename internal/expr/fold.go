@@ -15,7 +15,7 @@ const largestFolded = 1 << 20
 func Fold(e *Expr, env *Env) *Expr {
 	return Rewrite(e, func(part *Expr) *Expr {
 		switch part.Op {
-		case OpColumn, OpConst, OpParam:
+		case OpColumn, OpConst, OpParam, OpHostCall:
 			return part
 		case OpAnd, OpOr:
 			part = foldLogical(part)

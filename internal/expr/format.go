@@ -52,6 +52,8 @@ func format(e *Expr, names []string) (text string, loose bool) {
 		return "$" + strconv.Itoa(e.Index+1), false
 	case OpCast:
 		return operands[0] + "::" + e.Type.String(), false
+	case OpHostCall:
+		return e.Name + "(" + strings.Join(bare, ", ") + ")", false
 	case OpTryCast:
 		return "try_cast(" + bare[0] + " AS " + e.Type.String() + ")", false
 	case OpAnd, OpOr:

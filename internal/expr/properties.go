@@ -32,6 +32,8 @@ func traitsOf(call *Expr) builtin.Traits {
 func CanFail(e *Expr) bool {
 	return contains(e, func(part *Expr) bool {
 		switch part.Op {
+		case OpHostCall:
+			return true
 		case OpCall:
 			return traitsOf(part)&builtin.Total == 0 && !safeWithConstant(part)
 		case OpCast:

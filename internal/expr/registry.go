@@ -29,21 +29,28 @@ type Function struct {
 	InSession func(session any, args []*vector.Vector, row int, out *vector.Vector) error
 }
 
-// Registry holds Go functions. The zero value is ready, a nil one is empty, and
-// all methods are safe for concurrent use.
+// Registry holds Go functions: the application's, and those of the engine that package builtin
+// cannot have. The zero value is ready, a nil one is empty, and all methods are safe for concurrent use.
 type Registry struct {
-	mutex     sync.RWMutex
-	overloads map[string][]*builtin.Overload
+	mutex          sync.RWMutex
+	host, provided map[string][]*builtin.Overload
 }
 
-// Register adds a function. One name can have several lists of argument types.
-func (r *Registry) Register(f Function) error {
+// Register adds a function of the application. One name can have several lists of argument
+// types. It may be a built-in's, so that a release which adds one breaks no program.
+func (r *Registry) Register(f Function) error { return r.add(&r.host, f) }
+
+// Provide adds a function of the engine.
+func (r *Registry) Provide(f Function) error {
+	if builtin.Lookup(f.Name) != nil {
+		return sqlerr.New(sqlerr.DuplicateFunction, "function %q is built in", f.Name)
+	}
+	return r.add(&r.provided, f)
+}
+
+func (r *Registry) add(overloads *map[string][]*builtin.Overload, f Function) error {
 	if f.Name == "" || isOperator(f.Name[:1]) || f.Row == nil && f.InSession == nil {
 		return sqlerr.New(sqlerr.InvalidParameterValue, "a function needs a name and a body")
-	}
-	if builtin.Lookup(f.Name) != nil || aliases[f.Name] != "" || kindsByName[f.Name] != vector.Unknown || slices.Contains(specialForms, f.Name) ||
-		f.InSession == nil && r.ReadsSession(f.Name) {
-		return sqlerr.New(sqlerr.DuplicateFunction, "function %q is built in", f.Name)
 	}
 	for _, t := range append([]vector.Type{f.Result}, f.Args...) {
 		if t.Kind == vector.Unknown || t != unconstrained(t) {
@@ -60,13 +67,13 @@ func (r *Registry) Register(f Function) error {
 
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
-	if slices.ContainsFunc(r.overloads[f.Name], func(o *builtin.Overload) bool { return slices.Equal(o.Params, f.Args) }) {
+	if slices.ContainsFunc((*overloads)[f.Name], func(o *builtin.Overload) bool { return slices.Equal(o.Params, f.Args) }) {
 		return sqlerr.New(sqlerr.DuplicateFunction, "%s already exists", describeCall(f.Name, f.Args))
 	}
-	if r.overloads == nil {
-		r.overloads = map[string][]*builtin.Overload{}
+	if *overloads == nil {
+		*overloads = map[string][]*builtin.Overload{}
 	}
-	r.overloads[f.Name] = append(r.overloads[f.Name], overload)
+	(*overloads)[f.Name] = append((*overloads)[f.Name], overload)
 	return nil
 }
 
@@ -82,7 +89,7 @@ func (r *Registry) lookup(name string) []*builtin.Overload {
 	}
 	r.mutex.RLock()
 	defer r.mutex.RUnlock()
-	return r.overloads[name]
+	return r.provided[name]
 }
 
 func (r *Registry) names() []string {
@@ -91,7 +98,7 @@ func (r *Registry) names() []string {
 	}
 	r.mutex.RLock()
 	defer r.mutex.RUnlock()
-	return slices.Collect(maps.Keys(r.overloads))
+	return slices.AppendSeq(slices.Collect(maps.Keys(r.provided)), maps.Keys(r.host))
 }
 
 func (f Function) kernel(c *builtin.Call) (out *vector.Vector, err error) {

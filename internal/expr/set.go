@@ -50,5 +50,6 @@ func ExpandSet(env *Env, name string, args []*vector.Vector, emit func(rows []in
 	if err != nil {
 		return err
 	}
-	return overload.Expand(&builtin.Call{Args: args, Len: args[0].Len(), Zone: cmp.Or(env, &emptyEnv).Zone}, types, emit)
+	env = cmp.Or(env, &emptyEnv)
+	return overload.Expand(&builtin.Call{Args: args, Len: args[0].Len(), Zone: env.Zone, Meaning: env.Meaning}, types, emit)
 }

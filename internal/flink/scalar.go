@@ -128,8 +128,12 @@ func class(kind vector.Kind) string {
 }
 
 func (c call) name() string {
-	if c.e.Op == expr.OpCall {
+	switch c.e.Op {
+	case expr.OpCall:
 		return c.e.Name
+	case expr.OpHostCall:
+		// No rule may take it for the built-in function of that name.
+		return "public." + c.e.Name
 	}
 	return strings.ToUpper(string(c.e.Op))
 }

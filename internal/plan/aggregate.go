@@ -7,7 +7,9 @@ import "slices"
 // Keys there is always exactly one row, and with no Calls it is DISTINCT.
 type Aggregate struct {
 	Keys  []int
-	Calls []AggregateCall `json:",omitempty"`
+	Calls []AggregateCall
+	// KeepsTotals is set if the calls may have started from different rows, so that no two can share state.
+	KeepsTotals bool
 }
 
 // AggregateFunc names an aggregate function.
@@ -36,11 +38,11 @@ const (
 // AggregateCall is one aggregate over input columns.
 type AggregateCall struct {
 	Func     AggregateFunc
-	Args     []int `json:",omitempty"`
-	Distinct bool  `json:",omitempty"`
+	Args     []int
+	Distinct bool
 	// Filter, if set, is a boolean column that must be true for a row to count.
-	Filter  *int      `json:",omitempty"`
-	OrderBy []SortKey `json:",omitempty"`
+	Filter  *int
+	OrderBy []SortKey
 }
 
 // IsTableExtremes reports whether an Aggregate node gives only the min and max of whole columns of a table.

@@ -26,7 +26,7 @@ const (
 type JoinKey struct {
 	Left, Right int
 	// NullsMatch is IS NOT DISTINCT FROM as opposed to =.
-	NullsMatch bool `json:",omitempty"`
+	NullsMatch bool
 }
 
 // Join matches the rows of Inputs[0], the left, with those of Inputs[1]. The left
@@ -36,17 +36,17 @@ type JoinKey struct {
 // joins, borrows that table's index. An input keyed any other way is stored.
 type Join struct {
 	Kind JoinKind
-	Keys []JoinKey `json:",omitempty"`
+	Keys []JoinKey
 	// Residual, if set, must also be true. It reads the left columns, then the
 	// right. Conjuncts that compare a bare column of each side with <, <=, > or >=
 	// are looked up as a range if there are no Keys.
-	Residual *expr.Expr `json:",omitempty"`
+	Residual *expr.Expr
 	// Output picks the node's columns from the left columns followed by the right
 	// (Inner, Left, Full), by the mark (Mark), or by nothing (Semi, Anti).
 	Output []int
 	// Dimension, on an Inner or Left join, matches each left row once, with the right
 	// input as it is then. A query treats it as an ordinary join.
-	Dimension bool `json:",omitempty"`
+	Dimension bool
 }
 
 // HasDimensionJoin reports whether the plan's result depends on when its rows were first seen.

@@ -9,39 +9,39 @@ import (
 // SortKey orders rows by one column.
 type SortKey struct {
 	Column     int
-	Descending bool `json:",omitempty"`
-	NullsFirst bool `json:",omitempty"`
+	Descending bool
+	NullsFirst bool
 }
 
 // Sort orders the result of an ad hoc query, then applies Offset and Limit. It
 // may have no Keys. Filter and Project above it keep the order. Maintained plans
 // use TopN instead.
 type Sort struct {
-	Keys []SortKey `json:",omitempty"`
+	Keys []SortKey
 	// Offset and Limit are bigints that read no column. Nil or NULL means none.
-	Offset *expr.Expr `json:",omitempty"`
-	Limit  *expr.Expr `json:",omitempty"`
+	Offset *expr.Expr
+	Limit  *expr.Expr
 }
 
 // TopN keeps the rows of each partition whose rank is above Offset and at most
 // Offset+Limit. Ties under row_number break on the whole row's value.
 type TopN struct {
-	PartitionBy []int     `json:",omitempty"`
-	OrderBy     []SortKey `json:",omitempty"`
+	PartitionBy []int
+	OrderBy     []SortKey
 	// Rank is "row_number", "rank" or "dense_rank".
 	Rank   string
-	Offset int64 `json:",omitempty"`
+	Offset int64
 	// Limit is negative if there is none.
 	Limit int64
 	// Numbered adds the rank, a bigint, after the input's columns.
-	Numbered bool `json:",omitempty"`
+	Numbered bool
 }
 
 // Window adds one column for each of Calls after its input's columns. Rows that
 // tie on OrderBy are placed by the whole row's value.
 type Window struct {
-	PartitionBy []int     `json:",omitempty"`
-	OrderBy     []SortKey `json:",omitempty"`
+	PartitionBy []int
+	OrderBy     []SortKey
 	Calls       []WindowCall
 }
 
@@ -49,12 +49,12 @@ type Window struct {
 type WindowCall struct {
 	// Func is row_number, rank, dense_rank, percent_rank, cume_dist, ntile, lag,
 	// lead, first_value, last_value or nth_value, and is empty if Aggregate is set.
-	Func string `json:",omitempty"`
+	Func string
 	// Args are the value and, for lag and lead, the default if there is one.
-	Args []int `json:",omitempty"`
+	Args []int
 	// N is the constant argument of ntile, lag, lead and nth_value.
-	N         int64          `json:",omitempty"`
-	Aggregate *AggregateCall `json:",omitempty"`
+	N         int64
+	Aggregate *AggregateCall
 	Frame     Frame
 }
 
@@ -64,17 +64,17 @@ type Frame struct {
 	Unit       string
 	Start, End FrameBound
 	// Exclude is "", "current row", "group" or "ties".
-	Exclude string `json:",omitempty"`
+	Exclude string
 }
 
 // FrameBound is one end of a frame. The zero value is CURRENT ROW.
 type FrameBound struct {
-	Unbounded bool `json:",omitempty"`
+	Unbounded bool
 	// Offset counts rows or groups from the current one, and is negative for PRECEDING.
-	Offset int64 `json:",omitempty"`
+	Offset int64
 	// Value is set for RANGE with an offset. It computes the bound from column 0,
 	// the current row's ordering value, and is KeyCompatible with that.
-	Value *expr.Expr `json:",omitempty"`
+	Value *expr.Expr
 }
 
 // KeyParts returns the parts of a key that orders b's rows by order.

@@ -1,8 +1,7 @@
 // Package plan is the bound query tree that planner produces and operators runs.
 //
 // Columns are positions in a node's input. Nodes are immutable once planned,
-// and a tree survives a round trip through encoding/json, which is how the
-// catalog stores it. Exactly one of a Node's operation fields is set.
+// and the catalog has a schema for storing them. Exactly one of a Node's operation fields is set.
 package plan
 
 import (
@@ -18,36 +17,36 @@ type Column struct {
 	Name string
 	Type vector.Type
 	// Distinct estimates how many different values it has, or is 0 if unknown.
-	Distinct float64 `json:",omitempty"`
+	Distinct float64
 }
 
 // Node is one relational operation, with what is known about its output.
 type Node struct {
-	Inputs  []*Node `json:",omitempty"`
+	Inputs  []*Node
 	Columns []Column
 	// Rows estimates the number of output rows.
 	Rows float64
 	// AppendOnly is true if no output row is ever retracted.
-	AppendOnly bool `json:",omitempty"`
+	AppendOnly bool
 	// Unique lists sets of columns on which no two output rows agree, counting
 	// NULLs as equal. An empty set means that there is at most one row.
-	Unique [][]int `json:",omitempty"`
+	Unique [][]int
 
-	Scan      *Scan      `json:",omitempty"`
-	Values    *Values    `json:",omitempty"`
-	Clock     *Clock     `json:",omitempty"`
-	Filter    *Filter    `json:",omitempty"`
-	Project   *Project   `json:",omitempty"`
-	Unnest    *Unnest    `json:",omitempty"`
-	UnionAll  *UnionAll  `json:",omitempty"`
-	Replicate *Replicate `json:",omitempty"`
-	Join      *Join      `json:",omitempty"`
-	Aggregate *Aggregate `json:",omitempty"`
-	Sort      *Sort      `json:",omitempty"`
-	TopN      *TopN      `json:",omitempty"`
-	Window    *Window    `json:",omitempty"`
-	Recursive *Recursive `json:",omitempty"`
-	WorkTable *WorkTable `json:",omitempty"`
+	Scan      *Scan
+	Values    *Values
+	Clock     *Clock
+	Filter    *Filter
+	Project   *Project
+	Unnest    *Unnest
+	UnionAll  *UnionAll
+	Replicate *Replicate
+	Join      *Join
+	Aggregate *Aggregate
+	Sort      *Sort
+	TopN      *TopN
+	Window    *Window
+	Recursive *Recursive
+	WorkTable *WorkTable
 }
 
 // RowID in Scan.Slots stands for the bigint that identifies a row of a base table.
@@ -62,7 +61,7 @@ type Scan struct {
 	// Slots gives the stable position in the table of each output column.
 	Slots []int
 	// Groups is set if Table stands for the groups of the dynamic table Name, read in place of an aggregate.
-	Groups bool `json:",omitempty"`
+	Groups bool
 }
 
 // Values is a list of rows whose expressions read no column.
@@ -89,9 +88,9 @@ type Project struct {
 type Unnest struct {
 	Function   string
 	Args       []*expr.Expr
-	Ordinality bool `json:",omitempty"`
+	Ordinality bool
 	// Outer keeps, padded with NULLs, an input row that yields nothing.
-	Outer bool `json:",omitempty"`
+	Outer bool
 }
 
 // UnionAll adds its inputs together. They have the node's column types.
@@ -106,7 +105,7 @@ type Replicate struct{}
 type Recursive struct {
 	ID int
 	// Distinct is UNION as opposed to UNION ALL.
-	Distinct bool `json:",omitempty"`
+	Distinct bool
 }
 
 // WorkTable is the previous round of the enclosing Recursive with the same ID.
@@ -134,4 +133,32 @@ func (n *Node) Walk(visit func(*Node)) {
 // HasAggregate reports whether the node or one below it groups rows.
 func (n *Node) HasAggregate() bool {
 	return n.Aggregate != nil || slices.ContainsFunc(n.Inputs, (*Node).HasAggregate)
+}
+
+// Expressions lists the node's own expressions, some of which may be nil.
+func (n *Node) Expressions() (list []*expr.Expr) {
+	switch {
+	case n.Values != nil:
+		return slices.Concat(n.Values.Rows...)
+	case n.Filter != nil:
+		return []*expr.Expr{n.Filter.Predicate}
+	case n.Project != nil:
+		return n.Project.Exprs
+	case n.Unnest != nil:
+		return n.Unnest.Args
+	case n.Join != nil:
+		return []*expr.Expr{n.Join.Residual}
+	case n.Sort != nil:
+		return []*expr.Expr{n.Sort.Offset, n.Sort.Limit}
+	case n.Window != nil:
+		for _, call := range n.Window.Calls {
+			list = append(list, call.Frame.Start.Value, call.Frame.End.Value)
+		}
+	}
+	return list
+}
+
+// Any reports whether the node or one below it passes a test.
+func (n *Node) Any(test func(*Node) bool) bool {
+	return test(n) || slices.ContainsFunc(n.Inputs, func(input *Node) bool { return input.Any(test) })
 }

@@ -5,13 +5,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/engine/internal/refresh"
 	"github.com/deltaloom/deltaloom/engine/internal/settings"
-	"github.com/deltaloom/deltaloom/internal/expr"
-	"github.com/deltaloom/deltaloom/operators"
-	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
 const (
@@ -39,7 +37,7 @@ type Auditor struct {
 func (a *Auditor) Run(only *catalog.Entry) ([]Finding, error) {
 	a.records = a.History.Records()
 	for _, entry := range a.Catalog.Entries() {
-		checks := []func(*catalog.Entry) error{a.fanOut, a.drift, a.missedFreshness, a.fullRefreshes, a.pinnedHistory}
+		checks := []func(*catalog.Entry) error{a.fanOut, a.drift, a.outdatedMeaning, a.missedFreshness, a.fullRefreshes, a.pinnedHistory}
 		switch {
 		case entry.Kind == catalog.Table && (only == nil || entry == only || a.Catalog.Reaches(only.Bindings, entry.ID)):
 			checks = []func(*catalog.Entry) error{a.couldBeAppendOnly}
@@ -57,14 +55,6 @@ func (a *Auditor) Run(only *catalog.Entry) ([]Finding, error) {
 
 func (a *Auditor) report(entry *catalog.Entry, finding, advice string) {
 	a.findings = append(a.findings, Finding{entry.DisplayName(), finding, advice})
-}
-
-// sqlName is the name as a statement would have it.
-func sqlName(entry *catalog.Entry) string {
-	if entry.DisplayName() == entry.Name {
-		return sqlparse.QuoteIdent(entry.Name)
-	}
-	return sqlparse.QuoteIdent(entry.Schema) + "." + sqlparse.QuoteIdent(entry.Name)
 }
 
 func (a *Auditor) couldBeAppendOnly(entry *catalog.Entry) error {
@@ -86,7 +76,7 @@ func (a *Auditor) couldBeAppendOnly(entry *catalog.Entry) error {
 	}
 	if len(readers) != 0 {
 		a.report(entry, fmt.Sprintf("could be append-only: none of its %d rows was ever updated or deleted, and that would save %d bytes of state", table.Rows(), saved),
-			fmt.Sprintf("if it only ever grows, drop %s, run ALTER TABLE %s SET (append_only = true), and create what you dropped again", catalog.Describe(readers), sqlName(entry)))
+			fmt.Sprintf("if it only ever grows, drop %s, run ALTER TABLE %s SET (append_only = true), and create what you dropped again", catalog.Describe(readers), entry.SQLName()))
 	}
 	return nil
 }
@@ -105,33 +95,34 @@ func (a *Auditor) fanOut(entry *catalog.Entry) error {
 	return nil
 }
 
-// drift compares the result with the ordinary join of the facts that it has seen and today's dimensions.
 func (a *Auditor) drift(entry *catalog.Entry) error {
-	object, dynamic := a.Root.Object(entry.ID), entry.Dynamic
-	if len(dynamic.Dimensions) == 0 || !dynamic.Incremental || object.Derived == nil || a.HasCountedForgotten(entry) {
+	if a.HasCountedForgotten(entry) {
 		return nil
 	}
-	program, err := dynamic.Program()
-	if err != nil {
-		return err
-	}
-	stored, err := refresh.SourceOf(a.Snapshot, entry.ID)
-	if err != nil {
-		return err
-	}
-	c := a.NewContext(a.Context, a.Snapshot, a.Settings, &expr.Env{Now: refresh.ProgressOf(object).Now, Zone: program.Zone, Functions: a.Functions})
-	c.Source = func(id uint64) (operators.Source, error) {
-		if seen := object.Derived.Inputs[id]; seen != nil {
-			return operators.Source{Table: seen}, nil
-		}
-		return refresh.SourceOf(a.Snapshot, id)
-	}
-	rows, missing, unexpected, err := program.Query.Verify(c, stored)
-	if err == nil && missing+unexpected > 0 {
-		a.report(entry, fmt.Sprintf("dimension join has drifted: %d of its %d rows are not what today's dimension gives, and %d are missing", unexpected, rows, missing),
-			fmt.Sprintf("run REFRESH OVERWRITE TABLE %s to match every row again, or use an ordinary join if it must follow the dimension", sqlName(entry)))
+	drift, err := a.Drift(a.Context, a.Snapshot, a.Settings, entry)
+	if err == nil && drift.Exists() {
+		a.report(entry,
+			fmt.Sprintf("dimension join has drifted: %d of its %d rows are not what today's dimension gives, and %d are missing",
+				drift.Unexpected, drift.Rows, drift.Missing),
+			fmt.Sprintf("run REFRESH OVERWRITE TABLE %s to match every row again, or use an ordinary join if it must follow the dimension", entry.SQLName()))
 	}
 	return err
+}
+
+func (a *Auditor) outdatedMeaning(entry *catalog.Entry) error {
+	differences := entry.Dynamic.Outdated()
+	if len(differences) == 0 {
+		return nil
+	}
+	advice := fmt.Sprintf("run REFRESH OVERWRITE TABLE %s to compute it as of today", entry.SQLName())
+	switch {
+	case a.HasCountedForgotten(entry):
+		advice = "CREATE OR REPLACE it WITH (keep_totals = true) to compute new rows as of today"
+	case a.IsPrimaryData(entry):
+		advice += ", which matches every row again"
+	}
+	a.report(entry, "keeps an earlier meaning, to stay consistent with what it has stored: "+strings.Join(differences, ", and "), advice)
+	return nil
 }
 
 // recent returns how many of a table's latest refreshes there are of a kind, and those among them that went badly.
@@ -159,7 +150,7 @@ func (a *Auditor) missedFreshness(entry *catalog.Entry) error {
 	if options.Freshness != 0 && len(late) >= repeated {
 		a.report(entry, fmt.Sprintf("keeps missing its freshness of %s: %d of its last %d scheduled refreshes ended late, the latest %s behind after running for %s",
 			options.Freshness, len(late), count, late[0].Lag, late[0].Duration),
-			fmt.Sprintf("raise its freshness to at least twice the time of a refresh, or find the costly step with EXPLAIN ANALYZE REFRESH TABLE %s", sqlName(entry)))
+			fmt.Sprintf("raise its freshness to at least twice the time of a refresh, or find the costly step with EXPLAIN ANALYZE REFRESH TABLE %s", entry.SQLName()))
 	}
 	return nil
 }
@@ -198,7 +189,7 @@ func (a *Auditor) pinnedHistory(entry *catalog.Entry) error {
 			}
 		}
 		a.report(entry, "paused, and pins history: "+finding,
-			fmt.Sprintf("run REFRESH TABLE %[1]s, resume it with ALTER TABLE %[1]s SET (auto_refresh_enable = true), or drop it", sqlName(entry)))
+			fmt.Sprintf("run REFRESH TABLE %[1]s, resume it with ALTER TABLE %[1]s SET (auto_refresh_enable = true), or drop it", entry.SQLName()))
 	}
 	return nil
 }

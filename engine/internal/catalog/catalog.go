@@ -3,17 +3,18 @@
 //
 // A Catalog is immutable, so a transaction's DDL is a private copy and a cached
 // plan is valid for as long as its catalog is the same pointer. Each entry is
-// stored as JSON beside its rows, in state.Object.Definition.
+// stored beside its rows, in state.Object.Definition.
 package catalog
 
 import (
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/deltaloom/deltaloom/engine/internal/record"
 	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/expr/builtin"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/state"
 )
@@ -62,23 +63,28 @@ type Snapshot struct {
 func Load(root *state.Root, functions *expr.Registry) (*Catalog, error) {
 	c := &Catalog{header: header{NextID: 1, Schemas: []string{PublicSchema}}}
 	if len(root.Catalog) != 0 {
-		if err := json.Unmarshal(root.Catalog, &c.header); err != nil {
+		if err := record.Decode(headerSchema, root.Catalog, &c.header); err != nil {
 			return nil, sqlerr.New(sqlerr.DataCorrupted, "the catalog is damaged: %w", err)
 		}
 	}
 	for id, object := range root.Objects() {
 		entry := new(Entry)
-		if err := json.Unmarshal(object.Definition, entry); err != nil {
-			return nil, sqlerr.New(sqlerr.DataCorrupted, "the definition of object %d is damaged: %w", id, err)
+		if err := record.Decode(EntrySchema, object.Definition, entry); err != nil {
+			return nil, sqlerr.New(sqlerr.DataCorrupted, "the definition of object %d is damaged, or from a later release: %w", id, err)
 		}
-		if entry.Dynamic != nil {
-			entry.Dynamic.Link(functions)
+		if entry.Dynamic != nil && entry.Dynamic.Revision > builtin.LatestRevision() {
+			return nil, sqlerr.New(sqlerr.FeatureNotSupported, "%s was computed by the functions of a later release", entry)
+		} else if entry.Dynamic != nil {
+			entry.Dynamic.Link(functions, object.Derived)
 		} else {
 			entry.restoreSequences(object.Progress)
 		}
 		c.add(entry)
 	}
 	c.graph = sync.OnceValue(c.buildGraph)
+	for _, entry := range c.DynamicTables() {
+		entry.Dynamic.outdated = c.findOutdated(entry)
+	}
 	return c, nil
 }
 
@@ -160,7 +166,7 @@ func (c *Catalog) IndexOwner(schema, name string) (*Entry, int) {
 
 // Put returns a snapshot with an entry added or replaced. The object supplies its storage.
 func (s Snapshot) Put(entry *Entry, object state.Object) (Snapshot, error) {
-	definition, err := json.Marshal(entry)
+	definition, err := record.Encode(EntrySchema, entry)
 	if err != nil {
 		return s, sqlerr.New(sqlerr.Internal, "cannot store the definition of %s: %w", entry, err)
 	}
@@ -205,7 +211,7 @@ func (c *Catalog) remove(id uint64) {
 
 // storedIn writes the header to a root that nobody else has seen.
 func (c *Catalog) storedIn(root *state.Root) Snapshot {
-	root.Catalog, _ = json.Marshal(c.header) // a number and strings always encode
+	root.Catalog, _ = record.Encode(headerSchema, &c.header) // a number and strings always encode
 	return Snapshot{Root: root, Catalog: c}
 }
 

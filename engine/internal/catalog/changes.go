@@ -26,9 +26,9 @@ var ChangeOptions = []string{"change_retention", "change_retention_size"}
 
 // ChangeRetention says how much history a relation keeps beyond its last few changes.
 type ChangeRetention struct {
-	Time time.Duration `json:",omitempty"`
+	Time time.Duration
 	// Size is in bytes, or 0 for the default.
-	Size int64 `json:",omitempty"`
+	Size int64
 }
 
 // Set gives one of ChangeOptions a value.

@@ -2,8 +2,6 @@ package catalog
 
 import (
 	"slices"
-	"sync"
-	"time"
 
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
@@ -20,52 +18,35 @@ type Dynamic struct {
 	// Incremental is false if each refresh reruns the query.
 	Incremental bool
 	// FullReason says why a table in mode auto is not Incremental.
-	FullReason string `json:",omitempty"`
+	FullReason string
 	// Volatile names a function that makes two runs of the query differ, if there is one.
-	Volatile string `json:",omitempty"`
+	Volatile string
 	Zone     string
 	// Inputs are the tables and dynamic tables that Plan scans, in order of id.
-	Inputs []uint64 `json:",omitempty"`
+	Inputs []uint64
 	// Dimensions are the inputs that the right side of a dimension join reads.
-	Dimensions []uint64 `json:",omitempty"`
+	Dimensions []uint64
 	// Indexes are those that maintenance borrows from each input.
-	Indexes    map[uint64][]state.IndexSpec `json:",omitempty"`
-	ReadsClock bool                         `json:",omitempty"`
+	Indexes    map[uint64][]state.IndexSpec
+	ReadsClock bool
 	// Materialized is set for a table that was created as a MATERIALIZED VIEW.
-	Materialized bool `json:",omitempty"`
+	Materialized bool
 
-	program func() (*Program, error)
+	// Fingerprint marks the state that belongs to Plan, and Layout describes it. They are zero unless the table is Incremental.
+	Fingerprint uint64
+	Layout      []operators.Part
+
+	// Revision and Unicode are, with the zones beside its state, the table's meaning. Unicode is empty if it does not matter.
+	Revision int
+	Unicode  string
+	// NamedZones are those that the text of the query names.
+	NamedZones []string
+	// AssumesZones is set until state that was computed under zone rules which nobody recorded has been rebuilt.
+	AssumesZones bool
+
+	program                func() (*Program, error)
+	changedZones, outdated []string
 }
-
-// Program is a dynamic table's plan, ready to run.
-type Program struct {
-	Query *operators.Query
-	// View is nil unless the table is Incremental.
-	View *operators.View
-	Zone *time.Location
-}
-
-// Link prepares Program. Compiling waits for the first use, so that a database
-// opens even if a Go function that one table calls has not been registered.
-func (d *Dynamic) Link(functions *expr.Registry) {
-	d.program = sync.OnceValues(func() (*Program, error) {
-		var p Program
-		var err error
-		if p.Zone, err = expr.LoadZone(d.Zone); err != nil {
-			return nil, err
-		}
-		if p.Query, err = operators.CompileQuery(d.Plan, functions); err != nil {
-			return nil, err
-		}
-		if d.Incremental {
-			p.View, err = operators.CompileView(d.Plan, functions)
-		}
-		return &p, err
-	})
-}
-
-// Program returns the compiled plan.
-func (d *Dynamic) Program() (*Program, error) { return d.program() }
 
 // Mode names the way in which the table is refreshed.
 func (d *Dynamic) Mode() string {
@@ -119,27 +100,19 @@ func (d *Dynamic) Follows(id uint64) bool {
 func ReadsClock(root *plan.Node) bool {
 	reads := false
 	root.Walk(func(n *plan.Node) {
-		reads = reads || n.Clock != nil || slices.ContainsFunc(expressions(n), func(e *expr.Expr) bool {
+		reads = reads || n.Clock != nil || slices.ContainsFunc(n.Expressions(), func(e *expr.Expr) bool {
 			return e != nil && expr.ReadsClock(e)
 		})
 	})
 	return reads
 }
 
-func expressions(n *plan.Node) []*expr.Expr {
-	switch {
-	case n.Values != nil:
-		return slices.Concat(n.Values.Rows...)
-	case n.Filter != nil:
-		return []*expr.Expr{n.Filter.Predicate}
-	case n.Project != nil:
-		return n.Project.Exprs
-	case n.Unnest != nil:
-		return n.Unnest.Args
-	case n.Join != nil:
-		return []*expr.Expr{n.Join.Residual}
-	case n.Sort != nil:
-		return []*expr.Expr{n.Sort.Offset, n.Sort.Limit}
-	}
-	return nil
+// KeepsTotals reports whether the table has totals that an earlier definition counted.
+func (d *Dynamic) KeepsTotals() bool {
+	return d.Plan.Any(func(n *plan.Node) bool { return n.Aggregate != nil && n.Aggregate.KeepsTotals })
+}
+
+// CanApplyTo reports whether a change can be applied to some state, which is not so for one left by an earlier plan.
+func (d *Dynamic) CanApplyTo(derived *state.Derived) bool {
+	return derived != nil && derived.Fingerprint == d.Fingerprint
 }

@@ -30,22 +30,22 @@ type Entry struct {
 	Kind         Kind
 	// Columns are in the order of SELECT *, which is also that of their slots.
 	Columns []Column
-	Indexes []Index         `json:",omitempty"`
-	Changes ChangeRetention `json:",omitzero"`
+	Indexes []Index
+	Changes ChangeRetention
 
 	// Declared is set if the application's schema had it when that was last applied.
-	Declared bool `json:",omitempty"`
+	Declared bool
 
 	// These are for a Table.
-	Checks     []Check       `json:",omitempty"`
-	AppendOnly bool          `json:",omitempty"`
-	EventTime  string        `json:",omitempty"`
-	Retention  time.Duration `json:",omitempty"`
+	Checks     []Check
+	AppendOnly bool
+	EventTime  string
+	Retention  time.Duration
 
 	// Query and Bindings define a View or a DynamicTable.
-	Query    string    `json:",omitempty"`
-	Bindings []Binding `json:",omitempty"`
-	Dynamic  *Dynamic  `json:",omitempty"`
+	Query    string
+	Bindings []Binding
+	Dynamic  *Dynamic
 }
 
 // Column is one column of an entry.
@@ -54,13 +54,13 @@ type Column struct {
 	// Slot is its position in storage, which dropping other columns does not change.
 	Slot          int
 	Type          vector.Type
-	NotNull       bool       `json:",omitempty"`
-	Default       *expr.Expr `json:",omitempty"`
-	DefaultSource Source     `json:",omitzero"`
+	NotNull       bool
+	Default       *expr.Expr
+	DefaultSource Source
 	// OnUpdate is the value that it takes when an update changes the row and does not set it.
-	OnUpdate       *expr.Expr `json:",omitempty"`
-	OnUpdateSource Source     `json:",omitzero"`
-	Sequence       *Sequence  `json:",omitempty"`
+	OnUpdate       *expr.Expr
+	OnUpdateSource Source
+	Sequence       *Sequence
 
 	// catalogType is planner.Column.CatalogType, for a system table.
 	catalogType string
@@ -70,11 +70,11 @@ type Column struct {
 type Index struct {
 	Name       string
 	Slots      []int
-	Unique     bool `json:",omitempty"`
-	Constraint bool `json:",omitempty"`
-	Primary    bool `json:",omitempty"`
+	Unique     bool
+	Constraint bool
+	Primary    bool
 	// Declared is as for an Entry.
-	Declared bool `json:",omitempty"`
+	Declared bool
 }
 
 // Check is a CHECK constraint. Its condition reads slots.
@@ -104,7 +104,7 @@ type BoundColumn struct {
 	Name string
 	Slot int
 	Type vector.Type
-	Used bool `json:",omitempty"`
+	Used bool
 }
 
 // Clone returns a copy whose fields and lists may be changed.
@@ -123,6 +123,14 @@ func (e *Entry) DisplayName() string {
 		return e.Name
 	}
 	return e.Schema + "." + e.Name
+}
+
+// SQLName is the name as a statement would have it.
+func (e *Entry) SQLName() string {
+	if e.DisplayName() == e.Name {
+		return sqlparse.QuoteIdent(e.Name)
+	}
+	return sqlparse.QuoteIdent(e.Schema) + "." + sqlparse.QuoteIdent(e.Name)
 }
 
 // String is the kind and the name, for messages.

@@ -21,6 +21,9 @@ const (
 	ModeFull        = "full"
 )
 
+// KeepTotalsOption makes a new definition go on from the totals of the old one. It is about one statement, and is not stored.
+const KeepTotalsOption = "keep_totals"
+
 // OverridePrefix starts the name of an option that overrides a setting.
 const OverridePrefix = "refresh_guc_"
 
@@ -35,12 +38,18 @@ var dynamicDefaults = map[string]string{
 
 // Options are the options of a dynamic table.
 type Options struct {
-	Freshness  time.Duration `json:",omitempty"`
-	Paused     bool          `json:",omitempty"`
+	Freshness  time.Duration
+	Paused     bool
 	Mode       string
-	Serverless bool `json:",omitempty"`
+	Serverless bool
 	// Overrides has the values of settings during a refresh.
-	Overrides map[string]string `json:",omitempty"`
+	Overrides map[string]string
+}
+
+// Equal reports whether two sets of options are the same.
+func (o Options) Equal(other Options) bool {
+	return o.Freshness == other.Freshness && o.Paused == other.Paused && o.Mode == other.Mode && o.Serverless == other.Serverless &&
+		maps.Equal(o.Overrides, other.Overrides)
 }
 
 // Set gives an option a value.

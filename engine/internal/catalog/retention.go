@@ -6,7 +6,6 @@ import (
 
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
-	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
 // Forgets reports whether a table has a retention, or has lost rows to one.
@@ -16,11 +15,16 @@ func (s Snapshot) Forgets(entry *Entry) bool {
 
 // Forgetful returns a table that Forgets and from whose rows a dynamic table's result comes, or nil.
 func (s Snapshot) Forgetful(entry *Entry) *Entry {
-	inputs := entry.Dynamic.Inputs
-	if at := slices.IndexFunc(inputs, func(id uint64) bool { return s.Forgets(s.Catalog.Entry(id)) }); at >= 0 {
-		return s.Catalog.Entry(inputs[at])
+	inputs := project(entry.Dynamic.Inputs, s.Catalog.Entry)
+	at := slices.IndexFunc(inputs, s.Forgets)
+	if at < 0 && entry.Dynamic.KeepsTotals() {
+		// The retention was reset before it forgot anything, but the totals are still not those of the query.
+		at = slices.IndexFunc(inputs, func(input *Entry) bool { return input.AppendOnly })
 	}
-	return nil
+	if at < 0 {
+		return nil
+	}
+	return inputs[at]
 }
 
 // RefuseForgetful returns an error if an action on a dynamic table needs rows that may be forgotten.
@@ -30,8 +34,9 @@ func (s Snapshot) RefuseForgetful(entry *Entry, action string) error {
 		return nil
 	}
 	err := sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "cannot %s %s, because the retention of %s forgets rows that it has counted", action, entry, input)
-	return sqlerr.WithHint(err, "to keep only what the remaining rows give, run REFRESH OVERWRITE TABLE %s WITH (force = true), "+
-		"or CREATE OR REPLACE it WITH (force = true)", sqlparse.QuoteIdent(entry.Name))
+	return sqlerr.WithHint(err, "to go on from its totals under a new query, CREATE OR REPLACE it WITH (keep_totals = true); "+
+		"to keep only what the remaining rows give, run REFRESH OVERWRITE TABLE %s WITH (force = true), "+
+		"or CREATE OR REPLACE it WITH (force = true)", entry.SQLName())
 }
 
 const microsecondsPerDay = int64(24 * time.Hour / time.Microsecond)
@@ -70,8 +75,8 @@ func (s Snapshot) IsPrimaryData(entry *Entry) bool {
 }
 
 // HasCountedForgotten reports whether a dynamic table has been built over a table that has since lost rows, or had by then.
+// Totals that were kept from an earlier query count as such.
 func (s Snapshot) HasCountedForgotten(entry *Entry) bool {
-	return s.Root.Object(entry.ID).Derived != nil && slices.ContainsFunc(entry.Dynamic.Inputs, func(id uint64) bool {
-		return s.Root.Object(id).Table.Forgotten() > 0
-	})
+	hasForgotten := func(id uint64) bool { return s.Root.Object(id).Table.Forgotten() > 0 }
+	return s.Root.Object(entry.ID).Derived != nil && (slices.ContainsFunc(entry.Dynamic.Inputs, hasForgotten) || entry.Dynamic.KeepsTotals())
 }

@@ -1,21 +1,116 @@
 package catalog
 
 import (
+	"bytes"
+	"regexp"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/deltaloom/deltaloom/engine/internal/record"
 	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/expr/datetime"
 	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/state"
 )
 
 // DependsOnZone reports whether a plan's result may differ between time zones.
 func DependsOnZone(root *plan.Node) (depends bool) {
 	root.Walk(func(n *plan.Node) {
-		for _, e := range expressions(n) {
+		for _, e := range n.Expressions() {
 			expr.Walk(e, func(part *expr.Expr) bool {
-				isBare := part == e && e.Op == expr.OpColumn
-				depends = depends || !isBare && (part.Type.Kind == vector.TimestampTZ || part.Type.Elem == vector.TimestampTZ)
+				isPassedOn := part == e && e.Op == expr.OpColumn && n.Unnest == nil
+				depends = depends || !isPassedOn && (part.Type.Kind == vector.TimestampTZ || part.Type.Elem == vector.TimestampTZ)
 				return !depends
 			})
 		}
 	})
 	return depends
+}
+
+var areaAndCity = regexp.MustCompile(`[A-Za-z]+(/[\w+-]+){1,2}`)
+
+// ZonesNamedBy lists the zones that the text of a query names. Planning may have used one up, on constants.
+func (c *Catalog) ZonesNamedBy(entry *Entry) []string {
+	names := slices.Compact(slices.Sorted(slices.Values(areaAndCity.FindAllString(c.wholeText(entry), -1))))
+	return slices.DeleteFunc(names, func(name string) bool {
+		_, err := datetime.LoadZone(name)
+		return err != nil
+	})
+}
+
+// bookZones puts the zones that the plan is known to use in a book, and returns the table's own.
+// Those that only rows name get there as they are met.
+func (d *Dynamic) bookZones(book *datetime.ZoneBook) (*time.Location, error) {
+	for _, name := range d.NamedZones {
+		_, _ = book.Load(name) // one that is gone fails the row that needs it
+	}
+	if !DependsOnZone(d.Plan) {
+		return datetime.LoadZone(d.Zone)
+	}
+	return book.Load(d.Zone)
+}
+
+// zoneRecord is a dynamic table's book of zones, with its stored form.
+type zoneRecord struct {
+	book *datetime.ZoneBook
+
+	mutex   sync.Mutex
+	edition int64
+	encoded []byte
+}
+
+// StoredZones is what a state.Meaning holds.
+type StoredZones struct{ Zones []datetime.ZoneRules }
+
+// ZonesSchema is the stored form of a state.Meaning.
+func ZonesSchema(r *record.Fields, z *StoredZones) {
+	r.Of("meaning")
+	r.Required("Zones", record.List(&z.Zones, record.In(func(r *record.Fields, rules *datetime.ZoneRules) {
+		r.Of("zone")
+		r.Required("Name", record.Text(&rules.Name))
+		r.Required("TZif", record.Bytes(&rules.TZif))
+	})))
+}
+
+func openZones(derived *state.Derived) (*zoneRecord, error) {
+	if derived == nil || derived.Meaning == nil {
+		return &zoneRecord{book: new(datetime.ZoneBook)}, nil
+	}
+	var stored StoredZones
+	if err := record.Decode(ZonesSchema, derived.Meaning.Bytes, &stored); err != nil {
+		return nil, sqlerr.New(sqlerr.DataCorrupted, "the stored time zones are damaged: %w", err)
+	}
+	book, err := datetime.NewZoneBook(stored.Zones)
+	if err != nil {
+		return nil, err
+	}
+	return &zoneRecord{book: book, edition: book.Edition(), encoded: derived.Meaning.Bytes}, nil
+}
+
+// stored returns the book's stored form, which is earlier unless the book has grown, so that checkpoints write it once.
+func (z *zoneRecord) stored(earlier *state.Meaning) *state.Meaning {
+	edition := z.book.Edition()
+	if edition == 0 {
+		return nil
+	}
+	z.mutex.Lock()
+	defer z.mutex.Unlock()
+	if edition != z.edition {
+		z.edition = edition
+		z.encoded, _ = record.Encode(ZonesSchema, &StoredZones{z.book.Rules()}) // text and bytes always encode
+	}
+	if earlier != nil && bytes.Equal(earlier.Bytes, z.encoded) {
+		return earlier
+	}
+	return &state.Meaning{Bytes: z.encoded}
+}
+
+// AssumeZones returns the meaning of state that was stored without one: today's rules of the zones that its plan is known to use.
+func (d *Dynamic) AssumeZones() *state.Meaning {
+	zones, _ := openZones(nil)
+	_, _ = d.bookZones(zones.book) // Program reports a zone that is gone
+	return zones.stored(nil)
 }

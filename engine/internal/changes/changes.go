@@ -9,7 +9,6 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/engine/internal/failure"
 	"github.com/deltaloom/deltaloom/engine/internal/refresh"
-	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/keys"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
@@ -64,11 +63,7 @@ func (f *Feed) Check(since uint64) error {
 
 // canRead is false for the state of an earlier plan.
 func (f *Feed) canRead(contents state.Contents) bool {
-	if contents.Trees == nil {
-		return true
-	}
-	program, err := f.Entry.Dynamic.Program()
-	return err == nil && program.View != nil && program.View.Fingerprint() == contents.Fingerprint
+	return contents.Trees == nil || contents.Fingerprint == f.Entry.Dynamic.Fingerprint
 }
 
 // Since passes on the changes after a version, in order of version. Those of one
@@ -114,7 +109,7 @@ func (f *Feed) scan(ctx context.Context, contents state.Contents, emit func(*vec
 	if err != nil {
 		return err
 	}
-	c := &operators.Context{Context: ctx, Store: f.runtime.Store, Env: &expr.Env{Zone: program.Zone, Functions: f.runtime.Functions}}
+	c := &operators.Context{Context: ctx, Store: f.runtime.Store, Env: program.Env(0)}
 	return program.View.ReadState(c, &state.Derived{Trees: contents.Trees, Fingerprint: contents.Fingerprint}, f.Entry.Slots(), emit)
 }
 

@@ -38,7 +38,7 @@ func (e *Editor) alter(node *sqlparse.Alter) error {
 	if err := e.keepRetention(old); err != nil {
 		return sqlerr.Locate(err, node.Pos())
 	}
-	return e.keepPromises(old)
+	return e.keepPromises(old, installing{})
 }
 
 // alterRelation applies an action to a copy of an entry, and stores that.
@@ -58,7 +58,7 @@ func (e *Editor) alterRelation(entry *catalog.Entry, action sqlparse.AlterAction
 	case entry.Dynamic != nil && isOptions:
 		return e.alterOptions(entry, action)
 	case entry.Dynamic != nil && action.Kind == sqlparse.ReplaceQuery:
-		return e.define(action, entry, *entry.Dynamic, *action.As, nil)
+		return e.define(action, entry, *entry.Dynamic, *action.As, nil, installing{})
 	case entry.Kind == catalog.Table && action.Kind != sqlparse.ReplaceQuery:
 		return e.alterTable(entry, action)
 	}

@@ -164,7 +164,7 @@ func (e *Editor) dropIndex(name sqlparse.ObjectName, ifExists bool) error {
 	if err := e.update(changed); err != nil {
 		return err
 	}
-	return e.keepPromises(owner)
+	return e.keepPromises(owner, installing{})
 }
 
 func dropConstraint(entry *catalog.Entry, action sqlparse.AlterAction) error {

@@ -8,11 +8,9 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/refresh"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/operators"
 	"github.com/deltaloom/deltaloom/planner"
 	"github.com/deltaloom/deltaloom/sqlparse"
-	"github.com/deltaloom/deltaloom/state"
 )
 
 func (e *Editor) createDynamic(node *sqlparse.CreateDynamicTable) error {
@@ -30,17 +28,35 @@ func (e *Editor) createDynamic(node *sqlparse.CreateDynamicTable) error {
 	}
 	entry = entry.Clone()
 	dynamic := catalog.Dynamic{Options: catalog.Options{Mode: catalog.ModeAuto}, Zone: e.Settings.ZoneName, Materialized: node.Materialized}
-	options := node.Options
-	if at := slices.IndexFunc(options, func(option sqlparse.Option) bool { return option.Name == "force" }); at >= 0 && node.OrReplace {
-		if e.forced, err = catalog.BoolOption(options[at]); err != nil {
-			return err
-		}
-		options = slices.Delete(slices.Clone(options), at, at+1)
+	how, options, err := installingOptions(node)
+	if err != nil {
+		return err
 	}
 	if err := setOptions(entry, &dynamic.Options, options, false); err != nil {
 		return err
 	}
-	return e.define(node, entry, dynamic, node.As, node.Columns)
+	return e.define(node, entry, dynamic, node.As, node.Columns, how)
+}
+
+// installingOptions separates the options that are about the statement from those that the table keeps.
+func installingOptions(node *sqlparse.CreateDynamicTable) (how installing, kept []sqlparse.Option, err error) {
+	for _, option := range node.Options {
+		switch {
+		case option.Name == "force" && node.OrReplace:
+			how.forced, err = catalog.BoolOption(option)
+		case option.Name == catalog.KeepTotalsOption:
+			how.keepsTotals, err = catalog.BoolOption(option)
+		default:
+			kept = append(kept, option)
+		}
+		if err == nil && how.forced && how.keepsTotals {
+			err = errorAt(option, sqlerr.InvalidParameterValue, "force discards the totals that keep_totals keeps: give only one of them")
+		}
+		if err != nil {
+			return how, nil, err
+		}
+	}
+	return how, kept, nil
 }
 
 func setOptions(entry *catalog.Entry, options *catalog.Options, list []sqlparse.Option, reset bool) (err error) {
@@ -60,7 +76,9 @@ func setOptions(entry *catalog.Entry, options *catalog.Options, list []sqlparse.
 }
 
 // define gives a dynamic table, new or not, a query.
-func (e *Editor) define(node sqlparse.Node, entry *catalog.Entry, dynamic catalog.Dynamic, query sqlparse.SourceQuery, names []sqlparse.Ident) error {
+func (e *Editor) define(
+	node sqlparse.Node, entry *catalog.Entry, dynamic catalog.Dynamic, query sqlparse.SourceQuery, names []sqlparse.Ident, how installing,
+) error {
 	entry.Query = query.Text
 	if err := e.plan(entry, dynamic, query.Query, e.resolver()); err != nil {
 		return sqlerr.Locate(err, query.Query.Pos())
@@ -81,7 +99,7 @@ func (e *Editor) define(node sqlparse.Node, entry *catalog.Entry, dynamic catalo
 			return err
 		}
 	}
-	return sqlerr.Locate(e.install(entry, slotTypes), node.Pos())
+	return sqlerr.Locate(e.install(entry, slotTypes, how), node.Pos())
 }
 
 // plan sets the entry's Bindings, and its Dynamic to the given one with a plan for query.
@@ -125,6 +143,7 @@ func (e *Editor) plan(entry *catalog.Entry, dynamic catalog.Dynamic, query *sqlp
 		}
 	}
 	entry.Dynamic, entry.Bindings = &dynamic, resolver.Bindings(planned)
+	e.Catalog.SetMeaning(entry)
 	return e.refuseRereading(entry)
 }
 
@@ -133,47 +152,12 @@ func (e *Editor) planIncremental(p *planner.Planner, query *sqlparse.Query, dyna
 	if err != nil {
 		return nil, err
 	}
-	view, err := operators.CompileView(planned.Plan, e.Functions)
+	view, err := operators.CompileView(planned.Plan, e.Functions, 0)
 	if err != nil {
 		return nil, err
 	}
 	dynamic.Incremental, dynamic.Indexes = true, view.Indexes()
 	return planned, nil
-}
-
-// install stores a dynamic table with a new plan and, unless it is paused, builds it.
-func (e *Editor) install(entry *catalog.Entry, slotTypes []vector.Type) error {
-	dynamic, old := entry.Dynamic, e.Catalog.Entry(entry.ID)
-	dynamic.Plan = inSlots(dynamic.Plan, entry.Columns, slotTypes)
-	dynamic.Link(e.Functions)
-	_, err := dynamic.Program()
-	var object state.Object
-	switch {
-	case err != nil, old == nil:
-	case e.HasCountedForgotten(old) && !e.forced:
-		err = e.RefuseForgetful(old, "redefine")
-	case e.keepsRows(old, entry):
-		object, err = e.carriedOver(old, entry)
-	}
-	if err != nil {
-		return err
-	}
-	if object.Table == nil && !dynamic.Incremental {
-		object.Table = e.Store.NewTable(slotTypes).WithLocator(dynamic.Plan.ShortestKey())
-	}
-	if err := e.put(entry, object); err != nil {
-		return err
-	}
-	if err := e.provideIndexes(); err != nil {
-		return err
-	}
-	if err := e.catchUp(entry); err != nil || old == nil {
-		return err
-	}
-	if e.noteReplaced(entry.ID, object.Table); old.Dynamic.IsAppendOnly() {
-		return e.replanReaders(entry.ID)
-	}
-	return e.keepPromises(old)
 }
 
 func (e *Editor) newRun(reason string) *refresh.Run {
@@ -191,53 +175,6 @@ func (e *Editor) catchUp(entry *catalog.Entry) error {
 	return err
 }
 
-// replan plans a dynamic table's stored query again and rebuilds it.
-func (e *Editor) replan(entry *catalog.Entry) error {
-	query, err := catalog.ParseQuery(entry.Query)
-	if err != nil {
-		return err
-	}
-	changed := entry.Clone()
-	if err := e.plan(changed, *entry.Dynamic, query, &catalog.Resolver{Snapshot: e.Snapshot, Fixed: entry.Bindings}); err != nil {
-		return err
-	}
-	if !slices.Equal(changed.Dynamic.Plan.Types(), entry.Types()) {
-		return sqlerr.New(sqlerr.DependentObjectsExist, "the change would alter the columns of %s", entry)
-	}
-	return e.install(changed, entry.Dynamic.Plan.Types())
-}
-
-func (e *Editor) replanReaders(id uint64) error {
-	for _, reader := range e.Catalog.Readers(id) {
-		if err := e.replan(e.Catalog.Entry(reader.ID)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// keepPromises replans the readers of a relation if it has lost a key or a NOT
-// NULL since it was old, because their plans may rely on that.
-func (e *Editor) keepPromises(old *catalog.Entry) error {
-	current := e.Catalog.Entry(old.ID)
-	lostKey := slices.ContainsFunc(old.Keys(), func(key catalog.Index) bool {
-		return !slices.ContainsFunc(current.Keys(), func(kept catalog.Index) bool { return slices.Equal(kept.Slots, key.Slots) })
-	})
-	lostNotNull := slices.ContainsFunc(old.Columns, func(column catalog.Column) bool {
-		at := current.PositionOfSlot(column.Slot)
-		return column.NotNull && at >= 0 && !current.Columns[at].NotNull
-	})
-	lostUnique := old.Dynamic != nil && slices.ContainsFunc(old.Dynamic.Plan.Unique, func(key []int) bool {
-		return !slices.ContainsFunc(current.Dynamic.Plan.Unique, func(kept []int) bool {
-			return !slices.ContainsFunc(kept, func(slot int) bool { return !slices.Contains(key, slot) })
-		})
-	})
-	if lostKey || lostNotNull || lostUnique {
-		return e.replanReaders(old.ID)
-	}
-	return nil
-}
-
 // alterOptions runs SET or RESET on a dynamic table.
 func (e *Editor) alterOptions(entry *catalog.Entry, action sqlparse.AlterAction) error {
 	dynamic, changed := *entry.Dynamic, entry.Clone()
@@ -247,10 +184,16 @@ func (e *Editor) alterOptions(entry *catalog.Entry, action sqlparse.AlterAction)
 	changed.Dynamic = &dynamic
 	mode := dynamic.Options.Mode
 	if mode != entry.Dynamic.Options.Mode && dynamic.Incremental == (mode == catalog.ModeFull) {
-		return sqlerr.Locate(e.replan(changed), action.Pos())
+		return sqlerr.Locate(e.replan(changed, installing{sameQuery: true, rematches: true}), action.Pos())
 	}
-	if err := e.update(changed); err != nil || e.Root.Object(entry.ID).Derived != nil {
+	if err := e.update(changed); err != nil {
 		return err
+	}
+	if entry.Dynamic.Options.Paused && !dynamic.Options.Paused {
+		changed = e.renewIfLossless(changed)
+	}
+	if changed.Dynamic.CanApplyTo(e.Root.Object(entry.ID).Derived) {
+		return nil
 	}
 	return e.catchUp(changed)
 }

@@ -33,15 +33,13 @@ type Editor struct {
 	// Version is the one that the transaction will commit as.
 	Version uint64
 
-	// forced lets the statement rebuild a table without the rows that have been forgotten.
-	forced bool
 	// provided is the catalog whose needs storage is known to meet.
 	provided *catalog.Catalog
 }
 
 // Run runs CREATE, ALTER, DROP, TRUNCATE or CALL. A table that is created from a query is left empty.
 func (e *Editor) Run(statement sqlparse.Statement) error {
-	e.provided, e.forced = e.Catalog, false
+	e.provided = e.Catalog
 	var err error
 	switch node := statement.(type) {
 	case *sqlparse.CreateTable:
@@ -124,8 +122,7 @@ func (e *Editor) materialized(entry *catalog.Entry) (state.Object, error) {
 	}
 	program, err := entry.Dynamic.Program()
 	if err == nil {
-		env := &expr.Env{Now: e.Env.Now, Zone: program.Zone, Functions: e.Functions}
-		object, err = program.View.Materialize(e.NewContext(e.Context, e.Snapshot, e.Settings, env), object)
+		object, err = program.View.Materialize(e.NewContext(e.Context, e.Snapshot, e.Settings, program.Env(e.Env.Now)), object)
 	}
 	if err != nil {
 		return state.Object{}, err

@@ -17,6 +17,8 @@ type Refresh struct {
 	Entry *catalog.Entry
 	// Rebuild is set if the table's state is to be discarded.
 	Rebuild bool
+
+	editor *Editor
 }
 
 // FindDynamic returns the dynamic table with a name.
@@ -37,7 +39,7 @@ func (e *Editor) PlanRefresh(node *sqlparse.Refresh) (*Refresh, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Refresh{Run: e.newRun(refresh.ReasonManual), Entry: entry, Rebuild: node.Overwrite}
+	r := &Refresh{Run: e.newRun(refresh.ReasonManual), Entry: entry, Rebuild: node.Overwrite, editor: e}
 	var overrides catalog.Options
 	forced := false
 	for _, option := range node.Options {
@@ -62,8 +64,14 @@ func (e *Editor) PlanRefresh(node *sqlparse.Refresh) (*Refresh, error) {
 			return nil, sqlerr.Locate(err, node.Pos())
 		}
 	}
-	r.Overrides = overrides.Overrides
-	return r, nil
+	r.Overrides, e.provided = overrides.Overrides, e.Catalog
+	if r.Rebuild && len(entry.Dynamic.Outdated()) != 0 {
+		err = e.replan(entry, installing{sameQuery: true, deferred: true, rematches: true, forced: forced})
+	} else {
+		e.renewIfLossless(entry)
+	}
+	r.Snapshot, r.Entry = e.Snapshot, e.Catalog.Entry(entry.ID)
+	return r, sqlerr.Locate(err, node.Pos())
 }
 
 func (r *Refresh) setMode(option sqlparse.Option) error {
@@ -94,4 +102,18 @@ func (r *Refresh) setTime(option sqlparse.Option) error {
 }
 
 // Execute refreshes the table. The outcome is in r.Snapshot.
-func (r *Refresh) Execute() error { return r.Refresh(r.Entry, r.Rebuild) }
+func (r *Refresh) Execute() error {
+	before := r.Root.Object(r.Entry.ID).Table
+	if err := r.Refresh(r.Entry, r.Rebuild); err != nil || before == nil || !r.Entry.Dynamic.IsAppendOnly() {
+		return err
+	}
+	// Rematching, or leaving out forgotten rows, can take rows from a result that otherwise only grows.
+	if _, deleted := r.Root.Object(r.Entry.ID).Table.ChangedSince(before); deleted == 0 {
+		return nil
+	}
+	e := r.editor
+	e.Snapshot, e.provided = r.Snapshot, r.Catalog
+	err := e.replanReaders(r.Entry.ID, installing{sameQuery: true, shrunk: r.Entry.ID})
+	r.Snapshot = e.Snapshot
+	return err
+}

@@ -47,7 +47,7 @@ func (e *Editor) keepRetention(old *catalog.Entry) error {
 	}
 	if len(entry.Keys()) != 0 {
 		// A key can come again once its row is forgotten.
-		return e.replanReaders(entry.ID)
+		return e.replanReaders(entry.ID, installing{sameQuery: true})
 	}
 	for _, reader := range e.Catalog.Readers(entry.ID) {
 		if err := e.refuseRereading(reader); err != nil {

@@ -24,7 +24,7 @@ func (e *Editor) planForFirstBuild(entry *catalog.Entry) (*catalog.Entry, error)
 		return entry, nil
 	}
 	e.provided = e.Catalog
-	err = e.replan(entry)
+	err = e.replan(entry, installing{})
 	return e.Catalog.Entry(entry.ID), err
 }
 

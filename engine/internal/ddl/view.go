@@ -43,7 +43,7 @@ func (e *Editor) createView(node *sqlparse.CreateView) error {
 	if err := e.put(entry, state.Object{}); err != nil {
 		return err
 	}
-	return e.replanReaders(entry.ID)
+	return e.replanReaders(entry.ID, installing{})
 }
 
 func checkStorable(node sqlparse.Node, planned *planner.Statement, resolver *catalog.Resolver) error {

@@ -179,6 +179,9 @@ func (m *migration) do(action, object string, statement sqlparse.Statement) erro
 		if old.Kind == catalog.Table {
 			return now == nil || len(now.Columns) < len(old.Columns) || now.Retention != 0 && (old.Retention == 0 || now.Retention < old.Retention)
 		}
+		if object == old.DisplayName() && keepsTotals(statement) && now != nil && now.Dynamic.KeepsTotals() {
+			return false
+		}
 		return before.IsPrimaryData(old) && (now == nil || now.Dynamic.Plan != old.Dynamic.Plan)
 	}
 	m.steps = append(m.steps, Step{Action: action, Object: object, LosesData: slices.ContainsFunc(before.Catalog.Entries(), isLost)})

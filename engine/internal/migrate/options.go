@@ -33,7 +33,7 @@ func (m *migration) alterDynamicOptions(old *catalog.Entry, declared []sqlparse.
 			return err
 		}
 	}
-	if storesAlike(old.Dynamic.Options, options) && keepsChangesAlike(old, changes) {
+	if old.Dynamic.Options.Equal(options) && keepsChangesAlike(old, changes) {
 		return nil
 	}
 	return m.setOptions(old, declared, catalog.DynamicOptionNames()...)

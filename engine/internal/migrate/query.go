@@ -23,22 +23,33 @@ func (m *migration) alterDynamic(old *catalog.Entry, node *sqlparse.CreateDynami
 	if err == nil && !same {
 		replacement := *node
 		replacement.OrReplace, replacement.IfNotExists = true, false
-		if m.HasCountedForgotten(old) {
+		if m.HasCountedForgotten(old) && !keepsTotals(&replacement) {
 			// The step is marked as a loss of data, for the caller to allow or refuse.
 			replacement.Options = append(slices.Clone(node.Options), sqlparse.Option{Name: "force", Value: "true"})
 		}
 		err = m.replace(old, &replacement)
 	}
 	if entry := m.Catalog.Entry(old.ID); err == nil && entry != nil {
-		return m.alterDynamicOptions(entry, node.Options)
+		return m.alterDynamicOptions(entry, slices.DeleteFunc(slices.Clone(node.Options), isKeepTotals))
 	}
 	return err
+}
+
+func isKeepTotals(option sqlparse.Option) bool { return option.Name == catalog.KeepTotalsOption }
+
+func keepsTotals(statement sqlparse.Statement) bool {
+	node, ok := statement.(*sqlparse.CreateDynamicTable)
+	return ok && slices.ContainsFunc(node.Options, func(option sqlparse.Option) bool {
+		set, _ := catalog.BoolOption(option) // the statement reports a bad value
+		return isKeepTotals(option) && set
+	})
 }
 
 // replace redefines a relation in place. If its new columns rule that out, it drops it, to be created anew.
 func (m *migration) replace(old *catalog.Entry, replacement sqlparse.Statement) error {
 	err := m.do("replace "+string(old.Kind), old.DisplayName(), replacement)
-	if code := sqlerr.CodeOf(err); code == sqlerr.DependentObjectsExist || code == sqlerr.InvalidTableDefinition {
+	code := sqlerr.CodeOf(err)
+	if !keepsTotals(replacement) && (code == sqlerr.DependentObjectsExist || code == sqlerr.InvalidTableDefinition) {
 		return m.makeWay(old)
 	}
 	return err

@@ -99,7 +99,7 @@ func (r registry) declare(signature string, f expr.Function) {
 // overload registers f with each way in which params can follow its Args.
 func (r registry) overload(f expr.Function, params []string) {
 	if len(params) == 0 || strings.HasSuffix(params[0], "?") {
-		if err := r.Register(f); err != nil {
+		if err := r.Provide(f); err != nil {
 			panic(err)
 		}
 	}

@@ -60,9 +60,8 @@ func (s *Survey) IsBehind(entry *catalog.Entry) bool {
 }
 
 func hasSeenInputs(root *state.Root, entry *catalog.Entry) bool {
-	object := root.Object(entry.ID)
-	derived := object.Derived
-	if derived == nil || object.Table == nil && hasOtherLayout(entry, derived) {
+	derived := root.Object(entry.ID).Derived
+	if !entry.Dynamic.CanApplyTo(derived) {
 		return false
 	}
 	for _, id := range entry.Dynamic.Inputs {
@@ -71,12 +70,6 @@ func hasSeenInputs(root *state.Root, entry *catalog.Entry) bool {
 		}
 	}
 	return true
-}
-
-// hasOtherLayout reports whether state was stored by a release that lays it out differently.
-func hasOtherLayout(entry *catalog.Entry, derived *state.Derived) bool {
-	program, err := entry.Dynamic.Program()
-	return err == nil && program.View != nil && program.View.Fingerprint() != derived.Fingerprint
 }
 
 func hasClockMoved(root *state.Root, entry *catalog.Entry, now int64) bool {

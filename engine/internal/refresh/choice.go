@@ -81,7 +81,7 @@ func (c Choice) Reason() string {
 	case firstBuild:
 		return "first build of this definition"
 	case outdatedState:
-		return "the stored state has an older layout"
+		return "the table has been planned again"
 	case askedFull:
 		return "the statement asks for a rebuild"
 	case costsLess:
@@ -131,7 +131,7 @@ func (r *Run) measure(entry *catalog.Entry) (choice Choice) {
 		choice.Why, choice.Detail = notIncremental, "auto_refresh_mode is 'full'"
 	case derived == nil || err != nil:
 		choice.Why = firstBuild
-	case derived.Fingerprint != program.View.Fingerprint():
+	case !dynamic.CanApplyTo(derived):
 		choice.Why = outdatedState
 	}
 	if choice.Why != "" {

@@ -12,7 +12,6 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/engine/internal/failure"
 	"github.com/deltaloom/deltaloom/engine/internal/settings"
-	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/progress"
 	"github.com/deltaloom/deltaloom/operators"
 	"github.com/deltaloom/deltaloom/state"
@@ -178,11 +177,6 @@ func (r *Run) compute(entry *catalog.Entry, old *state.Object, choice Choice) (o
 	if err != nil {
 		return nil, err
 	}
-	if choice.Why == outdatedState {
-		if err := r.RefuseForgetful(entry, "rebuild"); err != nil {
-			return nil, err
-		}
-	}
 	values, err := r.settingsFor(entry)
 	if err != nil {
 		return nil, err
@@ -195,7 +189,7 @@ func (r *Run) compute(entry *catalog.Entry, old *state.Object, choice Choice) (o
 	}
 	ctx, cancel := values.Limit(r.Context)
 	defer cancel()
-	c := r.NewContext(ctx, r.Snapshot, values, &expr.Env{Now: r.Time, Zone: program.Zone, Functions: r.Functions})
+	c := r.NewContext(ctx, r.Snapshot, values, program.Env(r.Time))
 	if choice.isSmall() {
 		object, err = program.View.Refresh(c, old)
 	} else {
@@ -203,6 +197,11 @@ func (r *Run) compute(entry *catalog.Entry, old *state.Object, choice Choice) (o
 	}
 	r.Last.RowsRead, r.Last.RowsChanged = c.Stats.RowsRead, c.Stats.RowsChanged
 	r.Last.PeakMemory += c.Stats.PeakMemory()
+	if err == nil {
+		program.RecordMeaning(object.Derived, old.Derived)
+	} else if !choice.Rebuilds() {
+		err = r.explainBadRow(c, entry, old, err)
+	}
 	return object, failure.Classify(ctx, entry.ExplainDuplicate(err, program.Zone))
 }
 

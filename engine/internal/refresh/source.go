@@ -36,6 +36,6 @@ func SourceOf(s catalog.Snapshot, id uint64) (operators.Source, error) {
 		return operators.Source{}, err
 	}
 	source := program.View.Source(object)
-	source.Zone = program.Zone
+	source.Env = program.Env(0)
 	return source, nil
 }

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -103,8 +104,8 @@ func (s *Session) checkResult(ctx context.Context, entry *catalog.Entry) ([]Find
 	return nil, nil
 }
 
-// Repair rebuilds what Check finds damaged, in one transaction.
-func (d *Database) Repair(ctx context.Context) error {
+// Repair rebuilds what Check finds damaged, in one transaction. Only if it is forced does it give up the only copy of something.
+func (d *Database) Repair(ctx context.Context, forced bool) error {
 	findings, err := d.Check(ctx)
 	var damage []ddl.Damage
 	for _, finding := range findings {
@@ -116,12 +117,13 @@ func (d *Database) Repair(ctx context.Context) error {
 		return err
 	}
 	s := d.NewSession()
-	return s.transact(ctx, true, &Output{}, func(x *execution) error {
+	var refusal error
+	err = s.transact(ctx, true, &Output{}, func(x *execution) (err error) {
 		editor := x.editor()
-		if err := editor.Repair(damage); err != nil {
-			return err
+		if refusal, err = editor.Repair(damage, forced); err == nil {
+			x.tx.Restructure(editor.Snapshot)
 		}
-		x.tx.Restructure(editor.Snapshot)
-		return nil
+		return err
 	})
+	return cmp.Or(err, refusal)
 }

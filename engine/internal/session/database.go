@@ -5,6 +5,7 @@ package session
 import (
 	"cmp"
 	"context"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/refresh"
 	"github.com/deltaloom/deltaloom/engine/internal/settings"
 	"github.com/deltaloom/deltaloom/engine/internal/txn"
+	"github.com/deltaloom/deltaloom/engine/internal/upgrade"
 	"github.com/deltaloom/deltaloom/internal/files"
 	"github.com/deltaloom/deltaloom/internal/tuning"
 	"github.com/deltaloom/deltaloom/sqlparse"
@@ -59,7 +61,7 @@ func Open(dir string, inMemory bool, config *tuning.Config) (_ *Database, err er
 		}
 	}()
 	defer failure.Recover(&err)
-	definitions, err := catalog.Load(root, config.Functions)
+	snapshot, err := upgrade.Open(context.Background(), store, root, config.Functions)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +77,7 @@ func Open(dir string, inMemory bool, config *tuning.Config) (_ *Database, err er
 		runtime.History.Restore(records)
 	}
 	d := &Database{
-		Manager: txn.NewManager(runtime, catalog.Snapshot{Root: root, Catalog: definitions}),
+		Manager: txn.NewManager(runtime, snapshot),
 		Dialect: config.Dialect, Files: config.Files, cache: map[cachedText][]*Statement{},
 	}
 	d.Transient = inMemory
@@ -86,8 +88,28 @@ func Open(dir string, inMemory bool, config *tuning.Config) (_ *Database, err er
 	if err := d.dropSchemas(context.Background(), context.Background(), catalog.IsTemporarySchema); err != nil {
 		return nil, err
 	}
+	if !config.Suspended {
+		d.renew()
+	}
 	if !config.NoBackground {
 		d.StartBackground()
 	}
 	return d, nil
+}
+
+// renew leaves the tables whose meaning is outdated to be rebuilt. If that cannot be stored, they go on as they were.
+func (d *Database) renew() {
+	if !slices.ContainsFunc(d.Visible().Catalog.DynamicTables(), func(e *catalog.Entry) bool { return e.Dynamic.WantsRenewal() }) {
+		return
+	}
+	s := d.NewSession()
+	err := s.transact(context.Background(), true, &Output{}, func(x *execution) error {
+		editor := x.editor()
+		editor.Renew()
+		x.tx.Restructure(editor.Snapshot)
+		return nil
+	})
+	if err != nil {
+		d.Logger.Error("dynamic tables with an earlier meaning could not be planned again", "error", err)
+	}
 }

@@ -7,7 +7,6 @@ import (
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/engine/internal/refresh"
-	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/operators"
@@ -127,7 +126,7 @@ func (x *execution) explainRefresh(node *sqlparse.Refresh, analyze bool) ([]stri
 			timeLine(planned.Last.Duration),
 		}
 	}
-	context := x.db.NewContext(x.ctx, x.tx.Snapshot, x.settings, &expr.Env{Now: planned.Time, Zone: program.Zone, Functions: x.db.Functions})
+	context := x.db.NewContext(x.ctx, x.tx.Snapshot, x.settings, program.Env(planned.Time))
 	var lines []string
 	if program.View != nil {
 		lines = program.View.Explain(context, x.tx.Root.Object(entry.ID))
@@ -160,7 +159,7 @@ func (x *execution) verify(node *sqlparse.Verify) error {
 			return err
 		}
 	}
-	env := &expr.Env{Now: x.env.Now, Zone: program.Zone, Functions: x.db.Functions}
+	env := program.Env(x.env.Now)
 	context := x.db.NewContext(x.ctx, x.tx.Snapshot, x.settings, env)
 	if object := x.tx.Root.Object(entry.ID); object.Derived != nil && (x.db.Suspended || !entry.Dynamic.IsAlwaysFresh()) {
 		env.Now = refresh.ProgressOf(object).Now

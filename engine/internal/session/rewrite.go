@@ -46,7 +46,8 @@ func (x *execution) rewrite(c *compiled, p *planner.Planner, root *plan.Node) er
 func (x *execution) summariesOver(tables []uint64) (summaries []planner.Summary) {
 	for _, entry := range x.tx.Catalog.DynamicTables() {
 		d := entry.Dynamic
-		if !d.IsAlwaysFresh() || !d.Incremental || d.ReadsClock || d.Zone != x.settings.ZoneName && catalog.DependsOnZone(d.Plan) ||
+		if !d.IsAlwaysFresh() || !d.Incremental || d.ReadsClock || len(d.Outdated()) != 0 || d.KeepsTotals() ||
+			d.Zone != x.settings.ZoneName && catalog.DependsOnZone(d.Plan) ||
 			!slices.ContainsFunc(d.Inputs, func(id uint64) bool { return slices.Contains(tables, id) }) || slices.ContainsFunc(d.Inputs, x.mayDiffer) {
 			continue
 		}

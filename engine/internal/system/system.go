@@ -121,9 +121,7 @@ func (v View) rowCount(entry *catalog.Entry, object *state.Object) (int64, error
 	if err != nil {
 		return 0, err
 	}
-	env := *v.Context.Env
-	env.Zone = program.Zone
-	return program.View.Rows(&operators.Context{Context: v.Context.Context, Store: v.Context.Store, Env: &env}, object)
+	return program.View.Rows(&operators.Context{Context: v.Context.Context, Store: v.Context.Store, Env: program.Env(v.Context.Env.Now)}, object)
 }
 
 func (v View) stateBytes(entry *catalog.Entry, object *state.Object) int64 {

@@ -76,7 +76,7 @@ func (m *Manager) forget(wait, ctx context.Context) error {
 func countedRows(s catalog.Snapshot, entry *catalog.Entry) state.Span {
 	span := s.Root.Object(entry.ID).Table.Span(nil)
 	for _, reader := range s.Catalog.Readers(entry.ID) {
-		if derived := s.Root.Object(reader.ID).Derived; derived == nil {
+		if derived := s.Root.Object(reader.ID).Derived; !reader.Dynamic.CanApplyTo(derived) {
 			return state.Span{}
 		} else if seen := derived.Inputs[entry.ID]; seen != nil {
 			span.Until = min(span.Until, seen.Span(nil).Until)

@@ -107,7 +107,7 @@ func fromString(c *Call) (*vector.Vector, error) {
 	for i := range c.Len {
 		if source.IsNull(i) {
 			out.AppendNull()
-		} else if err := textform.Parse(out, source.Text(i), c.Zone); err != nil {
+		} else if err := textform.ParseWith(out, source.Text(i), c.Zone, c.Zones); err != nil {
 			return nil, err
 		}
 	}
@@ -141,7 +141,9 @@ func arrayCast(element Kernel) Kernel {
 	}
 	return rowCast(func(r *row) error {
 		source := r.elements(0)
-		converted, err := element(&Call{Args: []*vector.Vector{source}, Len: source.Len(), Type: r.Type.Elem.Type(), Zone: r.Zone})
+		each := *r.Call
+		each.Args, each.Len, each.Type = []*vector.Vector{source}, source.Len(), r.Type.Elem.Type()
+		converted, err := element(&each)
 		if err != nil {
 			return err
 		}

@@ -33,6 +33,7 @@ type Call struct {
 	Type vector.Type
 	Now  int64
 	Zone *time.Location
+	Meaning
 	// Session is for the overloads that are InSession.
 	Session any
 }

@@ -39,7 +39,7 @@ func (c catalog) addTime() {
 		c.fallible(forType(t, "datediff(text, T, T) int8"), dateDiff)
 	}
 	c.fallible("date_trunc(text, timestamptz, text) timestamptz", func(r *row) error {
-		zone, err := datetime.ZoneInValue(r.text(2))
+		zone, err := r.Zones.InValue(r.text(2))
 		if err != nil {
 			return err
 		}
@@ -178,7 +178,7 @@ func extract(r *row) (decimal.Decimal, error) {
 func atTimeZone(r *row) error {
 	zone, err := prepared(r, r.text(0), func(name string) (*time.Location, error) {
 		if r.Args[0].Type.Kind != vector.Interval {
-			return datetime.ZoneInValue(name)
+			return r.Zones.InValue(name)
 		}
 		if offset := r.interval(0); offset.Months == 0 && offset.Days == 0 && magnitude(offset.Micros) < uint64(7*datetime.Day) {
 			return time.FixedZone("", int(offset.Micros/datetime.Second)), nil
@@ -211,7 +211,7 @@ func makeTimestamp(r *row) error {
 	if !r.has(6) {
 		return r.tryWord(datetime.FromLocal(local, r.Zone))
 	}
-	return r.tryWord(datetime.FromLocalIn(local, r.text(6)))
+	return r.tryWord(r.Zones.FromLocalIn(local, r.text(6)))
 }
 
 func fromUnixSeconds(r *row) error {

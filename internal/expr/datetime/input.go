@@ -29,8 +29,8 @@ func ParseTimestamp(text string) (int64, error) {
 }
 
 // ParseInstant reads a timestamp with time zone, which is in zone unless it names its own.
-func ParseInstant(text string, zone *time.Location) (int64, error) {
-	r := reader{text: text, typeName: "timestamp with time zone", zone: zone}
+func ParseInstant(text string, zone *time.Location, book *ZoneBook) (int64, error) {
+	r := reader{text: text, typeName: "timestamp with time zone", zone: zone, book: book}
 	if err := r.read(); err != nil {
 		return 0, err
 	}
@@ -61,6 +61,7 @@ type reader struct {
 	hasClock, hasZone   bool
 	days, clock, offset int64
 	zone                *time.Location
+	book                *ZoneBook
 }
 
 func (r *reader) malformed() error {
@@ -278,7 +279,7 @@ func (r *reader) readKeyword(word, rest string) error {
 
 func (r *reader) readZone() error {
 	name, rest := cutWhile(r.rest, func(c byte) bool { return !isSpace(c) })
-	zone, err := ZoneInValue(name)
+	zone, err := r.book.InValue(name)
 	if err != nil && r.hasDate() && strings.Contains(name, "/") {
 		return err
 	}

@@ -32,34 +32,45 @@ var (
 
 // LoadZone returns the zone for a session's setting: a name such as
 // Europe/Paris, a number of hours east of Greenwich, or a POSIX form such as UTC-3.
-func LoadZone(name string) (*time.Location, error) {
+func LoadZone(name string) (*time.Location, error) { return (*ZoneBook)(nil).Load(name) }
+
+// Load is LoadZone under the book's rules.
+func (b *ZoneBook) Load(name string) (*time.Location, error) {
 	if hours, err := strconv.ParseFloat(name, 64); err == nil && math.Abs(hours) < 168 {
 		seconds := int(hours * 3600)
 		return time.FixedZone(string(appendOffset(nil, int64(seconds))), seconds), nil
 	}
-	return namedZone(name)
+	return b.named(name)
 }
 
-// ZoneInValue returns the zone for AT TIME ZONE and timestamps, where abbreviations come first.
-func ZoneInValue(name string) (*time.Location, error) {
+// InValue returns the zone for AT TIME ZONE and timestamps, where abbreviations come first.
+func (b *ZoneBook) InValue(name string) (*time.Location, error) {
 	if minutes, ok := abbreviations[strings.ToLower(name)]; ok {
 		return time.FixedZone(strings.ToUpper(name), 60*minutes), nil
 	}
-	return namedZone(name)
+	return b.named(name)
 }
 
-func namedZone(name string) (*time.Location, error) {
+// systemZone returns the zone with a name from the system's zone database, or nil if there is none.
+func systemZone(name string) *time.Location {
 	lower := strings.ToLower(name)
 	if zone, ok := loadedZones.Load(lower); ok {
-		return zone.(*time.Location), nil
+		return zone.(*time.Location)
 	}
 	if zoneName.MatchString(name) && !strings.HasPrefix(lower, "local") {
 		for _, spelling := range []string{name, capitalise(lower), strings.ToUpper(name)} {
 			if zone, err := time.LoadLocation(spelling); err == nil {
-				loadedZones.Store(lower, zone)
-				return zone, nil
+				first, _ := loadedZones.LoadOrStore(lower, zone)
+				return first.(*time.Location)
 			}
 		}
+	}
+	return nil
+}
+
+func (b *ZoneBook) named(name string) (*time.Location, error) {
+	if zone, err := b.find(name); zone != nil || err != nil {
+		return zone, err
 	}
 	if match := posixZone.FindStringSubmatch(name); match != nil {
 		west := 0
@@ -124,7 +135,7 @@ func FromLocal(local int64, zone *time.Location) (int64, error) {
 }
 
 // FromLocalIn is FromLocal for a zone written as it would be in a timestamp.
-func FromLocalIn(local int64, name string) (int64, error) {
+func (b *ZoneBook) FromLocalIn(local int64, name string) (int64, error) {
 	if strings.HasPrefix(name, "+") || strings.HasPrefix(name, "-") {
 		r := reader{text: name, rest: name, typeName: "time zone"}
 		if err := r.readOffset(); err != nil || r.rest != "" {
@@ -132,7 +143,7 @@ func FromLocalIn(local int64, name string) (int64, error) {
 		}
 		return CheckTimestamp(local - r.offset)
 	}
-	zone, err := ZoneInValue(name)
+	zone, err := b.InValue(name)
 	if err != nil {
 		return 0, err
 	}

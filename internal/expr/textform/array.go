@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deltaloom/deltaloom/internal/expr/datetime"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
@@ -44,7 +45,7 @@ func appendQuotedElement(dst, text []byte) []byte {
 	return append(dst, '"')
 }
 
-func parseArray(text string, elem vector.Kind, zone *time.Location) (*vector.Vector, error) {
+func parseArray(text string, elem vector.Kind, zone *time.Location, book *datetime.ZoneBook) (*vector.Vector, error) {
 	bad := func() error { return sqlerr.New(sqlerr.InvalidTextRepresentation, "malformed array literal: %q", text) }
 	rest := strings.Trim(text, whiteSpace)
 	if strings.HasPrefix(rest, "[") && strings.Contains(rest, "]={") {
@@ -67,7 +68,7 @@ func parseArray(text string, elem vector.Kind, zone *time.Location) (*vector.Vec
 		}
 		if !literal && strings.EqualFold(element, "null") {
 			elements.AppendNull()
-		} else if err := Parse(elements, element, zone); err != nil {
+		} else if err := ParseWith(elements, element, zone, book); err != nil {
 			return nil, err
 		}
 		if after == "}" {

@@ -53,6 +53,11 @@ func Append(dst []byte, v *vector.Vector, i int, zone *time.Location) []byte {
 
 // Parse appends to v the value that text spells. On failure it appends nothing.
 func Parse(v *vector.Vector, text string, zone *time.Location) error {
+	return ParseWith(v, text, zone, nil)
+}
+
+// ParseWith is Parse that finds in book any zone that the text names.
+func ParseWith(v *vector.Vector, text string, zone *time.Location, book *datetime.ZoneBook) error {
 	switch kind := v.Type.Kind; kind {
 	case vector.Bool:
 		return read(text, parseBool, v.AppendWord)
@@ -67,7 +72,7 @@ func Parse(v *vector.Vector, text string, zone *time.Location) error {
 	case vector.Date:
 		return read(text, datetime.ParseDate, v.AppendWord)
 	case vector.Timestamp, vector.TimestampTZ:
-		return read(text, func(text string) (int64, error) { return parseTimestamp(text, v.Type, zone) }, v.AppendWord)
+		return read(text, func(text string) (int64, error) { return parseTimestamp(text, v.Type, zone, book) }, v.AppendWord)
 	case vector.Interval:
 		return read(text, datetime.ParseInterval, v.AppendInterval)
 	case vector.UUID:
@@ -80,7 +85,7 @@ func Parse(v *vector.Vector, text string, zone *time.Location) error {
 	case vector.JSONB:
 		return read(text, jsonb.Parse, func(value jsonb.Value) { v.AppendText(string(value)) })
 	case vector.Array:
-		return read(text, func(text string) (*vector.Vector, error) { return parseArray(text, v.Type.Elem, zone) }, v.AppendElements)
+		return read(text, func(text string) (*vector.Vector, error) { return parseArray(text, v.Type.Elem, zone, book) }, v.AppendElements)
 	}
 	return read(text, func(text string) (string, error) { return FitString(text, v.Type, false) }, v.AppendText)
 }
@@ -148,11 +153,11 @@ func parseNumeric(text string, t vector.Type) (decimal.Decimal, error) {
 	return FitNumeric(d, t)
 }
 
-func parseTimestamp(text string, t vector.Type, zone *time.Location) (micros int64, err error) {
+func parseTimestamp(text string, t vector.Type, zone *time.Location, book *datetime.ZoneBook) (micros int64, err error) {
 	if t.Kind == vector.Timestamp {
 		micros, err = datetime.ParseTimestamp(text)
 	} else {
-		micros, err = datetime.ParseInstant(text, zone)
+		micros, err = datetime.ParseInstant(text, zone, book)
 	}
 	return FitTimestamp(micros, t), err
 }

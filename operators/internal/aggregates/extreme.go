@@ -7,15 +7,31 @@ import (
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
-// extreme is min, max or first. Its state is the best member so far, then a
-// flag for whether there is one. Members are read only after a retraction.
+// extreme is min, max or first. Its state is the best member so far. That of first
+// may be NULL, and so is followed by a flag for whether there is one. Members are read only after a retraction.
 type extreme struct {
 	members *Members
 	largest bool
 }
 
 func (f extreme) StateTypes() []vector.Type {
+	if f.members.SkipsNulls {
+		return f.members.Types
+	}
 	return append(append([]vector.Type{}, f.members.Types...), vector.Bool.Type())
+}
+
+// HadFlagInVersion1 reports whether f's state then ended in a flag that it has no more.
+func HadFlagInVersion1(f Function) bool {
+	e, is := f.(extreme)
+	return is && e.members.SkipsNulls
+}
+
+func (f extreme) hasBest(m *Merge, old []*vector.Vector, i int) bool {
+	if f.members.SkipsNulls {
+		return m.OldRows[i] != 0 && !old[0].IsNull(i)
+	}
+	return old[len(f.members.Types)].Words[i] != 0
 }
 
 func (f extreme) NewAccumulator() Accumulator {
@@ -78,7 +94,8 @@ func (a *extremeAccumulator) Merge(m *Merge, old []*vector.Vector) ([]*vector.Ve
 	var doubtful []int32
 	for i, group := range m.Groups {
 		source, row := old, i
-		if had := old[width].Words[i] != 0; a.inserted[group] && (!had || a.beats(a.best.Cols, int(group), old, i)) {
+		had := a.hasBest(m, old, i)
+		if a.inserted[group] && (!had || a.beats(a.best.Cols, int(group), old, i)) {
 			source, row = a.best.Cols, int(group)
 		} else if !had {
 			emptied(i)
@@ -93,6 +110,9 @@ func (a *extremeAccumulator) Merge(m *Merge, old []*vector.Vector) ([]*vector.Ve
 		}
 	}
 	err := m.Members.reseat(a.members, doubtful, best, a.largest, emptied)
+	if a.members.SkipsNulls {
+		return best, err
+	}
 	return append(best, present), err
 }
 

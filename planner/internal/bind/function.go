@@ -19,6 +19,8 @@ func (b *Binder) function(call *sqlparse.Call, s *scope) *expr.Expr {
 		failf(call, sqlerr.UndefinedFunction, "function %s.%s does not exist", call.Schema, call.Name)
 	}
 	switch {
+	case b.isHostCall(call):
+		return b.maintainable(call, b.checked(call)(expr.HostCall(call.Name, b.exprs(call.Args, s), b.Env.Functions)))
 	case slices.Contains(missingAggregates, call.Name):
 		unsupported(call, "the aggregate function %s", call.Name)
 	case call.Over != nil:
@@ -44,10 +46,21 @@ func (b *Binder) function(call *sqlparse.Call, s *scope) *expr.Expr {
 		err = suggestAggregate(e, call.Name)
 	}
 	bound = b.checked(call)(bound, err)
+	checkPlainCall(call)
 	if b.Env.Functions.ReadsSession(call.Name) {
 		b.noteSessionRead(call, call.Name+"()")
 	}
-	checkPlainCall(call)
+	return b.maintainable(call, bound)
+}
+
+// isHostCall reports whether a call means a function of the application. Only syntax
+// that such a function cannot have, or the schema pg_catalog, reaches a built-in behind it.
+func (b *Binder) isHostCall(call *sqlparse.Call) bool {
+	return !call.BuiltIn && call.Over == nil && aggregateSyntax(call) == "" && b.Env.Functions.HasHost(call.Name, len(call.Args))
+}
+
+// maintainable returns a scalar call, unless it is one that the query cannot have.
+func (b *Binder) maintainable(call *sqlparse.Call, bound *expr.Expr) *expr.Expr {
 	if b.Maintained && expr.IsVolatile(bound) {
 		failf(call, sqlerr.FeatureNotSupported, "the volatile function %s() cannot be maintained incrementally", logical.VolatileIn(bound))
 	}
@@ -65,24 +78,27 @@ func (b *Binder) arguments(call *sqlparse.Call, s *scope) []*expr.Expr {
 	return b.exprs(call.Args, s)
 }
 
-// checkPlainCall refuses the syntax that only an aggregate may have.
-func checkPlainCall(call *sqlparse.Call) {
-	var syntax string
+// aggregateSyntax names a part of the call that only an aggregate may have, if it has one.
+func aggregateSyntax(call *sqlparse.Call) string {
 	switch {
 	case call.Star:
-		syntax = call.Name + "(*)"
+		return call.Name + "(*)"
 	case call.Distinct:
-		syntax = "DISTINCT"
+		return "DISTINCT"
 	case call.WithinGroup != nil:
-		syntax = "WITHIN GROUP"
+		return "WITHIN GROUP"
 	case call.OrderBy != nil:
-		syntax = "ORDER BY"
+		return "ORDER BY"
 	case call.Filter != nil:
-		syntax = "FILTER"
-	default:
-		return
+		return "FILTER"
 	}
-	failf(call, sqlerr.WrongObjectType, "%s specified, but %s is not an aggregate function", syntax, call.Name)
+	return ""
+}
+
+func checkPlainCall(call *sqlparse.Call) {
+	if syntax := aggregateSyntax(call); syntax != "" {
+		failf(call, sqlerr.WrongObjectType, "%s specified, but %s is not an aggregate function", syntax, call.Name)
+	}
 }
 
 // setCall is a call of a set-returning function.
@@ -178,13 +194,13 @@ func (b *Binder) tableFunction(from *sqlparse.TableFunc, s *scope) relation {
 	if from.File != nil {
 		return b.file(from)
 	}
-	if call.Name == "changes" {
+	if call.Name == "changes" && !b.isHostCall(call) {
 		return b.changes(from)
 	}
 	s = s.in("functions in FROM", 0)
 	var out relation
 	var position logical.ID
-	if expr.IsSetFunction(call.Name) {
+	if expr.IsSetFunction(call.Name) && !b.isHostCall(call) {
 		checkPlainCall(call)
 		argLists := [][]*expr.Expr{b.exprs(call.Args, s)}
 		if call.Name == "unnest" && len(call.Args) > 1 {

@@ -104,7 +104,7 @@ func mergeable(inner, outer []*expr.Expr) bool {
 		})
 	}
 	for i, e := range inner {
-		if uses[i] > 1 && (len(e.Args) > 0 || e.Op == expr.OpCall) {
+		if uses[i] > 1 && (len(e.Args) > 0 || e.Op == expr.OpCall || e.Op == expr.OpHostCall) {
 			return false
 		}
 	}

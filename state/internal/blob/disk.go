@@ -261,14 +261,22 @@ func (r Range) deleteFrom(batch *pebble.Batch) error {
 	return nil
 }
 
-// Set writes a value, and deletes a range in the same atomic step. Later writes may start at once. The
+// Item is a key and its value.
+type Item struct{ Key, Value []byte }
+
+// Set writes some values, and deletes a range in the same atomic step. Later writes may start at once. The
 // caller must call wait, which returns when the write is durable; concurrent waits share one sync.
-func (d *Disk) Set(key, value []byte, deleted Range) (wait func() error, err error) {
+func (d *Disk) Set(key, value []byte, deleted Range, also ...Item) (wait func() error, err error) {
 	var batch *pebble.Batch
 	err = d.write(func(db *pebble.DB) error {
 		batch = db.NewBatch()
 		if err := errors.Join(batch.Set(key, value, nil), deleted.deleteFrom(batch)); err != nil {
 			return err
+		}
+		for _, item := range also {
+			if err := batch.Set(item.Key, item.Value, nil); err != nil {
+				return err
+			}
 		}
 		return db.ApplyNoSyncWait(batch, pebble.Sync)
 	})

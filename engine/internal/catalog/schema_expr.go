@@ -1,0 +1,42 @@
+package catalog
+
+import (
+	"github.com/deltaloom/deltaloom/engine/internal/record"
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+)
+
+func expression(e **expr.Expr) record.Value { return record.To(expressionSchema)(e) }
+
+func expressionList(list *[]*expr.Expr) record.Value { return record.List(list, expression) }
+
+func expressionSchema(r *record.Fields, e *expr.Expr) {
+	r.Of("expression")
+	r.Required("Op", record.OneOf(&e.Op, record.Text,
+		"column", "const", "call", "host_call", "cast", "try_cast", "and", "or", "case", "coalesce", "in"))
+	r.Required("Type", sqlType(&e.Type))
+	r.Optional("Name", record.Text(&e.Name))
+	r.Optional("Index", record.Int(&e.Index))
+	r.Optional("Value", record.To(constantSchema)(&e.Value))
+	r.Optional("Args", expressionList(&e.Args))
+	r.Optional("Volatile", record.Bool(&e.Volatile))
+}
+
+// A constant has the words and bytes that a stored column would have.
+func constantSchema(r *record.Fields, v *vector.Vector) {
+	r.Of("constant")
+	r.Required("Type", sqlType(&v.Type))
+	r.Required("Words", record.List(&v.Words, record.Int))
+	r.Optional("Nulls", record.List(&v.Nulls, record.Bool))
+	r.Optional("Data", record.Bytes(&v.Data))
+}
+
+func sqlType(t *vector.Type) record.Value { return record.In(typeSchema)(t) }
+
+func typeSchema(r *record.Fields, t *vector.Type) {
+	r.Of("type")
+	r.Required("Kind", record.OneOf(&t.Kind, record.Int, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17))
+	r.Optional("Elem", record.Int(&t.Elem))
+	r.Optional("Precision", record.Int(&t.Precision))
+	r.Optional("Scale", record.Int(&t.Scale))
+}

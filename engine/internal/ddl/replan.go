@@ -1,0 +1,88 @@
+package ddl
+
+import (
+	"slices"
+
+	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+)
+
+// replan plans a dynamic table's stored query again and rebuilds it. State that is the only copy
+// is kept if the plan comes out the same, and otherwise given up only if nothing is lost by that.
+func (e *Editor) replan(entry *catalog.Entry, how installing) error {
+	// Without the application's functions, a built-in of the same name would take their place.
+	if _, err := entry.Dynamic.Program(); err != nil {
+		return err
+	}
+	query, err := catalog.ParseQuery(entry.Query)
+	if err != nil {
+		return err
+	}
+	changed := entry.Clone()
+	if err := e.plan(changed, *entry.Dynamic, query, &catalog.Resolver{Snapshot: e.Snapshot, Fixed: entry.Bindings}); err != nil {
+		return err
+	}
+	if !slices.Equal(changed.Dynamic.Plan.Types(), entry.Types()) {
+		return sqlerr.New(sqlerr.DependentObjectsExist, "the change would alter the columns of %s", entry)
+	}
+	if e.IsPrimaryData(entry) && !how.rematches {
+		same, err := catalog.IsSamePlan(entry.Dynamic.Plan, inSlots(changed.Dynamic.Plan, changed.Columns, entry.Dynamic.Plan.Types()))
+		if err != nil {
+			return err
+		}
+		if same && !entry.Dynamic.Follows(how.shrunk) {
+			changed.Dynamic = entry.Dynamic
+			return e.update(changed)
+		}
+		if err := e.refuseRematching(entry); err != nil {
+			return err
+		}
+	}
+	return e.install(changed, entry.Dynamic.Plan.Types(), how)
+}
+
+// refuseRematching refuses to rebuild a dimension join that has matches which it would not make again.
+func (e *Editor) refuseRematching(entry *catalog.Entry) error {
+	if e.HasCountedForgotten(entry) {
+		return nil // install refuses it
+	}
+	drift, err := e.Drift(e.Context, e.Snapshot, e.Settings, entry)
+	if err != nil || !drift.Exists() {
+		return err
+	}
+	return sqlerr.WithHint(sqlerr.New(sqlerr.ObjectNotInPrerequisiteState,
+		"the change would rebuild %s, whose dimension join has matches that today's dimension does not give", entry),
+		"to match every row again, run REFRESH OVERWRITE TABLE %s first", entry.SQLName())
+}
+
+func (e *Editor) replanReaders(id uint64, how installing) error {
+	for _, reader := range e.Catalog.Readers(id) {
+		if err := e.replan(e.Catalog.Entry(reader.ID), how); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// keepPromises replans the readers of a relation if it has lost a key or a NOT
+// NULL since it was old, because their plans may rely on that.
+func (e *Editor) keepPromises(old *catalog.Entry, how installing) error {
+	current := e.Catalog.Entry(old.ID)
+	lostKey := slices.ContainsFunc(old.Keys(), func(key catalog.Index) bool {
+		return !slices.ContainsFunc(current.Keys(), func(kept catalog.Index) bool { return slices.Equal(kept.Slots, key.Slots) })
+	})
+	lostNotNull := slices.ContainsFunc(old.Columns, func(column catalog.Column) bool {
+		at := current.PositionOfSlot(column.Slot)
+		return column.NotNull && at >= 0 && !current.Columns[at].NotNull
+	})
+	lostUnique := old.Dynamic != nil && slices.ContainsFunc(old.Dynamic.Plan.Unique, func(key []int) bool {
+		return !slices.ContainsFunc(current.Dynamic.Plan.Unique, func(kept []int) bool {
+			return !slices.ContainsFunc(kept, func(slot int) bool { return !slices.Contains(key, slot) })
+		})
+	})
+	if !lostKey && !lostNotNull && !lostUnique {
+		return nil
+	}
+	how.sameQuery = true
+	return e.replanReaders(old.ID, how)
+}

@@ -1,0 +1,40 @@
+package refresh
+
+import (
+	"context"
+
+	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/engine/internal/settings"
+	"github.com/deltaloom/deltaloom/operators"
+)
+
+// Drift is how a dimension join's result differs from the ordinary join of the facts that it has seen and today's dimensions.
+type Drift struct{ Rows, Missing, Unexpected int64 }
+
+// Exists reports whether there is any difference.
+func (d Drift) Exists() bool { return d.Missing+d.Unexpected > 0 }
+
+// Drift runs the query of a table that has been built with a dimension join. Any other has none.
+func (r *Runtime) Drift(ctx context.Context, s catalog.Snapshot, values *settings.Settings, entry *catalog.Entry) (d Drift, err error) {
+	object, dynamic := s.Root.Object(entry.ID), entry.Dynamic
+	if len(dynamic.Dimensions) == 0 || !dynamic.Incremental || object.Derived == nil {
+		return d, nil
+	}
+	program, err := dynamic.Program()
+	if err != nil {
+		return d, err
+	}
+	stored, err := SourceOf(s, entry.ID)
+	if err != nil {
+		return d, err
+	}
+	c := r.NewContext(ctx, s, values, program.Env(ProgressOf(object).Now))
+	c.Source = func(id uint64) (operators.Source, error) {
+		if seen := object.Derived.Inputs[id]; seen != nil {
+			return operators.Source{Table: seen}, nil
+		}
+		return SourceOf(s, id)
+	}
+	d.Rows, d.Missing, d.Unexpected, err = program.Query.Verify(c, stored)
+	return d, err
+}

@@ -1,0 +1,42 @@
+package builtin
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/deltaloom/deltaloom/internal/expr/datetime"
+)
+
+// Meaning is what a function's answer depends on besides its arguments, the time and the
+// session's zone. A dynamic table keeps its own, because a retraction has to compute what
+// the insertion computed. The zero value is today's.
+type Meaning struct {
+	Zones *datetime.ZoneBook
+	// Revision is 0 for the latest.
+	Revision int
+}
+
+// Predates reports whether a kernel has to answer as it did before the correction that made a revision.
+func (m Meaning) Predates(revision int) bool { return m.Revision != 0 && m.Revision < revision }
+
+// FirstRevision is the revision of the functions before any correction.
+const FirstRevision = 1
+
+// Corrections has, for each revision after the first, the stored names of the functions whose answers it
+// changed. A cast is "::" and the name of its result's type. To correct a function, append to this list,
+// and keep its old answer for a Meaning that Predates the new revision.
+var Corrections [][]string
+
+// LatestRevision is the revision under which queries are planned.
+func LatestRevision() int { return FirstRevision + len(Corrections) }
+
+// CorrectedSince lists the functions whose answers have changed since a revision.
+func CorrectedSince(revision int) []string {
+	return slices.Concat(Corrections[min(max(revision-FirstRevision, 0), len(Corrections)):]...)
+}
+
+// ReadsUnicode reports whether a function's answers depend on Go's Unicode tables.
+// A regular expression does if it ignores case.
+func ReadsUnicode(name string) bool {
+	return strings.HasPrefix(name, "regexp_") || slices.Contains([]string{"~", "~*", "!~", "!~*", "substring"}, name)
+}
