@@ -26,10 +26,10 @@ var spillingQueries = []string{
 	"WITH RECURSIVE r (s) AS (SELECT s FROM " + spillingRows + " t UNION SELECT s FROM r) SELECT count(*) FROM r",
 }
 
-// watchedDisk counts the writes to scratch files and to others, and can fail one kind of operation on scratch files.
+// watchedDisk counts the writes to scratch files and to the store's log, and can fail one kind of operation on scratch files.
 type watchedDisk struct {
-	scratchWrites, storeWrites atomic.Int64
-	failing                    atomic.Pointer[errorfs.OpKind]
+	scratchWrites, logWrites atomic.Int64
+	failing                  atomic.Pointer[errorfs.OpKind]
 }
 
 func (d *watchedDisk) open(t *testing.T, options ...engine.Option) *engine.DB {
@@ -41,8 +41,8 @@ func (d *watchedDisk) open(t *testing.T, options ...engine.Option) *engine.DB {
 		case op.Kind != errorfs.OpFileWrite && op.Kind != errorfs.OpFileWriteAt:
 		case isScratch:
 			d.scratchWrites.Add(1)
-		default:
-			d.storeWrites.Add(1)
+		case strings.HasSuffix(op.Path, ".log"):
+			d.logWrites.Add(1)
 		}
 		return nil
 	}))
@@ -53,11 +53,22 @@ func TestQueriesSpillToScratchFilesAndNotToTheStore(t *testing.T) {
 	var disk watchedDisk
 	db := disk.open(t)
 	for _, sql := range spillingQueries {
-		scratchWrites, storeWrites := disk.scratchWrites.Load(), disk.storeWrites.Load()
+		scratchWrites, logWrites := disk.scratchWrites.Load(), disk.logWrites.Load()
 		require.Equal(t, "30000", query(t, db, sql))
 		require.Greater(t, disk.scratchWrites.Load(), scratchWrites, sql)
-		require.Equal(t, storeWrites, disk.storeWrites.Load(), sql)
+		require.Equal(t, logWrites, disk.logWrites.Load(), sql)
 	}
+}
+
+func TestChangesAreSortedInScratchFilesAndNotStored(t *testing.T) {
+	var disk watchedDisk
+	db := disk.open(t)
+	exec(t, db, "CREATE TABLE t (g int, s text) WITH (change_retention = '1 hour')")
+	version := exec(t, db, "INSERT INTO t "+spillingRows).Version
+	logWrites := disk.logWrites.Load()
+	require.Equal(t, "30000", query(t, db, "SELECT count(s) FROM changes('t', $1)", version-1))
+	require.NotZero(t, disk.scratchWrites.Load())
+	require.Equal(t, logWrites, disk.logWrites.Load())
 }
 
 func TestPastTheScratchLimitOnlyThatStatementFails(t *testing.T) {

@@ -113,23 +113,6 @@ func (f *Feed) scan(ctx context.Context, contents state.Contents, emit func(*vec
 	return program.View.ReadState(c, &state.Derived{Trees: contents.Trees, Fingerprint: contents.Fingerprint}, f.Entry.Slots(), emit)
 }
 
-// Table returns the changes after a version, up to another, as rows that end in a weight and a version.
-func (f *Feed) Table(ctx context.Context, since, until uint64) (*state.Table, error) {
-	bigint := vector.Int8.Type()
-	w := f.runtime.Store.NewTable(append(f.Entry.Types(), bigint, bigint)).NewWriter()
-	err := f.Since(ctx, since, func(version uint64, rows *vector.Batch) error {
-		if version > until {
-			return nil
-		}
-		versions := vector.FromWords(bigint, int64(version)).Repeat(0, rows.Len)
-		return w.Append(vector.NewBatch(append(rows.Cols[:len(rows.Cols):len(rows.Cols)], vector.FromWords(bigint, rows.Weights...), versions)...))
-	})
-	if err != nil {
-		return nil, err
-	}
-	return w.Finish()
-}
-
 // consolidator sums the weights of each version's identical rows, in bounded memory.
 type consolidator struct {
 	ctx   context.Context

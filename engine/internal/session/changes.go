@@ -6,8 +6,8 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/operators"
 	"github.com/deltaloom/deltaloom/sqlparse"
-	"github.com/deltaloom/deltaloom/state"
 )
 
 // changesCall is a call of changes, with a plan for its version.
@@ -32,11 +32,11 @@ func (x *execution) compileChanges(calls []catalog.ChangesCall, params []vector.
 
 // readChanges returns the rows of each call. They are committed changes only, and
 // none later than a transaction's snapshot.
-func (x *execution) readChanges(calls []changesCall) (map[uint64]*state.Table, error) {
+func (x *execution) readChanges(calls []changesCall) (map[uint64]operators.Source, error) {
 	if len(calls) == 0 {
 		return nil, nil
 	}
-	tables := map[uint64]*state.Table{}
+	sources := map[uint64]operators.Source{}
 	for _, call := range calls {
 		since, err := x.sinceVersion(call)
 		if err != nil {
@@ -53,11 +53,11 @@ func (x *execution) readChanges(calls []changesCall) (map[uint64]*state.Table, e
 		if x.tx.IsPinned() && x.tx.Root.Version < x.db.Visible().Root.Version {
 			until = x.tx.Root.Version
 		}
-		if tables[call.ID], err = feed.Table(x.ctx, since, until); err != nil {
+		if sources[call.ID], err = feed.Source(x.ctx, since, until); err != nil {
 			return nil, err
 		}
 	}
-	return tables, nil
+	return sources, nil
 }
 
 func (x *execution) sinceVersion(call changesCall) (since uint64, err error) {

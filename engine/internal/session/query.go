@@ -10,7 +10,6 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/system"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/operators"
-	"github.com/deltaloom/deltaloom/state"
 )
 
 const (
@@ -32,7 +31,7 @@ type reading struct {
 	operators.Context
 	current, lagging catalog.Snapshot
 	system           map[uint64]*vector.Batch
-	changes          map[uint64]*state.Table
+	changes          map[uint64]operators.Source
 	files            []describedFile
 	described        pgcatalog.View
 }
@@ -45,7 +44,7 @@ func (r *reading) source(id uint64) (operators.Source, error) {
 		return r.groups(id - groupsBit)
 	}
 	if catalog.IsChangesCall(id) {
-		return operators.Source{Table: r.changes[id]}, nil
+		return r.changes[id], nil
 	}
 	if rows := r.system[id]; rows != nil {
 		return operators.Source{Rows: rows}, nil
