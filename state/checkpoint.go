@@ -60,35 +60,7 @@ func (s *Store) NeedsCheckpoint(root *Root) bool {
 		return false
 	}
 	// Most of what was counted has usually been merged away since.
-	var unwritten int64
-	for _, o := range root.Objects() {
-		o.eachNewBlob(func(h *blob.Handle) { unwritten += h.Unwritten() })
-	}
+	_, unwritten := root.unwritten()
 	s.unwrittenBound.Store(unwritten)
 	return 4*unwritten > 3*s.unwrittenLimit
-}
-
-// eachNewBlob visits the blobs of those chunks and runs of o that are not stored yet, which are few.
-func (o *Object) eachNewBlob(visit func(*blob.Handle)) {
-	var chunks [2][]chunk
-	if o.Table != nil {
-		chunks[0] = o.Table.sealed
-	}
-	if log := o.History.log; log != nil {
-		chunks[1] = log.rows.sealed
-	}
-	for _, list := range chunks {
-		for _, c := range list {
-			if !c.record.isStored() {
-				c.eachBlob(visit)
-			}
-		}
-	}
-	for _, r := range o.runs() {
-		if !r.record.isStored() {
-			for _, p := range r.pages {
-				visit(p.handle)
-			}
-		}
-	}
 }

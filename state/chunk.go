@@ -23,8 +23,10 @@ type chunk struct {
 type chunkRows struct {
 	first, end int64
 	count      int
-	// plain holds the rows of a chunk in the tail. The fields below it are for sealed chunks.
-	plain  *vector.Batch
+	// bytes is the size of the rows in memory, or 0 in a sealed chunk that was stored before the database was opened.
+	bytes int
+	// tail holds the rows of a chunk in the tail. The fields below it are for sealed chunks.
+	tail   *blob.Handle
 	cols   []*blob.Handle
 	ranges []headRange
 	// ids is nil unless compaction has left gaps between the ids.
@@ -139,7 +141,7 @@ func (s *Store) newColumn(v *vector.Vector) *blob.Handle {
 
 // seal makes a chunk of rows whose ids count up from first, or are ids if that is not nil.
 func (s *Store) seal(rows *vector.Batch, first int64, ids *vector.Vector) *chunkRows {
-	c := &chunkRows{first: first, end: first + int64(rows.Len), count: rows.Len}
+	c := &chunkRows{first: first, end: first + int64(rows.Len), count: rows.Len, bytes: rows.ValueBytes()}
 	if ids != nil {
 		c.first, c.end = ids.Words[0], ids.Words[rows.Len-1]+1
 		if c.end-c.first > int64(rows.Len) {
@@ -157,7 +159,18 @@ func rangeOf(v *vector.Vector) headRange {
 	return headRange{low, high}
 }
 
+// size is about what the rows take once they are read.
+func (c *chunkRows) size() (size int64) {
+	if c.bytes == 0 {
+		c.eachBlob(func(h *blob.Handle) { size += h.Size() })
+	}
+	return size + int64(c.bytes)
+}
+
 func (c *chunkRows) eachBlob(visit func(*blob.Handle)) {
+	if c.tail != nil {
+		visit(c.tail)
+	}
 	for _, col := range c.cols {
 		visit(col)
 	}

@@ -42,8 +42,8 @@ func shared[T any](d *decoder, id uint64, create func() *T) *T {
 func readRecord[T any](d *decoder, decode func(inner *decoder, value *T, handle *blob.Handle)) *T {
 	id := d.Uint()
 	return shared(d, id, func() *T {
-		value, handle := new(T), d.store.disk.Stored(id, 0, nil)
-		encoded, err := handle.Bytes()
+		value := new(T)
+		handle, encoded, err := d.store.disk.Read(id)
 		inner := decoder{Reader: wire.NewReader(encoded), store: d.store, loaded: d.loaded}
 		inner.Fail(err)
 		decode(&inner, value, handle)
@@ -167,12 +167,12 @@ func (d *decoder) chunk() chunk {
 
 func (d *decoder) chunkRows() *chunkRows {
 	return readRecord(d, func(d *decoder, c *chunkRows, handle *blob.Handle) {
-		c.record.handle = handle
 		c.first, c.end, c.count = d.Int(), d.Int(), d.AtMost(largestChunk)
 		if d.Bool() {
-			c.plain = &vector.Batch{Cols: d.vectors(c.count), Len: c.count}
+			d.readTail(c, handle)
 			return
 		}
+		c.record.handle = handle
 		for range d.Count() {
 			c.cols = append(c.cols, d.blob(decodeColumn))
 			c.ranges = append(c.ranges, headRange{d.Uint(), d.Uint()})

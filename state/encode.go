@@ -61,6 +61,11 @@ func (e *encoder) fail(err error) {
 }
 
 func (e *encoder) blob(h *blob.Handle) {
+	e.reference(h)
+	e.Int(h.Size())
+}
+
+func (e *encoder) reference(h *blob.Handle) {
 	switch {
 	case e.err != nil:
 	case e.visit != nil:
@@ -69,7 +74,6 @@ func (e *encoder) blob(h *blob.Handle) {
 		e.err = h.Write()
 	}
 	e.Uint(h.ID())
-	e.Int(h.Size())
 }
 
 func (e *encoder) record(r *record, encode func(*encoder)) {
@@ -197,14 +201,15 @@ func (e *encoder) chunk(c chunk) {
 }
 
 func (e *encoder) chunkRows(c *chunkRows) {
+	if c.tail != nil {
+		e.reference(c.tail)
+		return
+	}
 	e.record(&c.record, func(e *encoder) {
 		e.Int(c.first)
 		e.Int(c.end)
 		e.Count(c.count)
-		if e.Bool(c.plain != nil); c.plain != nil {
-			e.vectors(c.plain.Cols)
-			return
-		}
+		e.Bool(false)
 		e.Count(len(c.cols))
 		for i, col := range c.cols {
 			e.blob(col)

@@ -77,12 +77,12 @@ func FuzzStoredValues(f *testing.F) {
 
 func loadAndCheck(t *testing.T, open *Store) error {
 	// A second store on the same disk, which sweeps nothing and so harms nothing.
-	s := &Store{disk: open.disk, chunkRows: open.chunkRows, pageRows: open.pageRows, spillBytes: open.spillBytes}
-	commits, _, err := s.load()
+	s := &Store{disk: open.disk, chunkRows: open.chunkRows, pageRows: open.pageRows, spillBytes: open.spillBytes, unwrittenLimit: open.unwrittenLimit}
+	loaded, err := s.load()
 	if err != nil {
 		return err
 	}
-	root, err := s.replay(commits)
+	root, err := s.replayLog(loaded)
 	if err != nil {
 		return err
 	}

@@ -25,6 +25,8 @@ type History struct {
 	retention Retention
 	recent    []Step
 	log       *changeLog
+	// stranded is the memory that retired steps keep alive from the array of recent.
+	stranded int64
 }
 
 // Retention says how much is kept beyond the latest few steps. The zero value keeps nothing.
@@ -113,13 +115,18 @@ func (h History) With(version uint64, before, after *Object, descends bool, now 
 		return h
 	case step.Descends:
 		inserted, deleted := after.Table.ChangedSince(before.Table)
-		if step.cost = deleted + min(inserted, insertionCost); step.cost >= insertionCost {
-			step.Before.Table, step.After.Table = before.Table.withoutIndexes(), after.Table.withoutIndexes()
-		}
+		step.cost = before.Table.costOf(deleted) + min(inserted, insertionCost)
 	case descends && before != nil && before.Derived != nil && after.Derived != nil:
 		step.cost = min(step.Before.entries(), after.Derived.ChangedInputs(before.Derived))
 	default:
-		step.cost = step.Before.entries()
+		step.cost = step.Before.Table.costOf(step.Before.entries())
+	}
+	// Old versions are only scanned, and their indexes would never be written or let go.
+	if step.Before.Table != nil {
+		step.Before.Table = h.bare(step.Before.Table)
+	}
+	if step.After.Table != nil {
+		step.After.Table = step.After.Table.withoutIndexes()
 	}
 	h.recent = append(h.recent, step)
 	excess, cost := len(h.recent), int64(0)
@@ -162,6 +169,9 @@ func (c Contents) entries() (count int64) {
 func (t *Table) IsVersionOf(other *Table) bool { return t.statistics == other.statistics }
 
 func (t *Table) withoutIndexes() *Table {
+	if len(t.indexes) == 0 {
+		return t
+	}
 	bare := *t
 	bare.indexes = nil
 	return &bare
@@ -175,8 +185,9 @@ func (h History) retire(n int, now int64) History {
 	}
 	retired, last := h.recent[:n], h.recent[n-1]
 	// The list's array would keep the retired values alive, which matters only if they are large.
-	if h.recent = h.recent[n:]; n > 1 || last.cost >= insertionCost || len(h.recent) == 0 {
-		h.recent = append([]Step(nil), h.recent...)
+	h.recent, h.stranded = h.recent[n:], h.stranded+last.strandedBytes()
+	if n > 1 || last.cost >= insertionCost || h.stranded > mostStranded || len(h.recent) == 0 {
+		h.recent, h.stranded = append([]Step(nil), h.recent...), 0
 	}
 	if h.retention.Time == 0 || h.appendToLog(retired) != nil || h.log != nil && h.trimLog(now) != nil {
 		h.floor, h.log = last.Version, nil

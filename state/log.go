@@ -88,9 +88,17 @@ type tableChange struct {
 	version  uint64
 	progress []byte
 	deleted  []int64
-	// appended holds whole sealed chunks, and plain ones for the rows around them.
-	appended []*chunkRows
+	appended []loggedRows
 }
+
+// loggedRows is either a whole sealed chunk, to which the commit refers, or rows around such chunks, which it holds.
+type loggedRows struct {
+	sealed *chunkRows
+	plain  *vector.Batch
+}
+
+// loggedBytes bounds the rows that one commit holds, and that recovery applies at a time.
+func (s *Store) loggedBytes() int64 { return max(s.spillBytes, 4<<20) }
 
 // Commit stores the step from previous to next. Calls must not overlap, and come
 // in version order. next is durable, and may be shown, once wait has returned.
@@ -98,7 +106,7 @@ type tableChange struct {
 // Rows of base tables are logged. Dynamic tables are not, as they can catch up
 // from their inputs. Any other change, or a very large one, makes a checkpoint.
 func (s *Store) Commit(previous, next *Root) (wait func() error, err error) {
-	changes, loggable, err := changesBetween(previous, next)
+	changes, loggable, err := s.changesBetween(previous, next)
 	if err != nil {
 		return nil, err
 	}
@@ -114,10 +122,10 @@ func (s *Store) Commit(previous, next *Root) (wait func() error, err error) {
 		e.Count(len(change.appended))
 		for _, c := range change.appended {
 			if e.Bool(c.plain != nil); c.plain != nil {
-				e.Count(c.count)
+				e.Count(c.plain.Len)
 				e.vectors(c.plain.Cols)
 			} else {
-				e.chunkRows(c)
+				e.chunkRows(c.sealed)
 			}
 		}
 	}
@@ -133,18 +141,21 @@ func newLogEntry(version uint64, changes []tableChange, size int) logEntry {
 	for _, change := range changes {
 		entry.work += int64(len(change.deleted))
 		for _, c := range change.appended {
-			if entry.work += int64(c.count); c.plain == nil {
-				entry.chunks = append(entry.chunks, c)
+			if c.sealed == nil {
+				entry.work += int64(c.plain.Len)
+			} else {
+				entry.work, entry.chunks = entry.work+int64(c.sealed.count), append(entry.chunks, c.sealed)
 			}
 		}
 	}
 	return entry
 }
 
-func changesBetween(previous, next *Root) (changes []tableChange, loggable bool, err error) {
+func (s *Store) changesBetween(previous, next *Root) (changes []tableChange, loggable bool, err error) {
 	if !bytes.Equal(previous.Catalog, next.Catalog) {
 		return nil, false, nil
 	}
+	room := s.loggedBytes()
 	for id := range next.Differences(previous) {
 		before, after := previous.Object(id), next.Object(id)
 		switch {
@@ -158,6 +169,15 @@ func changesBetween(previous, next *Root) (changes []tableChange, loggable bool,
 		change := tableChange{id: id, progress: after.Progress}
 		if loggable, err := change.fill(before.Table, after.Table); !loggable || err != nil {
 			return nil, false, err
+		}
+		for _, c := range change.appended {
+			if c.plain != nil {
+				room -= int64(c.plain.ValueBytes())
+			}
+		}
+		// One table has no more than two chunks' worth.
+		if room < 0 && len(changes) > 0 {
+			return nil, false, nil
 		}
 		changes = append(changes, change)
 	}
@@ -187,13 +207,13 @@ func (change *tableChange) fill(before, after *Table) (loggable bool, err error)
 		if c.first > nextID || c.ids != nil {
 			return false, nil
 		}
-		from, rows := int(nextID-c.first), c.chunkRows
-		if from > 0 || c.plain != nil {
+		from, rows := int(nextID-c.first), loggedRows{sealed: c.chunkRows}
+		if from > 0 || c.tail != nil {
 			plain, err := after.read(c, after.Slots(), from, c.count, nil)
 			if err != nil {
 				return false, err
 			}
-			rows = &chunkRows{count: plain.Len, plain: plain}
+			rows = loggedRows{plain: plain}
 		}
 		change.appended, nextID = append(change.appended, rows), c.end
 		if c.dead != nil {

@@ -3,6 +3,7 @@ package state
 import (
 	"context"
 	"slices"
+	"unsafe"
 
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
@@ -15,19 +16,45 @@ type loggedCommit struct {
 	changes []tableChange
 }
 
-func (s *Store) readLog(loaded map[uint64]any) (commits []loggedCommit, err error) {
-	err = s.disk.Each(kindLog, s.durable.Version+1, func(version uint64, value func() ([]byte, error)) error {
+// replayLog applies the log to the checkpoint, as many commits at a time as fit in memory.
+func (s *Store) replayLog(loaded map[uint64]any) (_ *Root, err error) {
+	defer blameData(&err)
+	root, size := s.durable, int64(0)
+	var commits []loggedCommit
+	err = s.disk.Each(kindLog, s.durable.Version+1, func(version uint64, value func() ([]byte, error)) (err error) {
+		defer blameData(&err)
 		stored, err := value()
 		d := &decoder{Reader: wire.NewReader(stored), store: s, loaded: loaded}
 		d.Fail(err)
 		changes := readList(d, d.tableChange)
-		if d.Err() == nil {
-			commits = append(commits, loggedCommit{version, changes})
-			s.log.add(newLogEntry(version, changes, len(stored)))
+		if d.Err() != nil {
+			return d.Err()
 		}
-		return d.Err()
+		commits, size = append(commits, loggedCommit{version, changes}), size+memoryOf(changes)
+		s.log.add(newLogEntry(version, changes, len(stored)))
+		if size < 2*s.loggedBytes() {
+			return nil
+		}
+		root, err = s.replay(root, commits)
+		commits, size = nil, 0
+		return err
 	})
-	return commits, err
+	if err != nil {
+		return nil, err
+	}
+	return s.replay(root, commits)
+}
+
+func memoryOf(changes []tableChange) (size int64) {
+	for _, change := range changes {
+		size += int64(unsafe.Sizeof(change)) + 8*int64(len(change.deleted))
+		for _, c := range change.appended {
+			if c.plain != nil {
+				size += int64(c.plain.MemorySize())
+			}
+		}
+	}
+	return size
 }
 
 func (d *decoder) tableChange() tableChange {
@@ -35,19 +62,18 @@ func (d *decoder) tableChange() tableChange {
 	if deleted := packed.ReadVector(d.Reader); deleted != nil {
 		change.deleted = deleted.Words
 	}
-	change.appended = readList(d, func() *chunkRows {
+	change.appended = readList(d, func() loggedRows {
 		if !d.Bool() {
-			return d.chunkRows()
+			return loggedRows{sealed: d.chunkRows()}
 		}
 		count := d.AtMost(largestChunk)
-		return &chunkRows{count: count, plain: &vector.Batch{Cols: d.vectors(count), Len: count}}
+		return loggedRows{plain: &vector.Batch{Cols: d.vectors(count), Len: count}}
 	})
 	return change
 }
 
-// replay applies the log to the checkpoint, one table after another.
-func (s *Store) replay(commits []loggedCommit) (_ *Root, err error) {
-	defer blameData(&err)
+// replay applies commits to a root, one table after another.
+func (s *Store) replay(root *Root, commits []loggedCommit) (*Root, error) {
 	byTable := map[uint64][]tableChange{}
 	for _, commit := range commits {
 		for _, change := range commit.changes {
@@ -56,9 +82,9 @@ func (s *Store) replay(commits []loggedCommit) (_ *Root, err error) {
 		}
 	}
 	if len(commits) == 0 {
-		return s.durable, nil
+		return root, nil
 	}
-	root := new(*s.durable)
+	root = new(*root)
 	root.Version = commits[len(commits)-1].version
 	for id, changes := range byTable {
 		stored := root.Object(id)
@@ -71,6 +97,9 @@ func (s *Store) replay(commits []loggedCommit) (_ *Root, err error) {
 		}
 		o.Progress = changes[len(changes)-1].progress
 		root = root.With(id, &o)
+		if err := s.LimitUnwritten(root); err != nil {
+			return nil, err
+		}
 	}
 	return root, nil
 }
@@ -132,14 +161,15 @@ func (t *Table) withIndexesOf(earlier *Table) (*Table, error) {
 }
 
 // attach appends a logged chunk to a table without indexes.
-func (w *Writer) attach(c *chunkRows) error {
-	if c.plain != nil {
-		return w.Append(c.plain)
+func (w *Writer) attach(rows loggedRows) error {
+	c := rows.sealed
+	if c == nil {
+		return w.Append(rows.plain)
 	}
 	if err := w.flushRows(true); err != nil {
 		return err
 	}
-	if c.first != w.table.nextID {
+	if c.first != w.table.nextID || c.tail != nil {
 		return wire.ErrCorrupt
 	}
 	w.table.nextID = c.end

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -36,17 +37,14 @@ func (t *Table) Relocated(ctx context.Context, slots []int, widened bool) (*Tabl
 }
 
 // WriteAhead writes the blobs that a checkpoint of the root would, so that one is quick.
-func (r *Root) WriteAhead(ctx context.Context) (err error) {
-	for _, o := range r.Objects() {
-		o.eachNewBlob(func(h *blob.Handle) {
-			if err == nil && h.Unwritten() > 0 {
-				if err = ctx.Err(); err == nil {
-					err = h.Write()
-				}
-			}
-		})
+func (r *Root) WriteAhead(ctx context.Context) error {
+	blobs, _ := r.unwritten()
+	for _, h := range blobs {
+		if err := cmp.Or(ctx.Err(), h.Write()); err != nil {
+			return err
+		}
 	}
-	return err
+	return nil
 }
 
 // UnwrittenBytes returns the memory that o's pages take until they are written. It leaves out

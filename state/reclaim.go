@@ -44,11 +44,11 @@ func (s *Store) Reclaim(use InUse, least int64) (Retained, error) {
 	s.checkpointing.Unlock()
 
 	var census blob.Census
-	var unwritten int64
+	var unwritten, handles int64
 	w := newWalker(func(h *blob.Handle) bool {
 		isNew := census.Count(h)
 		if isNew {
-			unwritten += h.Unwritten()
+			unwritten, handles = unwritten+h.Unwritten(), handles+1
 		}
 		return isNew
 	})
@@ -77,8 +77,18 @@ func (s *Store) Reclaim(use InUse, least int64) (Retained, error) {
 			w.chunkRows(c)
 		}
 	})
+	s.chargeOutline(handles*handleBytes + w.versions*versionBytes)
 	spared := s.disk.Condemn(&census, func(born uint64) bool { return born > use.Since })
 	return Retained{ByWork: held+spared > 0, ByCheckpoint: s.disk.IsWorthFreeing(gain, least)}, s.disk.Sweep()
+}
+
+// What stays in memory for each blob, and for each version of a table, is about so large.
+const handleBytes, versionBytes = 400, 300
+
+// chargeOutline takes from the cache the memory that describes the blobs and versions, which cannot be written out.
+func (s *Store) chargeOutline(bytes int64) {
+	s.disk.Lend(bytes - s.outlineBytes)
+	s.outlineBytes = bytes
 }
 
 // ReclaimAtClose deletes all that the stored checkpoint and the log do not need. Work that is still running fails as after Close.

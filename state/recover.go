@@ -12,35 +12,34 @@ func (s *Store) recover() (*Root, error) {
 	if err := s.checkFormat(); err != nil {
 		return nil, err
 	}
-	commits, loaded, err := s.load()
-	if err != nil {
-		return nil, err
-	}
 	ids, err := s.disk.StoredIDs()
 	if err != nil {
 		return nil, err
 	}
-	orphans := slices.DeleteFunc(ids, func(id uint64) bool { return loaded[id] != nil || s.hasLostRuns })
-	if err := s.disk.SweepOrphans(orphans); err != nil {
+	loaded, err := s.load()
+	if err != nil {
 		return nil, err
 	}
-	return s.replay(commits)
+	root, err := s.replayLog(loaded)
+	if err != nil {
+		return nil, err
+	}
+	return root, s.disk.SweepOrphans(slices.DeleteFunc(ids, func(id uint64) bool { return loaded[id] != nil || s.hasLostRuns }))
 }
 
-// load sets s.durable and s.outline, and returns the log and the value of each blob that the two refer to.
-func (s *Store) load() (commits []loggedCommit, loaded map[uint64]any, err error) {
+// load sets s.durable and s.outline, and returns the value of each blob that they refer to.
+func (s *Store) load() (loaded map[uint64]any, err error) {
 	defer blameData(&err)
 	stored, err := s.disk.Get(blob.Key(kindRoot, 0))
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
 	s.durable, s.outline, loaded = &Root{}, outline{tables: map[*Table]*blob.Handle{}}, map[uint64]any{}
 	if stored != nil {
 		d := decoder{Reader: wire.NewReader(stored), store: s, loaded: loaded}
 		if s.durable = d.root(); d.Err() != nil {
-			return nil, nil, d.Err()
+			return nil, d.Err()
 		}
 	}
-	commits, err = s.readLog(loaded)
-	return commits, loaded, err
+	return loaded, nil
 }

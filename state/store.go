@@ -48,7 +48,10 @@ type Store struct {
 	// unwrittenLimit is how much all objects may hold before a checkpoint is due.
 	unwrittenLimit int64
 	// unwrittenBound is at least the size of the unwritten blobs in the newest root.
-	unwrittenBound atomic.Int64
+	// writerBound is the same for the writer's root.
+	unwrittenBound, writerBound atomic.Int64
+	// outlineBytes is what Reclaim last took from the cache.
+	outlineBytes int64
 
 	checkpointing sync.Mutex
 	// durable and outline keep the blobs of the stored checkpoint from being deleted.
@@ -170,5 +173,6 @@ func (s *Store) HeldBytes() int64 {
 func (s *Store) newBlob(content blob.Content, decode blob.Decoder) *blob.Handle {
 	h := s.disk.New(content, decode)
 	s.unwrittenBound.Add(h.Size())
+	s.writerBound.Add(h.Size())
 	return h
 }

@@ -65,7 +65,7 @@ func (t *Table) Size() (size int64) {
 		c.eachBlob(func(h *blob.Handle) { size += h.Size() })
 	}
 	for _, c := range t.tail {
-		size += int64(c.plain.MemorySize())
+		size += c.size()
 	}
 	return size
 }

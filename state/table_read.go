@@ -18,8 +18,12 @@ func (c chunk) stored(slot int) (column packed.Column, ok bool, err error) {
 		column, err = loadColumn(c.ids)
 	case slot == RowID:
 		return column, false, nil
-	case c.plain != nil && slot < len(c.plain.Cols):
-		column = packed.Plain(c.plain.Cols[slot])
+	case c.tail != nil:
+		rows, err := c.tailRows()
+		if err != nil || slot >= len(rows.Cols) {
+			return column, false, err
+		}
+		column = packed.Plain(rows.Cols[slot])
 	case slot < len(c.cols):
 		column, err = loadColumn(c.cols[slot])
 	default:
@@ -211,8 +215,8 @@ func (g *gatherer) roomFor(c chunk) int {
 	for _, slot := range g.slots {
 		switch {
 		case slot == RowID || !g.table.types[slot].Kind.IsBytes():
-		case c.plain != nil && slot < len(c.plain.Cols):
-			bytes += int64(len(c.plain.Cols[slot].Data))
+		case c.tail != nil:
+			bytes = c.size()
 		case slot < len(c.cols):
 			bytes += c.cols[slot].Size()
 		}

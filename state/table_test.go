@@ -259,8 +259,10 @@ func TestOpeningReadsNoRows(t *testing.T) {
 	table, err := w.Finish()
 	require.NoError(t, err)
 	root = root.With(1, &Object{Table: table})
-	var blobs []*blob.Handle
-	root.Object(1).eachNewBlob(func(h *blob.Handle) { blobs = append(blobs, h) })
+	blobs, _ := root.unwritten()
+	for _, c := range table.tail {
+		blobs = slices.DeleteFunc(blobs, func(h *blob.Handle) bool { return h == c.tail })
+	}
 	require.NoError(t, store.Checkpoint(root))
 	for _, h := range blobs {
 		wait, err := store.disk.Set([]byte("x"), nil, blob.Range{Kind: 'b', From: h.ID(), Until: h.ID() + 1})
@@ -285,7 +287,6 @@ func TestManyUncommittedWritesStayWithinTheMemoryLimit(t *testing.T) {
 		table, err = w.Finish()
 		require.NoError(t, err)
 	}
-	var unwritten int64
-	(&Object{Table: table}).eachNewBlob(func(h *blob.Handle) { unwritten += h.Unwritten() })
+	_, unwritten := new(Root).With(1, &Object{Table: table}).unwritten()
 	require.Less(t, unwritten, int64(16<<10))
 }

@@ -30,7 +30,8 @@ type Writer struct {
 }
 
 // chunkBytes seals a chunk of wide rows before it has the full number of them.
-const chunkBytes = 8 << 20
+// Reading one row takes a whole column of its chunk, so that must be a small part of the memory limit.
+func (s *Store) chunkBytes() int { return int(min(max(s.spillBytes/4, 1<<20), 8<<20)) }
 
 // NewWriter returns a writer that starts from t.
 func (t *Table) NewWriter() *Writer {
@@ -41,12 +42,17 @@ func (t *Table) NewWriter() *Writer {
 
 // Append adds rows, which have a column for every slot and no weights.
 func (w *Writer) Append(b *vector.Batch) error {
-	full := w.table.store.chunkRows
+	full, fullBytes := w.table.store.chunkRows, w.table.store.chunkBytes()
 	for from := 0; from < b.Len; {
 		part := b.Slice(from, min(b.Len, from+full-w.rowCount))
+		size := part.ValueBytes()
+		isFull := w.rowBytes+size >= fullBytes
+		if isFull {
+			part = part.Slice(0, vector.RowsWithin(part.Cols, 0, part.Len, fullBytes-w.rowBytes))
+		}
 		from += part.Len
-		w.rows, w.rowCount, w.rowBytes = append(w.rows, part), w.rowCount+part.Len, w.rowBytes+valueBytes(part)
-		if w.rowCount == full || w.rowBytes >= chunkBytes {
+		w.rows, w.rowCount, w.rowBytes = append(w.rows, part), w.rowCount+part.Len, w.rowBytes+size
+		if w.rowCount == full || isFull {
 			if err := w.flushRows(false); err != nil {
 				return err
 			}
@@ -56,15 +62,6 @@ func (w *Writer) Append(b *vector.Batch) error {
 		}
 	}
 	return nil
-}
-
-// valueBytes is the size of b's own values, whatever else its buffers hold.
-func valueBytes(b *vector.Batch) int {
-	size := 8 * b.Len * len(b.Cols)
-	for _, col := range b.Cols {
-		size += col.ValueBytes()
-	}
-	return size
 }
 
 func (w *Writer) noteKeys(b *vector.Batch) error {
@@ -138,9 +135,9 @@ func (w *Writer) flushRows(sealing bool) error {
 	w.rows, w.rowCount, w.rowBytes = nil, 0, 0
 	total := count
 	for _, c := range t.tail {
-		total, size = total+c.count, size+c.plain.MemorySize()
+		total, size = total+c.count, size+c.bytes
 	}
-	sealing = sealing || total >= t.store.chunkRows || 4*count >= t.store.chunkRows || size >= chunkBytes
+	sealing = sealing || total >= t.store.chunkRows || 4*count >= t.store.chunkRows || size >= t.store.chunkBytes()
 
 	// Absorbing the chunks that are no larger keeps the tail short, as in a binary counter.
 	kept, first := len(t.tail), t.nextID
@@ -152,12 +149,12 @@ func (w *Writer) flushRows(sealing bool) error {
 	var absorbed []*vector.Batch
 	var dead *deadRows
 	for _, c := range t.tail[kept:] {
-		rows := c.plain
-		if len(rows.Cols) < len(t.types) {
-			var err error
-			if rows, err = t.read(c, t.Slots(), 0, c.count, nil); err != nil {
-				return err
-			}
+		rows, err := c.tailRows()
+		if err == nil && len(rows.Cols) < len(t.types) {
+			rows, err = t.read(c, t.Slots(), 0, c.count, nil)
+		}
+		if err != nil {
+			return err
 		}
 		absorbed = append(absorbed, rows)
 		if c.dead != nil {
@@ -176,7 +173,7 @@ func (w *Writer) flushRows(sealing bool) error {
 	if sealing {
 		return w.addSealed(chunk{t.store.seal(rows, first, nil), dead})
 	}
-	t.tail = append(t.tail, chunk{&chunkRows{first: first, end: t.nextID, count: count, plain: rows}, dead})
+	t.tail = append(t.tail, chunk{t.store.newTail(rows, first), dead})
 	return nil
 }
 
@@ -272,50 +269,7 @@ func (w *Writer) markDead(index int, positions []uint32) {
 	}
 	c.dead = newDeadRows(dead)
 	w.table.deleted += int64(before - c.live())
-	w.wantsCompaction = w.wantsCompaction || c.plain == nil && c.isSparse()
+	w.wantsCompaction = w.wantsCompaction || c.tail == nil && c.isSparse()
 }
 
 func (c chunk) isSparse() bool { return 2*c.live() < c.count }
-
-// compact rewrites chunks that are mostly deleted, together with small neighbours.
-// Rows keep their ids, and earlier versions keep the old chunks.
-func (w *Writer) compact() error {
-	t := &w.table
-	full := t.store.chunkRows
-	rewritable := func(c chunk) bool { return c.isSparse() || 4*c.count < full }
-	slots := append(t.Slots(), RowID)
-	old := t.sealed
-	compacted := make([]chunk, 0, len(old))
-	for len(old) > 0 {
-		n, live, size := 0, 0, int64(0)
-		for n < len(old) && rewritable(old[n]) && (n == 0 || live+old[n].live() <= full && size < chunkBytes) {
-			old[n].eachBlob(func(h *blob.Handle) { size += h.Size() })
-			n, live = n+1, live+old[n].live()
-		}
-		if n == 0 || n == 1 && !old[0].isSparse() {
-			compacted, old = append(compacted, old[0]), old[1:]
-			continue
-		}
-		var parts []*vector.Batch
-		for _, c := range old[:n] {
-			err := t.emitLive(c, slots, 0, c.count, func(b *vector.Batch) error {
-				parts = append(parts, b)
-				return nil
-			})
-			if err != nil {
-				return err
-			}
-		}
-		if old = old[n:]; live == 0 {
-			continue
-		}
-		rows := vector.ConcatBatches(parts...)
-		c := t.store.seal(rows.Select(t.Slots()), 0, rows.Cols[len(t.types)])
-		if err := w.spill(c); err != nil {
-			return err
-		}
-		compacted = append(compacted, chunk{chunkRows: c})
-	}
-	t.sealed, w.ownsSealed, w.wantsCompaction = compacted, true, false
-	return nil
-}

@@ -39,7 +39,7 @@ func (t *Table) isWellFormed() bool {
 	for i := range t.chunkCount() {
 		c := t.chunk(i)
 		switch {
-		case (c.plain == nil) != (i < len(t.sealed)), c.first < end, c.end <= c.first, c.end > t.nextID,
+		case (c.tail == nil) != (i < len(t.sealed)), c.first < end, c.end <= c.first, c.end > t.nextID,
 			c.ids == nil && c.end-c.first != int64(c.count),
 			c.dead != nil && c.dead.last >= c.count:
 			return false

@@ -2,15 +2,21 @@ package state
 
 import "github.com/deltaloom/deltaloom/state/internal/blob"
 
-// walker shows visit the blobs that values lead to, some more than once. Unlike walkBlobs it goes
+// walker must know every kind of blob that the encoder writes, or Reclaim would delete those.
+//
+// It shows visit the blobs that values lead to, some more than once. Unlike walkBlobs it goes
 // only once through most of what they share. If visit turns down the record of a stored chunk or
 // run, the blobs of that are skipped.
 type walker struct {
 	visit func(*blob.Handle) (enter bool)
 	seen  map[any]bool
+	// versions counts the tables that it has come by.
+	versions int64
 }
 
-func newWalker(visit func(*blob.Handle) bool) *walker { return &walker{visit, map[any]bool{}} }
+func newWalker(visit func(*blob.Handle) bool) *walker {
+	return &walker{visit: visit, seen: map[any]bool{}}
+}
 
 func (w *walker) isNew(value any) bool {
 	before := len(w.seen)
@@ -63,6 +69,7 @@ func (w *walker) table(t *Table) {
 	if t == nil {
 		return
 	}
+	w.versions++
 	// Versions share their list of sealed chunks until one of those changes.
 	type list struct {
 		first  *chunk

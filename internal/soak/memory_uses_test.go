@@ -89,6 +89,8 @@ var memoryUses = []memoryUse{
 	{name: "joins at once", clients: atOnce("SELECT count(*) = NARROW / 10 FROM t a JOIN t b USING (body) WHERE a.k < 100 AND b.k < 100")},
 	{name: "wide sorts at once", clients: atOnce("SELECT count(body) = WIDE / 5 FROM (SELECT body FROM doc WHERE id % 5 = 0 ORDER BY body OFFSET 0) x")},
 	{name: "sorted results at once", clients: atOnce("SELECT body > '' FROM t WHERE k < 100 ORDER BY body")},
+	{name: "many tables", clients: fillManyTables(1, 3000)},
+	{name: "many histories", clients: fillManyTables(40, 25)},
 }
 
 func copyBothWays(format string) string {

@@ -92,5 +92,5 @@ func (m *Manager) checkpointIfNeeded() (time.Duration, error) {
 	if m.Broken() != nil || !m.Store.NeedsCheckpoint(m.Visible().Root) {
 		return 0, nil
 	}
-	return 0, m.storeVisible()
+	return 0, m.secureAll()
 }

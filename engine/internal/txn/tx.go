@@ -93,12 +93,20 @@ func (t *Tx) NextVersion() uint64 {
 // SetRows replaces the storage of a base table.
 func (t *Tx) SetRows(id uint64, object *state.Object) {
 	t.Root, t.changed = t.Root.With(id, object), true
+	t.limitUnwritten()
 }
 
 // Restructure replaces the snapshot with one in which definitions or dynamic tables differ.
 func (t *Tx) Restructure(snapshot catalog.Snapshot) {
 	if snapshot != t.Snapshot {
 		t.Snapshot, t.changed, t.structural = snapshot, true, true
+		t.limitUnwritten()
+	}
+}
+
+func (t *Tx) limitUnwritten() {
+	if t.writing && !t.manager.Transient {
+		_ = t.manager.Store.LimitUnwritten(t.Root) // the commit reports a failure
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 	"time"
 
@@ -76,4 +77,35 @@ func TestRewritingAValueFile(t *testing.T) {
 		_, err = os.Stat(path)
 		require.Equal(t, isDamaged, err == nil, "only a sound file is replaced")
 	}
+}
+
+// A log can hold many range deletions that start at one key. Fragmented in one memtable, 2,000 of them take over 100 MB.
+func TestRecoveringOverlappingDeletionsTakesLittleMemory(t *testing.T) {
+	fs := vfs.NewCrashableMem()
+	require.NoError(t, fs.MkdirAll("db", 0o755))
+	require.NoError(t, SyncDir(fs, ""))
+	d, err := Open(fs, "db", nil, 256<<20)
+	require.NoError(t, err)
+	// Memtables start small and grow.
+	for range 12 {
+		_, err = d.put(make([]byte, 1<<20))
+		require.NoError(t, err)
+	}
+	for version := range uint64(2000) {
+		require.NoError(t, d.db.Set(Key('r', 0), make([]byte, 500), pebble.NoSync))
+		require.NoError(t, d.db.DeleteRange(Key('l', 0), Key('l', version+1), pebble.Sync))
+	}
+	crashed := fs.CrashClone(vfs.CrashCloneCfg{})
+	allocatedBy := func(work func()) uint64 {
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		work()
+		runtime.ReadMemStats(&after)
+		return after.TotalAlloc - before.TotalAlloc
+	}
+	flushing := allocatedBy(func() { require.NoError(t, d.Close()) })
+	recovering := allocatedBy(func() { d, err = Open(crashed, "db", nil, 256<<20) })
+	require.NoError(t, err)
+	require.NoError(t, d.Close())
+	require.Less(t, 3*recovering, flushing)
 }

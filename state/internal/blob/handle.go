@@ -54,6 +54,21 @@ func (d *Disk) Stored(id uint64, size int64, decode Decoder) *Handle {
 	return h
 }
 
+// DecodedBy gives a handle that nobody else has yet a decoder, and returns it.
+func (h *Handle) DecodedBy(decode Decoder) *Handle {
+	h.decode = decode
+	return h
+}
+
+// Read is Stored for a record, which it returns too. The handle is valid even with an error.
+func (d *Disk) Read(id uint64) (*Handle, []byte, error) {
+	h := d.newHandle(nil)
+	h.id.Store(id)
+	encoded, err := h.Bytes()
+	h.adopt(id, int64(len(encoded)))
+	return h, encoded, err
+}
+
 func (d *Disk) newHandle(decode Decoder) *Handle {
 	return &Handle{disk: d, decode: decode, slot: &entry{born: d.clock.Add(1)}}
 }
