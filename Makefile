@@ -26,25 +26,28 @@ lint:
 
 # Only a run of everything rewrites the published figures.
 bench:
-	go -C bench run . -json results.json $(if $(filter-out -long,$(BENCHFLAGS)),,-docs ../docs/performance.md) $(BENCHFLAGS)
+	go -C bench run . -json results.json $(if $(filter-out -long,$(BENCHFLAGS)),,-report results/suite.md -docs ../docs/performance.md) $(BENCHFLAGS)
 
 bench-quick:
 	go -C bench run . -quick $(BENCHFLAGS)
 
+# A run without flags replaces the published results, once it has succeeded.
+publish = > bench/results/$1.new && mv bench/results/$1.new bench/results/$1.md && cat bench/results/$1.md
+
 bench-tpch:
-	go -C bench run ./tpch $(BENCHFLAGS)
+	go -C bench run ./tpch $(or $(BENCHFLAGS),$(call publish,tpch))
 
 bench-auction:
-	go -C bench run ./auction $(BENCHFLAGS)
+	go -C bench run ./auction $(or $(BENCHFLAGS),$(call publish,auction))
 
 bench-csvload:
-	go -C bench run ./csvload $(BENCHFLAGS)
+	go -C bench run ./csvload $(or $(BENCHFLAGS),$(call publish,csvload))
 
 bench-dynamic:
-	go -C bench run ./dynamic $(BENCHFLAGS)
+	go -C bench run ./dynamic $(or $(BENCHFLAGS),$(call publish,dynamic))
 
 bench-pgbench:
-	go -C bench run ./pgbench $(BENCHFLAGS)
+	go -C bench run ./pgbench $(or $(BENCHFLAGS),$(call publish,pgbench))
 
 # The parts of soak can run side by side, with make -j.
 SOAK = go test ./internal/soak -v -count 1 -timeout 0

@@ -61,19 +61,27 @@ func TestDocsShowWinsAndLosses(t *testing.T) {
 		return &measure.Run{Workload: "agg", System: system, Cells: []measure.Cell{{Case: "append-1", Rows: 1, MedianMS: milliseconds}}}
 	}
 	results := &report.Results{Rows: workload.FullSize, Runs: []*measure.Run{
-		timed(workload.Deltaloom, 0.6), timed(workload.DuckDB, 6), timed(workload.Fsync, 0.2),
+		timed(workload.Deltaloom, 0.6), timed(workload.DuckDB, 6), timed(workload.SQLite, 0.3), timed(workload.Fsync, 0.2),
 	}}
 	dir := t.TempDir()
-	page, saved := filepath.Join(dir, "page.md"), filepath.Join(dir, "results.json")
+	page, full, saved := filepath.Join(dir, "page.md"), filepath.Join(dir, "full.md"), filepath.Join(dir, "results.json")
 	require.NoError(t, os.WriteFile(page, []byte("before\n<!-- bench:begin -->\nstale\n<!-- bench:end -->\nafter\n"), 0o600))
 	require.NoError(t, results.WriteJSON(saved))
-	require.NoError(t, run([]string{"-from", saved, "-docs", page}))
+	require.NoError(t, run([]string{"-from", saved, "-docs", page, "-report", full}))
 
-	text, err := os.ReadFile(page)
+	text, err := os.ReadFile(full)
 	require.NoError(t, err)
-	assert.Regexp(t, "(?s)^before\n.*meets 1 of the 2 targets.*\nafter\n$", string(text))
+	assert.Contains(t, string(text), "| append-1 | 1 | write and fsync | 0 | 0.200 ms |")
+	assert.Contains(t, string(text), "meets 1 of the 2 targets")
 	assert.Contains(t, string(text), "| 10.0x faster | 9x faster | met |")
 	assert.Contains(t, string(text), "| 3.00x slower | at most 2.5x slower | **missed** |")
+
+	text, err = os.ReadFile(page)
+	require.NoError(t, err)
+	assert.Regexp(t, `(?s)^before\n.*\(page.svg\).*\nafter\n$`, string(text))
+	assert.Contains(t, string(text), "| Workload | Case | Deltaloom | DuckDB incremental | SQLite |\n")
+	assert.Contains(t, string(text), "| agg | append-1 | 0.600 ms | 6.00 ms | **0.300 ms** |\n")
+	assert.NotContains(t, string(text), "target")
 	assert.NotContains(t, string(text), "stale")
 	chart, err := os.ReadFile(filepath.Join(dir, "page.svg"))
 	require.NoError(t, err)

@@ -56,8 +56,16 @@ func run(args []string) error {
 			return err
 		}
 	}
-	if err := results.Failures(); err != nil || o.docs == "" {
+	if err := results.Failures(); err != nil {
 		return err
+	}
+	if o.report != "" {
+		if err := results.WriteReport(o.report); err != nil {
+			return err
+		}
+	}
+	if o.docs == "" {
+		return nil
 	}
 	return results.WriteDocs(o.docs)
 }

@@ -27,7 +27,7 @@ type options struct {
 	memoryMB                  int64
 	pgIVM                     string
 	dir, profile              string
-	from, json, docs          string
+	from, json, report, docs  string
 }
 
 // selection is a list of names, and selects everything while it is empty.
@@ -78,7 +78,8 @@ func parseOptions(args []string) (*options, error) {
 	flags.StringVar(&o.dir, "dir", "", "`directory` on the disk to measure (default: the temporary directory)")
 	flags.StringVar(&o.profile, "cpuprofile", "", "write Deltaloom's CPU profiles to `PREFIX`-WORKLOAD-CASE.prof")
 	flags.StringVar(&o.json, "json", "", "write the measurements to this `file`")
-	flags.StringVar(&o.docs, "docs", "", "write tables between the markers of this Markdown `file`, and a chart beside it")
+	flags.StringVar(&o.report, "report", "", "write the full results to this Markdown `file`")
+	flags.StringVar(&o.docs, "docs", "", "write the chart and the table of peers between the markers of this Markdown `file`")
 	flags.StringVar(&o.from, "from", "", "measure nothing, and report on this JSON `file`")
 	switch err := flags.Parse(args); {
 	case err != nil:

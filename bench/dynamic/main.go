@@ -53,11 +53,13 @@ func run(w io.Writer, o options) (err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	if o.rows > 0 {
+		fmt.Fprint(w, "### Auto mode\n\n")
 		if err := reportCurve(ctx, w, dir, o); err != nil {
 			return err
 		}
 	}
 	if o.hours > 0 {
+		fmt.Fprint(w, "### Disk under retention\n\n")
 		if err := reportDisk(ctx, w, filepath.Join(dir, "stream"), o); err != nil {
 			return err
 		}
@@ -65,6 +67,7 @@ func run(w io.Writer, o options) (err error) {
 	if o.load <= 0 {
 		return nil
 	}
+	fmt.Fprint(w, "### Freshness under load\n\n")
 	return withDatabase(filepath.Join(dir, "load"), func(db *engine.DB) error { return reportLag(ctx, w, db, o) })
 }
 

@@ -5,7 +5,6 @@ import (
 	"io"
 	"math"
 	"os"
-	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,12 +12,6 @@ import (
 
 	"github.com/deltaloom/deltaloom/bench/internal/measure"
 	"github.com/deltaloom/deltaloom/bench/internal/workload"
-)
-
-// The markers between which WriteDocs writes.
-const (
-	beginMarker = "<!-- bench:begin -->"
-	endMarker   = "<!-- bench:end -->"
 )
 
 // table is a header and rows.
@@ -54,9 +47,8 @@ func (r *Results) measurementTable(w *workload.Workload) table {
 	t := table{{"Case", "Rows", "System", "Steps", "Median", "Mean", "p99", "CPU", "Peak memory", "Disk"}}
 	for _, caseName := range caseNames(w) {
 		for _, system := range workload.Systems {
-			c := r.cell(w.Name, system, caseName)
-			repeatsDuckDB := system == workload.DuckDBRecompute && r.run(w.Name, workload.DuckDB) != nil
-			if c == nil || isSetup(caseName) && (system == workload.Fsync || repeatsDuckDB) {
+			c := r.shownCell(w.Name, system, caseName)
+			if c == nil {
 				continue
 			}
 			usage := []string{duration(c.CPUMS), size(float64(c.PeakMemoryBytes)), size(float64(c.DiskBytes))}
@@ -70,6 +62,15 @@ func (r *Results) measurementTable(w *workload.Workload) table {
 		}
 	}
 	return t
+}
+
+// shownCell is cell without the set-up that says nothing: a bare file's, and DuckDB's a second time.
+func (r *Results) shownCell(w, system, caseName string) *measure.Cell {
+	repeatsDuckDB := system == workload.DuckDBRecompute && r.run(w, workload.DuckDB) != nil
+	if isSetup(caseName) && (system == workload.Fsync || repeatsDuckDB) {
+		return nil
+	}
+	return r.cell(w, system, caseName)
 }
 
 func isSetup(caseName string) bool { return caseName == measure.Load || caseName == measure.Build }
@@ -105,33 +106,10 @@ func (r *Results) Print(out io.Writer) {
 	}
 }
 
-// WriteDocs replaces what lies between the markers of a Markdown file, and writes the chart beside it.
-func (r *Results) WriteDocs(path string) error {
-	page, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	before, rest, _ := strings.Cut(string(page), beginMarker)
-	_, after, found := strings.Cut(rest, endMarker)
-	if !found {
-		return fmt.Errorf("%s lacks the markers %s and %s", path, beginMarker, endMarker)
-	}
-	chartPath := strings.TrimSuffix(path, filepath.Ext(path)) + ".svg"
-	if err := os.WriteFile(chartPath, []byte(r.chart()), 0o644); err != nil {
-		return err
-	}
-	return os.WriteFile(path, []byte(before+beginMarker+"\n"+r.markdown(filepath.Base(chartPath))+endMarker+after), 0o644)
-}
-
-func (r *Results) markdown(chartName string) string {
+// WriteReport writes every measurement and verdict to a Markdown file.
+func (r *Results) WriteReport(path string) error {
 	var out strings.Builder
-	verdicts := r.verdicts()
-	fmt.Fprintf(&out, "Measured on %s, with %s.\n\n", r.Machine, strings.Join(r.Versions, ", "))
-	fmt.Fprintf(&out, "![Deltaloom's speed relative to hand-written incremental SQL in DuckDB](%s)\n\n", chartName)
-	fmt.Fprintf(&out, "## Targets\n\n%s\n\n", r.summary(verdicts))
-	targetTable(verdicts).printMarkdown(&out)
-
-	fmt.Fprint(&out, "\n## Measurements\n")
+	fmt.Fprintf(&out, "# Results of the suite\n\n%s\n\n## Measurements\n", r.setting())
 	var absent []string
 	for _, w := range workload.Suite(r.Rows) {
 		if t := r.measurementTable(w); len(t) > 1 {
@@ -141,13 +119,24 @@ func (r *Results) markdown(chartName string) string {
 			absent = append(absent, w.Name)
 		}
 	}
-	if !slices.ContainsFunc(r.Runs, func(run *measure.Run) bool { return run.System == workload.PgIVM }) {
+	if !r.includes(workload.PgIVM) {
 		absent = append(absent, workload.PgIVM)
 	}
 	if absent != nil {
 		fmt.Fprintf(&out, "\nNot measured in this run: %s.\n", strings.Join(absent, ", "))
 	}
-	return out.String()
+	verdicts := r.verdicts()
+	fmt.Fprintf(&out, "\n## Targets\n\n%s\n\n", r.summary(verdicts))
+	targetTable(verdicts).printMarkdown(&out)
+	return os.WriteFile(path, []byte(out.String()), 0o644)
+}
+
+func (r *Results) setting() string {
+	return fmt.Sprintf("Measured on %s, with %s.", r.Machine, strings.Join(r.Versions, ", "))
+}
+
+func (r *Results) includes(system string) bool {
+	return slices.ContainsFunc(r.Runs, func(run *measure.Run) bool { return run.System == system })
 }
 
 // significant spells a number with three significant digits, or more before the point.
