@@ -30,3 +30,36 @@ func TestReturningPastTheMemoryLimitFailsAndChangesNothing(t *testing.T) {
 	fails(t, db, "53200", "INSERT INTO t SELECT generate_series(1, 3000000) RETURNING n")
 	require.Equal(t, "0", query(t, db, "SELECT count(*) FROM t"))
 }
+
+func TestUnreadResultsAndNestedQueriesDoNotKeepOthersWaitingForEver(t *testing.T) {
+	const sorted = "SELECT s FROM t ORDER BY s"
+	var db *engine.DB
+	nested := engine.WithFunction("nested", func(depth int64) (count int64, err error) {
+		// The function is called while its statement holds memory for the sort below it.
+		sql := "SELECT count(s) FROM (" + sorted + " OFFSET 0) x"
+		if depth > 0 {
+			sql = fmt.Sprintf("SELECT nested(%d + length(s) - 32) FROM (%s OFFSET 99999 LIMIT 1) x", depth-1, sorted)
+		}
+		err = db.QueryRow(t.Context(), sql).Scan(&count)
+		return count, err
+	})
+	// Under this limit two statements can spill at a time.
+	db = open(t, `CREATE TABLE t (s text); CREATE DYNAMIC TABLE v AS SELECT DISTINCT s FROM t;
+		INSERT INTO t SELECT md5(g::text) FROM generate_series(1, 100000) g`, engine.WithMemoryLimit(16<<20), nested)
+	var unread []*engine.Rows
+	for range 2 {
+		rows, err := db.Query(t.Context(), sorted)
+		require.NoError(t, err)
+		unread = append(unread, rows)
+	}
+	require.Equal(t, "100000", query(t, db, "SELECT count(s) FROM (SELECT s FROM v ORDER BY s OFFSET 0) x"))
+	require.Equal(t, "100000", query(t, db, "SELECT nested(2)"))
+	for _, rows := range unread {
+		count := 0
+		for rows.Next() {
+			count++
+		}
+		require.NoError(t, rows.Err())
+		require.Equal(t, 100000, count)
+	}
+}

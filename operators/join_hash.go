@@ -33,10 +33,14 @@ type heldRows struct {
 }
 
 func (h *heldRows) add(b *vector.Batch) {
-	const hashOverhead = 24
+	const hashOverhead, wideValue = 24, 256
 	h.parts, h.size = append(h.parts, b.Trimmed()), h.size+int64((hashOverhead+8*len(b.Cols))*b.Len)
 	for _, col := range b.Cols {
-		h.size += int64(col.ValueBytes())
+		bytes := col.ValueBytes()
+		if bytes > wideValue*b.Len {
+			bytes *= 2 // as a key it is copied, by far more than hashOverhead
+		}
+		h.size += int64(bytes)
 	}
 }
 

@@ -151,7 +151,7 @@ func (r *topNRefresh) output(row *state.Cursor, number, weight int64) error {
 }
 
 func (r *topNRefresh) flushIfFull() error {
-	if max(r.out.Len, r.moved.Len) < vector.BatchSize {
+	if !r.out.IsFull() && !r.moved.IsFull() {
 		return nil
 	}
 	return r.flush()
