@@ -168,6 +168,10 @@ func (source Source) readState(c *Context, r restriction, emit emitter) error {
 		return sqlerr.WithHint(sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "a dynamic table's state is from another plan"), "refresh it")
 	}
 	env := cmp.Or(source.Env, c.Env)
+	if len(g.finish) > 0 {
+		env = new(*env)
+		env.Context = c.Context
+	}
 	finish := emit
 	for _, op := range slices.Backward(g.finish) {
 		next := finish

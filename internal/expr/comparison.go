@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"github.com/deltaloom/deltaloom/internal/expr/builtin"
 	"github.com/deltaloom/deltaloom/internal/keys"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
@@ -113,40 +112,3 @@ const (
 	anySuffix = " any"
 	allSuffix = " all"
 )
-
-// quantifiedKernel applies test to x and each element of an array. decisive is
-// the outcome, 1 for ANY and 0 for ALL, that one element is enough for.
-func quantifiedKernel(test builtin.Kernel, decisive int64) builtin.Kernel {
-	return func(c *builtin.Call) (*vector.Vector, error) {
-		out, arrays := vector.New(boolType, c.Len), c.Args[1]
-		var elements *vector.Vector
-		for i := range c.Len {
-			x, array := min(i, c.Args[0].Len()-1), min(i, arrays.Len()-1)
-			if arrays.IsNull(array) {
-				out.SetNull(i)
-				continue
-			}
-			if array == i {
-				elements = arrays.Elements(i)
-			}
-			if out.Words[i] = decisive ^ 1; elements.Len() == 0 {
-				continue
-			}
-			each := *c
-			each.Args, each.Len, each.Type = []*vector.Vector{c.Args[0].Slice(x, x+1), elements}, elements.Len(), boolType
-			outcomes, err := test(&each)
-			if err != nil {
-				return nil, err
-			}
-			for e, outcome := range outcomes.Words {
-				if outcomes.IsNull(e) {
-					out.SetNull(i)
-				} else if outcome == decisive {
-					out.Set(i, outcomes, e)
-					break
-				}
-			}
-		}
-		return out, nil
-	}
-}

@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"context"
 	"strings"
 	"time"
 
@@ -11,6 +12,8 @@ import (
 
 // Env is what an expression can read besides its input. Evaluation never changes it.
 type Env struct {
+	// Context, which may be nil, ends a call that runs long.
+	Context context.Context
 	// Params hold one value each, of the type that the Param has.
 	Params []*vector.Vector
 	// Now is the value of now().
@@ -135,7 +138,8 @@ func overloadOf(e *Expr, functions *Registry) (*builtin.Overload, error) {
 			if err != nil {
 				return nil, err
 			}
-			return &builtin.Overload{Traits: test.Traits | builtin.CalledOnNull, Kernel: quantifiedKernel(test.Kernel, int64(decisive))}, nil
+			kernel := builtin.Quantified(operator, test.Kernel, int64(decisive))
+			return &builtin.Overload{Traits: test.Traits | builtin.CalledOnNull, Kernel: kernel}, nil
 		}
 	}
 	if functions == Unbound {

@@ -114,5 +114,6 @@ func (n *callNode) eval(s scope) (*vector.Vector, error) {
 		}
 		call.Args[i], call.Len = values, max(call.Len, values.Len())
 	}
-	return n.kernel(call)
+	call.Effort.Context = s.env.Context
+	return n.kernel.Run(call, n.volatile)
 }

@@ -2,11 +2,13 @@ package expr_test
 
 import (
 	"errors"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/deltaloom/deltaloom/internal/expr"
@@ -116,7 +118,81 @@ func checkCall(t *testing.T, env *expr.Env, name string, args []*expr.Expr, call
 	if expr.IsStrict(e, nil) {
 		require.True(t, value.IsNull(0), call)
 	}
-	if !value.IsNull(0) && value.Type.Kind != vector.Array {
-		require.NoError(t, expr.ParseAppend(vector.New(value.Type, 0), string(expr.AppendText(nil, value, 0, nil)), nil), call)
+	assertReadsBack(t, value, call)
+}
+
+// assertReadsBack checks what a dump relies on: that the text of a value is input for the same value,
+// or else that restore_value gives it.
+func assertReadsBack(t *testing.T, value *vector.Vector, source string) {
+	if value.IsNull(0) {
+		return
+	}
+	if text, isNeeded := builtin.RestoreText(value, 0); isNeeded {
+		call, err := expr.Call("restore_value", []*expr.Expr{expr.Text(text), expr.Null(value.Type)}, nil)
+		require.NoError(t, err)
+		restored, err := expr.Evaluate(call, nil)
+		require.NoError(t, err, source)
+		assert.True(t, vector.Identical(value, 0, restored, 0), source)
+		return
+	}
+	for e := 0; value.Type.Kind == vector.Array && e < value.Elements(0).Len(); e++ {
+		if _, isNeeded := builtin.RestoreText(value.Elements(0), e); isNeeded {
+			assertReadsBack(t, value.Elements(0).Slice(e, e+1), source)
+			return
+		}
+	}
+	text, read := string(expr.AppendText(nil, value, 0, nil)), vector.New(value.Type, 0)
+	if assert.NoError(t, expr.ParseAppend(read, text, nil), source) && !strings.Contains(text, "NaN") {
+		assert.True(t, vector.Identical(value, 0, read, 0), "%s gives %s", source, text)
+	}
+}
+
+// Every cast gives a value that reads back or an error, and try_cast gives that value or NULL.
+func TestEveryCastAtTheEdges(t *testing.T) {
+	var types []vector.Type
+	for _, kind := range slices.Sorted(maps.Keys(edgeValues)) {
+		types = append(types, kind.Type(), vector.ArrayOf(kind))
+	}
+	for name, modifiers := range map[string][]int{"timestamp": {0}, "timestamptz": {2}, "varchar": {1}, "numeric": {3, 1}} {
+		modified, err := expr.LookupType(name, modifiers)
+		require.NoError(t, err)
+		types = append(types, modified)
+	}
+	for _, zoneName := range []string{"America/New_York", "Asia/Tokyo"} {
+		zone, err := expr.LoadZone(zoneName)
+		require.NoError(t, err)
+		for _, from := range types[:2*len(edgeValues)] {
+			random, values := rand.New(rand.NewPCG(9, 10)), vector.New(from, 0)
+			for range 30 {
+				values.Append(edgeValue(t, random, from))
+			}
+			for _, to := range types {
+				checkCast(t, &expr.Env{Zone: zone}, values, to)
+			}
+		}
+	}
+}
+
+func checkCast(t *testing.T, env *expr.Env, values *vector.Vector, to vector.Type) {
+	cast, err := expr.Cast(expr.Column(0, values.Type), to, expr.Explicit)
+	attempt, tryErr := expr.TryCast(expr.Column(0, values.Type), to)
+	if require.Equal(t, err, tryErr); err != nil {
+		return
+	}
+	evaluate := func(e *expr.Expr, values *vector.Vector) (*vector.Vector, error) {
+		compiled, err := expr.Compile(e, nil)
+		require.NoError(t, err)
+		return compiled.Eval(env, vector.NewBatch(values))
+	}
+	attempts, err := evaluate(attempt, values)
+	require.NoError(t, err)
+	for i := range values.Len() {
+		source := expr.Format(expr.Substitute(cast, []*expr.Expr{expr.Const(values.Slice(i, i+1))}), nil)
+		want, err := evaluate(cast, values.Slice(i, i+1))
+		if err != nil {
+			want = vector.NewNulls(to, 1)
+		}
+		require.True(t, vector.Identical(want, 0, attempts, i), source)
+		assertReadsBack(t, want, source)
 	}
 }

@@ -121,6 +121,9 @@ func (f Function) kernel(c *builtin.Call) (out *vector.Vector, err error) {
 	}
 	out = vector.WithCapacity(c.Type, c.Len)
 	for row := range c.Len {
+		if err := c.Effort.Check(); err != nil { // Nothing is known of how long a row takes.
+			return nil, err
+		}
 		if !f.CalledOnNull && slices.ContainsFunc(args, func(arg *vector.Vector) bool { return arg.IsNull(row) }) {
 			out.AppendNull()
 		} else if err := f.Row(args, row, out); sqlerr.CodeOf(err) != "" {

@@ -51,5 +51,7 @@ func ExpandSet(env *Env, name string, args []*vector.Vector, emit func(rows []in
 		return err
 	}
 	env = cmp.Or(env, &emptyEnv)
-	return overload.Expand(&builtin.Call{Args: args, Len: args[0].Len(), Zone: env.Zone, Meaning: env.Meaning}, types, emit)
+	call := &builtin.Call{Args: args, Len: args[0].Len(), Zone: env.Zone, Meaning: env.Meaning}
+	call.Effort.Context = env.Context
+	return overload.Expand(call, types, emit)
 }

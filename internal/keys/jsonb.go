@@ -1,6 +1,7 @@
 package keys
 
 import (
+	"cmp"
 	"encoding/binary"
 
 	"github.com/deltaloom/deltaloom/internal/decimal"
@@ -19,16 +20,32 @@ const (
 	jsonObject
 )
 
+// appendJSON orders numbers by value, and arrays and objects by size first.
 func appendJSON(dst []byte, value jsonb.Value) []byte {
 	if value == "[]" {
 		return append(dst, jsonEmptyArray)
 	}
-	return appendJSONPart(dst, value)
+	// sizes has the place in dst of the size of each container that is open, which its members add to.
+	sizes := make([]int, 0, 8)
+	for key, token := range value.Tokens() {
+		if token.IsEnd() {
+			sizes = sizes[:len(sizes)-1]
+			continue
+		}
+		if len(sizes) > 0 {
+			size := dst[sizes[len(sizes)-1]:]
+			binary.BigEndian.PutUint32(size, binary.BigEndian.Uint32(size)+1)
+			dst = appendEscaped(dst, []byte(cmp.Or(key, `""`).Text()))
+		}
+		if dst = appendJSONToken(dst, token); !token.IsScalar() {
+			sizes, dst = append(sizes, len(dst)), append(dst, 0, 0, 0, 0)
+		}
+	}
+	return dst
 }
 
-// appendJSONPart orders numbers by value, and arrays and objects by size first.
-func appendJSONPart(dst []byte, value jsonb.Value) []byte {
-	switch value[0] {
+func appendJSONToken(dst []byte, token jsonb.Value) []byte {
+	switch token[0] {
 	case 'n':
 		return append(dst, jsonNull)
 	case 'f':
@@ -36,18 +53,12 @@ func appendJSONPart(dst []byte, value jsonb.Value) []byte {
 	case 't':
 		return append(dst, jsonTrue)
 	case '"':
-		return appendEscaped(append(dst, jsonString), []byte(value.Text()))
+		return appendEscaped(append(dst, jsonString), []byte(token.Text()))
 	case '[':
-		dst = append(dst, jsonArray)
+		return append(dst, jsonArray)
 	case '{':
-		dst = append(dst, jsonObject)
-	default:
-		number, _ := decimal.Parse(string(value)) // a stored number is valid
-		return appendDecimal(append(dst, jsonNumber), number)
+		return append(dst, jsonObject)
 	}
-	dst = binary.BigEndian.AppendUint32(dst, uint32(value.Len()))
-	for member := range value.Members() {
-		dst = appendJSONPart(appendEscaped(dst, []byte(member.Key)), member.Value)
-	}
-	return dst
+	number, _ := decimal.Parse(string(token)) // a stored number is valid
+	return appendDecimal(append(dst, jsonNumber), number)
 }

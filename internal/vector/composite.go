@@ -86,6 +86,18 @@ func (v *Vector) AppendIdentity(src []byte) []byte {
 	return src[length:]
 }
 
+// IdentityLength returns the length of the Identity that starts src.
+func IdentityLength(src []byte) int {
+	if src[0] == identityNull {
+		return 1
+	}
+	number, n := binary.Uvarint(src[1:])
+	if src[0] == identityWord {
+		return 1 + n
+	}
+	return 1 + n + int(number)
+}
+
 // Identical reports whether a[i] and b[j] are the same to the bit, or both NULL.
 func Identical(a *Vector, i int, b *Vector, j int) bool {
 	if a.IsNull(i) || b.IsNull(j) {

@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"context"
 	"slices"
 	"time"
 
@@ -39,6 +40,8 @@ func (n Namespace) Schemas(qualifier string) []string {
 
 // Resolver finds relations by name, and is a planner.Catalog for one statement.
 type Resolver struct {
+	// Context, which may be nil, is that of the statement.
+	Context context.Context
 	Snapshot
 	Namespace Namespace
 	// Fixed, if not nil, gives names the meaning that they had for a stored query.
@@ -228,3 +231,6 @@ func ParseQuery(text string) (*sqlparse.Query, error) {
 	}
 	return nil, sqlerr.New(sqlerr.DataCorrupted, "a stored definition is not a query: %s", text)
 }
+
+// Lifetime lets a cancellation end planning.
+func (r *Resolver) Lifetime() context.Context { return r.Context }

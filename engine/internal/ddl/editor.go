@@ -74,6 +74,7 @@ func (e *Editor) resolver() *catalog.Resolver {
 }
 
 func (e *Editor) planner(resolver *catalog.Resolver) *planner.Planner {
+	resolver.Context = e.Context
 	return resolver.Planner(e.Env.Zone, e.Functions)
 }
 

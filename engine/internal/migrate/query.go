@@ -67,6 +67,7 @@ func (m *migration) hasQuery(old *catalog.Entry, query sqlparse.SourceQuery, nam
 	}
 	// The same text means something else once * covers other columns.
 	resolver := &catalog.Resolver{Snapshot: m.Snapshot, Namespace: m.Namespace}
+	resolver.Context = m.Context
 	planned, err := resolver.Planner(m.Env.Zone, m.Functions).Query(query.Query)
 	if err != nil || len(planned.Plan.Columns) != len(old.Columns) || len(names) > len(old.Columns) {
 		return false, err

@@ -10,8 +10,9 @@ import (
 	"github.com/deltaloom/deltaloom/operators"
 )
 
-// NewContext returns what a plan needs to run against a snapshot as it is.
+// NewContext returns what a plan needs to run against a snapshot as it is. It gives env the context.
 func (r *Runtime) NewContext(ctx context.Context, s catalog.Snapshot, values *settings.Settings, env *expr.Env) *operators.Context {
+	env.Context = ctx
 	c := &operators.Context{
 		Context: ctx, Store: r.Store, Env: env, WorkMem: values.WorkMem, Workers: max(values.Workers, 1),
 		Source: func(id uint64) (operators.Source, error) { return SourceOf(s, id) },

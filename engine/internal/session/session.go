@@ -179,7 +179,7 @@ func (x *execution) enter(writes bool) error {
 		x.tx = &x.block.tx
 		x.tx.Work()
 	}
-	x.env = expr.Env{Now: x.settings.Now(x.tx.Now), Zone: x.settings.Zone, Functions: x.db.Functions}
+	x.env = expr.Env{Context: x.ctx, Now: x.settings.Now(x.tx.Now), Zone: x.settings.Zone, Functions: x.db.Functions}
 	if writes {
 		if err := x.checkWritable(x.out.Command); err != nil {
 			return err
@@ -196,7 +196,11 @@ func (x *execution) pin() {
 	}
 }
 
-func (x *execution) resolver() *catalog.Resolver { return x.resolverOf(x.tx.Snapshot) }
+func (x *execution) resolver() *catalog.Resolver {
+	resolver := x.resolverOf(x.tx.Snapshot)
+	resolver.Context = x.ctx
+	return resolver
+}
 
 func (s *Session) resolverOf(snapshot catalog.Snapshot) *catalog.Resolver {
 	return &catalog.Resolver{Snapshot: snapshot, Namespace: s.namespace()}

@@ -20,36 +20,24 @@ func (c catalog) addArrays() {
 	} {
 		c.define(signature+" anyarray", lenient, joinArrays)
 	}
-	c.total("subscript(anyarray, int8) anyelement", func(r *row) error {
-		elements, index := r.elements(0), r.int(1)
-		if index < 1 || index > elements.Len() {
-			return r.putNull()
-		}
-		return r.putValue(elements, index-1)
-	})
-	c.total("slice(anyarray, int8, int8) anyarray", func(r *row) error {
-		elements := r.elements(0)
-		to := max(0, min(r.int(2), elements.Len()))
-		return r.putElements(elements.Slice(min(max(r.int(1), 1)-1, to), to))
-	})
-	c.total("cardinality(anyarray) int4", func(r *row) error { return r.putInt(r.elements(0).Len()) })
-	c.define("array_length array_upper(anyarray, int4) int4", Total, dimension(func(r *row) int { return r.elements(0).Len() }))
+	c.kernel("subscript(anyarray, int8) anyelement", Total, subscript)
+	c.slicing("slice(anyarray, int8, int8) anyarray", Total, func(r *row) error { return r.putPart(r.elementRange(r.int(1), r.int(2))) })
+	c.total("cardinality(anyarray) int4", func(r *row) error { return r.putInt(r.cardinality()) })
+	c.define("array_length array_upper(anyarray, int4) int4", Total, dimension((*row).cardinality))
 	c.define("array_lower(anyarray, int4) int4", Total, dimension(func(*row) int { return 1 }))
 	c.define("array_ndims(anyarray) int4", Total, dimension(func(*row) int { return 1 }))
-	c.define("array_position(anyarray, anyelement) int4", lenient, search(func(r *row, _ *vector.Vector, found []int64) error {
-		if len(found) == 0 {
-			return r.putNull()
-		}
-		return r.putWord(found[0])
-	}))
+	c.define("array_position(anyarray, anyelement) int4", lenient, arrayPosition)
 	c.define("array_positions(anyarray, anyelement) int4[]", lenient, search(func(r *row, _ *vector.Vector, found []int64) error {
 		return r.putElements(vector.FromWords(vector.Int4.Type(), found...))
 	}))
 	c.define("array_remove(anyarray, anyelement) anyarray", lenient, search(replaceElements))
 	c.define("array_replace(anyarray, anyelement, anyelement) anyarray", lenient, search(replaceElements))
-	c.total("@>(anyarray, anyarray) bool", func(r *row) error { return r.putBool(shared(r, 0, 1) == r.elements(1).Len()) })
-	c.total("<@(anyarray, anyarray) bool", func(r *row) error { return r.putBool(shared(r, 1, 0) == r.elements(0).Len()) })
-	c.total("&&(anyarray, anyarray) bool", func(r *row) error { return r.putBool(shared(r, 0, 1) > 0) })
+	c.total("@>(anyarray, anyarray) bool", func(r *row) error { return r.putBool(r.hasElements(0, true)) })
+	c.total("<@(anyarray, anyarray) bool", func(r *row) error { return r.putBool(r.hasElements(1, true)) })
+	c.total("&&(anyarray, anyarray) bool", func(r *row) error {
+		larger := int(bit(len(r.text(1)) > len(r.text(0))))
+		return r.putBool(r.hasElements(larger, false))
+	})
 	c.define("array_to_string(anyarray, text, text?) text", lenient, arrayToString)
 	c.define("string_to_array(text, text, text?) text[]", lenient, func(r *row) error {
 		if r.isNull(0) {
@@ -123,6 +111,8 @@ func search(finish func(r *row, elements *vector.Vector, found []int64) error) r
 		for e := range elements.Len() {
 			if keys.Compare(elements, e, wanted, i) == 0 {
 				found = append(found, int64(e+1))
+			} else if err := r.Check(); err != nil {
+				return err
 			}
 		}
 		return finish(r, elements, found)
@@ -143,16 +133,26 @@ func replaceElements(r *row, elements *vector.Vector, found []int64) error {
 	return r.putAppended(data)
 }
 
-// shared counts the elements of the second array that equal one of the first.
-func shared(r *row, first, second int) (n int) {
-	have, wanted, present := r.elements(first), r.elements(second), map[string]bool{}
-	for e := range have.Len() {
-		present[string(keys.Append(nil, have, e))] = !have.IsNull(e)
+func arrayPosition(r *row) error {
+	put := func(subscript int) error {
+		if subscript == 0 {
+			return r.putNull()
+		}
+		return r.putInt(subscript)
 	}
-	for e := range wanted.Len() {
-		n += int(bit(present[string(keys.Append(nil, wanted, e))]))
+	wanted, i := r.arg(1)
+	if set := r.elementSet(0); set != nil {
+		return put(set.find(wanted, i))
 	}
-	return n
+	elements := r.elements(0)
+	for e := range elements.Len() {
+		if keys.Compare(elements, e, wanted, i) == 0 {
+			return put(e + 1)
+		} else if err := r.Check(); err != nil {
+			return err
+		}
+	}
+	return put(0)
 }
 
 func arrayToString(r *row) error {

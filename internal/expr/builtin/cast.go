@@ -105,7 +105,9 @@ func integerToString(c *Call) (*vector.Vector, error) {
 func fromString(c *Call) (*vector.Vector, error) {
 	source, out := c.Args[0], vector.WithCapacity(c.Type, c.Len)
 	for i := range c.Len {
-		if source.IsNull(i) {
+		if err := c.Check(); err != nil {
+			return nil, err
+		} else if source.IsNull(i) {
 			out.AppendNull()
 		} else if err := textform.ParseWith(out, source.Text(i), c.Zone, c.Zones); err != nil {
 			return nil, err

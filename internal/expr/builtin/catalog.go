@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/deltaloom/deltaloom/internal/expr/effort"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -36,6 +37,11 @@ type Call struct {
 	Meaning
 	// Session is for the overloads that are InSession.
 	Session any
+	// Effort is for the kernels that can take more than linear time.
+	Effort effort.Meter
+
+	// hasLarge is set if an argument has a large value, and hasRepeats if a row stands for several.
+	hasLarge, hasRepeats bool
 }
 
 // Kernel returns Len values.

@@ -27,7 +27,7 @@ var Comparisons = map[string]Comparison{
 func (c catalog) addComparisons() {
 	for name, op := range Comparisons {
 		c.kernel(name+"(any, any) bool", Total, func(call *Call) (*vector.Vector, error) {
-			return withNulls(call, op.compare(call)), nil
+			return withNulls(call, op.compare(call)), call.Check()
 		})
 	}
 	for name, negated := range map[string]int64{"is_not_distinct_from": 0, "is_distinct_from": 1} {
@@ -38,7 +38,7 @@ func (c catalog) addComparisons() {
 					r.out.Words[i] = bit(r.isNull(0) == r.isNull(1)) ^ negated
 				}
 			}
-			return r.out, nil
+			return r.out, call.Check()
 		})
 	}
 	c.kernel("not(bool) bool", Total, func(call *Call) (*vector.Vector, error) {
@@ -116,7 +116,7 @@ func (op Comparison) holds(order int) int64 {
 	return bit(op.ordering && order < 0 || !op.ordering && order == 0) ^ op.negated
 }
 
-// compare leaves the results for NULLs undefined.
+// compare leaves the results for NULLs undefined, and all of them if the call's Check fails.
 func (op Comparison) compare(c *Call) *vector.Vector {
 	left, right := c.Args[0], c.Args[1]
 	if op.swapped {
@@ -137,10 +137,18 @@ func (op Comparison) compare(c *Call) *vector.Vector {
 		op.compareFloats(out, a, b)
 	case kind == vector.Numeric:
 		op.compareNumerics(out, left, right)
-	case kind.IsString() || kind == vector.Bytea || kind == vector.UUID:
+	case !c.hasLarge && (kind.IsString() || kind == vector.Bytea) || kind == vector.UUID:
 		op.compareBytes(out, left, right)
+	case kind.IsString() || kind == vector.Bytea:
+		for i := 0; i < len(out) && c.Check() == nil; i++ {
+			if x, y := left.Text(i&a.mask), right.Text(i&b.mask); op.ordering {
+				out[i] = bit(x < y) ^ op.negated
+			} else {
+				out[i] = bit(x == y) ^ op.negated
+			}
+		}
 	default:
-		for i := range out {
+		for i := 0; i < len(out) && c.Check() == nil; i++ {
 			if x, y := i&a.mask, i&b.mask; !left.IsNull(x) && !right.IsNull(y) {
 				out[i] = op.holds(keys.Compare(left, x, right, y))
 			}

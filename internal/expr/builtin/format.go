@@ -27,6 +27,7 @@ func (c catalog) addFormatting() {
 	c.fallible("to_date(text, text) date", fromTemplate)
 	c.fallible("to_timestamp(text, text) timestamptz", fromTemplate)
 
+	c.define("restore_value(text, anyelement) anyelement", CalledOnNull, restoreValue)
 	c.define("format(text, any...?) text", CalledOnNull, format)
 	c.total("quote_ident(text) text", func(r *row) error { return r.putText(sqlparse.QuoteIdent(r.text(0))) })
 	c.total("quote_literal(text) text", func(r *row) error { return r.putText(quoteLiteral(r.text(0))) })

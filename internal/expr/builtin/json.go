@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/deltaloom/deltaloom/internal/expr/effort"
 	"github.com/deltaloom/deltaloom/internal/expr/jsonb"
 	"github.com/deltaloom/deltaloom/internal/expr/textform"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
@@ -18,7 +19,26 @@ func (c catalog) addJSON() {
 
 func (r *row) json(k int) jsonb.Value { return jsonb.Value(r.text(k)) }
 
-// putFound sets a jsonb or text result. As text, JSON's null is NULL.
+// document is a jsonb value, or its index.
+type document interface {
+	Len() int
+	Field(key string) (jsonb.Value, bool)
+	Element(index int) (jsonb.Value, bool)
+	Step(step string) (jsonb.Value, bool)
+	Has(key string) bool
+	Contains(part jsonb.Value, meter *effort.Meter) (bool, error)
+}
+
+// document returns what to search in place of value, which is an argument or a part of one. It lasts until the next call.
+func (r *row) document(value jsonb.Value) document {
+	if index := indexOf(r, string(value), indexKind{name: "members"}, func() *jsonb.Index { return jsonb.NewIndex(value) }); index != nil {
+		return index
+	}
+	r.searched = value
+	return &r.searched // An interface holds a pointer without allocating.
+}
+
+// putFound sets a text result, or a jsonb one that is a part of the first argument. As text, JSON's null is NULL.
 func (r *row) putFound(value jsonb.Value, found bool) error {
 	switch asText := r.Type.Kind == vector.Text; {
 	case !found || asText && value == jsonb.Null:
@@ -26,7 +46,8 @@ func (r *row) putFound(value jsonb.Value, found bool) error {
 	case asText:
 		return r.putText(value.Text())
 	}
-	return r.putText(string(value))
+	from := int(addressOf(string(value)) - addressOf(r.text(0)))
+	return r.putPart(from, from+len(value))
 }
 
 func (r *row) tryJSON(value jsonb.Value, err error) error { return r.tryText(string(value), err) }
@@ -43,36 +64,45 @@ func (r *row) strings(k int) (texts []string, complete bool) {
 }
 
 func (c catalog) addJSONReaders() {
-	field := func(r *row) error { return r.putFound(r.json(0).Field(r.text(1))) }
+	field := func(r *row) error { return r.putFound(r.document(r.json(0)).Field(r.text(1))) }
 	element := func(r *row) error {
 		if value := r.json(0); value.IsScalar() { // PostgreSQL stores a scalar as an array of one
 			return r.putFound(value, r.int(1) == 0 || r.int(1) == -1)
 		}
-		return r.putFound(r.json(0).Element(r.int(1)))
+		return r.putFound(r.document(r.json(0)).Element(r.int(1)))
 	}
-	c.total("->(jsonb, text) jsonb", field)
+	c.slicing("->(jsonb, text) jsonb", Total, field)
 	c.total("->>(jsonb, text) text", field)
-	c.total("->(jsonb, int4) jsonb", element)
+	c.slicing("->(jsonb, int4) jsonb", Total, element)
 	c.total("->>(jsonb, int4) text", element)
-	c.total("subscript(jsonb, int4) jsonb", func(r *row) error { return r.putFound(r.json(0).Step(strconv.Itoa(r.int(1)))) })
-	c.total("subscript(jsonb, text) jsonb", followPath)
-	c.total("#>(jsonb, text[]) jsonb", followPath)
+	c.slicing("subscript(jsonb, int4) jsonb", Total, func(r *row) error {
+		return r.putFound(r.document(r.json(0)).Step(strconv.Itoa(r.int(1))))
+	})
+	c.slicing("subscript(jsonb, text) jsonb", Total, followPath)
+	c.slicing("#>(jsonb, text[]) jsonb", Total, followPath)
 	c.total("#>>(jsonb, text[]) text", followPath)
-	c.total("jsonb_extract_path(jsonb, text...) jsonb", followPath)
+	c.slicing("jsonb_extract_path(jsonb, text...) jsonb", Total, followPath)
 	c.total("jsonb_extract_path_text(jsonb, text...) text", followPath)
-	c.total("@>(jsonb, jsonb) bool", func(r *row) error { return r.putBool(r.json(0).Contains(r.json(1))) })
-	c.total("<@(jsonb, jsonb) bool", func(r *row) error { return r.putBool(r.json(1).Contains(r.json(0))) })
-	c.total("? jsonb_exists(jsonb, text) bool", func(r *row) error { return r.putBool(r.json(0).Has(r.text(1))) })
+	for k, name := range []string{"@>", "<@"} {
+		c.total(name+"(jsonb, jsonb) bool", func(r *row) error {
+			found, err := r.document(r.json(k)).Contains(r.json(1-k), &r.Effort)
+			return r.tryWord(bit(found), err)
+		})
+	}
+	c.total("? jsonb_exists(jsonb, text) bool", func(r *row) error { return r.putBool(r.document(r.json(0)).Has(r.text(1))) })
 	for name, decisive := range map[string]bool{"?|": true, "?&": false} {
 		c.total(name+"(jsonb, text[]) bool", func(r *row) error {
 			keys, _ := r.strings(1)
-			return r.putBool(slices.ContainsFunc(keys, func(key string) bool { return r.json(0).Has(key) == decisive }) == decisive)
+			decides := func(key string) bool { return r.document(r.json(0)).Has(key) == decisive }
+			return r.putBool(slices.ContainsFunc(keys, decides) == decisive)
 		})
 	}
 	c.total("jsonb_typeof(jsonb) text", func(r *row) error { return r.putText(r.json(0).TypeName()) })
-	c.fallible("jsonb_array_length(jsonb) int4", func(r *row) error { return r.tryWord(int64(r.json(0).Len()), r.wantJSON("array")) })
+	c.fallible("jsonb_array_length(jsonb) int4", func(r *row) error {
+		return r.tryWord(int64(r.document(r.json(0)).Len()), r.wantJSON("array"))
+	})
 	c.fallible("jsonb_pretty(jsonb) text", func(r *row) error {
-		return r.putAppended(r.json(0).AppendIndented(r.out.Data, "", len(r.out.Data)+maxValueSize))
+		return r.putAppended(r.json(0).AppendIndented(r.out.Data, len(r.out.Data)+maxValueSize))
 	})
 }
 
@@ -94,7 +124,10 @@ func followPath(r *row) error {
 		}
 	}
 	for i := 0; i < len(path) && found; i++ {
-		value, found = value.Step(path[i])
+		if err := r.Check(); err != nil {
+			return err
+		}
+		value, found = r.document(value).Step(path[i])
 	}
 	return r.putFound(value, found)
 }
@@ -137,7 +170,7 @@ func (r *row) edit(change jsonb.Change) error {
 	if !complete {
 		return sqlerr.New(sqlerr.NullValueNotAllowed, "a path element is null")
 	}
-	return r.tryJSON(r.json(0).Edit(path, change, jsonb.Value(r.textOr(2, ""))))
+	return r.tryJSON(r.json(0).Edit(path, change, jsonb.Value(r.textOr(2, "")), &r.Effort))
 }
 
 func (r *row) build(container func([]jsonb.Member) jsonb.Value, n int, member func(i int) (jsonb.Member, error)) (err error) {

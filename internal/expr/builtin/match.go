@@ -1,7 +1,6 @@
 package builtin
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/deltaloom/deltaloom/internal/expr/pattern"
@@ -18,7 +17,11 @@ func (c catalog) addMatching() {
 			c.kernel(not+"~~"+star+"(text, text) bool", 0, like(flags == "i", not != ""))
 			c.fallible(not+"~"+star+"(text, text) bool", func(r *row) error {
 				re, err := r.regexp(flags)
-				return r.tryWord(bit(err == nil && re.MatchString(r.text(0)) == (not == "")), err)
+				if err != nil {
+					return err
+				}
+				found, err := re.Match(r.text(0), &r.Effort)
+				return r.tryWord(bit(found == (not == "")), err)
 			})
 		}
 	}
@@ -47,7 +50,7 @@ func (c catalog) addMatching() {
 	c.fallible("regexp_instr(text, text, int4?, int4?, int4?, text?) int4", regexpInstr)
 	c.fallible("regexp_replace(text, text, text, text?) text", regexpReplace)
 	c.fallible("regexp_count(text, text, int4?, text?) int4", func(r *row) error {
-		_, found, err := r.matchesFrom(r.intOr(2, 1), r.textOr(3, ""))
+		_, found, err := r.matchesFrom(r.intOr(2, 1), r.textOr(3, ""), maxMatches)
 		return r.tryWord(int64(len(found)), err)
 	})
 	c.fallible("regexp_substr(text, text, int4?, int4?, text?, int4?) text", regexpSubstr)
@@ -78,26 +81,38 @@ func like(ignoreCase, negated bool) Kernel {
 	compile := func(text string) (*pattern.Like, error) { return pattern.CompileLike(text, ignoreCase) }
 	return func(c *Call) (*vector.Vector, error) {
 		texts, patterns := c.Args[0], c.Args[1]
-		if constant, err := compile(patterns.Text(0)); err == nil && patterns.Len() == 1 {
+		if constant, err := compile(patterns.Text(0)); err == nil && patterns.Len() == 1 && !c.hasLarge {
 			out := vector.New(c.Type, c.Len)
 			for i := range out.Words {
-				out.Words[i] = bit(constant.Match(texts.Text(i)) != negated)
+				found, err := constant.Match(texts.Text(i), &c.Effort)
+				if err != nil {
+					return nil, err
+				}
+				out.Words[i] = bit(found != negated)
 			}
 			return withNulls(c, out), nil
 		}
 		return eachRow(c, true, func(r *row) error {
 			compiled, err := prepared(r, r.text(1), compile)
-			return r.tryWord(bit(err == nil && compiled.Match(r.text(0)) != negated), err)
+			if err != nil {
+				return err
+			}
+			found, err := compiled.Match(r.text(0), &r.Effort)
+			return r.tryWord(bit(found != negated), err)
 		})
 	}
 }
 
 // regexp compiles the second argument.
-func (r *row) regexp(flags string) (*regexp.Regexp, error) {
+func (r *row) regexp(flags string) (*pattern.Regexp, error) {
 	if flags != r.memoFlags {
 		r.memo, r.memoFlags = nil, flags
 	}
-	return prepared(r, r.text(1), func(text string) (*regexp.Regexp, error) {
+	return prepared(r, r.text(1), func(text string) (*pattern.Regexp, error) {
+		// A short pattern can take long to compile, as (a{1000}) does.
+		if err := r.Effort.Check(); err != nil {
+			return nil, err
+		}
 		return pattern.CompileRegexp(strings.Clone(text), strings.Clone(flags))
 	})
 }
@@ -108,11 +123,11 @@ func (r *row) matches(text, flags string, limit int) ([][]int, error) {
 	if err != nil {
 		return nil, err
 	}
-	found := re.FindAllStringSubmatchIndex(text, limit)
-	if len(found) == maxMatches {
+	found, err := re.Find(text, limit, &r.Effort)
+	if len(found) >= maxMatches {
 		return nil, errValueTooLarge
 	}
-	return pattern.WithAdjacentEmpty(re, text, found, limit), nil
+	return found, err
 }
 
 // firstOrAll is matches for the functions that take the flag g.
@@ -123,18 +138,18 @@ func (r *row) firstOrAll(flags string) ([][]int, error) {
 	return r.matches(r.text(0), flags, 1)
 }
 
-func (r *row) matchesFrom(start int, flags string) (text string, found [][]int, err error) {
+func (r *row) matchesFrom(start int, flags string, limit int) (text string, found [][]int, err error) {
 	if start < 1 {
 		return "", nil, invalidParameter(`invalid value for parameter "start": %d`, start)
 	}
-	if start > r.length(r.text(0))+1 {
+	if start > r.firstLength()+1 {
 		return "", nil, nil
 	}
-	if re, err := r.regexp(flags); err == nil && start > 1 && pattern.LooksBack(re) {
+	if re, err := r.regexp(flags); err == nil && start > 1 && re.LooksBack() {
 		return "", nil, sqlerr.Unsupported(`a start position with a regular expression that has ^ or \y`)
 	}
-	text = r.text(0)[r.offset(r.text(0), start-1):]
-	found, err = r.matches(text, flags, maxMatches)
+	text = r.text(0)[r.firstOffset(start-1):]
+	found, err = r.matches(text, flags, min(limit, maxMatches))
 	return text, found, err
 }
 
@@ -168,7 +183,7 @@ func regexpSubstr(r *row) error {
 	if n < 1 || group < 0 {
 		return invalidParameter("regexp_substr: n must be positive, and subexpr must not be negative")
 	}
-	text, found, err := r.matchesFrom(r.intOr(2, 1), r.textOr(4, ""))
+	text, found, err := r.matchesFrom(r.intOr(2, 1), r.textOr(4, ""), n)
 	if n > len(found) {
 		return r.nullOr(err)
 	}
@@ -187,7 +202,7 @@ func regexpInstr(r *row) error {
 	if n < 1 || end < 0 || end > 1 {
 		return invalidParameter("regexp_instr: n must be positive, and endoption must be 0 or 1")
 	}
-	text, found, err := r.matchesFrom(start, r.textOr(5, ""))
+	text, found, err := r.matchesFrom(start, r.textOr(5, ""), n)
 	if n > len(found) {
 		return err
 	}
@@ -203,6 +218,9 @@ func regexpReplace(r *row) error {
 			var piece string
 			piece, template = cutReplacement(template, text, bounds)
 			data = append(data, piece...)
+		}
+		if err := r.Effort.Spend(len(r.text(2))); err != nil {
+			return err
 		}
 	}
 	return r.tryAppended(append(data, text[done:]...), err)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/deltaloom/deltaloom/internal/decimal"
 	"github.com/deltaloom/deltaloom/internal/expr/datetime"
+	"github.com/deltaloom/deltaloom/internal/expr/jsonb"
 	"github.com/deltaloom/deltaloom/internal/expr/textform"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
@@ -31,6 +32,12 @@ type row struct {
 	// memo is what was last compiled, from memoKey and, if a regular expression, memoFlags.
 	memoKey, memoFlags string
 	memo               any
+
+	// met has the large values that earlier rows have asked for the index of, and lastIndex the latest that was found.
+	met       map[indexKey]*valueIndex
+	lastKey   indexKey
+	lastIndex *valueIndex
+	searched  jsonb.Value
 }
 
 type rowFunc func(r *row) error
@@ -55,6 +62,8 @@ func eachRow(c *Call, strict bool, compute rowFunc) (*vector.Vector, error) {
 			continue
 		}
 		if err := compute(r); err != nil {
+			return nil, err
+		} else if err := c.Check(); err != nil {
 			return nil, err
 		}
 	}

@@ -24,12 +24,15 @@ type Emit func(rows []int32, cols []*vector.Vector) error
 func (o *Overload) Expand(c *Call, types []vector.Type, emit Emit) error {
 	x := &expansion{row: row{Call: c}, types: types, emit: emit}
 	x.reset()
+	c.hasLarge = hasLarge(c.Args)
 	nulls := anyNull(c)
 	for x.i = 0; x.i < c.Len; x.i++ {
 		if nulls != nil && nulls[x.i] && o.Traits&CalledOnNull == 0 {
 			continue
 		}
 		if err := o.Set.expand(x); err != nil {
+			return err
+		} else if err := c.Check(); err != nil {
 			return err
 		}
 	}
@@ -108,7 +111,7 @@ func (c catalog) addSeries() {
 		if x.int(1) != 1 {
 			return nil
 		}
-		return x.count(1, int64(x.elements(0).Len()), 1)
+		return x.count(1, int64(x.cardinality()), 1)
 	})
 }
 

@@ -16,14 +16,14 @@ func (c catalog) addText() {
 	for _, t := range []string{"text", "bytea"} {
 		// Only running out of room fails a concatenation, and plans need not guard against that.
 		c.total(forType(t, "||(T, T) T"), func(r *row) error { return r.putAppended(append(append(r.out.Data, r.text(0)...), r.text(1)...)) })
-		c.total(forType(t, "length(T) int4"), func(r *row) error { return r.putInt(r.length(r.text(0))) })
+		c.total(forType(t, "length(T) int4"), func(r *row) error { return r.putInt(r.firstLength()) })
 		c.total(forType(t, "octet_length(T) int4"), func(r *row) error { return r.putInt(len(r.text(0))) })
 		c.total(forType(t, "bit_length(T) int4"), func(r *row) error { return r.putInt(8 * len(r.text(0))) })
 		c.total(forType(t, "position strpos(T, T) int4"), position)
 		c.slicing(forType(t, "substring substr(T, int4, int4?) T"), 0, substring)
 		c.fallible(forType(t, "overlay(T, T, int4, int4?) T"), overlay)
 	}
-	c.total("char_length character_length(text) int4", func(r *row) error { return r.putInt(r.length(r.text(0))) })
+	c.total("char_length character_length(text) int4", func(r *row) error { return r.putInt(r.firstLength()) })
 	c.total("lower(text) text", func(r *row) error { return r.putAppended(pattern.AppendRecased(r.out.Data, r.text(0), 'A')) })
 	c.total("upper(text) text", func(r *row) error { return r.putAppended(pattern.AppendRecased(r.out.Data, r.text(0), 'a')) })
 	c.total("initcap(text) text", initcap)
@@ -114,9 +114,9 @@ func (r *row) offset(text string, n int) int {
 // cutPoint is offset in the first argument, from the end if n is negative.
 func (r *row) cutPoint(n int) int {
 	if n < 0 {
-		n += r.length(r.text(0))
+		n += r.firstLength()
 	}
-	return r.offset(r.text(0), n)
+	return r.firstOffset(n)
 }
 
 var errNegativeLength = sqlerr.New(sqlerr.SubstringError, "negative substring length not allowed")
@@ -126,7 +126,7 @@ func substring(r *row) error {
 	if count < 0 {
 		return errNegativeLength
 	}
-	from := r.offset(text, skipped)
+	from := r.firstOffset(skipped)
 	return r.putPart(from, from+r.offset(text[from:], count+min(skipped, 0)))
 }
 
@@ -165,6 +165,9 @@ func initcap(r *row) error {
 func trim(left, right bool) rowFunc {
 	return func(r *row) error {
 		text, characters, from := r.text(0), r.textOr(1, " "), 0
+		if len(characters) > longestScannedSet {
+			return r.trimMany(characters, left, right)
+		}
 		if right {
 			text = strings.TrimRight(text, characters)
 		}
@@ -173,6 +176,22 @@ func trim(left, right bool) rowFunc {
 		}
 		return r.putPart(from, len(text))
 	}
+}
+
+func (r *row) trimMany(characters string, left, right bool) error {
+	places, _ := prepared(r, characters, placesOf)
+	isListed := func(character rune) bool {
+		_, found := places[character]
+		return found
+	}
+	text, from := r.text(0), 0
+	if right {
+		text = strings.TrimRightFunc(text, isListed)
+	}
+	if left {
+		from = len(text) - len(strings.TrimLeftFunc(text, isListed))
+	}
+	return r.putPart(from, len(text))
 }
 
 func pad(left bool) rowFunc {
@@ -209,8 +228,19 @@ func replace(r *row) error {
 
 func translate(r *row) error {
 	from, to, data := []rune(r.text(1)), []rune(r.text(2)), r.out.Data
+	var places map[rune]int
+	if len(from) > longestScannedSet {
+		places, _ = prepared(r, r.text(1), placesOf)
+	}
 	for _, character := range r.text(0) {
-		if i := slices.Index(from, character); i < 0 {
+		i, isListed := 0, false
+		if places != nil {
+			i, isListed = places[character]
+		} else {
+			i = slices.Index(from, character)
+			isListed = i >= 0
+		}
+		if !isListed {
 			data = utf8.AppendRune(data, character)
 		} else if i < len(to) {
 			data = utf8.AppendRune(data, to[i])
@@ -228,7 +258,18 @@ func splitPart(r *row) error {
 		return r.putText(text)
 	case separator == "":
 		return nil
-	case n < 0:
+	}
+	if index := r.partOffsets(separator); index != nil {
+		offsets := *index
+		if n < 0 {
+			n += len(offsets)
+		}
+		if n < 1 || n >= len(offsets) {
+			return nil
+		}
+		return r.putText(text[offsets[n-1] : int(offsets[n])-len(separator)])
+	}
+	if n < 0 {
 		n += strings.Count(text, separator) + 2
 	}
 	for part := range strings.SplitSeq(text, separator) {

@@ -16,6 +16,9 @@ func TryCast(from, to vector.Type) Kernel {
 		out, single := vector.WithCapacity(c.Type, c.Len), *c
 		single.Len, single.Args = 1, make([]*vector.Vector, 1)
 		for i := range c.Len {
+			if err := c.Check(); err != nil {
+				return nil, err
+			}
 			single.Args[0] = c.Args[0].Slice(i, i+1)
 			if value, err := cast(&single); err == nil {
 				out.AppendValue(value, 0)
@@ -23,6 +26,6 @@ func TryCast(from, to vector.Type) Kernel {
 				out.AppendNull()
 			}
 		}
-		return out, nil
+		return out, c.Check() // The last cast may have failed for that reason.
 	}
 }

@@ -3,8 +3,8 @@ package jsonb
 import (
 	"slices"
 	"strconv"
-	"strings"
 
+	"github.com/deltaloom/deltaloom/internal/expr/effort"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
 
@@ -16,50 +16,15 @@ func invalid(format string, args ...any) error {
 func (v Value) Step(step string) (Value, bool) {
 	if !v.IsArray() {
 		return v.Field(step)
+	} else if index, ok := subscript(step); ok {
+		return v.Element(index)
 	}
+	return "", false
+}
+
+func subscript(step string) (int, bool) {
 	index, err := strconv.ParseInt(step, 10, 32)
-	if err != nil {
-		return "", false
-	}
-	return v.Element(int(index))
-}
-
-// Has reports whether key is a key of an object, a string in an array, or the string that v is.
-func (v Value) Has(key string) bool {
-	if v.IsObject() {
-		_, ok := v.Field(key)
-		return ok
-	}
-	return v.Contains(String(key))
-}
-
-// Contains is the operator @>.
-func (v Value) Contains(part Value) bool {
-	if v.IsArray() && part.IsScalar() {
-		part = "[" + part + "]"
-	}
-	return v.contains(part)
-}
-
-func (v Value) contains(part Value) bool {
-	if v.IsScalar() || part.IsScalar() || v.IsArray() != part.IsArray() {
-		return v.plainest() == part.plainest()
-	}
-	members := slices.Collect(v.Members())
-	for wanted := range part.Members() {
-		if !slices.ContainsFunc(members, func(m Member) bool { return m.Key == wanted.Key && m.Value.contains(wanted.Value) }) {
-			return false
-		}
-	}
-	return true
-}
-
-// plainest returns a number without trailing zeros after its point, and anything else as it is.
-func (v Value) plainest() Value {
-	if v.TypeName() != "number" || !strings.Contains(string(v), ".") {
-		return v
-	}
-	return Value(strings.TrimSuffix(strings.TrimRight(string(v), "0"), "."))
+	return int(index), err == nil
 }
 
 // Concat is the operator ||. It merges two objects, and treats anything else as arrays.
@@ -78,16 +43,20 @@ func Concat(a, b Value) Value {
 	return Array(elements)
 }
 
-// Without removes keys from an object, or strings from an array.
+// Without removes keys from an object, or strings from an array. It sorts keys.
 func (v Value) Without(keys ...string) (Value, error) {
 	if v.IsScalar() {
 		return "", invalid("cannot delete from scalar")
 	}
+	slices.Sort(keys)
 	return v.with(slices.DeleteFunc(slices.Collect(v.Members()), func(m Member) bool {
-		if v.IsObject() {
-			return slices.Contains(keys, m.Key)
+		if v.IsArray() && m.Value.TypeName() != "string" {
+			return false
+		} else if v.IsArray() {
+			m.Key = m.Value.Text()
 		}
-		return m.Value.TypeName() == "string" && slices.Contains(keys, m.Value.Text())
+		_, found := slices.BinarySearch(keys, m.Key)
+		return found
 	})), nil
 }
 
@@ -96,7 +65,7 @@ func (v Value) WithoutElement(index int) (Value, error) {
 	if !v.IsArray() {
 		return "", invalid("cannot delete from %s using integer index", v.TypeName())
 	}
-	return v.Edit([]string{strconv.Itoa(index)}, Delete, "")
+	return v.Edit([]string{strconv.Itoa(index)}, Delete, "", &effort.Meter{})
 }
 
 // Change is what Edit does at the end of a path.
@@ -112,19 +81,24 @@ const (
 )
 
 // Edit returns v with a change at the end of path.
-func (v Value) Edit(path []string, change Change, value Value) (Value, error) {
+func (v Value) Edit(path []string, change Change, value Value, meter *effort.Meter) (Value, error) {
 	if v.IsScalar() {
 		return "", invalid("cannot change a path in a scalar")
 	}
 	if len(path) == 0 || v.Len() == 0 && change <= Delete {
 		return v, nil
 	}
-	return v.edit(path, change, value)
+	if len(path) > maxRecursion {
+		return "", errTooDeep(maxRecursion)
+	}
+	return v.edit(path, change, value, meter)
 }
 
-func (v Value) edit(path []string, change Change, value Value) (_ Value, err error) {
+func (v Value) edit(path []string, change Change, value Value, meter *effort.Meter) (_ Value, err error) {
 	if v.IsScalar() {
 		return v, nil
+	} else if err := meter.Spend(len(v)); err != nil {
+		return "", err
 	}
 	members := slices.Collect(v.Members())
 	at := slices.IndexFunc(members, func(m Member) bool { return m.Key == path[0] })
@@ -141,7 +115,9 @@ func (v Value) edit(path []string, change Change, value Value) (_ Value, err err
 	case !exists && (len(path) > 1 || change <= Delete):
 		return v, nil
 	case len(path) > 1:
-		members[at].Value, err = members[at].Value.edit(path[1:], change, value)
+		if members[at].Value, err = members[at].Value.edit(path[1:], change, value, meter); err != nil {
+			return "", err
+		}
 	case !exists:
 		members = slices.Insert(members, max(0, min(at, len(members))), Member{Key: path[0], Value: value})
 	case change == Delete:
@@ -153,38 +129,5 @@ func (v Value) edit(path []string, change Change, value Value) (_ Value, err err
 	default:
 		members = slices.Insert(members, at+int(change-InsertBefore), Member{Value: value})
 	}
-	return v.with(members), err
-}
-
-// StripNulls removes, at every depth, the fields of objects that are null.
-func (v Value) StripNulls() Value {
-	if v.IsScalar() {
-		return v
-	}
-	var members []Member
-	for m := range v.Members() {
-		if m.Value != Null || v.IsArray() {
-			members = append(members, Member{Key: m.Key, Value: m.Value.StripNulls()})
-		}
-	}
-	return v.with(members)
-}
-
-// AppendIndented appends v with a line for each member. It stops early once dst is longer than limit.
-func (v Value) AppendIndented(dst []byte, indent string, limit int) []byte {
-	if v.IsScalar() {
-		return append(dst, v...)
-	}
-	dst = append(dst, v[0])
-	inner, separator := indent+"    ", "\n"
-	for m := range v.Members() {
-		if len(dst) > limit {
-			return dst
-		}
-		if dst, separator = append(append(dst, separator...), inner...), ",\n"; v.IsObject() {
-			dst = append(appendQuoted(dst, m.Key), ": "...)
-		}
-		dst = m.Value.AppendIndented(dst, inner, limit)
-	}
-	return append(append(append(dst, '\n'), indent...), v[len(v)-1])
+	return v.with(members), meter.Spend(len(v) + len(value))
 }

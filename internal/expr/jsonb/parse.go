@@ -1,6 +1,7 @@
 package jsonb
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -11,8 +12,10 @@ import (
 )
 
 const (
-	// maxDepth bounds nesting, and so the stack and the copying that parsing takes.
+	// maxDepth bounds the nesting of input, and so the stack that parsing takes.
 	maxDepth = 1000
+	// maxRecursion bounds the stack of the functions that follow a value which was built deeper.
+	maxRecursion = 100_000
 	// longestNumber keeps a number, once written out, within what decimal.Parse reads.
 	longestNumber = 20000
 	// maxGrowth bounds the bytes that writing exponents out in full may add.
@@ -30,9 +33,12 @@ func Parse(text string) (Value, error) {
 	p := parser{text: text}
 	value, err := p.value(0)
 	if p.skipSpace(); err == nil && p.at < len(text) {
-		return "", p.expected("the end")
+		err = p.expected("the end")
 	}
-	return value, err
+	if err != nil {
+		return "", err
+	}
+	return value.canonical(len(text)), nil
 }
 
 // ParseObject checks the text of an object and returns its members as they were written, repeats included.
@@ -41,11 +47,59 @@ func ParseObject(text string) ([]Member, error) {
 	if !p.accept("{") {
 		return nil, p.expected("an object")
 	}
-	members, err := p.members("}", 0)
+	fields, err := p.members("}", 0)
 	if p.skipSpace(); err == nil && p.at < len(text) {
 		return nil, p.expected("the end")
 	}
+	members := make([]Member, len(fields))
+	for i, field := range fields {
+		members[i] = Member{field.Key, field.canonical(0)}
+	}
 	return members, err
+}
+
+// node is a member as it was written. Its Value is a scalar, or else just the opening bracket. The text
+// of a container is put together only at the end, so that its bytes are not copied once for each level.
+type node struct {
+	Member
+	members []node
+}
+
+func (n *node) canonical(expectedLength int) Value {
+	if n.Value.IsScalar() {
+		return n.Value
+	}
+	return Value(n.appendTo(make([]byte, 0, expectedLength+expectedLength/4)))
+}
+
+func (n *node) appendTo(text []byte) []byte {
+	text = append(text, n.Value...)
+	if n.Value.IsScalar() {
+		return text
+	}
+	start, closer, isObject := len(text), byte(']'), n.Value.IsObject()
+	if isObject {
+		closer = '}'
+		slices.SortStableFunc(n.members, func(a, b node) int { return compareKeys(a.Key, b.Key) })
+	}
+	for i := range n.members {
+		member := &n.members[i]
+		if isObject && i+1 < len(n.members) && n.members[i+1].Key == member.Key {
+			continue
+		}
+		if len(text) > start {
+			text = append(text, ", "...)
+		}
+		if isObject {
+			text = append(appendQuoted(text, member.Key), ": "...)
+		}
+		text = member.appendTo(text)
+	}
+	return append(text, closer)
+}
+
+func errTooDeep(limit int) error {
+	return sqlerr.New(sqlerr.StatementTooComplex, "JSON is nested more than %d deep", limit)
 }
 
 type parser struct {
@@ -78,17 +132,24 @@ func (p *parser) accept(token string) bool {
 	return true
 }
 
-func (p *parser) value(depth int) (Value, error) {
+func (p *parser) value(depth int) (n node, err error) {
 	switch {
 	case depth > maxDepth:
-		return "", sqlerr.New(sqlerr.StatementTooComplex, "JSON is nested more than %d deep", maxDepth)
+		err = errTooDeep(maxDepth)
 	case p.accept("{"):
-		members, err := p.members("}", depth)
-		return Object(members), err
+		n.Value = "{"
+		n.members, err = p.members("}", depth)
 	case p.accept("["):
-		members, err := p.members("]", depth)
-		return Array(members), err
-	case strings.HasPrefix(p.text[p.at:], `"`):
+		n.Value = "["
+		n.members, err = p.members("]", depth)
+	default:
+		n.Value, err = p.scalar()
+	}
+	return n, err
+}
+
+func (p *parser) scalar() (Value, error) {
+	if strings.HasPrefix(p.text[p.at:], `"`) {
 		text, err := p.quoted()
 		return String(text), err
 	}
@@ -100,23 +161,25 @@ func (p *parser) value(depth int) (Value, error) {
 	return p.number()
 }
 
-func (p *parser) members(closer string, depth int) (members []Member, err error) {
+func (p *parser) members(closer string, depth int) (members []node, err error) {
 	for !p.accept(closer) {
 		if len(members) > 0 && !p.accept(",") {
 			return nil, p.expected(`"," or "` + closer + `"`)
 		}
-		var member Member
+		var key string
 		if closer == "}" {
-			if member.Key, err = p.quoted(); err != nil {
+			if key, err = p.quoted(); err != nil {
 				return nil, err
 			}
 			if !p.accept(":") {
 				return nil, p.expected(`":"`)
 			}
 		}
-		if member.Value, err = p.value(depth + 1); err != nil {
+		member, err := p.value(depth + 1)
+		if err != nil {
 			return nil, err
 		}
+		member.Key = key
 		members = append(members, member)
 	}
 	return members, nil

@@ -17,6 +17,9 @@ type Value string
 // Null is JSON's null, which is not SQL's.
 const Null Value = "null"
 
+// separator is the length of what follows a key or a member.
+const separator = len(", ")
+
 // Member is one entry of an object, or with an empty Key, one element of an array.
 type Member struct {
 	Key   string
@@ -92,7 +95,6 @@ func (v Value) Members() iter.Seq[Member] {
 		if v.IsScalar() {
 			return
 		}
-		const separator = len(", ")
 		for rest := v[1 : len(v)-1]; rest != ""; {
 			var member Member
 			if v.IsObject() {
@@ -176,11 +178,11 @@ func Array(members []Member) Value {
 	return Value(append(text, ']'))
 }
 
+func compareKeys(a, b string) int { return cmp.Or(cmp.Compare(len(a), len(b)), strings.Compare(a, b)) }
+
 // Object returns the object of members, which it sorts. The last of equal keys wins.
 func Object(members []Member) Value {
-	slices.SortStableFunc(members, func(a, b Member) int {
-		return cmp.Or(cmp.Compare(len(a.Key), len(b.Key)), strings.Compare(a.Key, b.Key))
-	})
+	slices.SortStableFunc(members, func(a, b Member) int { return compareKeys(a.Key, b.Key) })
 	text := []byte{'{'}
 	for i, member := range members {
 		if i+1 < len(members) && members[i+1].Key == member.Key {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/deltaloom/deltaloom/internal/expr/effort"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
 
@@ -47,23 +48,29 @@ func CompileLike(pattern string, ignoreCase bool) (*Like, error) {
 
 // Match reports whether all of text matches. Taking the first place for each
 // segment leaves the most room for the rest, so it never goes back.
-func (l *Like) Match(text string) bool {
+func (l *Like) Match(text string, meter *effort.Meter) (bool, error) {
 	if l.ignoreCase {
 		text = lower(text)
 	}
 	text, ok := l.cutPrefix(text, l.segments[0])
 	last := len(l.segments) - 1
 	if !ok || last == 0 {
-		return ok && text == ""
+		return ok && text == "", nil
 	}
 	for _, segment := range l.segments[1:last] {
-		if text, ok = l.cutThrough(text, segment); !ok {
-			return false
+		var err error
+		if !l.hasBlanks {
+			_, text, ok = strings.Cut(text, segment)
+		} else {
+			text, ok, err = l.cutThrough(text, segment, meter)
+		}
+		if !ok {
+			return false, err
 		}
 	}
 	suffix := l.segments[last]
 	if !l.hasBlanks {
-		return strings.HasSuffix(text, suffix)
+		return strings.HasSuffix(text, suffix), nil
 	}
 	start := len(text)
 	for range utf8.RuneCountInString(suffix) {
@@ -71,7 +78,7 @@ func (l *Like) Match(text string) bool {
 		start -= size
 	}
 	_, ok = l.cutPrefix(text[start:], suffix)
-	return ok
+	return ok, nil
 }
 
 func (l *Like) cutPrefix(text, segment string) (rest string, ok bool) {
@@ -91,18 +98,22 @@ func (l *Like) cutPrefix(text, segment string) (rest string, ok bool) {
 	return text, true
 }
 
-// cutThrough returns what follows the first match of segment.
-func (l *Like) cutThrough(text, segment string) (rest string, ok bool) {
-	if !l.hasBlanks || segment == "" {
-		_, rest, ok = strings.Cut(text, segment)
-		return rest, ok
+// cutThrough returns what follows the first match of a segment that may have blanks.
+func (l *Like) cutThrough(text, segment string, meter *effort.Meter) (rest string, ok bool, err error) {
+	if segment == "" {
+		return text, true, nil
 	}
 	for start := range text {
+		if segment[0] != anyCharacter && segment[0] != text[start] {
+			continue
+		}
 		if rest, ok = l.cutPrefix(text[start:], segment); ok {
-			return rest, true
+			return rest, true, nil
+		} else if err := meter.Spend(len(segment)); err != nil {
+			return "", false, err
 		}
 	}
-	return "", false
+	return "", false, nil
 }
 
 // lower returns text with ASCII letters in lower case.

@@ -18,12 +18,12 @@ const (
 
 var cache = struct {
 	sync.Mutex
-	regexps map[[2]string]*regexp.Regexp
-}{regexps: map[[2]string]*regexp.Regexp{}}
+	regexps map[[2]string]*Regexp
+}{regexps: map[[2]string]*Regexp{}}
 
 // CompileRegexp compiles one of PostgreSQL's regular expressions, with its flags
 // other than g. What RE2 cannot match in linear time is refused by name.
-func CompileRegexp(pattern, flags string) (*regexp.Regexp, error) {
+func CompileRegexp(pattern, flags string) (*Regexp, error) {
 	key := [2]string{pattern, flags}
 	cache.Lock()
 	compiled := cache.regexps[key]
@@ -47,7 +47,7 @@ func invalidRegexp(reason any) error {
 	return sqlerr.New(sqlerr.InvalidRegularExpression, "invalid regular expression: %v", reason)
 }
 
-func compileRegexp(pattern, flags string) (*regexp.Regexp, error) {
+func compileRegexp(pattern, flags string) (*Regexp, error) {
 	ignoreCase, lines, literal := "", "s", false
 	for _, flag := range flags {
 		switch flag {
@@ -82,14 +82,7 @@ func compileRegexp(pattern, flags string) (*regexp.Regexp, error) {
 	if err != nil {
 		return nil, invalidRegexp(err)
 	}
-	compiled, err := regexp.Compile(translated)
-	if err != nil {
-		return nil, invalidRegexp(err)
-	}
-	if !has(tree, isLazy) {
-		compiled.Longest()
-	}
-	return compiled, nil
+	return newRegexp(tree, translated)
 }
 
 func has(tree *syntax.Regexp, test func(*syntax.Regexp) bool) bool {
@@ -98,11 +91,8 @@ func has(tree *syntax.Regexp, test func(*syntax.Regexp) bool) bool {
 
 func isLazy(node *syntax.Regexp) bool { return node.Flags&syntax.NonGreedy != 0 }
 
-// LooksBack reports whether re might match differently in text that is cut short at the front.
-func LooksBack(re *regexp.Regexp) bool {
-	anchors := []syntax.Op{syntax.OpBeginText, syntax.OpBeginLine, syntax.OpWordBoundary, syntax.OpNoWordBoundary}
-	tree, err := syntax.Parse(re.String(), syntax.Perl)
-	return err != nil || has(tree, func(node *syntax.Regexp) bool { return slices.Contains(anchors, node.Op) })
+func isAnchor(node *syntax.Regexp) bool {
+	return slices.Contains([]syntax.Op{syntax.OpBeginText, syntax.OpBeginLine, syntax.OpWordBoundary, syntax.OpNoWordBoundary}, node.Op)
 }
 
 // respelled has RE2's spelling of the escapes that PostgreSQL reads differently.
@@ -167,29 +157,4 @@ func translateEscape(text string) (piece string, size int, err error) {
 		return "", 0, invalidRegexp(`invalid escape \ sequence`)
 	}
 	return text[:2], 2, nil
-}
-
-// WithAdjacentEmpty adds to the matches that Go found the empty ones directly
-// after another, which PostgreSQL counts and Go skips.
-func WithAdjacentEmpty(re *regexp.Regexp, text string, found [][]int, limit int) [][]int {
-	if limit == 1 || !re.MatchString("") || LooksBack(re) {
-		return found
-	}
-	var all [][]int
-	for i, bounds := range found {
-		all = append(all, bounds)
-		end := bounds[1]
-		if bounds[0] == end || i+1 < len(found) && found[i+1][0] == end {
-			continue
-		}
-		if empty := re.FindStringSubmatchIndex(text[end:]); empty != nil && empty[1] == 0 {
-			for j, bound := range empty {
-				if bound == 0 {
-					empty[j] = end
-				}
-			}
-			all = append(all, empty)
-		}
-	}
-	return all
 }

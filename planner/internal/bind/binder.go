@@ -5,6 +5,7 @@
 package bind
 
 import (
+	"context"
 	"slices"
 
 	"github.com/deltaloom/deltaloom/internal/expr"
@@ -47,6 +48,9 @@ type Use struct {
 
 // New returns a binder that adds its columns to c.
 func New(c *logical.Context, catalog schema.Catalog) *Binder {
+	if limited, ok := catalog.(limitedCatalog); ok {
+		c.Env.Context = limited.Lifetime()
+	}
 	return &Binder{Context: c, catalog: catalog}
 }
 
@@ -98,6 +102,9 @@ func (b *Binder) Condition(condition sqlparse.Expr, table *schema.Relation, clau
 	s := &scope{items: []*item{newItem(table.Schema, table.Name, row.columns)}}
 	return b.condition(condition, s.standalone(clause), clause), row.ids()
 }
+
+// limitedCatalog is the catalog of a statement that can be cancelled, as computing its constants can take long.
+type limitedCatalog interface{ Lifetime() context.Context }
 
 func fail(at sqlparse.Node, err error) { logical.Fail(sqlerr.Locate(err, at.Pos())) }
 

@@ -166,7 +166,11 @@ func (c *Context) Fold(e *expr.Expr) *expr.Expr {
 	if len(e.Args) == 0 && e.Op != expr.OpCall {
 		return e
 	}
-	return expr.Fold(e, &c.Env)
+	folded := expr.Fold(e, &c.Env)
+	if ctx := c.Env.Context; ctx != nil && ctx.Err() != nil {
+		Fail(sqlerr.New(sqlerr.QueryCanceled, "planning was canceled: %w", ctx.Err()))
+	}
+	return folded
 }
 
 // Materialize returns input with a column for each of exprs, and those columns.
