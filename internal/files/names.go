@@ -76,7 +76,8 @@ func (f *File) warnOfAbsent(target Target, absent []bool) {
 func (f *File) columnNames(headings []string) []string {
 	names, taken := make([]string, len(headings)), map[string]bool{}
 	for i, name := range headings {
-		if name = strings.ToValidUTF8(name, "\ufffd"); !f.keepNames {
+		name = strings.ReplaceAll(strings.ToValidUTF8(name, "\ufffd"), "\x00", "\ufffd")
+		if !f.keepNames {
 			name = strings.Join(strings.Fields(strings.ToLower(norm.NFC.String(name))), "_")
 		}
 		if name == "" {

@@ -37,7 +37,9 @@ func (e *Editor) alterTable(entry *catalog.Entry, action sqlparse.AlterAction) e
 	if err == nil {
 		err = e.update(entry)
 	}
-	if err == nil && (action.Kind == sqlparse.AddConstraint || action.Kind == sqlparse.SetNotNull) {
+	// Dumped rows passed a check when they were written, but one that reads the clock may refuse them now.
+	isTrusted := e.Settings.Restoring && action.Kind == sqlparse.AddConstraint && action.Constraints[0].Kind == sqlparse.Check
+	if err == nil && !isTrusted && (action.Kind == sqlparse.AddConstraint || action.Kind == sqlparse.SetNotNull) {
 		err = e.validateRows(entry)
 	}
 	return err

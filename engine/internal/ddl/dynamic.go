@@ -109,7 +109,8 @@ func (e *Editor) plan(entry *catalog.Entry, dynamic catalog.Dynamic, query *sqlp
 		return err
 	}
 	resolver.Maintained = true
-	p := resolver.Planner(zone, e.Functions)
+	p := e.planner(resolver)
+	p.Zone = zone
 	var planned *planner.Statement
 	dynamic.Incremental, dynamic.FullReason, dynamic.Indexes = false, "", nil
 	if mode := dynamic.Options.Mode; mode != catalog.ModeFull {
@@ -172,6 +173,9 @@ func (e *Editor) catchUp(entry *catalog.Entry) error {
 	run := e.newRun(refresh.ReasonDefined)
 	err := run.CatchUp(entry)
 	e.Snapshot = run.Snapshot
+	if e.Settings.Forgives(err) {
+		return nil // Each read tries again, and reports it.
+	}
 	return err
 }
 

@@ -88,7 +88,10 @@ func (d *dumper) entry(ctx context.Context, entry *catalog.Entry) (err error) {
 }
 
 // statement writes a statement. A failure to write sticks to d.out.
-func (d *dumper) statement(format string, args ...any) { fmt.Fprintf(d.out, format+";\n", args...) }
+func (d *dumper) statement(format string, args ...any) {
+	// A stored column can be named after a file's heading with a zero byte, which SQL cannot spell.
+	fmt.Fprint(d.out, strings.ReplaceAll(fmt.Sprintf(format, args...), "\x00", "\ufffd"), ";\n")
+}
 
 func (d *dumper) set(name, value string) {
 	if d.settings[name] != value {

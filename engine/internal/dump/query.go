@@ -9,11 +9,17 @@ import (
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
 // query writes a view or dynamic table.
 func (d *dumper) query(entry *catalog.Entry) error {
+	if err := d.lostKey(entry); err != nil {
+		note := fmt.Sprintf("The view %s is left out, as it no longer works: %v\n%s", nameOf(entry), err, entry.Query)
+		fmt.Fprintln(d.out, "--", strings.NewReplacer("\n", "\n-- ", "\r", "\n-- ").Replace(note))
+		return nil
+	}
 	var path []string
 	for _, binding := range entry.Bindings {
 		if home := d.Catalog.Entry(binding.ID).Schema; binding.Schema == "" && !slices.Contains(path, home) {
@@ -21,7 +27,9 @@ func (d *dumper) query(entry *catalog.Entry) error {
 		}
 	}
 	text := entry.Query
-	if !d.meansTheSame(entry, path) {
+	// SET would take a name with a comma for two.
+	hasComma := slices.ContainsFunc(path, func(schema string) bool { return strings.Contains(schema, ", ") })
+	if hasComma || !d.meansTheSame(entry, path) {
 		var err error
 		if text, err = d.withOldNames(entry); err != nil {
 			return err
@@ -39,6 +47,7 @@ func (d *dumper) query(entry *catalog.Entry) error {
 			kind = "MATERIALIZED VIEW"
 		}
 		d.setZone(dynamic.Zone)
+		d.set("restoring", "on")
 	}
 	if kind == "MATERIALIZED VIEW" && withClause(entry) != "" {
 		d.statement("CREATE %s %s%s AS\n%s", kind, nameOf(entry), columns, text)
@@ -50,6 +59,18 @@ func (d *dumper) query(entry *catalog.Entry) error {
 		d.statement("REFRESH TABLE %s", nameOf(entry))
 	}
 	return nil
+}
+
+// lostKey returns the error of a view that groups by a primary key which has been dropped, or reads one that does.
+func (d *dumper) lostKey(entry *catalog.Entry) error {
+	if entry.Dynamic != nil {
+		return nil
+	}
+	_, err := d.plan(entry.Query, &catalog.Resolver{Snapshot: d.Snapshot, Fixed: entry.Bindings})
+	if sqlerr.CodeOf(err) != sqlerr.GroupingError {
+		return nil
+	}
+	return err
 }
 
 // meansTheSame reports whether a stored query, read afresh under a search path, still means what it did.

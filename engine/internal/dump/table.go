@@ -3,23 +3,11 @@ package dump
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
-	"github.com/deltaloom/deltaloom/internal/expr"
-	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/planner"
 	"github.com/deltaloom/deltaloom/sqlparse"
-)
-
-const (
-	// insertBytes is the length at which the next row starts another INSERT.
-	insertBytes = 1 << 20
-	// longestInsert is just under the parser's limit.
-	longestInsert = 255 << 20
 )
 
 func (d *dumper) table(ctx context.Context, entry *catalog.Entry) error {
@@ -49,6 +37,7 @@ func (d *dumper) table(ctx context.Context, entry *catalog.Entry) error {
 			return err
 		}
 		d.setZone(check.Source.Zone)
+		d.set("restoring", "on")
 		d.statement("ALTER TABLE %s ADD CONSTRAINT %s CHECK (%s)", nameOf(entry), sqlparse.QuoteIdent(check.Name), condition)
 	}
 	return nil
@@ -73,58 +62,6 @@ func (d *dumper) identity(entry *catalog.Entry, column catalog.Column) string {
 		flavour = " AUTO_INCREMENT"
 	}
 	return fmt.Sprintf(" GENERATED %s AS IDENTITY (START WITH %d INCREMENT BY %d%s)", when, next, s.Increment, flavour)
-}
-
-func (d *dumper) rows(ctx context.Context, entry *catalog.Entry) error {
-	table, head := d.Root.Object(entry.ID).Table, "INSERT INTO "+nameOf(entry)
-	if len(entry.Columns) == 0 {
-		d.statement("%s SELECT FROM generate_series(1, %d)", head, table.Rows())
-		return nil
-	}
-	if slices.ContainsFunc(entry.Columns, func(c catalog.Column) bool { return c.Sequence != nil }) {
-		head += " OVERRIDING SYSTEM VALUE"
-	}
-	var values []byte
-	flush := func() (err error) {
-		if len(values) > longestInsert {
-			return sqlerr.WithHint(sqlerr.New(sqlerr.LimitExceeded, "one of its rows is too long for a statement"), "a backup keeps it whole")
-		}
-		if len(values) > 0 {
-			_, err = fmt.Fprintf(d.out, "%s VALUES%s;\n", head, values[1:])
-		}
-		values = values[:0]
-		return cannotWrite(err)
-	}
-	err := table.Scan(entry.Slots(), nil, func(b *vector.Batch) error {
-		for row := range b.Len {
-			if values = appendRow(append(values, ",\n  "...), b, row); len(values) >= insertBytes {
-				if err := flush(); err != nil {
-					return err
-				}
-			}
-		}
-		return ctx.Err()
-	})
-	if err != nil {
-		return err
-	}
-	return flush()
-}
-
-func appendRow(out []byte, b *vector.Batch, row int) []byte {
-	separator := "("
-	for _, col := range b.Cols {
-		out, separator = append(out, separator...), ", "
-		switch {
-		case col.IsNull(row):
-			out = append(out, "NULL"...)
-		case col.Type.Kind.IsInteger():
-			out = expr.AppendText(out, col, row, time.UTC)
-		default:
-			out = append(out, literal(string(expr.AppendText(nil, col, row, time.UTC)))...)
-		}
-	}
-	return append(out, ')')
 }
 
 func (d *dumper) indexes(entry *catalog.Entry) {

@@ -1,6 +1,8 @@
 package session
 
 import (
+	"slices"
+
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
@@ -102,7 +104,9 @@ func (x *execution) run(statement *Statement, args []any) error {
 	case *sqlparse.Copy:
 		return x.copy(node)
 	case *sqlparse.Refresh:
-		return x.refresh(node)
+		return x.forgiving(x.refresh(node), "the table is left as it was")
+	case *sqlparse.CreateIndex:
+		return x.forgiving(x.define(node), "the index is left out")
 	case *sqlparse.Explain:
 		return x.explain(node, planned)
 	case *sqlparse.Verify:
@@ -119,6 +123,15 @@ func (x *execution) run(statement *Statement, args []any) error {
 		}
 	}
 	return x.define(statement.node)
+}
+
+// forgiving turns an error into a warning, if it is one that a restore goes on after.
+func (x *execution) forgiving(err error, outcome string) error {
+	if !x.settings.Forgives(err) {
+		return err
+	}
+	x.out.Warnings = append(slices.Clip(x.out.Warnings), outcome+": "+err.Error())
+	return nil
 }
 
 func (x *execution) define(node sqlparse.Statement) error {

@@ -33,6 +33,8 @@ type Settings struct {
 	QueryRewrite bool
 	// SkipForeignKeys is MySQL's foreign_key_checks, turned off.
 	SkipForeignKeys bool
+	// Restoring is set by a dump, whose definitions its own rows may fail.
+	Restoring bool
 	// ReadOnly is the mode of transactions that name none.
 	ReadOnly bool
 
@@ -110,6 +112,13 @@ var known = map[string]setting{
 		set: func(s *Settings, value string) error {
 			checks, err := parseBool("foreign_key_checks", value)
 			s.SkipForeignKeys = !checks
+			return err
+		},
+	},
+	"restoring": {
+		show: func(s *Settings) string { return OnOrOff(s.Restoring) },
+		set: func(s *Settings, value string) (err error) {
+			s.Restoring, err = parseBool("restoring", value)
 			return err
 		},
 	},
