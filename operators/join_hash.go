@@ -33,11 +33,11 @@ type heldRows struct {
 }
 
 func (h *heldRows) add(b *vector.Batch) {
-	const hashOverhead, wideValue = 24, 256
+	const hashOverhead = 24
 	h.parts, h.size = append(h.parts, b.Trimmed()), h.size+int64((hashOverhead+8*len(b.Cols))*b.Len)
 	for _, col := range b.Cols {
 		bytes := col.ValueBytes()
-		if bytes > wideValue*b.Len {
+		if bytes > vector.WideValue*b.Len {
 			bytes *= 2 // as a key it is copied, by far more than hashOverhead
 		}
 		h.size += int64(bytes)

@@ -7,6 +7,7 @@ import (
 	"github.com/deltaloom/deltaloom/internal/keys"
 	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/state"
 )
 
 // narrowing lets the rows of one input of a query's join decide what the scans
@@ -138,6 +139,7 @@ const mostNarrowingKeys = 64 * vector.BatchSize
 // observe passes on the deciding rows, and restricts the targets once it has seen them all.
 func (n *narrowing) observe(s *step, rows func(emitter) error, emit emitter) error {
 	var seen *vector.Batch
+	var memory state.Hold
 	isList, usable := true, true
 	// open marks the targets that a NULL has left without a restriction.
 	open := make([]bool, len(n.targets))
@@ -161,8 +163,12 @@ func (n *narrowing) observe(s *step, rows func(emitter) error, emit emitter) err
 		if seen == nil {
 			seen = vector.EmptyBatch(values.Types())
 		}
-		if seen.Append(values); seen.Len > mostNarrowingKeys || int64(seen.MemorySize()) > s.workMem() {
+		seen.Append(values)
+		size := int64(seen.MemorySize())
+		// The list lasts until the run ends, and the scans make keys of it.
+		if hasRoom := s.work.Resize(&memory, 2*size); !hasRoom || seen.Len > mostNarrowingKeys || size > s.workMem() {
 			seen, isList = extremesOf(seen), false
+			s.work.Resize(&memory, 0)
 		}
 		return emit(b)
 	})

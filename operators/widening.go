@@ -15,15 +15,12 @@ type widening struct {
 	counts map[*expr.Expr]*expr.Compiled
 }
 
-// wideConstant is the length from which a constant makes a full batch too large.
-const wideConstant = vector.BatchBytes / vector.BatchSize
-
 func takesCount(e *expr.Expr) bool {
 	return e.Op == expr.OpCall && len(e.Args) > 1 && slices.Contains([]string{"repeat", "lpad", "rpad"}, e.Name)
 }
 
 func mayBeWide(e *expr.Expr) bool {
-	return e.Op == expr.OpParam && e.Type.Kind.IsBytes() || e.Op == expr.OpConst && e.Value.ValueBytes() > wideConstant
+	return e.Op == expr.OpParam && e.Type.Kind.IsBytes() || e.Op == expr.OpConst && e.Value.ValueBytes() > vector.WideValue
 }
 
 // newWidening returns nil if the values of exprs are never much wider than their input.

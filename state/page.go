@@ -145,6 +145,10 @@ func (p *page) valueBytes() int64 {
 	return int64(p.bytes)
 }
 
+func (p *page) entryBytes() int64 { return p.valueBytes() / int64(max(p.count, 1)) }
+
+func (p *page) isWide() bool { return p.entryBytes() >= vector.WideValue }
+
 func (p *page) storedSize() int64 {
 	if p.scratch != nil {
 		return int64(p.bytes)

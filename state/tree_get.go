@@ -50,7 +50,6 @@ func (t *Tree) Get(wanted keys.Keys) (*vector.Batch, error) {
 // KeysWithin returns for how many of the sorted keys, from the first on, Get would return about
 // some bytes of wide values. It is at least one, and judges each entry by the average of its page.
 func (t *Tree) KeysWithin(wanted keys.Keys, bytes int64) int {
-	const wideEntry = 256
 	n := wanted.Len()
 	if n <= 1 || !slices.ContainsFunc(t.types, func(t vector.Type) bool { return t.Kind.IsBytes() }) {
 		return n
@@ -66,7 +65,8 @@ func (t *Tree) KeysWithin(wanted keys.Keys, bytes int64) int {
 			for to < n && wanted.At(to).Compare(p.highest()) == 0 {
 				to++
 			}
-			if entry := p.valueBytes() / int64(max(p.count, 1)); entry >= wideEntry {
+			if p.isWide() {
+				entry := p.entryBytes()
 				from = wanted.Search(from, p.lowest())
 				if fitting := from + int(left/entry); fitting < to {
 					n = min(n, max(fitting, 1))

@@ -136,6 +136,9 @@ func (w *runWriter) addPage(p *page, isNew bool) error {
 	}
 	size := p.unwritten()
 	w.unwritten += size
+	if p.isWide() {
+		w.unwritten += 3 * size // a tree has several such runs, and merging them in memory saves little
+	}
 	if w.unwritten <= w.spillBytes && (w.work == nil || w.holds(p.scratch, size)) {
 		return nil
 	}

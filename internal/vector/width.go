@@ -5,6 +5,9 @@ import "slices"
 // BatchBytes is the size that a batch of wide rows aims for. A single row may be larger.
 const BatchBytes = 512 << 10
 
+// WideValue is the size from which the bytes of values matter far more than their number.
+const WideValue = 256
+
 // ValueBytes returns the size of the rows if no value shared its bytes, whatever else their buffers hold.
 func (b *Batch) ValueBytes() int { return valueBytes(b.Cols, 0, b.Len) }
 
@@ -47,7 +50,7 @@ func (b *Batch) IsFull() bool { return b.Len >= BatchSize || b.MemorySize() >= B
 
 // Trimmed returns the same rows, in memory of their own where they would keep a much larger buffer alive.
 func (b *Batch) Trimmed() *Batch {
-	const smallBuffer, wideValue = 16 << 10, 256
+	const smallBuffer = 16 << 10
 	trimmed := b
 	for i, col := range b.Cols {
 		if len(col.Data) <= smallBuffer || !col.Type.Kind.IsBytes() {
@@ -55,7 +58,7 @@ func (b *Batch) Trimmed() *Batch {
 		}
 		// Batches of narrow rows are a good part of their chunk, and share it with the batches around them.
 		own := col.ValueBytes()
-		if 16*own < len(col.Data) || own > wideValue*b.Len && 2*own < len(col.Data) {
+		if 16*own < len(col.Data) || own > WideValue*b.Len && 2*own < len(col.Data) {
 			if trimmed == b {
 				trimmed = b.WithCols(slices.Clone(b.Cols))
 			}

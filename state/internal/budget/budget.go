@@ -22,9 +22,12 @@ const (
 	// uncounted is what any statement may hold without asking, so that small ones never wait.
 	uncounted = 256 << 10
 	// turnBytes is about what the pages and batches of a statement that spills take.
-	turnBytes = 6 << 20
-	// idleAfter is how long a statement may stand still while others wait.
-	idleAfter = 250 * time.Millisecond
+	turnBytes = 8 << 20
+	// A statement with a turn is looked at every checkInterval. It stands still once it has been found paused
+	// pausedChecks times in a row, or to have made no step for stalledChecks, which a busy machine does not cause.
+	checkInterval = 125 * time.Millisecond
+	pausedChecks  = 3
+	stalledChecks = 12
 )
 
 // Budget is safe for concurrent use.
@@ -79,7 +82,7 @@ func (a *Account) Resize(h *Hold, bytes int64) bool {
 	if a.counted == 0 {
 		return true
 	}
-	if grows && !a.admitted && (a.counted > b.least || 2*b.counted.Load() > b.pool) {
+	if grows && !a.admitted && (a.counted > b.least || 4*b.counted.Load() > b.pool) {
 		a.takeTurn()
 	}
 	return a.HasRoomFor(bytes)
@@ -109,19 +112,25 @@ func (a *Account) takeTurn() {
 	}
 	a.admitted = true
 	b.lend(turnBytes)
-	steps, wasPaused := a.steps.Load(), false
-	a.watch = time.AfterFunc(idleAfter, func() {
+	steps, paused, stalled := a.steps.Load(), 0, 0
+	a.watch = time.AfterFunc(checkInterval, func() {
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		isPaused := a.paused.Load()
-		isIdle := a.steps.Load() == steps || wasPaused && isPaused
-		steps, wasPaused = a.steps.Load(), isPaused
-		if isIdle && b.waiting.Load() > 0 {
+		paused, stalled = streak(paused, a.paused.Load()), streak(stalled, a.steps.Load() == steps)
+		steps = a.steps.Load()
+		if (paused >= pausedChecks || stalled >= stalledChecks) && b.waiting.Load() > 0 {
 			a.endTurn()
 		} else if a.watch != nil {
-			a.watch.Reset(idleAfter)
+			a.watch.Reset(checkInterval)
 		}
 	})
+}
+
+func streak(length int, goesOn bool) int {
+	if !goesOn {
+		return 0
+	}
+	return length + 1
 }
 
 func (a *Account) endTurn() {

@@ -54,7 +54,7 @@ func work(accounts [2]*Account) {
 	for range 40 {
 		accounts[0].Step()
 		accounts[1].Step()
-		time.Sleep(idleAfter / 4)
+		time.Sleep(checkInterval / 2)
 	}
 }
 
@@ -88,7 +88,7 @@ func TestAStatementThatStandsStillLosesItsTurn(t *testing.T) {
 		b, _ := crowded(t)
 		hasEnded := start(t.Context(), b)
 		require.False(t, hasEnded())
-		time.Sleep(2 * idleAfter)
+		time.Sleep(stalledChecks * checkInterval)
 		require.True(t, hasEnded())
 	})
 }
