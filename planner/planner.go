@@ -26,7 +26,15 @@ type Planner struct {
 	Zone *time.Location
 	// Functions has the functions written in Go, those about the catalog among them. It may be nil.
 	Functions *expr.Registry
+	// Rules says which rewrite rules to leave out, and who hears of those that apply.
+	Rules RuleOptions
 }
+
+// RuleOptions is the type of Planner.Rules.
+type RuleOptions = rewrite.Options
+
+// OptionalRules lists the rewrite rules that change only what a plan costs.
+func OptionalRules() []string { return rewrite.Optional() }
 
 // Statement is what every planned statement has.
 type Statement struct {
@@ -66,7 +74,7 @@ func (p *Planner) query(query *sqlparse.Query, maintained bool) (_ *Statement, e
 	defer logical.Recover(&err, query.Pos())
 	b := p.binder()
 	b.Maintained = maintained
-	return new(finish(b, b.Query(query))), nil
+	return new(p.finish(b, b.Query(query))), nil
 }
 
 // Default binds the DEFAULT of a column, cast to its type.
@@ -102,9 +110,9 @@ func (p *Planner) binder() *bind.Binder {
 }
 
 // finish takes a bound statement through the remaining stages.
-func finish(b *bind.Binder, bound bind.Result) Statement {
+func (p *Planner) finish(b *bind.Binder, bound bind.Result) Statement {
 	settleParams(b.Params)
-	root := rewrite.Tree(b.Context, bound.Root, bound.Outputs)
+	root := rewrite.Tree(b.Context, bound.Root, bound.Outputs, p.Rules)
 	planned := Statement{Plan: lower.Plan(b.Context, root, bound.Outputs), Params: b.Params, Volatile: root.Volatile(), Warnings: b.Warnings}
 	planned.NamesDimension = b.NamesDimension
 	if b.SessionRead != nil {

@@ -80,7 +80,7 @@ func planWrite[S sqlparse.Statement](p *Planner, statement S, bindWrite func(*bi
 	defer logical.Recover(&err, statement.Pos())
 	b := p.binder()
 	bound := bindWrite(b, statement)
-	write := &Write{Statement: finish(b, bound.Result), Table: bound.Table, Assigned: bound.Assigned.IDs(), Generated: bound.Generated.IDs()}
+	write := &Write{Statement: p.finish(b, bound.Result), Table: bound.Table, Assigned: bound.Assigned.IDs(), Generated: bound.Generated.IDs()}
 	over := func(exprs []*expr.Expr, row []logical.ID) []*expr.Expr {
 		return lower.Exprs(b.Context, logical.Each(exprs, b.Fold), row)
 	}

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/deltaloom/deltaloom/engine"
-	"github.com/deltaloom/deltaloom/internal/bytesize"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/units"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
@@ -66,10 +66,10 @@ func parseDataSource(name string) (source dataSource, err error) {
 func (s *dataSource) set(key, value string) (err error) {
 	switch key {
 	case "memory_limit":
-		s.options.memoryLimit, err = bytesize.Parse(value)
+		s.options.memoryLimit, err = units.ParseSize(value)
 		return err
 	case "scratch_limit":
-		s.options.scratchLimit, err = bytesize.Parse(value)
+		s.options.scratchLimit, err = units.ParseSize(value)
 		return err
 	case "file_access":
 		allowed, err := strconv.ParseBool(value)

@@ -78,6 +78,13 @@ type Option struct {
 	List []string
 }
 
+// Bool reads the value of an option of COPY or EXPLAIN, which takes fewer spellings than the type boolean.
+func (o Option) Bool() (value, ok bool) {
+	word := strings.ToLower(o.Value)
+	value = word == "true" || word == "on" || word == "1"
+	return value, value || word == "false" || word == "off" || word == "0"
+}
+
 // SourceExpr is an expression that the catalog stores.
 type SourceExpr struct {
 	Expr Expr

@@ -3,7 +3,6 @@ package sqlparse
 import (
 	"maps"
 	"slices"
-	"strings"
 )
 
 // statementRules parse a statement after its first keyword. Queries and writes
@@ -115,14 +114,11 @@ func (p *parser) explain(place Place) Statement {
 }
 
 func booleanOption(option Option) bool {
-	value := strings.ToLower(option.Value)
-	if value == "true" || value == "on" || value == "1" {
-		return true
-	}
-	if value != "false" && value != "off" && value != "0" {
+	value, ok := option.Bool()
+	if !ok {
 		failSyntax(option.Place, "%s requires a Boolean value", option.Name)
 	}
-	return false
+	return value
 }
 
 func (p *parser) verify(place Place) Statement {

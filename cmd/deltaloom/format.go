@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/deltaloom/deltaloom/engine"
+	"github.com/deltaloom/deltaloom/internal/files"
 )
 
 // A format reads all of one statement's rows and prints them. It prints nothing
@@ -23,17 +24,10 @@ func printCSV(out *bufio.Writer, rows *engine.Rows) error {
 		return drain(rows)
 	}
 	var line []byte
+	lines := files.NewCSVLines(len(columns))
 	printLine := func(cell func(int) (string, bool)) error {
-		line = line[:0]
-		for i := range columns {
-			if i > 0 {
-				line = append(line, ',')
-			}
-			if text, isNull := cell(i); !isNull {
-				line = appendCSVField(line, text, len(columns) == 1)
-			}
-		}
-		_, err := out.Write(append(line, '\n'))
+		line = lines.Append(line[:0], cell)
+		_, err := out.Write(line)
 		return err
 	}
 	err := printLine(func(i int) (string, bool) { return columns[i].Name, false })
@@ -41,14 +35,6 @@ func printCSV(out *bufio.Writer, rows *engine.Rows) error {
 		err = printLine(rows.Text)
 	}
 	return rows.Err()
-}
-
-// appendCSVField quotes an empty text, which would be NULL, and a lone \., which would end the data.
-func appendCSVField(line []byte, text string, alone bool) []byte {
-	if text == "" || alone && text == `\.` || strings.ContainsAny(text, ",\"\r\n") {
-		text = `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
-	}
-	return append(line, text...)
 }
 
 // printJSON prints an array with an object for each row.

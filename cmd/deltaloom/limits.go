@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/deltaloom/deltaloom/engine"
-	"github.com/deltaloom/deltaloom/internal/bytesize"
 	"github.com/deltaloom/deltaloom/internal/tuning"
+	"github.com/deltaloom/deltaloom/internal/units"
 )
 
 // limits are the bytes of memory and of scratch files that a database may use, with 0 for the default.
@@ -17,11 +17,11 @@ type limits struct{ memory, scratch int64 }
 
 func (l *limits) addFlags(flags *pflag.FlagSet) {
 	flags.Func("memory-limit", "keep caches and state within `SIZE`, such as 512MB", func(size string) (err error) {
-		l.memory, err = bytesize.Parse(size)
+		l.memory, err = units.ParseSize(size)
 		return err
 	})
 	flags.Func("scratch-limit", "let sorts, joins and groupings spill up to `SIZE` to disk (default 32GB)", func(size string) (err error) {
-		l.scratch, err = bytesize.Parse(size)
+		l.scratch, err = units.ParseSize(size)
 		return err
 	})
 }

@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/deltaloom/deltaloom/internal/bytesize"
 	"github.com/deltaloom/deltaloom/internal/listen"
+	"github.com/deltaloom/deltaloom/internal/units"
 	"github.com/deltaloom/deltaloom/server"
 )
 
@@ -53,7 +53,7 @@ func (o *serveOptions) flags() *pflag.FlagSet {
 	flags.BoolVar(&o.config.AllowInsecure, "allow-insecure", false, "allow an address other than loopback without TLS")
 	flags.IntVar(&o.config.MaxConnections, "max-connections", 100, "let in at most `N` clients")
 	flags.Func("max-message-size", "refuse a message over `SIZE` (default 16MB)", func(text string) error {
-		size, err := bytesize.Parse(text)
+		size, err := units.ParseSize(text)
 		if err == nil && (size < 1 || size > math.MaxInt32) {
 			return errors.New("it must be above 0 and below 2GB")
 		}

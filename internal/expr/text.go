@@ -19,6 +19,15 @@ func ParseAppend(v *vector.Vector, text string, zone *time.Location) error {
 	return textform.Parse(v, text, zone)
 }
 
+// ParseBool reads text as the type boolean does.
+func ParseBool(text string) (value, ok bool) {
+	parsed := vector.WithCapacity(vector.Bool.Type(), 1)
+	if ParseAppend(parsed, text, nil) != nil {
+		return false, false
+	}
+	return parsed.Words[0] != 0, true
+}
+
 // LoadZone returns the time zone for a value of the TimeZone setting.
 func LoadZone(name string) (*time.Location, error) { return datetime.LoadZone(name) }
 

@@ -31,6 +31,31 @@ func (f *File) newDelimitedWriter(names []string) (w *delimitedWriter, err error
 	return w, err
 }
 
+// CSVLines spells rows that are text already, as COPY TO does with FORMAT csv.
+type CSVLines struct{ *delimitedWriter }
+
+// NewCSVLines returns a writer of lines with that many fields.
+func NewCSVLines(width int) CSVLines {
+	f := new(File)
+	f.useFormat(csvFormat)
+	f.escape = f.quote
+	w, _ := f.newDelimitedWriter(make([]string, width)) // only FORCE_QUOTE can fail
+	return CSVLines{w}
+}
+
+// Append appends one line.
+func (w CSVLines) Append(dst []byte, field func(i int) (text string, isNull bool)) []byte {
+	for i := range w.alwaysQuoted {
+		if i > 0 {
+			dst = append(dst, w.delimiter)
+		}
+		if text, isNull := field(i); !isNull {
+			dst = w.appendField(dst, []byte(text), false)
+		}
+	}
+	return append(dst, '\n')
+}
+
 func (w *delimitedWriter) appendHeader(dst []byte, names []string) []byte {
 	for i, name := range names {
 		if i > 0 {

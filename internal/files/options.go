@@ -241,10 +241,11 @@ func text(target func(*options) *string) func(*options, sqlparse.Option) *sqlerr
 
 func boolean(target func(*options) *bool) func(*options, sqlparse.Option) *sqlerr.Error {
 	return func(o *options, option sqlparse.Option) *sqlerr.Error {
-		word := strings.ToLower(option.Value)
-		if *target(o) = word == "true" || word == "on" || word == "1"; !*target(o) && word != "false" && word != "off" && word != "0" {
+		value, ok := option.Bool()
+		if !ok {
 			return sqlerr.New(sqlerr.SyntaxError, "option %s requires a Boolean value", strings.ToUpper(option.Name))
 		}
+		*target(o) = value
 		return nil
 	}
 }

@@ -143,9 +143,8 @@ func ChoiceOption(option sqlparse.Option, choices ...string) (string, error) {
 
 // BoolOption returns the value of a boolean option.
 func BoolOption(option sqlparse.Option) (bool, error) {
-	value := vector.WithCapacity(vector.Bool.Type(), 1)
-	if expr.ParseAppend(value, option.Value, nil) == nil {
-		return value.Words[0] != 0, nil
+	if value, ok := expr.ParseBool(option.Value); ok {
+		return value, nil
 	}
 	_, err := ChoiceOption(option, "true", "false")
 	return false, err

@@ -16,7 +16,8 @@ import (
 
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/units"
+	"github.com/deltaloom/deltaloom/planner"
 )
 
 // Settings are the values of one session or one refresh.
@@ -31,6 +32,8 @@ type Settings struct {
 	SearchPath []string
 	// QueryRewrite lets dynamic tables answer the aggregates of queries that do not name them.
 	QueryRewrite bool
+	// DisabledRules names optional rewrite rules that the planner leaves out.
+	DisabledRules []string
 	// SkipForeignKeys is MySQL's foreign_key_checks, turned off.
 	SkipForeignKeys bool
 	// Restoring is set by a dump, whose definitions its own rows may fail.
@@ -62,9 +65,9 @@ const mostWorkers = 1024
 
 var known = map[string]setting{
 	"work_mem": {
-		show: func(s *Settings) string { return formatUnits(s.WorkMem, memoryUnits) },
+		show: func(s *Settings) string { return units.Format(s.WorkMem, units.Memory) },
 		set: func(s *Settings, value string) (err error) {
-			s.WorkMem, err = parseUnits("work_mem", value, memoryUnits, kilobyte, 64*kilobyte, math.MaxInt32*kilobyte)
+			s.WorkMem, err = parseUnits("work_mem", value, units.Memory, units.Kilobyte, 64*units.Kilobyte, math.MaxInt32*units.Kilobyte)
 			return err
 		},
 	},
@@ -77,10 +80,10 @@ var known = map[string]setting{
 		},
 	},
 	"statement_timeout": {
-		show: func(s *Settings) string { return formatUnits(int64(s.Timeout), timeUnits) },
+		show: func(s *Settings) string { return units.Format(int64(s.Timeout), units.Time) },
 		set: func(s *Settings, value string) error {
 			const millisecond = int64(time.Millisecond)
-			timeout, err := parseUnits("statement_timeout", value, timeUnits, millisecond, 0, math.MaxInt32*millisecond)
+			timeout, err := parseUnits("statement_timeout", value, units.Time, millisecond, 0, math.MaxInt32*millisecond)
 			s.Timeout = time.Duration(timeout)
 			return err
 		},
@@ -105,6 +108,18 @@ var known = map[string]setting{
 		set: func(s *Settings, value string) (err error) {
 			s.QueryRewrite, err = parseBool("enable_query_rewrite", value)
 			return err
+		},
+	},
+	"disabled_rules": {
+		show: func(s *Settings) string { return strings.Join(s.DisabledRules, ", ") },
+		set: func(s *Settings, value string) error {
+			s.DisabledRules = strings.Fields(strings.ReplaceAll(strings.ToLower(value), ",", " "))
+			for _, name := range s.DisabledRules {
+				if optional := planner.OptionalRules(); !slices.Contains(optional, name) {
+					return sqlerr.WithHint(invalid("disabled_rules", name), "the rules that can be disabled are %s", strings.Join(optional, ", "))
+				}
+			}
+			return nil
 		},
 	},
 	"foreign_key_checks": {
@@ -195,11 +210,11 @@ func OnOrOff(value bool) string {
 }
 
 func parseBool(name, value string) (bool, error) {
-	parsed := vector.WithCapacity(vector.Bool.Type(), 1)
-	if expr.ParseAppend(parsed, value, time.UTC) != nil {
+	parsed, ok := expr.ParseBool(value)
+	if !ok {
 		return false, invalid(name, value)
 	}
-	return parsed.Words[0] != 0, nil
+	return parsed, nil
 }
 
 // WantsWarnings reports whether client_min_messages lets warnings through.

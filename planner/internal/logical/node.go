@@ -10,6 +10,7 @@
 package logical
 
 import (
+	"reflect"
 	"slices"
 
 	"github.com/deltaloom/deltaloom/internal/expr"
@@ -97,6 +98,16 @@ func (n *Node) Copy() *Node {
 	copied := *n
 	copied.derived = derived{}
 	return &copied
+}
+
+// Equal reports whether two trees are the same in every field.
+func (n *Node) Equal(other *Node) bool {
+	if n == other {
+		return true
+	}
+	a, b := n.Copy(), other.Copy()
+	a.Inputs, b.Inputs = nil, nil
+	return reflect.DeepEqual(a, b) && slices.EqualFunc(n.Inputs, other.Inputs, (*Node).Equal)
 }
 
 // With returns the node over other inputs.

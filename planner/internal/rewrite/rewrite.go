@@ -1,5 +1,5 @@
 // Package rewrite turns a bound tree into an equivalent one that lowers to a good
-// plan. Each rule has a file, and this one gives their order.
+// plan. Each rule has a file, and rules.go gives their order.
 //
 // A rule may keep rows from an expression that can fail, but never shows it more.
 // There are two exceptions, without which a join would have to try every pair: a
@@ -24,55 +24,6 @@ type rewriter struct {
 	// eager lets a subquery compute, and fail on, rows that its correlation does not
 	// select. A recursive term needs that, since its rows cannot be copied into a domain.
 	eager bool
-}
-
-// rule is one pass over the whole tree.
-type rule struct {
-	// applies reports whether the tree has anything for the rule, or is nil for always.
-	applies func(*node) bool
-	rewrite func(rewriter, *node) *node
-}
-
-var rules = []rule{
-	{isDimension, rewriter.watchReadColumns},
-	{nil, rewriter.fold},
-	{nil, rewriter.pushFilters},
-	{isDependent, rewriter.prune},
-	{isDependent, rewriter.decorrelate},
-	{isJoin, rewriter.pushFilters},
-	{isOuterJoin, rewriter.simplifyOuterJoins},
-	{isJoin, rewriter.hoistMaps},
-	{nil, rewriter.prune},
-	{isWindow, rewriter.rankFilters},
-	{nil, rewriter.bareTimes},
-	{nil, rewriter.joinClock},
-	{isJoin, rewriter.thresholds},
-	{isLeftJoin, rewriter.liftLeftJoins},
-	{isJoin, rewriter.orderJoins},
-	{isSemiJoin, rewriter.pushSemiJoins},
-	{isSemiJoin, rewriter.orderJoins},
-	{isLeftJoin, rewriter.sinkLeftJoins},
-	{isJoin, rewriter.narrowKeys},
-	{isJoin, rewriter.extractKeys},
-	{isAggregate, rewriter.orderGroupKeys},
-	{func(n *node) bool { return isJoin(n) || n.Op == logical.TopN }, rewriter.prune},
-}
-
-func isJoin(n *node) bool      { return n.Op == logical.Join }
-func isDependent(n *node) bool { return n.Dependent }
-func isWindow(n *node) bool    { return n.Op == logical.Window }
-func isAggregate(n *node) bool { return n.Op == logical.Aggregate }
-
-// Tree applies every rule to root, from which outputs are wanted.
-func Tree(c *logical.Context, root *logical.Node, outputs []logical.ID) *logical.Node {
-	logical.CheckJoins(root)
-	r := rewriter{Context: c, outputs: logical.SetOf(outputs...)}
-	for _, rule := range rules {
-		if rule.applies == nil || root.Any(rule.applies) {
-			root = rule.rewrite(r, root)
-		}
-	}
-	return root
 }
 
 // Substituting copies an expression, which through nested subqueries could grow without bound.
