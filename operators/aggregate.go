@@ -1,11 +1,11 @@
 package operators
 
 import (
-	"reflect"
 	"slices"
 
 	"github.com/deltaloom/deltaloom/internal/keys"
 	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/plan/physical"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/operators/internal/aggregates"
 	"github.com/deltaloom/deltaloom/state"
@@ -62,97 +62,55 @@ type memberSet struct {
 	tree treeSlot
 }
 
-func (c *compiler) newAggregate(n *plan.Node, input operator) *aggregate {
-	spec := n.Aggregate
-	isDistinct := func(call plan.AggregateCall) bool {
-		return call.Distinct && call.Func != plan.Min && call.Func != plan.Max
-	}
-	anyDistinct := slices.ContainsFunc(spec.Calls, isDistinct)
-	if anyDistinct {
-		input = c.share(input, n.Inputs[0], false)
-	}
+// newAggregate returns a GROUP BY, with the aggregates that feed its DISTINCT calls.
+func newAggregate(c *compiler, n *physical.Node, spec *physical.Aggregate) operator {
+	return aggregateOver(c, c.compile(n.Inputs[0]), n, spec)
+}
+
+func aggregateOver(c *compiler, input operator, n *physical.Node, spec *physical.Aggregate) *aggregate {
+	keyCols := n.Bound.Aggregate.Keys
 	o := &aggregate{
-		node: n, feeds: []*feed{{input, n.Inputs[0], spec.Keys}},
-		keyTypes: n.Types()[:len(spec.Keys)], touched: newLocal[touchedGroups](c),
+		node: n.Bound, feeds: []*feed{{input, n.Inputs[0].Bound, keyCols}},
+		keyTypes: n.Bound.Types()[:len(keyCols)], touched: newLocal[touchedGroups](c),
 	}
-	o.keyIsValue = len(spec.Keys) == 1 && keys.IsReversible(o.keyTypes[0])
+	for _, distinct := range spec.Distinct {
+		rows := aggregateOver(c, input, distinct, distinct.Op.(*physical.Aggregate))
+		o.feeds = append(o.feeds, &feed{rows, distinct.Bound, plan.FirstColumns(len(keyCols))})
+	}
+	for _, set := range spec.Members {
+		first := spec.Calls[set.Call]
+		members := aggregates.NewMembers(first.AggregateCall, o.feeds[first.Feed].node.Types())
+		o.members = append(o.members, &memberSet{readingOf(first), members, newTreeSlot(set.Tree, state.Add, members.Types)})
+	}
+	o.keyIsValue = len(keyCols) == 1 && keys.IsReversible(o.keyTypes[0])
 	var stateTypes []vector.Type
 	if !o.keyIsValue {
 		stateTypes = slices.Clone(o.keyTypes)
 	}
-	weightCounts := !anyDistinct && !spec.KeepsTotals
-	for i, described := range spec.Calls {
-		if described.Func == plan.Count && len(described.Args) == 0 && described.Filter == nil && len(spec.Keys) > 0 && weightCounts {
-			o.calls = append(o.calls, &call{})
+	for i, planned := range spec.Calls {
+		made := &call{}
+		o.calls = append(o.calls, made)
+		if planned.IsWeight {
 			continue
 		}
-		source := 0
-		if isDistinct(described) {
-			source, described = o.distinctFeed(c, described)
-		}
-		from := o.feeds[source].node
-		function, members, err := aggregates.New(described, from.Types(), n.Columns[len(spec.Keys)+i].Type, from.AppendOnly || !c.maintained)
+		function, err := aggregates.New(planned.AggregateCall, o.feeds[planned.Feed].node.Types(), o.node.Columns[len(keyCols)+i].Type)
 		if err != nil {
 			c.fail(err)
 			continue
 		}
-		made := &call{reading: reading{source, aggregates.InputColumns(described), described.Filter}, function: function, stateFrom: len(stateTypes)}
+		made.reading, made.function, made.stateFrom = readingOf(planned), function, len(stateTypes)
 		stateTypes = append(stateTypes, function.StateTypes()...)
-		made.stateTo, made.members = len(stateTypes), o.memberSet(c, made.reading, members)
-		o.calls = append(o.calls, made)
+		made.stateTo = len(stateTypes)
+		if planned.Members != physical.NoMembers {
+			made.members = o.members[planned.Members]
+		}
 	}
-	o.groups = c.newTree(state.Replace, stateTypes)
-	c.register(o)
+	o.groups = newTreeSlot(spec.State.Trees[0], state.Replace, stateTypes)
+	c.register(spec.State, o)
 	return o
 }
 
-// distinctFeed returns a feed of the distinct rows that a call reads, and the call in terms of it.
-func (o *aggregate) distinctFeed(c *compiler, described plan.AggregateCall) (int, plan.AggregateCall) {
-	input, groupCols := o.feeds[0], o.node.Aggregate.Keys
-	cols := slices.Clone(groupCols)
-	position := func(col int) int {
-		if !slices.Contains(cols, col) {
-			cols = append(cols, col)
-		}
-		return slices.Index(cols, col)
-	}
-	described.Args, described.OrderBy = slices.Clone(described.Args), slices.Clone(described.OrderBy)
-	for i, col := range described.Args {
-		described.Args[i] = position(col)
-	}
-	for i, key := range described.OrderBy {
-		described.OrderBy[i].Column = position(key.Column)
-	}
-	if described.Filter != nil {
-		described.Filter = new(position(*described.Filter))
-	}
-	for i, f := range o.feeds[1:] {
-		if slices.Equal(f.node.Aggregate.Keys, cols) && !o.node.Aggregate.KeepsTotals {
-			return i + 1, described
-		}
-	}
-	n := &plan.Node{
-		Inputs: []*plan.Node{input.node}, Columns: vector.Pick(input.node.Columns, cols),
-		AppendOnly: input.node.AppendOnly, Aggregate: &plan.Aggregate{Keys: cols},
-	}
-	o.feeds = append(o.feeds, &feed{c.newAggregate(n, input.op), n, firstColumns(len(groupCols))})
-	return len(o.feeds) - 1, described
-}
-
-// memberSet lets calls that keep the same members, such as min and max of one column, share them.
-func (o *aggregate) memberSet(c *compiler, r reading, members *aggregates.Members) *memberSet {
-	if members == nil {
-		return nil
-	}
-	for _, set := range o.members {
-		if reflect.DeepEqual(set.reading, r) && reflect.DeepEqual(set.Members, members) && !o.node.Aggregate.KeepsTotals {
-			return set
-		}
-	}
-	set := &memberSet{r, members, c.newTree(state.Add, members.Types)}
-	o.members = append(o.members, set)
-	return set
-}
+func readingOf(c physical.AggregateCall) reading { return reading{c.Feed, c.InputColumns(), c.Filter} }
 
 // results returns the output rows for stored entries, without weights.
 func (o *aggregate) results(e state.Entries) (*vector.Batch, error) {
@@ -232,13 +190,9 @@ func (o *aggregate) compare(k keys.Keys, old, current *vector.Batch) (was, is *v
 	return was, is, same, nil
 }
 
-func (o *aggregate) canSearch(cols []int, _ bool) bool {
-	return slices.Equal(slices.Sorted(slices.Values(cols)), firstColumns(len(o.keyTypes)))
-}
-
-func (o *aggregate) search(_ *compiler, cols []int) path {
-	p := &groupPath{o, make([]int, len(cols))}
-	for i, col := range cols {
+func (o *aggregate) search(spec *physical.AccessPath, _ []path) path {
+	p := &groupPath{o, make([]int, len(spec.Cols))}
+	for i, col := range spec.Cols {
 		p.probeCols[col] = i
 	}
 	return p
@@ -252,6 +206,10 @@ type groupPath struct {
 }
 
 func (p *groupPath) size(*step, moment) int64 { return -1 }
+
+func (p *groupPath) tables(*step, moment) []*state.Table { return nil }
+
+func (p *groupPath) describe(*explainer) string { return "the aggregate's state" }
 
 func (p *groupPath) lookup(s *step, at moment, wanted *probes, found finder) error {
 	o := p.op

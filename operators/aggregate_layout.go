@@ -5,14 +5,6 @@ import (
 	"github.com/deltaloom/deltaloom/state"
 )
 
-func (o *aggregate) part() Part {
-	slots := []treeSlot{o.groups}
-	for _, set := range o.members {
-		slots = append(slots, set.tree)
-	}
-	return newPart("aggregate", slots...)
-}
-
 // In version 1, a min or max that does not compare as words was followed by a flag for whether the group had one.
 func (o *aggregate) convertFrom(int) converter {
 	var kept []int

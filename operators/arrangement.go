@@ -1,8 +1,11 @@
 package operators
 
 import (
+	"slices"
+
 	"github.com/deltaloom/deltaloom/internal/keys"
 	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/plan/physical"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/state"
 )
@@ -24,22 +27,14 @@ type arrangement struct {
 	kept   local[*state.Tree]
 }
 
-// newArrangement stores input, which must be readable more than once.
-func (c *compiler) newArrangement(n *plan.Node, input operator, cols []int) *arrangement {
-	a := c.arrange(n, input, cols)
-	c.register(a)
-	return a
-}
-
-// arrange leaves it to the caller to register the arrangement.
-func (c *compiler) arrange(n *plan.Node, input operator, cols []int) *arrangement {
-	a := &arrangement{node: n, input: input, cols: cols, tree: c.newTree(state.Add, n.Types()), kept: newLocal[*state.Tree](c)}
-	inKey := map[int]bool{}
-	for _, col := range cols {
-		inKey[col] = true
+// newArrangement stores input, which has n's rows and must be readable more than once. The caller registers it.
+func newArrangement(c *compiler, n *plan.Node, input operator, spec *physical.Arrangement) *arrangement {
+	a := &arrangement{
+		node: n, input: input, cols: spec.Cols,
+		tree: newTreeSlot(spec.State.Trees[0], state.Add, n.Types()), kept: newLocal[*state.Tree](c),
 	}
 	for col, column := range n.Columns {
-		if !inKey[col] || !column.Type.HasOneSpelling() {
+		if !slices.Contains(a.cols, col) || !column.Type.HasOneSpelling() {
 			a.others = append(a.others, col)
 		}
 	}
@@ -101,6 +96,10 @@ func (a *arrangement) at(s *step, at moment) *state.Tree {
 }
 
 func (a *arrangement) size(s *step, at moment) int64 { return a.at(s, at).Count() }
+
+func (a *arrangement) tables(*step, moment) []*state.Table { return nil }
+
+func (a *arrangement) describe(*explainer) string { return "its stored rows" }
 
 // keyRange is the keys in [from, until), asked for by probe owner.
 type keyRange struct {

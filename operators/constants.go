@@ -3,6 +3,7 @@ package operators
 import (
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/plan/physical"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -13,9 +14,10 @@ type values struct {
 	computed map[*expr.Expr]*expr.Compiled
 }
 
-func (c *compiler) newValues(n *plan.Node) *values {
-	o := &values{node: n}
-	for _, row := range n.Values.Rows {
+// newValues returns the operator of physical.Values.
+func newValues(c *compiler, n *physical.Node) operator {
+	o := &values{node: n.Bound}
+	for _, row := range n.Bound.Values.Rows {
 		for _, cell := range row {
 			if cell.Op == expr.OpConst {
 				continue

@@ -3,10 +3,9 @@ package operators
 import (
 	"slices"
 
-	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/keys"
 	"github.com/deltaloom/deltaloom/internal/plan"
-	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/plan/physical"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/state"
 )
@@ -40,76 +39,31 @@ type dimensionJoin struct {
 // arrivals is the left rows that one run of a dimension join's look-up matches.
 type arrivals struct{ rows local[func(emitter) error] }
 
+// newArrivals returns the operator of physical.NewFacts.
+func newArrivals(c *compiler) operator { return arrivals{newLocal[func(emitter) error](c)} }
+
 func (o arrivals) changes(s *step, emit emitter) error { return (*o.rows.in(s))(emit) }
 
 func (arrivals) explain(*explainer) []operator { return nil }
 
-func (c *compiler) newDimensionJoin(n *plan.Node) operator {
-	if len(c.loops) > 0 {
-		c.fail(sqlerr.New(sqlerr.InvalidObjectDefinition, "a dimension join cannot be in the recursive term of a query"))
-	}
-	facts, width := n.Inputs[0], len(n.Inputs[0].Columns)
-	o := &dimensionJoin{node: n, input: c.compile(facts), identity: firstColumns(width), unique: len(facts.Unique) > 0}
-	if o.unique {
-		o.identity = slices.MinFunc(facts.Unique, func(a, b []int) int { return len(a) - len(b) })
-	}
-	// matched has the columns of o's own rows, and output picks the node's from them.
-	matched, output := o.compileLookup(c)
-	var rows operator = o
-	if !facts.AppendOnly {
-		rows = &shared{input: o, memory: newLocal[*spool](c)}
-		stored := slices.Concat(o.identity, firstColumns(len(matched.Columns))[width+keys.Flag(o.unique):])
-		storedNode := &plan.Node{Columns: vector.Pick(matched.Columns, stored)}
-		o.emitted = c.arrange(storedNode, picked{rows, stored}, firstColumns(len(o.identity)))
-		c.register(matches{o.emitted, o})
-	}
-	return picked{rows, output}
-}
-
-// compileLookup compiles the join of new rows as a query of its own.
-func (o *dimensionJoin) compileLookup(c *compiler) (matched *plan.Node, output []int) {
-	facts, dimension, spec := o.node.Inputs[0], o.node.Inputs[1], *o.node.Join
-	width := len(facts.Columns)
-	arriving := &plan.Node{Columns: append(slices.Clip(facts.Columns), plan.Column{Name: "copies", Type: vector.Int8.Type()})}
-	spec.Dimension, spec.Output = false, firstColumns(width+1)
-	spec.Residual = expr.Remap(spec.Residual, func(col int) int {
-		if col >= width {
-			return col + 1
+// newDimensionJoin returns a view's dimension join.
+func newDimensionJoin(c *compiler, n *physical.Node, spec *physical.DimensionJoin) operator {
+	o := &dimensionJoin{node: n.Bound, input: c.compile(n.Inputs[left]), identity: spec.Identity, unique: spec.Unique}
+	o.lookup = c.nested(spec.Lookup, func(query *compiler) {
+		if spec.Filter != nil {
+			o.narrowing = newNarrowing(query, spec.Filter)
 		}
-		return col
 	})
-	for _, col := range o.node.Join.Output {
-		if col >= width {
-			col, spec.Output = len(spec.Output), append(spec.Output, col+1)
-		}
-		output = append(output, col)
+	root := spec.Lookup.Root
+	o.match, o.arrivals = o.lookup.operatorOf(root).(*join), o.lookup.operatorOf(root.Inputs[left]).(arrivals)
+	if spec.Matches == nil {
+		return picked{o, spec.Output}
 	}
-	matched = &plan.Node{
-		Inputs: []*plan.Node{arriving, dimension}, Join: &spec,
-		Columns: vector.Pick(slices.Concat(arriving.Columns, dimension.Columns), spec.Output),
-	}
-	o.lookup = &program{plan: matched}
-	query := &compiler{program: o.lookup, functions: c.functions, profile: c.profile, arriving: arriving}
-	query.arrivals.rows = newLocal[func(emitter) error](query)
-	o.arrivals, o.match = query.arrivals, query.newJoin(matched)
-	o.narrowing = query.newNarrowing(o.match, left, func(*scan) bool { return true })
-	c.fail(query.err)
-	for _, target := range o.lookup.scans {
-		if slots := target.suppliedKey(o.narrowing); len(slots) > 0 {
-			c.borrowIndex(target.node.Scan.Table, slots)
-		}
-	}
-	return matched, output
-}
-
-// suppliedKey lists the slots for which n gives the scan a list of values.
-func (o *scan) suppliedKey(n *narrowing) (slots []int) {
-	for _, supplied := range o.supplied {
-		if supplied.from == n && supplied.how == equalTo && supplied.slot >= 0 && !slices.Contains(slots, supplied.slot) {
-			slots = append(slots, supplied.slot)
-		}
-	}
-	return slots
+	rows := share(c, o, physical.Shared)
+	stored := &plan.Node{Columns: vector.Pick(root.Bound.Columns, spec.Stored)}
+	o.emitted = newArrangement(c, stored, picked{rows, spec.Stored}, spec.Matches)
+	c.register(spec.Matches.State, matches{o.emitted, o})
+	return picked{rows, spec.Output}
 }
 
 func (o *dimensionJoin) changes(s *step, emit emitter) error {
@@ -214,11 +168,11 @@ func (o *dimensionJoin) matchRows(s *step, rows func(emitter) error, emit emitte
 
 func (o *dimensionJoin) explain(x *explainer) []operator {
 	x.line("Dimension join (%s)", o.node.Join.Kind)
-	x.joinCondition(o.node)
+	explainCondition(x, o.node)
 	if o.emitted == nil {
 		x.note("State: none, since the left input is append-only")
 	} else {
-		x.tree("matches by ("+listColumns(o.node.Inputs[0], o.identity)+")", o.emitted.tree)
+		x.tree("matches by ("+o.node.Inputs[0].ListColumns(o.identity)+")", o.emitted.tree)
 	}
 	return []operator{o.input, asQuery{o.match.sides[right].op}}
 }

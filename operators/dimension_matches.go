@@ -3,6 +3,7 @@ package operators
 import (
 	"slices"
 
+	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/state"
 )
 
@@ -13,15 +14,13 @@ type matches struct {
 	join *dimensionJoin
 }
 
-func (m matches) part() Part { return newPart("dimension matches", m.tree) }
-
 // In version 1 the number of copies was there, in the row and in the key, for a unique left row too.
 func (m matches) convertFrom(int) converter {
 	if !m.join.unique {
 		return convertingFirst(nil)
 	}
 	copies := len(m.join.identity)
-	kept := slices.Delete(firstColumns(len(m.tree.types)+1), copies, copies+1)
+	kept := slices.Delete(plan.FirstColumns(len(m.tree.types)+1), copies, copies+1)
 	return convertingFirst(state.NewTreeConverter(m.tree.types, func(e state.Entries) state.Entries {
 		rows := e.Rows.Select(kept)
 		return state.Entries{Keys: m.keysOf(rows), Rows: rows}

@@ -26,23 +26,23 @@ type explainer struct {
 // Explain describes how the query runs.
 func (q *Query) Explain(c *Context) []string {
 	x := &explainer{context: c}
-	x.visit(q.root)
+	x.visit(q.program.root)
 	return x.lines
 }
 
 // Explain describes how the view is maintained, with the size of o's state.
 func (v *View) Explain(c *Context, o *state.Object) []string {
 	x := &explainer{context: c, maintained: true}
-	if o.Derived != nil && o.Derived.Fingerprint == v.fingerprint {
+	if v.owns(o.Derived) {
 		x.derived = o.Derived
 	}
 	if o.Table == nil && v.grouped != nil {
 		x.line("Result: read from the aggregate's state")
 	} else {
-		x.line("Result: stored (%d bytes)", v.resultTable(c, o).Size())
+		x.line("Result: stored (%d bytes)", resultTable(c, v.program.plan, o).Size())
 	}
 	x.depth++
-	x.visit(v.root)
+	x.visit(v.program.root)
 	return x.lines
 }
 
@@ -96,43 +96,12 @@ func (x *explainer) appendOnlyInputs(n *plan.Node) {
 	case len(kinds) == 1:
 		x.note("Input: %s", kinds[0])
 	default:
-		x.note("Inputs: left %s, right %s", kinds[left], kinds[right])
+		x.note("Inputs: left %s, right %s", kinds[plan.LeftSide], kinds[plan.RightSide])
 	}
-}
-
-// longestLabel bounds an expression that stands for a column, since those nest.
-const longestLabel = 60
-
-// columnNames calls a column that has no name by its expression, or else by its position.
-func columnNames(n *plan.Node) []string {
-	keepsColumns := n.Filter != nil || n.Sort != nil || n.TopN != nil || n.Window != nil
-	var below []string
-	if keepsColumns || n.Project != nil {
-		below = columnNames(n.Inputs[0])
-	}
-	names := make([]string, len(n.Columns))
-	for i, column := range n.Columns {
-		switch {
-		case column.Name != "":
-			names[i] = column.Name
-		case keepsColumns && i < len(below):
-			names[i] = below[i]
-		case n.Project != nil:
-			names[i] = expr.FormatOperand(n.Project.Exprs[i], below)
-		}
-		if column.Name == "" && (names[i] == "" || len(names[i]) > longestLabel) {
-			names[i] = fmt.Sprintf("#%d", i)
-		}
-	}
-	return names
-}
-
-func listColumns(n *plan.Node, cols []int) string {
-	return strings.Join(vector.Pick(columnNames(n), cols), ", ")
 }
 
 func (o *scan) explain(x *explainer) []operator {
-	names := columnNames(o.node)
+	names := o.node.ColumnLabels()
 	x.line("Scan %s (%s)", o.node.Scan.Name, strings.Join(names, ", "))
 	if o.node.Scan.Groups {
 		x.note("Query rewrite: reads the groups of dynamic table %s", o.node.Scan.Name)
@@ -142,29 +111,29 @@ func (o *scan) explain(x *explainer) []operator {
 	}
 	var r restriction
 	for i, c := range o.conditions {
-		if i == 0 || c.source != o.conditions[i-1].source {
-			x.note("Pushed down: %s", expr.Format(c.source, names))
+		if i == 0 || c.Source != o.conditions[i-1].Source {
+			x.note("Pushed down: %s", expr.Format(c.Source, names))
 		}
-		r = append(r, restrictedSlot{slotTest: c.slotTest, values: vector.New(vector.Int8.Type(), len(c.values))})
+		r = append(r, restrictedSlot{SlotTest: c.SlotTest, values: vector.New(vector.Int8.Type(), len(c.values))})
 	}
 	if o.extremes != nil {
 		x.note("Only the extremes, from chunk ranges")
 	}
 	var slots []int
 	for _, supplied := range o.supplied {
-		r = append(r, restrictedSlot{supplied.slotTest, vector.New(vector.Int8.Type(), 1), supplied.from})
-		if !slices.Contains(slots, supplied.slot) {
-			slots = append(slots, supplied.slot)
+		r = append(r, restrictedSlot{supplied.SlotTest, vector.New(vector.Int8.Type(), 1), supplied.from})
+		if !slices.Contains(slots, supplied.Slot) {
+			slots = append(slots, supplied.Slot)
 		}
 	}
 	if len(slots) > 0 {
-		x.note("Narrowed by the join: %s", o.listSlots(slots))
+		x.note("Narrowed by the join: %s", o.node.ListSlots(slots))
 	}
 	if keySlots := o.lookupKey(x, r); len(keySlots) > 0 {
-		x.note("Look-up by key: %s", o.listSlots(keySlots))
+		x.note("Look-up by key: %s", o.node.ListSlots(keySlots))
 	}
 	if p := o.profile; p != nil && p.table != nil {
-		read, skipped := p.chunks()
+		read, skipped := o.chunks()
 		x.note("Chunks of %s: read=%d skipped=%d", o.node.Scan.Name, read, skipped)
 	}
 	if p := o.profile; p != nil && p.lookedUp > 0 {
@@ -183,20 +152,12 @@ func (o *scan) lookupKey(x *explainer, r restriction) []int {
 	case source.Table != nil:
 		keySlots, _ := r.bestKey(source.Table)
 		return keySlots
-	case source.View != nil && source.View.grouped != nil:
-		if slots := source.View.grouped.keySlots; len(r.keyPrefix(slots).cols) == len(slots) {
+	case source.Grouped != nil:
+		if slots := source.Grouped.keySlots; len(r.keyPrefix(slots).cols) == len(slots) {
 			return slots
 		}
 	}
 	return nil
-}
-
-func (o *scan) listSlots(slots []int) string {
-	cols := make([]int, len(slots))
-	for i, slot := range slots {
-		cols[i] = slices.Index(o.node.Scan.Slots, slot)
-	}
-	return listColumns(o.node, cols)
 }
 
 func (o *values) explain(x *explainer) []operator {
@@ -210,12 +171,12 @@ func (clock) explain(x *explainer) []operator {
 }
 
 func (o *filter) explain(x *explainer) []operator {
-	x.line("Filter %s", expr.Format(o.node.Filter.Predicate, columnNames(o.node)))
+	x.line("Filter %s", expr.Format(o.node.Filter.Predicate, o.node.ColumnLabels()))
 	return []operator{o.input}
 }
 
 func (o *project) explain(x *explainer) []operator {
-	names := columnNames(o.node.Inputs[0])
+	names := o.node.Inputs[0].ColumnLabels()
 	var list []string
 	for _, e := range o.node.Project.Exprs {
 		list = append(list, expr.Format(e, names))
@@ -241,23 +202,10 @@ func (o *unnest) explain(x *explainer) []operator {
 
 func (o *shared) explain(*explainer) []operator { return []operator{o.input} }
 
-func listSortKeys(n *plan.Node, order []plan.SortKey) string {
-	names := columnNames(n)
-	var list []string
-	for _, key := range order {
-		name := names[key.Column]
-		if key.Descending {
-			name += " DESC"
-		}
-		list = append(list, name)
-	}
-	return strings.Join(list, ", ")
-}
-
 func (o *sorter) explain(x *explainer) []operator {
 	spec := o.node.Sort
 	if len(spec.Keys) > 0 {
-		x.line("Sort by %s", listSortKeys(o.node, spec.Keys))
+		x.line("Sort by %s", o.node.ListSortKeys(spec.Keys))
 	} else {
 		x.line("Limit")
 	}
@@ -274,7 +222,7 @@ func (o *aggregate) explain(x *explainer) []operator {
 	input, spec := o.node.Inputs[0], o.node.Aggregate
 	var calls []string
 	for _, c := range spec.Calls {
-		args := listColumns(input, c.Args)
+		args := input.ListColumns(c.Args)
 		if c.Distinct {
 			args = "DISTINCT " + args
 		} else if len(c.Args) == 0 {
@@ -282,26 +230,26 @@ func (o *aggregate) explain(x *explainer) []operator {
 		}
 		call := fmt.Sprintf("%s(%s)", c.Func, args)
 		if c.Filter != nil {
-			call += " FILTER " + listColumns(input, []int{*c.Filter})
+			call += " FILTER " + input.ListColumns([]int{*c.Filter})
 		}
 		calls = append(calls, call)
 	}
 	if x.line("%s", strings.TrimSpace("Aggregate "+strings.Join(calls, ", "))); len(spec.Keys) > 0 {
-		x.note("Group key: %s", listColumns(input, spec.Keys))
+		x.note("Group key: %s", input.ListColumns(spec.Keys))
 	}
 	x.appendOnlyInputs(o.node)
 	x.tree("one entry a group", o.groups)
 	for _, set := range o.members {
-		x.tree("ordered values of "+listColumns(o.feeds[set.feed].node, set.cols), set.tree)
+		x.tree("ordered values of "+o.feeds[set.feed].node.ListColumns(set.cols), set.tree)
 	}
 	for _, f := range o.feeds[1:] {
-		x.tree("distinct "+strings.Join(columnNames(f.node), ", "), f.op.(*aggregate).groups)
+		x.tree("distinct "+strings.Join(f.node.ColumnLabels(), ", "), f.op.(*aggregate).groups)
 	}
 	return []operator{o.feeds[0].op}
 }
 
-func (x *explainer) joinCondition(n *plan.Node) {
-	lefts, rights := columnNames(n.Inputs[left]), columnNames(n.Inputs[right])
+func explainCondition(x *explainer, n *plan.Node) {
+	lefts, rights := n.Inputs[left].ColumnLabels(), n.Inputs[right].ColumnLabels()
 	var conditions []string
 	for _, key := range n.Join.Keys {
 		equals := " = "
@@ -320,7 +268,7 @@ func (x *explainer) joinCondition(n *plan.Node) {
 
 func (o *join) explain(x *explainer) []operator {
 	x.line("Join (%s)", o.kind())
-	x.joinCondition(o.node)
+	explainCondition(x, o.node)
 	x.appendOnlyInputs(o.node)
 	for d, label := range []string{"left", "right"} {
 		side := o.sides[d]
@@ -328,35 +276,13 @@ func (o *join) explain(x *explainer) []operator {
 		case side.stored != nil && len(side.stored.cols) == 0:
 			x.tree("all "+label+" rows", side.stored.tree)
 		case side.stored != nil:
-			x.tree(fmt.Sprintf("%s rows by (%s)", label, listColumns(side.node, side.stored.cols)), side.stored.tree)
+			x.tree(fmt.Sprintf("%s rows by (%s)", label, side.node.ListColumns(side.stored.cols)), side.stored.tree)
 		case side.path != nil:
-			x.note("Finds %s rows through: %s", label, x.describePath(side.path))
+			x.note("Finds %s rows through: %s", label, side.path.describe(x))
 		}
 		if side.counts != nil {
-			x.tree(fmt.Sprintf("count of %s rows by (%s)", label, listColumns(side.node, side.keys)), side.counts.tree)
+			x.tree(fmt.Sprintf("count of %s rows by (%s)", label, side.node.ListColumns(side.keys)), side.counts.tree)
 		}
 	}
 	return []operator{o.sides[left].op, o.sides[right].op}
-}
-
-func (x *explainer) describePath(p path) string {
-	switch p := p.(type) {
-	case *indexPath:
-		text := fmt.Sprintf("shared index on %s (%s)", p.scan.node.Scan.Name, p.scan.listSlots(p.keySlots))
-		if x.derived != nil {
-			text += fmt.Sprintf(" (%d bytes)", x.derived.Inputs[p.scan.node.Scan.Table].IndexSize(p.keySlots))
-		}
-		return text
-	case rowwisePath:
-		return x.describePath(p.path)
-	case *joinPath:
-		return x.describePath(p.first) + ", then its join"
-	case *unionPath:
-		var parts []string
-		for _, input := range p.inputs {
-			parts = append(parts, x.describePath(input))
-		}
-		return strings.Join(parts, " and ")
-	}
-	return "the aggregate's state"
 }

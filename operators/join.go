@@ -6,7 +6,9 @@ import (
 
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/plan/physical"
 	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/state"
 )
 
 // join maintains L ⋈ R from the changes of both, forming only pairs that really existed.
@@ -24,20 +26,16 @@ import (
 // Cost: changed rows plus their matches.
 type join struct {
 	node     *plan.Node
+	spec     *physical.Join
 	sides    [2]*joinSide
 	residual *expr.Compiled
 	// residualCols lists the columns that residual reads.
 	residualCols []int
 	// strictKeys lists the keys in which NULL matches nothing.
 	strictKeys []int
-	// ranges holds the inequalities that stand in for keys if there are none.
-	ranges []rangeCondition
 }
 
-const (
-	left = iota
-	right
-)
+const left, right = plan.LeftSide, plan.RightSide
 
 type joinSide struct {
 	node *plan.Node
@@ -54,66 +52,61 @@ type joinSide struct {
 	recent    atomic.Pointer[recentHash]
 }
 
-func (c *compiler) newJoin(n *plan.Node) *join {
-	o := &join{node: n, residual: c.expression(n.Join.Residual)}
+// newJoin returns a join in the form that its plan calls for.
+func newJoin(c *compiler, n *physical.Node, spec *physical.Join) operator {
+	o := &join{node: n.Bound, spec: spec, residual: c.expression(n.Bound.Join.Residual)}
 	for d, input := range n.Inputs {
-		o.sides[d] = &joinSide{node: input, op: c.compile(input), cache: newLocal[[3]probeCache](c)}
+		o.sides[d] = &joinSide{node: input.Bound, op: c.compile(input), keys: spec.Sides[d].Keys, cache: newLocal[[3]probeCache](c)}
 	}
-	for i, key := range n.Join.Keys {
-		o.sides[left].keys = append(o.sides[left].keys, key.Left)
-		o.sides[right].keys = append(o.sides[right].keys, key.Right)
+	for i, key := range o.node.Join.Keys {
 		if !key.NullsMatch {
 			o.strictKeys = append(o.strictKeys, i)
 		}
 	}
 	if o.residual != nil {
-		o.residualCols = expr.Columns(n.Join.Residual)
+		o.residualCols = expr.Columns(o.node.Join.Residual)
 	}
-	if o.findRanges(); c.maintained {
-		o.prepare(c, left)
-		o.prepare(c, right)
+	o.prepare(c, left)
+	o.prepare(c, right)
+	switch {
+	case spec.Filter != nil:
+		return o.narrowed(c, spec.Filter)
+	case spec.Invariant != nil:
+		return &loopJoin{o, 1 - *spec.Invariant, c.loops[len(c.loops)-1]}
 	}
 	return o
 }
 
 // prepare gives side d what the other side needs in order to match against it.
 func (o *join) prepare(c *compiler, d int) {
-	side := o.sides[d]
-	borrowed := canSearch(side.op, side.keys, o.matchesNulls())
-	judged := o.judges(1 - d)
-	counted := judged && o.residual == nil && (!borrowed || !isUniqueOn(side.node, side.keys))
-	searched := d == left || o.returnsPairs() || !counted
-	if judged || !borrowed {
-		side.op = c.share(side.op, side.node, borrowed && !counted)
+	side, spec := o.sides[d], o.spec.Sides[d]
+	if spec.Intervals != nil {
+		side.intervals = &intervals{spec.Intervals.Low, spec.Intervals.High, d}
 	}
-	if counted {
-		side.counts = c.newKeyCounts(o, d)
+	if spec.Counts != nil {
+		side.counts = &keyCounts{o, d, newTreeSlot(spec.Counts.Trees[0], state.Add, nil)}
+		c.register(spec.Counts, side.counts)
 	}
 	switch {
-	case searched && borrowed:
-		side.path = search(c, side.op, side.keys)
-	case searched:
-		if len(o.ranges) > 0 {
-			o.arrangeForRanges(c, d)
-		} else {
-			side.stored = c.newArrangement(side.node, side.op, side.keys)
+	case spec.Access != nil:
+		side.path = c.compilePath(spec.Access)
+	case spec.Arrangement != nil:
+		side.stored = newArrangement(c, side.node, side.op, spec.Arrangement)
+		if side.intervals != nil {
+			side.stored.order = side.intervals.order
 		}
 		side.path = side.stored
+		c.register(spec.Arrangement.State, side.stored)
 	}
 }
 
 func (o *join) kind() plan.JoinKind { return o.node.Join.Kind }
 
-func (o *join) matchesNulls() bool { return len(o.strictKeys) < len(o.node.Join.Keys) }
+func (o *join) hasRanges() bool { return len(o.spec.Ranges) > 0 }
 
-func (o *join) returnsPairs() bool {
-	return o.kind() == plan.Inner || o.kind() == plan.Left || o.kind() == plan.Full
-}
+func (o *join) returnsPairs() bool { return o.kind().ReturnsPairs() }
 
-// judges reports whether the output depends on whether rows of side d have a match.
-func (o *join) judges(d int) bool {
-	return o.kind() == plan.Full || d == left && o.kind() != plan.Inner
-}
+func (o *join) judges(d int) bool { return o.kind().TestsForMatch(d) }
 
 func (o *join) changes(s *step, emit emitter) error {
 	out := func(b *vector.Batch, _ []int32) error { return b.Split(emit) }
@@ -226,33 +219,8 @@ func (o *join) extendInPlace(b *vector.Batch, table *hashTable, out finder) erro
 	return out(joined, nil)
 }
 
-func (o *join) canSearch(cols []int, withNulls bool) bool {
-	d, sources := o.sideOf(cols)
-	// Padding makes NULLs that no row of the padded side has.
-	if o.kind() == plan.Full || d == right && o.kind() != plan.Inner && (withNulls || o.kind() != plan.Left) {
-		return false
-	}
-	return canSearch(o.sides[d].op, sources, withNulls)
-}
-
-// sideOf maps output columns to the columns of one side. sources is nil if they span both.
-func (o *join) sideOf(cols []int) (d int, sources []int) {
-	width := len(o.sides[left].node.Columns)
-	sources = vector.Pick(o.node.Join.Output, cols)
-	if slices.Max(sources) < width {
-		return left, sources
-	}
-	for i := range sources {
-		if sources[i] -= width; sources[i] < 0 {
-			return left, nil
-		}
-	}
-	return right, sources
-}
-
-func (o *join) search(c *compiler, cols []int) path {
-	d, sources := o.sideOf(cols)
-	return &joinPath{o, d, search(c, o.sides[d].op, sources)}
+func (o *join) search(spec *physical.AccessPath, inputs []path) path {
+	return &joinPath{o, slices.Index(spec.Node.Inputs, spec.Inputs[0].Node), inputs[0]}
 }
 
 // joinPath finds a join's rows by finding those of one side and joining them
@@ -265,7 +233,7 @@ type joinPath struct {
 
 // size allows reading everything only where the join cannot multiply rows.
 func (p *joinPath) size(s *step, at moment) int64 {
-	if other := p.join.sides[1-p.side]; !isUniqueOn(other.node, other.keys) {
+	if other := p.join.sides[1-p.side]; !other.node.IsUniqueOn(other.keys) {
 		return -1
 	}
 	return p.first.size(s, at)
@@ -292,3 +260,17 @@ func (p *joinPath) lookup(s *step, at moment, wanted *probes, found finder) erro
 		return o.emitSingles(d, b, func(i int) bool { return was[i] == is[i] }, is, out)
 	})
 }
+
+func (p *joinPath) tables(s *step, at moment) []*state.Table {
+	other := p.join.sides[1-p.side].path
+	if other == nil {
+		return nil
+	}
+	first, second := p.first.tables(s, at), other.tables(s, at)
+	if first == nil || second == nil {
+		return nil
+	}
+	return append(first, second...)
+}
+
+func (p *joinPath) describe(x *explainer) string { return p.first.describe(x) + ", then its join" }

@@ -4,9 +4,9 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
-	"slices"
 
 	"github.com/deltaloom/deltaloom/internal/keys"
+	"github.com/deltaloom/deltaloom/internal/plan/physical"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/state"
 )
@@ -19,33 +19,12 @@ import (
 // Cost: a seek for each class in use, and the rows that come within their own length of x.
 type intervals struct {
 	// low is at most, and high at least, a column of the other side.
-	low, high rangeCondition
+	low, high physical.RangeCondition
 	side      int
 }
 
 // unmatchable is the class of rows with a NULL end.
 const unmatchable = -1
-
-// findIntervals returns nil unless side d has such columns, and none that is bounded at both ends.
-func (o *join) findIntervals(d int) *intervals {
-	bounds := o.boundsOn(d)
-	if slices.ContainsFunc(bounds, func(r rangeCondition) bool { return r.how == equalTo || r.how != bounds[0].how }) {
-		return nil
-	}
-	hasPosition := func(r rangeCondition) bool {
-		kind := o.sides[d].node.Columns[r.cols[d]].Type.Kind
-		return kind != vector.Interval && kind != vector.JSONB && kind != vector.Array
-	}
-	for _, r := range o.ranges {
-		if r = r.seenFrom(d); r.how != equalTo && r.how != bounds[0].how && hasPosition(r) && hasPosition(bounds[0]) {
-			if r.how == atMost {
-				return &intervals{r, bounds[0], d}
-			}
-			return &intervals{bounds[0], r, d}
-		}
-	}
-	return nil
-}
 
 // position maps values to integers so that a greater value never has a smaller one.
 func position(v *vector.Vector, i int) int64 {
@@ -73,7 +52,7 @@ func position(v *vector.Vector, i int) int64 {
 
 // order returns the class and start of each row.
 func (iv *intervals) order(b *vector.Batch) []*vector.Vector {
-	lows, highs := b.Cols[iv.low.cols[iv.side]], b.Cols[iv.high.cols[iv.side]]
+	lows, highs := b.Cols[iv.low.Cols[iv.side]], b.Cols[iv.high.Cols[iv.side]]
 	classes, starts := vector.New(vector.Int8.Type(), b.Len), vector.New(vector.Int8.Type(), b.Len)
 	for i := range b.Len {
 		if lows.IsNull(i) || highs.IsNull(i) {
@@ -100,7 +79,7 @@ func (iv *intervals) classesIn(tree *state.Tree, types []vector.Type) (classes [
 
 // rangesFor returns the ranges that each row of b, from the other side, may match.
 func (iv *intervals) rangesFor(b *vector.Batch, classes []int64) (ranges []keyRange) {
-	ceilings, floors := b.Cols[iv.low.cols[1-iv.side]], b.Cols[iv.high.cols[1-iv.side]]
+	ceilings, floors := b.Cols[iv.low.Cols[1-iv.side]], b.Cols[iv.high.Cols[1-iv.side]]
 	for _, class := range classes {
 		var owners []int32
 		var from, until []int64

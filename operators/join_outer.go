@@ -12,12 +12,6 @@ type keyCounts struct {
 	tree treeSlot
 }
 
-func (c *compiler) newKeyCounts(o *join, d int) *keyCounts {
-	counts := &keyCounts{o, d, c.newTree(state.Add, nil)}
-	c.register(counts)
-	return counts
-}
-
 func (k *keyCounts) advance(s *step) error {
 	w := k.tree.before(s).NewWriter().In(s.work).Using(s.Workers)
 	err := k.join.sides[k.side].op.changes(s, func(b *vector.Batch) error {
@@ -27,9 +21,7 @@ func (k *keyCounts) advance(s *step) error {
 	if err != nil {
 		return err
 	}
-	tree, err := w.Finish()
-	k.tree.set(s, tree)
-	return err
+	return k.tree.finish(s, w)
 }
 
 // has reports which rows of b, from side d, have a key that is counted before or after the step.
@@ -78,7 +70,7 @@ func (o *join) rejudge(s *step, d int, out finder) error {
 		return correct(b, was, is)
 	}
 	side := o.sides[d]
-	if len(o.ranges) > 0 {
+	if o.hasRanges() {
 		ranges, err := o.disturbedRanges(s, d)
 		if err != nil {
 			return err

@@ -56,24 +56,6 @@ func (r *recentHash) isOf(sources []*state.Table) bool {
 	return r != nil && slices.EqualFunc(r.sources, sources, same)
 }
 
-// sourceTables returns the versions of tables that alone decide what p finds, or nil if there are no such.
-func sourceTables(s *step, p path, at moment) []*state.Table {
-	switch p := p.(type) {
-	case rowwisePath:
-		return sourceTables(s, p.path, at)
-	case *joinPath:
-		first, second := sourceTables(s, p.first, at), sourceTables(s, p.join.sides[1-p.side].path, at)
-		if first != nil && second != nil {
-			return append(first, second...)
-		}
-	case *indexPath:
-		if current := p.table(s, after); at == after || current.SameRows(p.table(s, before)) {
-			return []*state.Table{current}
-		}
-	}
-	return nil
-}
-
 func (m *pathMatcher) hashed(n int) (*hashTable, error) {
 	s, o := m.step, m.join
 	other := o.sides[1-m.side]
@@ -81,7 +63,7 @@ func (m *pathMatcher) hashed(n int) (*hashTable, error) {
 	if cache.table != nil || cache.tooLarge {
 		return cache.table, nil
 	}
-	sources, recent := sourceTables(s, other.path, m.at), other.recent.Load()
+	sources, recent := other.path.tables(s, m.at), other.recent.Load()
 	if !recent.isOf(sources) {
 		recent = nil
 	} else if cache.table = recent.table.Value(); cache.table != nil {
@@ -95,7 +77,7 @@ func (m *pathMatcher) hashed(n int) (*hashTable, error) {
 	} else if sources != nil && size <= quickToHash {
 		other.recent.Store(newRecentHash(sources, nil))
 	}
-	if size < 0 || probed*lookupCost < size+lookupCost || len(o.ranges) > 0 && size > lookupCost {
+	if size < 0 || probed*lookupCost < size+lookupCost || o.hasRanges() && size > lookupCost {
 		return nil, nil
 	}
 	other.recent.Store(nil)
@@ -132,7 +114,7 @@ func (m *pathMatcher) candidates(b *vector.Batch, visit func(own, other selectio
 	found := func(matches *vector.Batch, owners []int32) error {
 		return visit(selection{b, rows}.narrowed(owners), selection{batch: matches}, matches.Len)
 	}
-	if len(o.ranges) > 0 {
+	if o.hasRanges() {
 		ranges, err := o.rangesFor(m.step, m.side, m.at, b)
 		if err != nil {
 			return err

@@ -5,69 +5,13 @@ import (
 
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/keys"
+	"github.com/deltaloom/deltaloom/internal/plan/physical"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/state"
 )
 
 // A join without keys arranges each side by a column that its condition
 // compares, and looks up ranges. The residual condition still checks every pair.
-
-// rangeCondition says how a left column compares with a right one.
-type rangeCondition struct {
-	cols [2]int
-	how  comparison
-}
-
-// seenFrom says how the column of side d compares with the other.
-func (r rangeCondition) seenFrom(d int) rangeCondition {
-	if d == right {
-		r.how = -r.how
-	}
-	return r
-}
-
-func (o *join) findRanges() {
-	if len(o.node.Join.Keys) > 0 {
-		return
-	}
-	width := len(o.sides[left].node.Columns)
-	for _, e := range expr.Conjuncts(o.node.Join.Residual) {
-		how, ok := comparisonOf(e)
-		if !ok || e.Args[0].Op != expr.OpColumn || e.Args[1].Op != expr.OpColumn {
-			continue
-		}
-		a, b := e.Args[0].Index, e.Args[1].Index
-		if a > b {
-			a, b, how = b, a, -how
-		}
-		if a < width && b >= width {
-			o.ranges = append(o.ranges, rangeCondition{[2]int{a, b - width}, how})
-		}
-	}
-	if len(o.ranges) > 0 {
-		o.sides[left].intervals, o.sides[right].intervals = o.findIntervals(left), o.findIntervals(right)
-	}
-}
-
-// boundsOn returns the conditions that limit the column by which side d is arranged, as seen from that side.
-func (o *join) boundsOn(d int) (bounds []rangeCondition) {
-	for _, r := range o.ranges {
-		if r.cols[d] == o.ranges[0].cols[d] {
-			bounds = append(bounds, r.seenFrom(d))
-		}
-	}
-	return bounds
-}
-
-func (o *join) arrangeForRanges(c *compiler, d int) {
-	side := o.sides[d]
-	if side.intervals == nil {
-		side.stored = c.newArrangement(side.node, side.op, []int{o.ranges[0].cols[d]})
-		return
-	}
-	side.stored = c.newArrangement(side.node, side.op, nil)
-	side.stored.order = side.intervals.order
-}
 
 // rangesFor returns the ranges of the other side, at a moment, that each row of b, from side d, may match.
 func (o *join) rangesFor(s *step, d int, at moment, b *vector.Batch) (_ []keyRange, err error) {
@@ -87,15 +31,15 @@ func (o *join) rangesAmong(d int, b *vector.Batch, classes []int64) []keyRange {
 	for i := range ranges {
 		ranges[i] = keyRange{until: state.End, owner: int32(i)}
 	}
-	for _, bound := range o.boundsOn(1 - d) {
-		values := b.Cols[bound.cols[d]]
+	for _, bound := range o.spec.BoundsOn(1 - d) {
+		values := b.Cols[bound.Cols[d]]
 		k := keys.Of(b.Len, values)
 		for i := range ranges {
 			r, key := &ranges[i], k.At(i)
-			if bound.how != atMost && key.Compare(r.from) > 0 {
+			if bound.How != physical.AtMost && key.Compare(r.from) > 0 {
 				r.from = key
 			}
-			if end := key.PrefixEnd(); bound.how != atLeast && end.Compare(r.until) < 0 {
+			if end := key.PrefixEnd(); bound.How != physical.AtLeast && end.Compare(r.until) < 0 {
 				r.until = end
 			}
 			if values.IsNull(i) {
@@ -109,7 +53,7 @@ func (o *join) rangesAmong(d int, b *vector.Batch, classes []int64) []keyRange {
 // disturbedRanges returns disjoint ranges of side d that hold every row whose matches may have changed.
 func (o *join) disturbedRanges(s *step, d int) ([]keyRange, error) {
 	other := o.sides[1-d]
-	single := isUniqueOn(other.node, nil) && len(o.boundsOn(d)) == len(expr.Conjuncts(o.node.Join.Residual))
+	single := other.node.IsUniqueOn(nil) && len(o.spec.BoundsOn(d)) == len(expr.Conjuncts(o.node.Join.Residual))
 	var ranges []keyRange
 	retracted, inserted := 0, 0
 	err := o.eachChange(s, 1-d, func(b *vector.Batch, at moment) error {
@@ -139,8 +83,8 @@ func (o *join) disturbedRanges(s *step, d int) ([]keyRange, error) {
 		return nil, err
 	}
 	both := vector.ConcatBatches(values...)
-	for _, bound := range o.boundsOn(d) {
-		if ends, _ := keys.Of(2, both.Cols[bound.cols[1-d]]).Sorted(); !ends.Equal(0, 1) {
+	for _, bound := range o.spec.BoundsOn(d) {
+		if ends, _ := keys.Of(2, both.Cols[bound.Cols[1-d]]).Sorted(); !ends.Equal(0, 1) {
 			crossed = append(crossed, keyRange{from: ends.At(0), until: ends.At(1).PrefixEnd()})
 		}
 	}

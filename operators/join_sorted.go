@@ -18,10 +18,10 @@ type sortedRows struct {
 
 // sortForRanges returns nil if the join has no ranges, or the rows are too few to search.
 func (o *join) sortForRanges(d int, rows *vector.Batch) *sortedRows {
-	if len(o.ranges) == 0 || rows.Len <= lookupCost {
+	if !o.hasRanges() || rows.Len <= lookupCost {
 		return nil
 	}
-	sorted, order := &sortedRows{}, []*vector.Vector{rows.Cols[o.ranges[0].cols[d]]}
+	sorted, order := &sortedRows{}, []*vector.Vector{rows.Cols[o.spec.Ranges[0].Cols[d]]}
 	if intervals := o.sides[d].intervals; intervals != nil {
 		order = intervals.order(rows)
 		sorted.classes = slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(order[0].Words))), func(class int64) bool { return class == unmatchable })

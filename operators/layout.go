@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/deltaloom/deltaloom/internal/expr"
-	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/plan/physical"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/state"
 )
@@ -14,9 +14,15 @@ import (
 // by rebuilding. Each kind of operator therefore has a version of its own, and a converter from the
 // version before. To change one, raise its entry in versions and extend its convertFrom.
 
-// versions has the version of each kind of operator's state. The names are stored.
-var versions = map[string]int{
-	"aggregate": 2, "arrangement": 1, "dimension matches": 2, "key counts": 1, "recursion": 1, "top-N": 1, "window": 1,
+// versions has the version of each kind of operator's state.
+var versions = map[physical.StateKind]int{
+	physical.AggregateState:   2,
+	physical.ArrangementState: 1,
+	physical.DimensionState:   2,
+	physical.KeyCountState:    1,
+	physical.RecursionState:   1,
+	physical.TopNState:        1,
+	physical.WindowState:      1,
 }
 
 // Part is one operator's share of a view's state.
@@ -32,19 +38,7 @@ func (p Part) Equal(other Part) bool {
 	return p.Operator == other.Operator && p.Version == other.Version && slices.Equal(p.Trees, other.Trees)
 }
 
-func newPart(operator string, slots ...treeSlot) Part {
-	part := Part{Operator: operator, Version: versions[operator]}
-	for _, slot := range slots {
-		part.Trees = append(part.Trees, slot.index)
-	}
-	return part
-}
-
-// stored is something that keeps trees between the steps of a view.
-type stored interface {
-	stateful
-	part() Part
-}
+func (p Part) latestVersion() int { return versions[physical.StateKind(p.Operator)] }
 
 // converter changes one operator's trees, in the order of Part.Trees, to its next version.
 type converter func(context.Context, []*state.Tree) ([]*state.Tree, error)
@@ -54,41 +48,29 @@ type convertible interface {
 	convertFrom(version int) converter
 }
 
-func (a *arrangement) part() Part { return newPart("arrangement", a.tree) }
-func (k *keyCounts) part() Part   { return newPart("key counts", k.tree) }
-func (o *fixpoint) part() Part    { return newPart("recursion", o.derivations, o.members) }
-func (o *topN) part() Part        { return newPart("top-N", o.tree) }
-func (o *window) part() Part      { return newPart("window", o.rows, o.carries) }
-
-// Layout describes the state that the program keeps.
-func (p *program) Layout() (layout []Part) {
-	for _, keeper := range p.stored {
-		layout = append(layout, keeper.part())
+// LayoutOf describes the state that a view's plan keeps.
+func LayoutOf(p *physical.Plan) (layout []Part) {
+	for _, spec := range p.State {
+		layout = append(layout, Part{Operator: string(spec.Kind), Version: versions[spec.Kind], Trees: spec.Trees})
 	}
 	return layout
 }
 
-// LayoutOf returns the Layout of a plan's view. It needs none of the application's functions.
-func LayoutOf(n *plan.Node) ([]Part, error) {
-	p, err := compileProgram(n, expr.Unbound, true)
-	return p.Layout(), err
-}
-
 // FirstLayout is LayoutOf for the first release, which recorded none. It holds for as long as
-// every operator has the trees that it had then, and the compiler hands them out in the same order.
-func FirstLayout(n *plan.Node) ([]Part, error) {
-	layout, err := LayoutOf(n)
+// every operator has the trees that it had then, and the planner hands them out in the same order.
+func FirstLayout(p *physical.Plan) []Part {
+	layout := LayoutOf(p)
 	for i := range layout {
 		layout[i].Version = 1
 	}
-	return layout, err
+	return layout
 }
 
 // IsCurrent reports whether state with a layout needs no conversion. It refuses that of a later release.
 func IsCurrent(layout []Part) (bool, error) {
 	current := true
 	for _, part := range layout {
-		latest := versions[part.Operator]
+		latest := part.latestVersion()
 		if part.Version > latest {
 			return false, sqlerr.New(sqlerr.FeatureNotSupported,
 				"its %s has version %d, and this release of Deltaloom reads versions up to %d", part.Operator, part.Version, latest)
@@ -100,34 +82,38 @@ func IsCurrent(layout []Part) (bool, error) {
 
 // Conversion takes the states of one view from an earlier layout to today's.
 type Conversion struct {
-	*program
-	from []Part
+	from, to []Part
+	trees    int
 	// converters has the chain for each part.
 	converters [][]converter
 }
 
-// NewConversion prepares to convert the states of a plan's view.
-func NewConversion(n *plan.Node, from []Part) (*Conversion, error) {
-	p, err := compileProgram(n, expr.Unbound, true)
+// NewConversion prepares to convert the states of a view. It needs none of the application's functions.
+func NewConversion(view *physical.Plan, from []Part) (*Conversion, error) {
+	p, err := compile(view, expr.Unbound, nil)
 	if err != nil {
 		return nil, err
 	}
-	if !slices.EqualFunc(from, p.Layout(), func(a, b Part) bool { return a.Operator == b.Operator }) {
-		return nil, sqlerr.New(sqlerr.Internal, "state with the layout %v cannot become %v", from, p.Layout())
+	to := LayoutOf(view)
+	if !slices.EqualFunc(from, to, func(a, b Part) bool { return a.Operator == b.Operator }) {
+		return nil, sqlerr.New(sqlerr.Internal, "state with the layout %v cannot become %v", from, to)
 	}
-	c := &Conversion{program: p, from: from, converters: make([][]converter, len(from))}
+	c := &Conversion{from: from, to: to, trees: view.Trees, converters: make([][]converter, len(from))}
 	for i, part := range from {
-		for version := part.Version; version < versions[part.Operator]; version++ {
-			c.converters[i] = append(c.converters[i], p.stored[i].(convertible).convertFrom(version))
+		for version := part.Version; version < part.latestVersion(); version++ {
+			c.converters[i] = append(c.converters[i], p.byState[i].(convertible).convertFrom(version))
 		}
 	}
 	return c, nil
 }
 
+// Layout is the layout that Apply gives.
+func (c *Conversion) Layout() []Part { return c.to }
+
 // Apply returns one state in today's layout. The results of several calls share what their inputs share.
 func (c *Conversion) Apply(ctx context.Context, old []*state.Tree) (_ []*state.Tree, err error) {
 	trees := make([]*state.Tree, c.trees)
-	for i, part := range c.Layout() {
+	for i, part := range c.to {
 		var own []*state.Tree
 		for _, position := range c.from[i].Trees {
 			own = append(own, old[position])

@@ -2,10 +2,13 @@ package operators
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/plan/physical"
 	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/state"
 )
 
 // The operators in this file treat each row by itself, so the change of their
@@ -13,16 +16,14 @@ import (
 
 // rowwise is a filter or a projection.
 type rowwise interface {
-	operator
-	source() operator
 	// pieceRows returns how many rows of b to give to apply at once.
 	pieceRows(env *expr.Env, b *vector.Batch) int
 	// apply returns the output for b, and the rows of b that it comes from, or nil for all.
 	apply(env *expr.Env, b *vector.Batch) (*vector.Batch, []int32, error)
 }
 
-func rowwiseChanges(s *step, o rowwise, emit emitter) error {
-	return o.source().changes(s, func(b *vector.Batch) error { return applyTo(s.Env, o, b, emit) })
+func rowwiseChanges(s *step, input operator, o rowwise, emit emitter) error {
+	return input.changes(s, func(b *vector.Batch) error { return applyTo(s.Env, o, b, emit) })
 }
 
 // applyTo passes on o's output for b.
@@ -61,19 +62,13 @@ type filter struct {
 	*widening
 }
 
-func (c *compiler) newFilter(n *plan.Node) *filter {
-	o := &filter{node: n, predicate: c.expression(n.Filter.Predicate), widening: c.newWidening(n.Filter.Predicate)}
-	if input := n.Inputs[0]; input.Scan != nil {
-		o.input = c.measure(c.newScan(input, n.Filter.Predicate))
-	} else {
-		o.input = c.compile(input)
-	}
-	return o
+// newFilter returns the operator of physical.Filter.
+func newFilter(c *compiler, n *physical.Node) operator {
+	predicate := n.Bound.Filter.Predicate
+	return &filter{node: n.Bound, predicate: c.expression(predicate), widening: newWidening(c, predicate), input: c.compile(n.Inputs[0])}
 }
 
-func (o *filter) source() operator { return o.input }
-
-func (o *filter) changes(s *step, emit emitter) error { return rowwiseChanges(s, o, emit) }
+func (o *filter) changes(s *step, emit emitter) error { return rowwiseChanges(s, o.input, o, emit) }
 
 func (o *filter) apply(env *expr.Env, b *vector.Batch) (*vector.Batch, []int32, error) {
 	rows, err := o.predicate.Select(env, b)
@@ -83,12 +78,8 @@ func (o *filter) apply(env *expr.Env, b *vector.Batch) (*vector.Batch, []int32, 
 	return b.Take(rows), rows, nil
 }
 
-func (o *filter) canSearch(cols []int, withNulls bool) bool {
-	return canSearch(o.input, cols, withNulls)
-}
-
-func (o *filter) search(c *compiler, cols []int) path {
-	return rowwisePath{search(c, o.input, cols), o}
+func (o *filter) search(_ *physical.AccessPath, inputs []path) path {
+	return rowwisePath{inputs[0], o}
 }
 
 type project struct {
@@ -98,13 +89,13 @@ type project struct {
 	*widening
 }
 
-func (c *compiler) newProject(n *plan.Node) *project {
-	return &project{n, c.compile(n.Inputs[0]), c.expressions(n.Project.Exprs), c.newWidening(n.Project.Exprs...)}
+// newProject returns the operator of physical.Project.
+func newProject(c *compiler, n *physical.Node) operator {
+	exprs := n.Bound.Project.Exprs
+	return &project{n.Bound, c.compile(n.Inputs[0]), c.expressions(exprs), newWidening(c, exprs...)}
 }
 
-func (o *project) source() operator { return o.input }
-
-func (o *project) changes(s *step, emit emitter) error { return rowwiseChanges(s, o, emit) }
+func (o *project) changes(s *step, emit emitter) error { return rowwiseChanges(s, o.input, o, emit) }
 
 func (o *project) apply(env *expr.Env, b *vector.Batch) (*vector.Batch, []int32, error) {
 	cols, err := evalAll(env, o.exprs, b)
@@ -122,25 +113,8 @@ func conform(cols []*vector.Vector, n *plan.Node) []*vector.Vector {
 	return cols
 }
 
-// inputColumns returns the input columns that cols repeat, or nil if any is computed.
-func (o *project) inputColumns(cols []int) []int {
-	sources := make([]int, len(cols))
-	for i, col := range cols {
-		e := o.node.Project.Exprs[col]
-		if e.Op != expr.OpColumn {
-			return nil
-		}
-		sources[i] = e.Index
-	}
-	return sources
-}
-
-func (o *project) canSearch(cols []int, withNulls bool) bool {
-	return canSearch(o.input, o.inputColumns(cols), withNulls)
-}
-
-func (o *project) search(c *compiler, cols []int) path {
-	return rowwisePath{search(c, o.input, o.inputColumns(cols)), o}
+func (o *project) search(_ *physical.AccessPath, inputs []path) path {
+	return rowwisePath{inputs[0], o}
 }
 
 type union struct {
@@ -148,8 +122,9 @@ type union struct {
 	inputs []operator
 }
 
-func (c *compiler) newUnion(n *plan.Node) *union {
-	o := &union{node: n}
+// newUnion returns the operator of physical.UnionAll.
+func newUnion(c *compiler, n *physical.Node) operator {
+	o := &union{node: n.Bound}
 	for _, input := range n.Inputs {
 		o.inputs = append(o.inputs, c.compile(input))
 	}
@@ -169,16 +144,8 @@ func (o *union) changes(s *step, emit emitter) error {
 	return nil
 }
 
-func (o *union) canSearch(cols []int, withNulls bool) bool {
-	return !slices.ContainsFunc(o.inputs, func(input operator) bool { return !canSearch(input, cols, withNulls) })
-}
-
-func (o *union) search(c *compiler, cols []int) path {
-	p := &unionPath{op: o}
-	for _, input := range o.inputs {
-		p.inputs = append(p.inputs, search(c, input, cols))
-	}
-	return p
+func (o *union) search(_ *physical.AccessPath, inputs []path) path {
+	return &unionPath{o, inputs}
 }
 
 type unionPath struct {
@@ -187,6 +154,16 @@ type unionPath struct {
 }
 
 func (p *unionPath) size(*step, moment) int64 { return -1 }
+
+func (p *unionPath) tables(*step, moment) []*state.Table { return nil }
+
+func (p *unionPath) describe(x *explainer) string {
+	var parts []string
+	for _, input := range p.inputs {
+		parts = append(parts, input.describe(x))
+	}
+	return strings.Join(parts, " and ")
+}
 
 func (p *unionPath) lookup(s *step, at moment, wanted *probes, found finder) error {
 	for _, input := range p.inputs {
@@ -200,6 +177,11 @@ func (p *unionPath) lookup(s *step, at moment, wanted *probes, found finder) err
 
 // replicate turns its input's last column into a weight.
 type replicate struct{ input operator }
+
+// newReplicate returns the operator of physical.Replicate.
+func newReplicate(c *compiler, n *physical.Node) operator {
+	return &replicate{c.compile(n.Inputs[0])}
+}
 
 func (o *replicate) changes(s *step, emit emitter) error {
 	return o.input.changes(s, func(b *vector.Batch) error {
@@ -222,8 +204,10 @@ type unnest struct {
 	*widening
 }
 
-func (c *compiler) newUnnest(n *plan.Node) *unnest {
-	return &unnest{n, c.compile(n.Inputs[0]), c.expressions(n.Unnest.Args), c.newWidening(n.Unnest.Args...)}
+// newUnnest returns the operator of physical.Unnest.
+func newUnnest(c *compiler, n *physical.Node) operator {
+	args := n.Bound.Unnest.Args
+	return &unnest{n.Bound, c.compile(n.Inputs[0]), c.expressions(args), newWidening(c, args...)}
 }
 
 func (o *unnest) changes(s *step, emit emitter) error {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/keys"
-	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/plan/physical"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/state"
 )
@@ -20,9 +20,9 @@ type narrowing struct {
 	targets []suppliedLimit
 }
 
-// suppliedLimit is a limit on a scan whose values a narrowing gives.
+// suppliedLimit is a test on a scan whose values a narrowing gives.
 type suppliedLimit struct {
-	limit
+	physical.SlotTest
 	from *narrowing
 	// known stays empty until then.
 	known local[restriction]
@@ -30,107 +30,26 @@ type suppliedLimit struct {
 	nullsMatch bool
 }
 
-// narrowed returns a query's join with a narrowing, if one can help.
-func (c *compiler) narrowed(o *join) operator {
-	lefts, rights := o.sides[left].node, o.sides[right].node
-	if (o.kind() == plan.Inner || o.kind() == plan.Semi) && lefts.Rows >= rights.Rows {
-		if n := c.newNarrowing(o, right, func(*scan) bool { return true }); n != nil {
-			o.sides[right].op = &observed{o.sides[right].op, n}
-			return o
-		}
+// narrowed returns a query's join in which the rows of one side restrict the scans of the other.
+func (o *join) narrowed(c *compiler, spec *physical.RuntimeFilter) operator {
+	side := o.sides[spec.Side]
+	side.op = &observed{side.op, newNarrowing(c, spec)}
+	if spec.Side == right {
+		return o
 	}
-	// The left rows must be held back for this. A write's target, which is read with its row ids, is always worth that.
-	isWorthIt := func(target *scan) bool {
-		return 2*lefts.Rows <= target.node.Rows || slices.Contains(target.node.Scan.Slots, plan.RowID)
-	}
-	if o.kind() != plan.Full {
-		if n := c.newNarrowing(o, left, isWorthIt); n != nil {
-			o.sides[left].op = &shared{input: &observed{o.sides[left].op, n}, memory: newLocal[*spool](c)}
-			return leftFirst{o}
-		}
-	}
-	return o
+	side.op = share(c, side.op, physical.Shared)
+	return leftFirst{o}
 }
 
-// newNarrowing returns the narrowing by side d of the wanted scans, or nil if there are none.
-func (c *compiler) newNarrowing(o *join, d int, wanted func(*scan) bool) *narrowing {
+// newNarrowing attaches a filter to its scans, which have been compiled.
+func newNarrowing(c *compiler, spec *physical.RuntimeFilter) *narrowing {
 	n := &narrowing{}
-	add := func(operand *expr.Expr, name string, value *expr.Expr, nullsMatch bool) {
-		c.traceToScans(o.sides[1-d].node, operand, func(target *scan, operand *expr.Expr) {
-			if !wanted(target) {
-				return
-			}
-			for _, l := range limitsOn(target.node, operand, name, value.Type) {
-				supplied := suppliedLimit{l, n, newLocal[restriction](c), nullsMatch}
-				target.supplied, n.targets = append(target.supplied, supplied), append(n.targets, supplied)
-				n.values = append(n.values, c.expression(l.convert(value)))
-			}
-		})
-	}
-	column := func(side, col int) *expr.Expr { return expr.Column(col, o.sides[side].node.Columns[col].Type) }
-	for i, key := range o.node.Join.Keys {
-		add(column(1-d, o.sides[1-d].keys[i]), "=", column(d, o.sides[d].keys[i]), key.NullsMatch)
-	}
-	width := len(o.sides[left].node.Columns)
-	over := func(side int, e *expr.Expr) *expr.Expr {
-		cols := expr.Columns(e)
-		if len(cols) == 0 || expr.IsVolatile(e) || slices.ContainsFunc(cols, func(col int) bool { return col < width != (side == left) }) {
-			return nil
-		}
-		return expr.Remap(e, func(col int) int { return col - side*width })
-	}
-	for _, e := range expr.Conjuncts(o.node.Join.Residual) {
-		if _, ok := comparisonOf(e); !ok {
-			continue
-		}
-		for i, name := range []string{e.Name, mirrored[e.Name]} {
-			if operand, value := over(1-d, e.Args[i]), over(d, e.Args[1-i]); operand != nil && value != nil {
-				add(operand, name, value, false)
-			}
-		}
-	}
-	if len(n.targets) == 0 {
-		return nil
+	for _, target := range spec.Targets {
+		o, supplied := c.operatorOf(target.Scan).(*scan), suppliedLimit{target.SlotTest, n, newLocal[restriction](c), target.NullsMatch}
+		o.supplied, n.targets = append(o.supplied, supplied), append(n.targets, supplied)
+		n.values = append(n.values, c.expression(target.Value))
 	}
 	return n
-}
-
-// traceToScans visits the scans below n whose rows matter only if operand, which reads
-// one column of n, has certain values that are not NULL. It restates operand for each.
-func (c *compiler) traceToScans(n *plan.Node, operand *expr.Expr, visit func(*scan, *expr.Expr)) {
-	cols := expr.Columns(operand)
-	if len(cols) != 1 {
-		return
-	}
-	col := cols[0]
-	descend := func(input *plan.Node, col int) {
-		c.traceToScans(input, expr.Rewrite(operand, func(e *expr.Expr) *expr.Expr {
-			if e.Op == expr.OpColumn {
-				return expr.Column(col, input.Columns[col].Type)
-			}
-			return e
-		}), visit)
-	}
-	switch {
-	case n.Scan != nil:
-		visit(c.program.scans[slices.IndexFunc(c.program.scans, func(o *scan) bool { return o.node == n })], operand)
-	case n.Project != nil:
-		c.traceToScans(n.Inputs[0], expr.Substitute(operand, n.Project.Exprs), visit)
-	case n.Filter != nil, n.UnionAll != nil, n.Unnest != nil && col < len(n.Inputs[0].Columns),
-		n.Window != nil && slices.Contains(n.Window.PartitionBy, col), n.TopN != nil && slices.Contains(n.TopN.PartitionBy, col):
-		for _, input := range n.Inputs {
-			descend(input, col)
-		}
-	case n.Aggregate != nil && col < len(n.Aggregate.Keys):
-		descend(n.Inputs[0], n.Aggregate.Keys[col])
-	case n.Join != nil && n.Join.Kind != plan.Full:
-		source, width := n.Join.Output[col], len(n.Inputs[0].Columns)
-		if source < width {
-			descend(n.Inputs[0], source)
-		} else if n.Join.Kind == plan.Inner {
-			descend(n.Inputs[1], source-width)
-		}
-	}
 }
 
 // mostNarrowingKeys bounds the list of keys that a narrowing holds.
@@ -180,12 +99,12 @@ func (n *narrowing) observe(s *step, rows func(emitter) error, emit emitter) err
 			*target.known.in(s) = nil
 			continue
 		}
-		r := restrictedSlot{slotTest: target.in(s.Env), values: &vector.Vector{}, from: n}
+		r := restrictedSlot{SlotTest: inZone(target.SlotTest, s.Env), values: &vector.Vector{}, from: n}
 		if seen != nil {
 			r.values = seen.Cols[i]
 		}
-		if r.how == equalTo && !isList {
-			r.how = between
+		if r.How == physical.EqualTo && !isList {
+			r.How = physical.Between
 		}
 		*target.known.in(s) = restriction{r}
 	}

@@ -110,10 +110,10 @@ func (b *boundaries) startsAt(k keys.Keys, i int) bool {
 // describe notes the layout for EXPLAIN. n's first columns are those of the rows.
 func (o ordering) describe(x *explainer, n *plan.Node) {
 	if len(o.partition) > 0 {
-		x.note("Partition by: %s", listColumns(n, o.partition))
+		x.note("Partition by: %s", n.ListColumns(o.partition))
 	}
 	if len(o.order) > 0 {
-		x.note("Order by: %s", listSortKeys(n, o.order))
+		x.note("Order by: %s", n.ListSortKeys(o.order))
 	}
 	x.appendOnlyInputs(n)
 }

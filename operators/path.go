@@ -2,8 +2,9 @@ package operators
 
 import (
 	"github.com/deltaloom/deltaloom/internal/keys"
-	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/plan/physical"
 	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/state"
 )
 
 // moment picks which rows of an operator a look-up sees.
@@ -33,34 +34,16 @@ type path interface {
 	lookup(s *step, at moment, p *probes, found finder) error
 	// size is the cost in rows of reading everything, or negative if that is not possible.
 	size(s *step, at moment) int64
+	// tables returns the versions of tables that alone decide what it finds, or nil if there are no such.
+	tables(s *step, at moment) []*state.Table
+	// describe says, for EXPLAIN, where the rows are found.
+	describe(x *explainer) string
 }
 
-// searchable is an operator that may be able to find its rows without storing them.
+// searchable is an operator that a physical.AccessPath can pass through or end in.
 type searchable interface {
-	// canSearch reports whether search would work. withNulls says that probes may hold NULLs.
-	canSearch(cols []int, withNulls bool) bool
-	search(c *compiler, cols []int) path
-}
-
-func canSearch(op operator, cols []int, withNulls bool) bool {
-	searcher, ok := op.(searchable)
-	return ok && len(cols) > 0 && searcher.canSearch(cols, withNulls)
-}
-
-func search(c *compiler, op operator, cols []int) path { return op.(searchable).search(c, cols) }
-
-// isUniqueOn reports whether no two rows of n agree on cols.
-func isUniqueOn(n *plan.Node, cols []int) bool {
-	among := map[int]bool{}
-	for _, col := range cols {
-		among[col] = true
-	}
-	for _, unique := range n.Unique {
-		if len(rowsWhere(len(unique), func(i int) bool { return among[unique[i]] })) == len(unique) {
-			return true
-		}
-	}
-	return false
+	// search returns its part of the path, given those of its inputs.
+	search(spec *physical.AccessPath, inputs []path) path
 }
 
 // pickOwners follows a selection of rows. owners is nil in a read of all rows.

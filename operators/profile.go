@@ -19,27 +19,31 @@ type profile struct {
 	// running is charged with the time since it was set.
 	running *measured
 	since   time.Time
-	scans   []*scanProfile
 }
 
 // Measured returns a copy of the query whose Explain shows what its one run did.
 func (q *Query) Measured(functions *expr.Registry) (*Query, error) {
-	p, err := (&compiler{functions: functions, profile: &profile{}}).compileRoot(q.plan)
+	p, err := compile(q.program.plan, functions, &profile{})
 	return &Query{p}, err
 }
 
 // Measured returns a copy of the view whose Explain shows what its one refresh did.
 func (v *View) Measured(functions *expr.Registry) (*View, error) {
-	p, err := (&compiler{functions: functions, profile: &profile{}, maintained: true}).compileRoot(v.plan)
-	// It has no owner, so that every deleted row passes the counters.
-	return &View{program: p, fingerprint: v.fingerprint, grouped: findGroupedResult(p.root)}, err
+	counting, err := compileView(v.program.plan, functions, v.fingerprint, &profile{})
+	if err != nil {
+		return nil, err
+	}
+	counting.owner = nil // so that every deleted row passes the counters
+	return counting, nil
 }
 
 // Chunks counts the chunks that the scans of a measured query read and skipped.
-func (p *program) Chunks() (read, skipped int) {
-	for _, scan := range p.profile.scans {
-		r, s := scan.chunks()
-		read, skipped = read+r, skipped+s
+func (q *Query) Chunks() (read, skipped int) {
+	for _, op := range q.program.byNode {
+		if o, isScan := op.(*scan); isScan {
+			r, s := o.chunks()
+			read, skipped = read+r, skipped+s
+		}
 	}
 	return read, skipped
 }
@@ -72,9 +76,9 @@ func (c *compiler) measure(op operator) operator {
 		return op
 	}
 	o := &measured{op: op, profile: c.profile, inLoop: len(c.loops) > 0}
-	for i, part := range c.program.stateful {
+	for i, part := range c.stateful {
 		if _, done := part.(measuredPart); !done {
-			c.program.stateful[i] = measuredPart{part, o}
+			c.stateful[i] = measuredPart{part, o}
 		}
 	}
 	return o
@@ -110,21 +114,6 @@ func (o *measured) explain(x *explainer) []operator {
 	return []operator{o.op}
 }
 
-func (o *measured) canSearch(cols []int, withNulls bool) bool {
-	return canSearch(o.op, cols, withNulls)
-}
-
-func (o *measured) search(c *compiler, cols []int) path { return search(c, o.op, cols) }
-
-// As a rowwise operator that changes nothing, it does not hide an aggregate that holds the result.
-func (o *measured) source() operator { return o.op }
-
-func (o *measured) pieceRows(_ *expr.Env, b *vector.Batch) int { return b.Len }
-
-func (o *measured) apply(_ *expr.Env, b *vector.Batch) (*vector.Batch, []int32, error) {
-	return b, nil, nil
-}
-
 type measuredPart struct {
 	part  stateful
 	owner *measured
@@ -145,15 +134,9 @@ type scanProfile struct {
 	lookedUp int64
 }
 
-func (p *profile) newScan() *scanProfile {
-	if p == nil {
-		return nil
-	}
-	p.scans = append(p.scans, &scanProfile{})
-	return p.scans[len(p.scans)-1]
-}
-
-func (p *scanProfile) chunks() (read, skipped int) {
+// chunks counts the chunks that a measured scan read and skipped.
+func (o *scan) chunks() (read, skipped int) {
+	p := o.profile
 	if p.table == nil {
 		return 0, 0
 	}
@@ -181,14 +164,14 @@ func (p *scanProfile) noteLookup(rows int) {
 	p.lookedUp += int64(rows)
 }
 
-// readTable is Source.read for a table, which notes the chunks that the rows come from.
+// readTable is readSource for a table, which notes the chunks that the rows come from.
 func (p *scanProfile) readTable(c *Context, t *state.Table, slots []int, r restriction, emit emitter) error {
 	p.noteChunk(t, -1)
 	if r.isEmpty() {
 		return nil
 	}
 	p.keySlots, _ = r.bestKey(t)
-	return Source{Table: t}.read(c, withRowID(slots), r, func(b *vector.Batch) error {
+	return readSource(c, Source{Table: t}, withRowID(slots), r, func(b *vector.Batch) error {
 		ids := b.Cols[len(slots)].Words
 		for len(ids) > 0 {
 			chunk := t.ChunkOf(ids[0])

@@ -6,122 +6,22 @@ import (
 
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/keys"
-	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/plan/physical"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/state"
 )
 
-// comparison is how a column relates to a value, leaving out whether it may equal it.
-type comparison int
-
-const (
-	atMost comparison = iota - 1
-	equalTo
-	atLeast
-	// between is at least the lowest of some values and at most the highest.
-	between
-)
-
-// comparisonOf recognises a call of =, <, <=, > or >=.
-func comparisonOf(e *expr.Expr) (comparison, bool) {
-	if e.Op != expr.OpCall || len(e.Args) != 2 || !plan.KeyCompatible(e.Args[0].Type, e.Args[1].Type) {
-		return 0, false
-	}
-	switch e.Name {
-	case "<", "<=":
-		return atMost, true
-	case ">", ">=":
-		return atLeast, true
-	}
-	return equalTo, e.Name == "="
-}
-
-// condition is a conjunct that a scan can use: the slot compares with one of values.
+// condition is a physical.Condition with its values compiled.
 type condition struct {
-	limit
+	*physical.Condition
 	values []*expr.Compiled
-	source *expr.Expr
-	// inArray is set if the one value is an array of them.
-	inArray bool
-}
-
-func (c *compiler) conditionsOf(scan *plan.Node, predicate *expr.Expr) (conditions []condition) {
-	for _, e := range expr.Conjuncts(predicate) {
-		if e.Op == expr.OpCall && e.Name == "= any" && e.Args[0].Op == expr.OpColumn && isFixed(e.Args[1]) {
-			for _, l := range limitsOn(scan, e.Args[0], "=", e.Args[1].Type.Elem.Type()) {
-				conditions = append(conditions, condition{l, c.expressions(e.Args[1:]), e, true})
-			}
-		}
-		for _, t := range testsIn(e) {
-			unusable := func(value *expr.Expr) bool { return !isFixed(value) || !plan.KeyCompatible(t.operand.Type, value.Type) }
-			if len(t.values) == 0 || slices.ContainsFunc(t.values, unusable) {
-				continue
-			}
-			for _, l := range limitsOn(scan, t.operand, t.operator, t.values[0].Type) {
-				made := condition{limit: l, source: e}
-				for _, value := range t.values {
-					made.values = append(made.values, c.expression(l.convert(value)))
-				}
-				conditions = append(conditions, made)
-			}
-		}
-	}
-	return conditions
-}
-
-func isFixed(e *expr.Expr) bool { return len(expr.Columns(e)) == 0 && !expr.IsVolatile(e) }
-
-// test says that operand compares with one of values.
-type test struct {
-	operand  *expr.Expr
-	operator string
-	values   []*expr.Expr
-}
-
-// testsIn returns tests that a row passes if e is true for it.
-func testsIn(e *expr.Expr) (tests []test) {
-	_, compares := comparisonOf(e)
-	switch {
-	case compares && isFixed(e.Args[0]):
-		return []test{{e.Args[1], mirrored[e.Name], e.Args[:1]}}
-	case compares:
-		return []test{{e.Args[0], e.Name, e.Args[1:]}}
-	case e.Op == expr.OpIn:
-		return []test{{e.Args[0], "=", e.Args[1:]}}
-	case e.Op == expr.OpAnd:
-		for _, arg := range e.Args {
-			tests = append(tests, testsIn(arg)...)
-		}
-	case e.Op == expr.OpOr:
-		tests = testsIn(e.Args[0])
-		for i := range tests {
-			tests[i].values = slices.Clone(tests[i].values)
-		}
-		for _, arg := range e.Args[1:] {
-			tests = alsoIn(tests, testsIn(arg))
-		}
-	}
-	return tests
-}
-
-// alsoIn keeps the tests of which others has the like, and adds that one's values.
-func alsoIn(tests, others []test) []test {
-	kept := tests[:0]
-	for _, t := range tests {
-		at := slices.IndexFunc(others, func(other test) bool { return other.operator == t.operator && expr.Equal(other.operand, t.operand) })
-		if at >= 0 {
-			t.values = append(t.values, others[at].values...)
-			kept = append(kept, t)
-		}
-	}
-	return kept
 }
 
 // restriction is a scan's conditions with their values worked out.
 type restriction []restrictedSlot
 
 type restrictedSlot struct {
-	slotTest
+	physical.SlotTest
 	values *vector.Vector
 	// from is set if a join supplied the values. Those of one narrowing go together, row by row.
 	from *narrowing
@@ -136,12 +36,12 @@ func (o *scan) restrict(s *step) (r restriction) {
 			continue
 		case len(values) > 1:
 			values[0] = vector.Concat(values...)
-		case c.inArray && values[0].IsNull(0):
+		case c.InArray && values[0].IsNull(0):
 			values[0] = &vector.Vector{}
-		case c.inArray:
+		case c.InArray:
 			values[0] = values[0].Elements(0)
 		}
-		r = append(r, restrictedSlot{slotTest: c.in(s.Env), values: values[0]})
+		r = append(r, restrictedSlot{SlotTest: inZone(c.SlotTest, s.Env), values: values[0]})
 	}
 	for _, supplied := range o.supplied {
 		r = append(r, *supplied.known.in(s)...)
@@ -158,17 +58,17 @@ func (r restriction) bounds() (bounds []state.Bound) {
 	for _, restricted := range r {
 		heads := keys.Of(restricted.values.Len(), restricted.values).Heads
 		if len(heads) == 0 {
-			return []state.Bound{{Slot: restricted.slot, Heads: []uint64{}}}
+			return []state.Bound{{Slot: restricted.Slot, Heads: []uint64{}}}
 		}
-		bound := state.Bound{Slot: restricted.slot, High: math.MaxUint64}
-		if restricted.how != atMost {
-			bound.Low = shifted(slices.Min(heads), -restricted.slack)
+		bound := state.Bound{Slot: restricted.Slot, High: math.MaxUint64}
+		if restricted.How != physical.AtMost {
+			bound.Low = shifted(slices.Min(heads), -restricted.Slack)
 		}
-		if restricted.how != atLeast {
-			bound.High = shifted(slices.Max(heads), restricted.slack)
+		if restricted.How != physical.AtLeast {
+			bound.High = shifted(slices.Max(heads), restricted.Slack)
 		}
 		// A longer list leaves few gaps, and takes long to sort.
-		if restricted.how == equalTo && len(heads) > 1 && len(heads) <= 4*vector.BatchSize {
+		if restricted.How == physical.EqualTo && len(heads) > 1 && len(heads) <= 4*vector.BatchSize {
 			slices.Sort(heads)
 			bound.Heads = heads
 		}
@@ -197,7 +97,7 @@ func (r restriction) keyPrefix(slots []int) probes {
 		at := -1
 		for i, restricted := range r {
 			fits := p.count == 1 || restricted.values.Len() == 1 || from != nil && restricted.from == from
-			if restricted.slot == slot && restricted.how == equalTo && fits && (at < 0 || restricted.values.Len() < r[at].values.Len()) {
+			if restricted.Slot == slot && restricted.How == physical.EqualTo && fits && (at < 0 || restricted.values.Len() < r[at].values.Len()) {
 				at = i
 			}
 		}
@@ -254,10 +154,30 @@ func findsFew(t *state.Table, slots []int, count int, unique bool) bool {
 }
 
 // distinctKeys returns the probes' keys in order, each once.
-func (p *probes) distinctKeys() keys.Keys {
+func distinctKeys(p *probes) keys.Keys {
 	if p.count == 1 {
 		return p.keys()
 	}
 	sorted, _ := p.keys().Sorted()
 	return sorted.Take(rowsWhere(p.count, func(i int) bool { return i == 0 || !sorted.Equal(i, i-1) }))
+}
+
+// inZone returns a test for the time zone of a run.
+func inZone(test physical.SlotTest, env *expr.Env) physical.SlotTest {
+	if test.ZoneSlack != 0 && env.Zone != nil && env.Zone.String() != "UTC" {
+		test.Slack += test.ZoneSlack
+	}
+	return test
+}
+
+// shifted adds to a key head, and stops at the ends.
+func shifted(head uint64, by int64) uint64 {
+	switch sum := head + uint64(by); {
+	case by > 0 && sum < head:
+		return math.MaxUint64
+	case by < 0 && sum > head:
+		return 0
+	default:
+		return sum
+	}
 }

@@ -4,27 +4,28 @@ import (
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/keys"
 	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/plan/physical"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/state"
 )
 
 // Query computes a plan's result from scratch and keeps no state. It is immutable.
-type Query struct{ *program }
+type Query struct{ program *program }
 
-// CompileQuery prepares a plan to be run any number of times.
-func CompileQuery(n *plan.Node, functions *expr.Registry) (*Query, error) {
-	p, err := compileProgram(n, functions, false)
+// CompileQuery prepares a query's plan to be run any number of times.
+func CompileQuery(p *physical.Plan, functions *expr.Registry) (*Query, error) {
+	compiled, err := compile(p, functions, nil)
 	if err != nil {
 		return nil, err
 	}
-	return &Query{p}, nil
+	return &Query{compiled}, nil
 }
 
 // Run passes on the result in batches without weights. An error from emit ends the run.
 func (q *Query) Run(c *Context, emit func(*vector.Batch) error) error {
 	c.begin()
 	defer c.end()
-	return q.root.changes(q.newStep(c), func(b *vector.Batch) error {
+	return q.program.root.changes(q.program.newStep(c), func(b *vector.Batch) error {
 		if b.Weights == nil {
 			return emit(b.Trimmed())
 		}
@@ -41,13 +42,14 @@ func (q *Query) Run(c *Context, emit func(*vector.Batch) error) error {
 func (q *Query) Recompute(c *Context, o *state.Object) (*state.Object, error) {
 	c.begin()
 	defer c.end()
-	inputs, err := q.currentInputs(c)
+	inputs, err := currentInputs(c, q.program.plan)
 	if err != nil {
 		return nil, err
 	}
 	next := *o
 	next.Derived = &state.Derived{Inputs: inputs, Clock: c.Env.Now}
-	if next.Table, err = replaceRows(c, q.resultTable(c, o), func(emit emitter) error { return q.Run(c, emit) }); err != nil {
+	next.Table, err = replaceRows(c, resultTable(c, q.program.plan, o), func(emit emitter) error { return q.Run(c, emit) })
+	if err != nil {
 		return nil, err
 	}
 	return &next, nil
@@ -60,10 +62,10 @@ func (q *Query) Verify(c *Context, stored Source) (rows, missing, unexpected int
 	defer c.end()
 	w := c.work.NewTree(state.Add, nil).NewWriter()
 	tally := func(b *vector.Batch) error { return w.Write(keys.Of(b.Len, b.Cols...), b.WithCols(nil)) }
-	if err := q.root.changes(q.newStep(c), tally); err != nil {
+	if err := q.program.root.changes(q.program.newStep(c), tally); err != nil {
 		return 0, 0, 0, err
 	}
-	err = stored.read(c, firstColumns(len(q.plan.Columns)), nil, func(b *vector.Batch) error {
+	err = readSource(c, stored, plan.FirstColumns(len(q.program.plan.Root.Bound.Columns)), nil, func(b *vector.Batch) error {
 		rows += int64(b.Len)
 		return tally(b.Negated())
 	})

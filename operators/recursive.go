@@ -6,6 +6,7 @@ import (
 
 	"github.com/deltaloom/deltaloom/internal/keys"
 	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/plan/physical"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/state"
@@ -31,21 +32,15 @@ type loop struct {
 type loopMemory struct {
 	// work is the work table's change in the current round, or nil.
 	work *spool
-	// hashed holds the join inputs that no round of an ad hoc query changes. An entry is nil if it is too large.
-	hashed map[*join]*hashTable
+	// invariant holds, for operators in an ad hoc query, what they have computed that no round changes.
+	invariant map[operator]any
 }
 
-func (c *compiler) newRecursive(n *plan.Node) operator {
-	l := loop{node: n, seed: c.compile(n.Inputs[0]), memory: newLocal[loopMemory](c)}
-	outside := c.program.stateful
-	c.program.stateful, c.loops = nil, append(c.loops, &l)
-	l.term = c.compile(n.Inputs[1])
-	inside := c.program.stateful
-	c.program.stateful, c.loops = outside, c.loops[:len(c.loops)-1]
-	if c.maintained {
-		return c.newFixpoint(l, inside)
-	}
-	return &iteration{l}
+// newLoop also returns the stateful parts of the term.
+func newLoop(c *compiler, n *physical.Node) (l loop, parts []stateful) {
+	l = loop{node: n.Bound, seed: c.compile(n.Inputs[0]), memory: newLocal[loopMemory](c)}
+	l.term, parts = c.compileTerm(n.Inputs[1], l.memory)
+	return l, parts
 }
 
 // subStep returns a step in which the term's operators start afresh, and work is the work table's change.
@@ -68,25 +63,15 @@ func (l *loop) describe(x *explainer) []operator {
 	return []operator{l.seed, l.term}
 }
 
-// readsWorkTable reports whether l's work table is at or below n.
-func (l *loop) readsWorkTable(n *plan.Node) bool {
-	return n.WorkTable != nil && n.WorkTable.ID == l.node.Recursive.ID || slices.ContainsFunc(n.Inputs, l.readsWorkTable)
-}
-
 // workTable is the recursive reference.
 type workTable struct {
 	node   *plan.Node
 	memory local[loopMemory]
 }
 
-func (c *compiler) newWorkTable(n *plan.Node) operator {
-	for _, l := range slices.Backward(c.loops) {
-		if l.readsWorkTable(n) {
-			return &workTable{n, l.memory}
-		}
-	}
-	c.fail(sqlerr.New(sqlerr.Internal, "a recursive reference is outside its query"))
-	return &values{}
+// newWorkTable returns the operator of a physical.WorkTable.
+func newWorkTable(c *compiler, n *physical.Node, spec physical.WorkTable) operator {
+	return &workTable{n.Bound, c.loops[spec.Loop]}
 }
 
 func (o *workTable) changes(s *step, emit emitter) error {
@@ -109,10 +94,16 @@ func (o *workTable) explain(x *explainer) []operator {
 // Cost: the term once a round, except that the other inputs of its joins are read once.
 type iteration struct{ loop }
 
+// newIteration returns the operator of physical.Iteration.
+func newIteration(c *compiler, n *physical.Node) operator {
+	l, _ := newLoop(c, n)
+	return &iteration{l}
+}
+
 func (o *iteration) explain(x *explainer) []operator { return o.describe(x) }
 
 func (o *iteration) changes(s *step, emit emitter) error {
-	*o.memory.in(s) = loopMemory{hashed: map[*join]*hashTable{}}
+	*o.memory.in(s) = loopMemory{invariant: map[operator]any{}}
 	seen := &seenRows{spilled: s.work.NewTree(state.Replace, nil)}
 	next := &spool{}
 	collect := func(b *vector.Batch) (err error) {
@@ -188,23 +179,10 @@ type loopJoin struct {
 	memory   local[loopMemory]
 }
 
-// inLoop returns the best form of o for where it stands.
-func (c *compiler) inLoop(o *join) operator {
-	if c.maintained || len(c.loops) == 0 {
-		return o
-	}
-	switch l := c.loops[len(c.loops)-1]; {
-	case l.readsWorkTable(o.sides[left].node) && !o.judges(right):
-		return &loopJoin{o, left, l.memory}
-	case l.readsWorkTable(o.sides[right].node) && !o.judges(left):
-		return &loopJoin{o, right, l.memory}
-	}
-	return o
-}
-
 func (o *loopJoin) changes(s *step, emit emitter) error {
-	hashed := o.memory.in(s).hashed
-	table, known := hashed[o.join]
+	invariant := o.memory.in(s).invariant
+	// The table is nil if the other side is too large.
+	table, known := invariant[o].(*hashTable)
 	if !known {
 		other := o.sides[1-o.streamed]
 		rows, tooLarge := heldRows{types: other.node.Types()}, errors.New("the join's input does not fit in memory")
@@ -221,7 +199,7 @@ func (o *loopJoin) changes(s *step, emit emitter) error {
 		} else {
 			return err
 		}
-		hashed[o.join] = table
+		invariant[o] = table
 	}
 	if table == nil {
 		return o.join.changes(s, emit)

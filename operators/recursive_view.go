@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/deltaloom/deltaloom/internal/keys"
-	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/plan/physical"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/state"
@@ -37,32 +37,17 @@ type fixpoint struct {
 // maxCopies keeps sums of weights far from overflow.
 const maxCopies = 1 << 40
 
-func (c *compiler) newFixpoint(l loop, parts []stateful) *fixpoint {
-	types := l.node.Types()
-	if !l.isLinear(l.node.Inputs[1]) {
-		c.fail(sqlerr.New(sqlerr.FeatureNotSupported,
-			"a recursive reference under INTERSECT, DISTINCT or another recursion cannot be maintained incrementally"))
-	}
+// newFixpoint returns the operator of a physical.Fixpoint.
+func newFixpoint(c *compiler, n *physical.Node, spec *physical.Fixpoint) operator {
+	types, trees := n.Bound.Types(), spec.State.Trees
+	hasSpellings := slices.ContainsFunc(types, func(t vector.Type) bool { return !t.HasOneSpelling() })
 	o := &fixpoint{
-		loop: l, parts: parts, derivations: c.newTree(state.Add, types), members: c.newTree(state.Replace, types),
-		mergesSpellings: l.node.Recursive.Distinct && slices.ContainsFunc(types, func(t vector.Type) bool { return !t.HasOneSpelling() }),
-		change:          newLocal[*state.Tree](c),
+		derivations: newTreeSlot(trees[0], state.Add, types), members: newTreeSlot(trees[1], state.Replace, types),
+		mergesSpellings: n.Bound.Recursive.Distinct && hasSpellings, change: newLocal[*state.Tree](c),
 	}
-	c.register(o)
+	o.loop, o.parts = newLoop(c, n)
+	c.register(spec.State, o)
 	return o
-}
-
-// isLinear reports whether each row of the work table adds to n's output by itself.
-func (l *loop) isLinear(n *plan.Node) bool {
-	d := slices.IndexFunc(n.Inputs, l.readsWorkTable)
-	switch {
-	case d < 0:
-		return true
-	case n.Join != nil && (n.Join.Kind == plan.Inner || d == left && n.Join.Kind != plan.Full),
-		n.Filter != nil, n.Project != nil, n.Unnest != nil, n.UnionAll != nil:
-		return l.isLinear(n.Inputs[d])
-	}
-	return false
 }
 
 func (o *fixpoint) explain(x *explainer) []operator {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/state"
@@ -129,67 +128,35 @@ func replaceRows(c *Context, t *state.Table, rows func(emitter) error) (*state.T
 	return w.Finish()
 }
 
-// groupedResult reads a view that ends in an aggregate from that aggregate's state.
-type groupedResult struct {
-	aggregate *aggregate
-	// finish holds the filters and projections above it, lowest first.
-	finish []rowwise
-	// keySlots gives the result column of each group column. It is nil if one is not in the result.
-	keySlots []int
-}
-
-func findGroupedResult(op operator) *groupedResult {
-	switch op := op.(type) {
-	case *aggregate:
-		return &groupedResult{aggregate: op, keySlots: firstColumns(len(op.keyTypes))}
-	case rowwise:
-		g := findGroupedResult(op.source())
-		if g == nil {
-			return nil
-		}
-		g.finish = append(g.finish, op)
-		if p, projects := op.(*project); projects {
-			for i, slot := range g.keySlots {
-				g.keySlots[i] = slices.IndexFunc(p.node.Project.Exprs, func(e *expr.Expr) bool { return e.Op == expr.OpColumn && e.Index == slot })
-			}
-			if slices.Contains(g.keySlots, -1) {
-				g.keySlots = nil
-			}
-		}
-		return g
-	}
-	return nil
-}
-
 // readState passes on at least the result rows that satisfy r.
-func (source Source) readState(c *Context, r restriction, emit emitter) error {
-	v, g := source.View, source.View.grouped
-	if g == nil || source.Derived.Fingerprint != v.fingerprint {
+func readState(c *Context, source Source, r restriction, emit emitter) error {
+	g := source.Grouped
+	if g == nil || source.Derived.Fingerprint != g.fingerprint {
 		return sqlerr.WithHint(sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "a dynamic table's state is from another plan"), "refresh it")
 	}
 	env := cmp.Or(source.Env, c.Env)
-	if len(g.finish) > 0 {
+	if len(g.above) > 0 {
 		env = new(*env)
 		env.Context = c.Context
 	}
 	finish := emit
-	for _, op := range slices.Backward(g.finish) {
+	for _, op := range slices.Backward(g.above) {
 		next := finish
 		finish = func(b *vector.Batch) error { return applyTo(env, op, b, next) }
 	}
-	tree := source.Derived.Trees[g.aggregate.groups.index]
+	tree := source.Derived.Trees[g.tree]
 	wanted := r.keyPrefix(g.keySlots)
 	if len(wanted.cols) == 0 || len(wanted.cols) < len(g.keySlots) {
 		low, high := r.leadingHeads(g.keySlots)
-		return tree.ScanHeads(low, high, func(e state.Entries) error { return g.aggregate.emitResults(e, finish) })
+		return tree.ScanHeads(low, high, func(e state.Entries) error { return g.results(e, finish) })
 	}
-	groups := wanted.distinctKeys()
+	groups := distinctKeys(&wanted)
 	return eachStretch(groups, []*state.Tree{tree}, func(from, to int) error {
 		some := groups.Slice(from, to)
 		stored, err := tree.Get(some)
 		if err != nil {
 			return err
 		}
-		return g.aggregate.emitResults(state.Entries{Keys: some, Rows: stored}, finish)
+		return g.results(state.Entries{Keys: some, Rows: stored}, finish)
 	})
 }

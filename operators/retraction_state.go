@@ -4,44 +4,45 @@ import (
 	"slices"
 
 	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/plan/physical"
 	"github.com/deltaloom/deltaloom/state"
 )
 
 // RetractionBytes returns the size of the state that the view keeps only because rows of an input
 // may be deleted: the values behind min, max and first, and the matches of dimension joins.
 func (v *View) RetractionBytes(derived *state.Derived, input uint64) (size int64) {
-	if derived == nil || derived.Fingerprint != v.fingerprint {
+	if !v.owns(derived) {
 		return 0
 	}
-	add := func(slot treeSlot) {
-		if tree := derived.Trees[slot.index]; tree != nil {
+	for _, index := range retractionTrees(v.program.plan.Root, input) {
+		if tree := derived.Trees[index]; tree != nil {
 			size += tree.Size()
-		}
-	}
-	for _, part := range v.stateful {
-		switch part := part.(type) {
-		case *aggregate:
-			for _, set := range part.members {
-				if onlyGrowsWith(part.feeds[set.feed].node, input) && !part.listsMembers(set) {
-					add(set.tree)
-				}
-			}
-		case matches:
-			if onlyGrowsWith(part.join.node.Inputs[0], input) {
-				add(part.tree)
-			}
 		}
 	}
 	return size
 }
 
-func (o *aggregate) listsMembers(set *memberSet) bool {
-	for i, c := range o.calls {
-		if function := o.node.Aggregate.Calls[i].Func; c.members == set && function != plan.Min && function != plan.Max && function != plan.First {
-			return true
+func retractionTrees(n *physical.Node, table uint64) (trees []int) {
+	inputs := n.Inputs
+	switch op := n.Op.(type) {
+	case *physical.Fixpoint:
+		inputs = inputs[:1] // the state of the term is not counted
+	case *physical.Aggregate:
+		for i, set := range op.Members {
+			isListed := slices.ContainsFunc(op.Calls, func(c physical.AggregateCall) bool { return c.Members == i && c.IsList() })
+			if !isListed && onlyGrowsWith(inputs[0].Bound, table) {
+				trees = append(trees, set.Tree)
+			}
+		}
+	case *physical.DimensionJoin:
+		if op.Matches != nil && onlyGrowsWith(inputs[0].Bound, table) {
+			trees = append(trees, op.Matches.State.Trees...)
 		}
 	}
-	return false
+	for _, input := range inputs {
+		trees = append(trees, retractionTrees(input, table)...)
+	}
+	return trees
 }
 
 // onlyGrowsWith reports whether n would be append-only if a table were.

@@ -1,10 +1,10 @@
 package operators
 
 import (
-	"slices"
+	"fmt"
 
-	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/plan/physical"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/state"
 )
@@ -26,19 +26,18 @@ type scan struct {
 	profile *scanProfile
 }
 
-func (c *compiler) newScan(n *plan.Node, predicate *expr.Expr) *scan {
-	if !slices.Contains(c.program.tables, n.Scan.Table) {
-		c.program.tables = append(c.program.tables, n.Scan.Table)
+// newScan returns the operator of a physical.Scan.
+func newScan(c *compiler, n *physical.Node, spec *physical.Scan) operator {
+	o := &scan{node: n.Bound, extremes: spec.Extremes}
+	for i := range spec.Conditions {
+		o.conditions = append(o.conditions, condition{&spec.Conditions[i], c.expressions(spec.Conditions[i].Values)})
 	}
-	o := &scan{node: n, profile: c.profile.newScan()}
-	// A view must meet a row's error when it arrives, or deleting the row would fail for ever.
-	if predicate != nil && (!c.maintained || !expr.CanFail(predicate)) {
-		o.conditions = c.conditionsOf(n, predicate)
-	}
-	if c.maintained && len(c.loops) == 0 && !slices.Contains(n.Scan.Slots, plan.RowID) {
+	if spec.CancelsUpdates {
 		o.moves = new(newLocal[movedRows](c))
 	}
-	c.program.scans = append(c.program.scans, o)
+	if c.isMeasured() {
+		o.profile = &scanProfile{}
+	}
 	return o
 }
 
@@ -48,7 +47,7 @@ func (o *scan) changes(s *step, emit emitter) error {
 		return o.readAll(s, counted(s, emit))
 	}
 	old, current := s.before.Inputs[id], s.inputs[id]
-	if o.seesNoChange(old, current) {
+	if seesNoChange(o.node.Scan, old, current) {
 		return nil
 	}
 	if s.retracted != o {
@@ -106,21 +105,21 @@ func (o *scan) readAll(s *step, emit emitter) error {
 	case source.Table != nil && o.profile != nil:
 		return o.profile.readTable(s.Context, source.Table, o.node.Scan.Slots, o.restrict(s), emit)
 	}
-	return source.read(s.Context, o.node.Scan.Slots, o.restrict(s), emit)
+	return readSource(s.Context, source, o.node.Scan.Slots, o.restrict(s), emit)
 }
 
-// read passes on at least the rows that satisfy r.
-func (source Source) read(c *Context, slots []int, r restriction, emit emitter) error {
+// readSource passes on at least the rows that satisfy r.
+func readSource(c *Context, source Source, slots []int, r restriction, emit emitter) error {
 	switch {
 	case r.isEmpty():
 	case source.Table != nil:
 		if keySlots, wanted := r.bestKey(source.Table); wanted != nil {
-			return source.Table.Lookup(keySlots, wanted.distinctKeys(), slots,
+			return source.Table.Lookup(keySlots, distinctKeys(wanted), slots,
 				func(b *vector.Batch, _ []int32) error { return emit(b) })
 		}
 		return source.Table.Scan(slots, r.bounds(), emit)
 	case source.Derived != nil:
-		return source.readState(c, r, func(b *vector.Batch) error { return emit(b.Select(slots)) })
+		return readState(c, source, r, func(b *vector.Batch) error { return emit(b.Select(slots)) })
 	case source.Stream != nil:
 		return source.Stream(slots, emit)
 	case source.Rows != nil:
@@ -129,19 +128,8 @@ func (source Source) read(c *Context, slots []int, r restriction, emit emitter) 
 	return nil
 }
 
-func (o *scan) canSearch([]int, bool) bool { return true }
-
-func (o *scan) search(c *compiler, cols []int) path {
-	p := &indexPath{o, vector.Pick(o.node.Scan.Slots, cols)}
-	c.borrowIndex(o.node.Scan.Table, p.keySlots)
-	return p
-}
-
-func (c *compiler) borrowIndex(table uint64, slots []int) {
-	if c.program.indexes == nil {
-		c.program.indexes = map[uint64][]state.IndexSpec{}
-	}
-	c.program.indexes[table] = append(c.program.indexes[table], state.IndexSpec{Slots: slots})
+func (o *scan) search(spec *physical.AccessPath, _ []path) path {
+	return &indexPath{o, vector.Pick(o.node.Scan.Slots, spec.Cols)}
 }
 
 // indexPath finds a table's rows through an index that the table shares with all its readers.
@@ -157,7 +145,7 @@ func (p *indexPath) table(s *step, at moment) *state.Table {
 		return current
 	}
 	switch old := s.before.Inputs[id]; {
-	case p.scan.seesNoChange(old, current):
+	case seesNoChange(p.scan.node.Scan, old, current):
 		return current
 	case at == before:
 		return old
@@ -188,4 +176,20 @@ func (p *indexPath) lookup(s *step, at moment, wanted *probes, found finder) err
 		return table.Scan(slots, nil, func(b *vector.Batch) error { return counted(b, nil) })
 	}
 	return table.Lookup(p.keySlots, wanted.keys(), slots, counted)
+}
+
+func (p *indexPath) tables(s *step, at moment) []*state.Table {
+	if current := p.table(s, after); at == after || current.SameRows(p.table(s, before)) {
+		return []*state.Table{current}
+	}
+	return nil
+}
+
+func (p *indexPath) describe(x *explainer) string {
+	n := p.scan.node
+	text := fmt.Sprintf("shared index on %s (%s)", n.Scan.Name, n.ListSlots(p.keySlots))
+	if x.derived != nil {
+		text += fmt.Sprintf(" (%d bytes)", x.derived.Inputs[n.Scan.Table].IndexSize(p.keySlots))
+	}
+	return text
 }

@@ -6,16 +6,6 @@ import (
 	"github.com/deltaloom/deltaloom/state"
 )
 
-// aggregateInput compiles the input of an aggregate. If that is a query for only
-// the min and max of a table's columns, the scan looks for just those.
-func (c *compiler) aggregateInput(n *plan.Node) operator {
-	op := c.compile(n.Inputs[0])
-	if !c.maintained && n.IsTableExtremes() {
-		c.program.scans[len(c.program.scans)-1].extremes = n.Aggregate.Calls
-	}
-	return op
-}
-
 // readExtremes passes on rows that have the same extremes as t. Each has a value in one column.
 func (o *scan) readExtremes(t *state.Table, emit emitter) error {
 	o.profile.noteChunk(t, -1)

@@ -7,6 +7,7 @@ import (
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
 	"github.com/deltaloom/deltaloom/internal/keys"
+	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/state"
 )
@@ -14,19 +15,12 @@ import (
 // An update is a delete and an insert. If it leaves a scan's columns as they were,
 // the scan counts the row as kept, so that nothing above it hears of the update.
 
-// Changed returns how many inserts and deletes between two versions of an input may concern the view.
-func (v *View) Changed(id uint64, old, current *state.Table) (inserted, deleted int64) {
-	if slices.ContainsFunc(v.scans, func(o *scan) bool { return o.node.Scan.Table == id && !o.seesNoChange(old, current) }) {
-		return current.ChangedSince(old)
-	}
-	return 0, 0
-}
-
-func (o *scan) seesNoChange(old, current *state.Table) bool {
+// seesNoChange reports whether two versions of a table are the same in the slots that a scan reads.
+func seesNoChange(spec *plan.Scan, old, current *state.Table) bool {
 	if current.SameRows(old) {
 		return true
 	}
-	_, all := current.Spared(old, o.node.Scan.Slots)
+	_, all := current.Spared(old, spec.Slots)
 	return all
 }
 

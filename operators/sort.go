@@ -7,6 +7,7 @@ import (
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/keys"
 	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/plan/physical"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/state"
@@ -19,8 +20,9 @@ type sorter struct {
 	offset, limit *expr.Compiled
 }
 
-func (c *compiler) newSort(n *plan.Node) *sorter {
-	return &sorter{n, c.compile(n.Inputs[0]), c.expression(n.Sort.Offset), c.expression(n.Sort.Limit)}
+// newSort returns the operator of physical.Sort.
+func newSort(c *compiler, n *physical.Node) operator {
+	return &sorter{n.Bound, c.compile(n.Inputs[0]), c.expression(n.Bound.Sort.Offset), c.expression(n.Bound.Sort.Limit)}
 }
 
 func rowCount(s *step, e *expr.Compiled, absent int64, code, clause string) (int64, error) {

@@ -1,9 +1,8 @@
 package operators
 
 import (
-	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/keys"
-	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/plan/physical"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/state"
 )
@@ -67,26 +66,8 @@ type shared struct {
 }
 
 // share returns op in a form that may be read more than once in a step.
-func (c *compiler) share(op operator, n *plan.Node, onceInBuild bool) operator {
-	if _, already := op.(*shared); already || isCheapToRepeat(n) {
-		return op
-	}
-	return &shared{op, newLocal[*spool](c), onceInBuild}
-}
-
-func isCheapToRepeat(n *plan.Node) bool {
-	switch {
-	case n.Filter != nil:
-		return !expr.IsVolatile(n.Filter.Predicate) && isCheapToRepeat(n.Inputs[0])
-	case n.Project != nil:
-		for _, e := range n.Project.Exprs {
-			if expr.IsVolatile(e) {
-				return false
-			}
-		}
-		return isCheapToRepeat(n.Inputs[0])
-	}
-	return n.Scan != nil || n.Clock != nil
+func share(c *compiler, op operator, sharing physical.Sharing) operator {
+	return &shared{op, newLocal[*spool](c), sharing == physical.SharedInRefresh}
 }
 
 func (o *shared) changes(s *step, emit emitter) error {
@@ -103,9 +84,3 @@ func (o *shared) changes(s *step, emit emitter) error {
 	}
 	return (*recorded).replay(emit)
 }
-
-func (o *shared) canSearch(cols []int, withNulls bool) bool {
-	return canSearch(o.input, cols, withNulls)
-}
-
-func (o *shared) search(c *compiler, cols []int) path { return search(c, o.input, cols) }

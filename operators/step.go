@@ -39,12 +39,12 @@ type Stats struct {
 	held [holders]int64
 }
 
-// Source is what a scan reads: a Table, a View's result held in Derived, Rows, or a Stream.
+// Source is what a scan reads: a Table, a Grouped result held in Derived, Rows, or a Stream.
 type Source struct {
 	Table   *state.Table
-	View    *View
+	Grouped *groupedResult
 	Derived *state.Derived
-	// Env is what View computes its result under, if that may not be the reader's.
+	// Env is what the Grouped result is computed under, if that may not be the reader's.
 	Env  *expr.Env
 	Rows *vector.Batch
 	// Stream passes on the given columns of rows that are stored elsewhere.
@@ -77,9 +77,9 @@ type step struct {
 	inputs map[uint64]*state.Table
 	locals []any
 	// resultOf is the aggregate whose state is the result. It need not produce retractions.
-	resultOf *aggregate
+	resultOf operator
 	// retracted is the scan whose deleted rows have left the result already.
-	retracted *scan
+	retracted operator
 	// hashed is the memory of the hash tables that last as long as the step.
 	hashed      state.Hold
 	hashedBytes int64
@@ -107,6 +107,11 @@ type treeSlot struct {
 	types []vector.Type
 }
 
+// newTreeSlot gives a form to the tree that the plan has numbered index.
+func newTreeSlot(index int, merge state.Merge, types []vector.Type) treeSlot {
+	return treeSlot{index, merge, types}
+}
+
 // before returns the tree as the step found it.
 func (t treeSlot) before(s *step) *state.Tree {
 	switch {
@@ -132,8 +137,8 @@ func (t treeSlot) set(s *step, tree *state.Tree) { s.trees[t.index] = tree }
 type local[T any] int
 
 func newLocal[T any](c *compiler) local[T] {
-	c.program.locals++
-	return local[T](c.program.locals - 1)
+	c.locals++
+	return local[T](c.locals - 1)
 }
 
 // in returns the step's value, which starts as zero.
@@ -168,13 +173,4 @@ func rowsWhere(n int, keep func(i int) bool) []int32 {
 		}
 	}
 	return rows
-}
-
-// firstColumns returns the column numbers [0, n).
-func firstColumns(n int) []int {
-	cols := make([]int, n)
-	for i := range cols {
-		cols[i] = i
-	}
-	return cols
 }

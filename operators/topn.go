@@ -2,10 +2,10 @@ package operators
 
 import (
 	"errors"
-	"math"
 
 	"github.com/deltaloom/deltaloom/internal/keys"
 	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/plan/physical"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/state"
 )
@@ -21,7 +21,7 @@ type topN struct {
 	ordering
 	node  *plan.Node
 	input operator
-	// lastRank is Offset+Limit, or noLastRank.
+	// lastRank is Offset+Limit, or physical.NoLastRank.
 	lastRank int64
 	// forgets is true if a row beyond lastRank can never come back.
 	forgets bool
@@ -30,16 +30,15 @@ type topN struct {
 	change local[*spool]
 }
 
-const noLastRank = math.MaxInt64 - 1
-
-func (c *compiler) newTopN(n *plan.Node) *topN {
-	spec, input := n.TopN, n.Inputs[0]
-	o := &topN{ordering: newOrdering(input.Types(), spec.PartitionBy, spec.OrderBy), node: n, input: c.compile(input), lastRank: noLastRank}
-	if spec.Limit >= 0 && spec.Limit < noLastRank-spec.Offset {
-		o.lastRank, o.forgets = spec.Offset+spec.Limit, input.AppendOnly || !c.maintained
+// newTopN returns the operator of a physical.TopN.
+func newTopN(c *compiler, n *physical.Node, spec *physical.TopN) operator {
+	bound, types := n.Bound.TopN, n.Inputs[0].Bound.Types()
+	o := &topN{
+		ordering: newOrdering(types, bound.PartitionBy, bound.OrderBy), node: n.Bound, input: c.compile(n.Inputs[0]),
+		lastRank: spec.LastRank, forgets: spec.DropsRest,
+		tree: newTreeSlot(spec.State.Trees[0], state.Add, types), change: newLocal[*spool](c),
 	}
-	o.tree, o.change = c.newTree(state.Add, o.types), newLocal[*spool](c)
-	c.register(o)
+	c.register(spec.State, o)
 	return o
 }
 
@@ -184,7 +183,7 @@ type ranker struct {
 func (o *topN) newRanker() ranker {
 	spec := o.node.TopN
 	return ranker{
-		offset: min(spec.Offset, noLastRank), lastRank: o.lastRank, rank: 1,
+		offset: min(spec.Offset, physical.NoLastRank), lastRank: o.lastRank, rank: 1,
 		sharesRanks: spec.Rank != "row_number", dense: spec.Rank == "dense_rank", numbered: spec.Numbered,
 	}
 }

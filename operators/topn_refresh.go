@@ -2,6 +2,7 @@ package operators
 
 import (
 	"github.com/deltaloom/deltaloom/internal/keys"
+	"github.com/deltaloom/deltaloom/internal/plan/physical"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/state"
 )
@@ -62,7 +63,7 @@ func (r *topNRefresh) walk(changed *state.Cursor, partition keyRange) error {
 		inStep := !changed.Valid() && was.rank == is.rank && was.groupRows == is.groupRows
 		if lowest := min(was.rank, is.rank); inStep || lowest > r.lastRank {
 			break
-		} else if r.lastRank == noLastRank && !was.numbered && lowest > was.offset {
+		} else if r.lastRank == physical.NoLastRank && !was.numbered && lowest > was.offset {
 			return r.passRest(changed)
 		}
 		if err := r.move(row, was.place(oldWeight), is.place(oldWeight+difference), oldWeight, difference); err != nil {

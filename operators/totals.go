@@ -8,6 +8,7 @@ import (
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/keys"
 	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/plan/physical"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/operators/internal/aggregates"
@@ -25,30 +26,36 @@ type Carry struct {
 // Inheriting returns a copy of the view whose Rebuild starts some aggregates from the state of an earlier plan.
 // Their new calls take in the counted rows that are left, and the result stands for the rows that
 // the earlier state had seen, so that the next refresh gives all calls the rest.
-func (v *View) Inheriting(earlier *plan.Node, from *state.Derived, carries []Carry) (*View, error) {
-	old, err := compileProgram(earlier, expr.Unbound, true)
+func (v *View) Inheriting(earlier *physical.Plan, from *state.Derived, carries []Carry) (*View, error) {
+	old, err := compile(earlier, expr.Unbound, nil)
 	if err != nil {
 		return nil, err
 	}
 	heir := *v
 	heir.program = new(*v.program)
-	heir.stateful = slices.Clone(v.stateful)
+	heir.program.stateful, err = inherit(v.program.stateful, old.stateful, from, carries)
+	return &heir, err
+}
+
+// inherit returns the stateful parts of a program, with stand-ins for the aggregates that go on from the earlier ones.
+func inherit(parts, earlier []stateful, from *state.Derived, carries []Carry) ([]stateful, error) {
+	replaced := slices.Clone(parts)
 	for _, carry := range carries {
-		h := &inheritance{carry.Calls, old.aggregateOf(carry.From), v.aggregateOf(carry.To), from}
+		h := &inheritance{carry.Calls, aggregateOf(earlier, carry.From), aggregateOf(parts, carry.To), from}
 		if err := h.check(); err != nil {
 			return nil, err
 		}
-		heir.stateful[slices.Index(heir.stateful, stateful(h.heir))] = h
+		replaced[slices.Index(replaced, stateful(h.heir))] = h
 		// The feeds of its DISTINCT calls run only if it asks them to.
-		heir.stateful = slices.DeleteFunc(heir.stateful, func(part stateful) bool {
+		replaced = slices.DeleteFunc(replaced, func(part stateful) bool {
 			return slices.ContainsFunc(h.heir.feeds[1:], func(f *feed) bool { return f.op.(stateful) == part })
 		})
 	}
-	return &heir, nil
+	return replaced, nil
 }
 
-func (p *program) aggregateOf(n *plan.Node) *aggregate {
-	for _, part := range p.stateful {
+func aggregateOf(parts []stateful, n *plan.Node) *aggregate {
+	for _, part := range parts {
 		if o, ok := part.(*aggregate); ok && o.node == n {
 			return o
 		}
@@ -81,9 +88,8 @@ func (h *inheritance) check() error {
 		if !fits {
 			return sqlerr.New(sqlerr.InvalidObjectDefinition, "%s took %v, and would now take %v", spec.Func, wasTypes, isTypes)
 		}
-		sameDirection := func(a, b plan.SortKey) bool { return a.Descending == b.Descending && a.NullsFirst == b.NullsFirst }
-		if len(is.cols) > len(spec.Args) && !slices.EqualFunc(h.old.node.Aggregate.Calls[origin].OrderBy, spec.OrderBy, sameDirection) ||
-			is.members != nil && !reflect.DeepEqual(was.members.Members, is.members.Members) {
+		sameOrder := slices.EqualFunc(h.old.node.Aggregate.Calls[origin].OrderBy, spec.OrderBy, plan.SortKey.SameDirection)
+		if len(spec.Order()) > 0 && !sameOrder || is.members != nil && !reflect.DeepEqual(was.members.Members, is.members.Members) {
 			return sqlerr.New(sqlerr.InvalidObjectDefinition, "%s would take its rows in another order", spec.Func)
 		}
 	}
@@ -206,7 +212,7 @@ func (h *inheritance) onlyNewCalls() *aggregate {
 		}
 		muted := *o.calls[i]
 		if muted.feed != 0 {
-			o.feeds[muted.feed] = &feed{op: &values{node: &plan.Node{Values: &plan.Values{}}}}
+			o.feeds[muted.feed] = &feed{op: empty{}}
 		}
 		if at := slices.Index(o.members, muted.members); at >= 0 {
 			o.members[at] = new(*muted.members)

@@ -1,8 +1,11 @@
 package operators
 
 import (
+	"slices"
+
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/plan/physical"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/state"
@@ -10,30 +13,68 @@ import (
 
 // View maintains a plan's result from the changes of its inputs. It is immutable.
 type View struct {
-	*program
+	program     *program
 	fingerprint uint64
 	// grouped is set if the result can be read from an aggregate's state.
 	grouped *groupedResult
 	// owner may be nil.
-	owner *owner
+	owner *physical.KeyPreserved
+	scans []*plan.Scan
 }
 
-// CompileView prepares a plan for incremental maintenance. Its state will be marked with the fingerprint.
-func CompileView(n *plan.Node, functions *expr.Registry, fingerprint uint64) (*View, error) {
-	p, err := compileProgram(n, functions, true)
+// CompileView prepares a view's plan for incremental maintenance. Its state will be marked with the fingerprint.
+func CompileView(p *physical.Plan, functions *expr.Registry, fingerprint uint64) (*View, error) {
+	return compileView(p, functions, fingerprint, nil)
+}
+
+func compileView(p *physical.Plan, functions *expr.Registry, fingerprint uint64, measures *profile) (*View, error) {
+	compiled, err := compile(p, functions, measures)
 	if err != nil {
 		return nil, err
 	}
-	return &View{p, fingerprint, findGroupedResult(p.root), findOwner(p.root, n.ShortestKey())}, nil
+	v := &View{program: compiled, fingerprint: fingerprint, owner: p.KeyPreserved}
+	if p.Grouped != nil {
+		v.grouped = v.newGroupedResult(p.Grouped)
+	}
+	p.Root.Walk(func(n *physical.Node) {
+		if n.Bound.Scan != nil {
+			v.scans = append(v.scans, n.Bound.Scan)
+		}
+	})
+	return v, nil
 }
 
+// Layout describes the state that the view keeps.
+func (v *View) Layout() []Part { return LayoutOf(v.program.plan) }
+
 // Indexes lists, by table, the indexes that the view borrows. They must exist before it is built.
-func (v *View) Indexes() map[uint64][]state.IndexSpec { return v.indexes }
+func (v *View) Indexes() (indexes map[uint64][]state.IndexSpec) {
+	for _, index := range v.program.plan.Indexes {
+		if indexes == nil {
+			indexes = map[uint64][]state.IndexSpec{}
+		}
+		indexes[index.Table] = append(indexes[index.Table], state.IndexSpec{Slots: index.Slots})
+	}
+	return indexes
+}
+
+// Changed returns how many inserts and deletes between two versions of an input may concern the view.
+func (v *View) Changed(id uint64, old, current *state.Table) (inserted, deleted int64) {
+	if slices.ContainsFunc(v.scans, func(scan *plan.Scan) bool { return scan.Table == id && !seesNoChange(scan, old, current) }) {
+		return current.ChangedSince(old)
+	}
+	return 0, 0
+}
+
+// owns reports whether derived, which may be nil, is state of this view's plan.
+func (v *View) owns(derived *state.Derived) bool {
+	return derived != nil && derived.Fingerprint == v.fingerprint
+}
 
 // currentInputs returns the version of each input that c offers.
-func (p *program) currentInputs(c *Context) (map[uint64]*state.Table, error) {
-	inputs := make(map[uint64]*state.Table, len(p.tables))
-	for _, id := range p.tables {
+func currentInputs(c *Context, p *physical.Plan) (map[uint64]*state.Table, error) {
+	inputs := make(map[uint64]*state.Table, len(p.Tables))
+	for _, id := range p.Tables {
 		source, err := c.Source(id)
 		if err != nil {
 			return nil, err
@@ -49,7 +90,7 @@ func (p *program) currentInputs(c *Context) (map[uint64]*state.Table, error) {
 // Refresh returns o brought up to the inputs in c, from their changes alone. It
 // builds instead if o has no state, or state from another plan.
 func (v *View) Refresh(c *Context, o *state.Object) (*state.Object, error) {
-	if o.Derived == nil || o.Derived.Fingerprint != v.fingerprint {
+	if !v.owns(o.Derived) {
 		return v.Rebuild(c, o)
 	}
 	return v.run(c, o, o.Derived)
@@ -61,14 +102,15 @@ func (v *View) Rebuild(c *Context, o *state.Object) (*state.Object, error) { ret
 func (v *View) run(c *Context, o *state.Object, from *state.Derived) (_ *state.Object, err error) {
 	c.begin()
 	defer c.end()
-	s := v.newStep(c)
-	if s.inputs, err = v.currentInputs(c); err != nil {
+	s := v.program.newStep(c)
+	if s.inputs, err = currentInputs(c, v.program.plan); err != nil {
 		return nil, err
 	}
-	if s.before = from; from != nil {
+	s.before = from
+	if from != nil {
 		copy(s.trees, from.Trees)
 	}
-	for _, part := range v.stateful {
+	for _, part := range v.program.stateful {
 		if err := part.advance(s); err != nil {
 			return nil, err
 		}
@@ -83,7 +125,7 @@ func (v *View) run(c *Context, o *state.Object, from *state.Derived) (_ *state.O
 	}
 	next := *o
 	changes := func(emit emitter) error {
-		return v.root.changes(s, func(b *vector.Batch) error {
+		return v.program.root.changes(s, func(b *vector.Batch) error {
 			c.Stats.hold(heldBatch, int64(b.MemorySize()))
 			return emit(b)
 		})
@@ -91,16 +133,16 @@ func (v *View) run(c *Context, o *state.Object, from *state.Derived) (_ *state.O
 	switch {
 	case o.Table == nil && v.grouped != nil:
 		// Nothing is stored, but a row that cannot be computed must fail the refresh and not a later read.
-		s.resultOf = v.grouped.aggregate
+		s.resultOf = v.program.operatorOf(v.program.plan.Grouped.Aggregate)
 		err = changes(func(b *vector.Batch) error {
 			c.Stats.RowsChanged += int64(b.Len)
 			return nil
 		})
 	case from == nil:
-		next.Table, err = replaceRows(c, v.resultTable(c, o), changes)
+		next.Table, err = replaceRows(c, resultTable(c, v.program.plan, o), changes)
 	default:
 		if v.owner != nil {
-			next.Table, err = v.owner.retract(s, o.Table, v.plan.ShortestKey())
+			next.Table, err = v.retractByKey(s, o.Table)
 		}
 		if err == nil {
 			next.Table, err = applyChanges(c, next.Table, changes)
@@ -114,11 +156,11 @@ func (v *View) run(c *Context, o *state.Object, from *state.Derived) (_ *state.O
 }
 
 // resultTable returns o's stored result, or an empty one that finds rows by the plan's shortest key.
-func (p *program) resultTable(c *Context, o *state.Object) *state.Table {
+func resultTable(c *Context, p *physical.Plan, o *state.Object) *state.Table {
 	if o.Table != nil {
 		return o.Table
 	}
-	return c.Store.NewTable(p.plan.Types()).WithLocator(p.plan.ShortestKey())
+	return c.Store.NewTable(p.Root.Bound.Types()).WithLocator(p.Root.Bound.ShortestKey())
 }
 
 // Materialize returns o with its result stored as a table, which other dynamic tables and indexes need.
@@ -128,8 +170,8 @@ func (v *View) Materialize(c *Context, o *state.Object) (*state.Object, error) {
 	}
 	next := *o
 	var err error
-	next.Table, err = replaceRows(c, v.resultTable(c, o), func(emit emitter) error {
-		return v.Source(o).read(c, firstColumns(len(v.plan.Columns)), nil, emit)
+	next.Table, err = replaceRows(c, resultTable(c, v.program.plan, o), func(emit emitter) error {
+		return readSource(c, v.Source(o), plan.FirstColumns(len(v.program.plan.Root.Bound.Columns)), nil, emit)
 	})
 	return &next, err
 }
@@ -139,7 +181,7 @@ func (v *View) Source(o *state.Object) Source {
 	if o.Table != nil {
 		return Source{Table: o.Table}
 	}
-	return Source{View: v, Derived: o.Derived}
+	return Source{Grouped: v.grouped, Derived: o.Derived}
 }
 
 // Rows counts the rows of o's result.
@@ -147,7 +189,7 @@ func (v *View) Rows(c *Context, o *state.Object) (rows int64, err error) {
 	if o.Table != nil {
 		return o.Table.Rows(), nil
 	}
-	err = v.Source(o).read(c, nil, nil, func(b *vector.Batch) error {
+	err = readSource(c, v.Source(o), nil, nil, func(b *vector.Batch) error {
 		rows += int64(b.Len)
 		return nil
 	})
@@ -156,5 +198,5 @@ func (v *View) Rows(c *Context, o *state.Object) (rows int64, err error) {
 
 // ReadState passes on some columns of a result that is held in operator state.
 func (v *View) ReadState(c *Context, derived *state.Derived, slots []int, emit func(*vector.Batch) error) error {
-	return Source{View: v, Derived: derived}.read(c, slots, nil, emit)
+	return readSource(c, Source{Grouped: v.grouped, Derived: derived}, slots, nil, emit)
 }

@@ -24,7 +24,7 @@ func mayBeWide(e *expr.Expr) bool {
 }
 
 // newWidening returns nil if the values of exprs are never much wider than their input.
-func (c *compiler) newWidening(exprs ...*expr.Expr) *widening {
+func newWidening(c *compiler, exprs ...*expr.Expr) *widening {
 	var w *widening
 	for _, e := range exprs {
 		expr.Walk(e, func(part *expr.Expr) bool {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/deltaloom/deltaloom/internal/keys"
 	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/plan/physical"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/operators/internal/windows"
 	"github.com/deltaloom/deltaloom/state"
@@ -35,19 +36,22 @@ type window struct {
 	change local[*state.Tree]
 }
 
-func (c *compiler) newWindow(n *plan.Node) operator {
-	spec, input := n.Window, n.Inputs[0]
-	functions, err := windows.Compile(n, c.functions)
+// newWindow returns the operator of a physical.Window.
+func newWindow(c *compiler, n *physical.Node, spec *physical.Window) operator {
+	bound, types, input := n.Bound.Window, n.Inputs[0].Bound.Types(), c.compile(n.Inputs[0])
+	functions, err := windows.Compile(n.Bound, c.functions)
 	if err != nil {
 		c.fail(err)
-		return &values{}
+		return empty{}
 	}
 	o := &window{
-		ordering: newOrdering(input.Types(), spec.PartitionBy, spec.OrderBy), output: newOrdering(n.Types(), spec.PartitionBy, spec.OrderBy),
-		node: n, input: c.compile(input), functions: functions, change: newLocal[*state.Tree](c),
+		node: n.Bound, input: input, functions: functions, change: newLocal[*state.Tree](c),
+		ordering: newOrdering(types, bound.PartitionBy, bound.OrderBy),
+		output:   newOrdering(n.Bound.Types(), bound.PartitionBy, bound.OrderBy),
+		rows:     newTreeSlot(spec.State.Trees[0], state.Add, types),
+		carries:  newTreeSlot(spec.State.Trees[1], state.Add, functions.CarryTypes),
 	}
-	o.rows, o.carries = c.newTree(state.Add, o.types), c.newTree(state.Add, functions.CarryTypes)
-	c.register(o)
+	c.register(spec.State, o)
 	return o
 }
 
@@ -124,7 +128,7 @@ func (t treeSlot) finish(s *step, w *state.TreeWriter) error {
 }
 
 func (o *window) explain(x *explainer) []operator {
-	x.line("Window %s", strings.Join(columnNames(o.node)[len(o.types):], ", "))
+	x.line("Window %s", strings.Join(o.node.ColumnLabels()[len(o.types):], ", "))
 	if o.describe(x, o.node); x.maintained {
 		x.note("A change recomputes: %s", [...]string{
 			windows.Neighbours: "the rows near it", windows.Onward: "the rest of its partition", windows.Partition: "its whole partition",

@@ -50,3 +50,26 @@ func (n *Node) IsTableExtremes() bool {
 	needsAll := func(call AggregateCall) bool { return call.Func != Min && call.Func != Max || call.Filter != nil }
 	return n.Inputs[0].Scan != nil && len(n.Aggregate.Keys) == 0 && !slices.ContainsFunc(n.Aggregate.Calls, needsAll)
 }
+
+// InputColumns returns the columns that a call reads: its arguments, and those of OrderBy if the order matters.
+func (c AggregateCall) InputColumns() []int {
+	cols := slices.Clone(c.Args)
+	for _, key := range c.Order() {
+		cols = append(cols, key.Column)
+	}
+	return cols
+}
+
+// Order returns OrderBy, or nil if the result does not depend on it.
+func (c AggregateCall) Order() []SortKey {
+	if c.Func == First || c.IsList() {
+		return c.OrderBy
+	}
+	return nil
+}
+
+// IsList reports whether the result is made of all of a group's values.
+func (c AggregateCall) IsList() bool { return c.Func == ArrayAgg || c.Func == StringAgg }
+
+// SkipsNulls reports whether a row counts for nothing if its first argument is NULL.
+func (c AggregateCall) SkipsNulls() bool { return c.Func != First && c.Func != ArrayAgg }

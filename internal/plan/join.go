@@ -22,6 +22,18 @@ const (
 	Mark JoinKind = "mark"
 )
 
+// The sides of a join, as positions in its Inputs.
+const (
+	LeftSide = iota
+	RightSide
+)
+
+// ReturnsPairs reports whether an output row can have columns of both sides.
+func (k JoinKind) ReturnsPairs() bool { return k == Inner || k == Left || k == Full }
+
+// TestsForMatch reports whether the output depends on whether rows of a side have any match.
+func (k JoinKind) TestsForMatch(side int) bool { return k == Full || side == LeftSide && k != Inner }
+
 // JoinKey equates a left column with a right one of a KeyCompatible type.
 type JoinKey struct {
 	Left, Right int

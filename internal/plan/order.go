@@ -13,6 +13,11 @@ type SortKey struct {
 	NullsFirst bool
 }
 
+// SameDirection reports whether two keys would order one column alike.
+func (k SortKey) SameDirection(other SortKey) bool {
+	return k.Descending == other.Descending && k.NullsFirst == other.NullsFirst
+}
+
 // Sort orders the result of an ad hoc query, then applies Offset and Limit. It
 // may have no Keys. Filter and Project above it keep the order. Maintained plans
 // use TopN instead.

@@ -44,10 +44,10 @@ func (d *Dynamic) compile(functions *expr.Registry, zones *zoneRecord) (_ *Progr
 	if p.Zone, err = d.bookZones(zones.book); err != nil {
 		return nil, err
 	}
-	if p.Query, err = operators.CompileQuery(d.Plan, functions); err != nil || !d.Incremental {
+	if p.Query, err = CompileQuery(d.Plan, functions); err != nil || !d.Incremental {
 		return p, err
 	}
-	if p.View, err = operators.CompileView(d.Plan, functions, d.Fingerprint); err != nil {
+	if p.View, err = CompileView(d.Plan, functions, d.Fingerprint); err != nil {
 		return nil, err
 	}
 	if !slices.EqualFunc(p.View.Layout(), d.Layout, operators.Part.Equal) {

@@ -8,7 +8,6 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/refresh"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/operators"
 	"github.com/deltaloom/deltaloom/planner"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
@@ -153,7 +152,7 @@ func (e *Editor) planIncremental(p *planner.Planner, query *sqlparse.Query, dyna
 	if err != nil {
 		return nil, err
 	}
-	view, err := operators.CompileView(planned.Plan, e.Functions, 0)
+	view, err := catalog.CompileView(planned.Plan, e.Functions, 0)
 	if err != nil {
 		return nil, err
 	}

@@ -72,9 +72,11 @@ func (e *Editor) link(old *catalog.Entry, dynamic *catalog.Dynamic) (err error) 
 		if dynamic.Fingerprint, err = fingerprintAfter(old, dynamic); err != nil {
 			return err
 		}
-		if dynamic.Layout, err = operators.LayoutOf(dynamic.Plan); err != nil {
+		view, err := dynamic.PhysicalPlan()
+		if err != nil {
 			return err
 		}
+		dynamic.Layout = operators.LayoutOf(view)
 	}
 	dynamic.Link(e.Functions, nil)
 	_, err = dynamic.Program()

@@ -162,7 +162,11 @@ func (e *Editor) carryTotals(old *catalog.Entry, from *state.Object, entry *cata
 	if err != nil {
 		return err
 	}
-	heir, err := program.View.Inheriting(old.Dynamic.Plan, from.Derived, carries)
+	earlier, err := old.Dynamic.PhysicalPlan()
+	if err != nil {
+		return err
+	}
+	heir, err := program.View.Inheriting(earlier, from.Derived, carries)
 	if err != nil {
 		return sqlerr.Prefix(err, "cannot keep the totals of %s", old)
 	}

@@ -38,7 +38,7 @@ func (x *execution) rewrite(c *compiled, p *planner.Planner, root *plan.Node) er
 		}
 	}
 	r.fresh, c.rewritten = slices.Concat(c.fresh, r.summaries), r
-	r.query, err = operators.CompileQuery(answer, x.db.Functions)
+	r.query, err = catalog.CompileQuery(answer, x.db.Functions)
 	return err
 }
 

@@ -230,7 +230,7 @@ func (x *execution) compile(node sqlparse.Statement, params []vector.Type) (*com
 		return nil, err
 	}
 	c := &compiled{catalog: x.tx.Catalog, namespace: x.namespace(), zone: x.settings.Zone, params: planned.Params, rows: planned.Plan.Rows}
-	if c.query, err = operators.CompileQuery(planned.Plan, x.db.Functions); err != nil {
+	if c.query, err = catalog.CompileQuery(planned.Plan, x.db.Functions); err != nil {
 		return nil, err
 	}
 	c.noteInputs(x.tx.Snapshot, slices.DeleteFunc(catalog.Scanned(planned.Plan), catalog.IsChangesCall))

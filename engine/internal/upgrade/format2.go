@@ -95,9 +95,11 @@ func completeFormat2(s catalog.Snapshot) (_ catalog.Snapshot, err error) {
 		d := new(*entry.Dynamic)
 		entry.Dynamic = d
 		if d.Incremental {
-			if d.Layout, err = operators.FirstLayout(d.Plan); err != nil {
+			view, err := d.PhysicalPlan()
+			if err != nil {
 				return s, err
 			}
+			d.Layout = operators.FirstLayout(view)
 		}
 		d.Unicode, d.NamedZones = catalog.UnicodeOf(d.Plan), s.Catalog.ZonesNamedBy(entry)
 		if object.Derived != nil {

@@ -75,7 +75,11 @@ func convertState(ctx context.Context, s catalog.Snapshot, entry *catalog.Entry)
 	if current, err := operators.IsCurrent(d.Layout); current || err != nil {
 		return s, err
 	}
-	conversion, err := operators.NewConversion(d.Plan, d.Layout)
+	view, err := d.PhysicalPlan()
+	if err != nil {
+		return s, err
+	}
+	conversion, err := operators.NewConversion(view, d.Layout)
 	if err != nil {
 		return s, err
 	}

@@ -4,8 +4,6 @@
 package aggregates
 
 import (
-	"slices"
-
 	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
@@ -42,51 +40,32 @@ type Merge struct {
 	ListBytes, Unlisted int
 }
 
-// New returns the function for a call over columns of the given types, and the
-// members that it needs kept, or nil. appendOnly promises that no row is retracted.
-func New(call plan.AggregateCall, input []vector.Type, result vector.Type, appendOnly bool) (Function, *Members, error) {
-	members := newMembers(call, input)
+// New returns the function for a call over columns of the given types.
+// A list always needs its Members kept. min, max and first do if a row can be retracted.
+func New(call plan.AggregateCall, input []vector.Type, result vector.Type) (Function, error) {
+	members := NewMembers(call, input)
 	switch call.Func {
 	case plan.Count:
-		return count{}, nil, nil
+		return count{}, nil
 	case plan.Sum:
 		switch kind := members.Types[0].Kind; {
 		case kind.IsFloat():
-			return floatSum{result}, nil, nil
+			return floatSum{result}, nil
 		case kind == vector.Interval:
-			return intervalSum{}, nil, nil
+			return intervalSum{}, nil
 		}
-		return newExactSum(members.Types[0], result), nil, nil
+		return newExactSum(members.Types[0], result), nil
 	case plan.FloatVariance:
-		return squaredDeviations{}, nil, nil
+		return squaredDeviations{}, nil
 	case plan.Min, plan.Max, plan.First:
-		var f Function = extreme{members, call.Func == plan.Max}
 		if members.SkipsNulls && members.Types[0].Kind.IsWord() {
-			f = newWordExtreme(members, call.Func == plan.Max)
+			return newWordExtreme(members, call.Func == plan.Max), nil
 		}
-		if appendOnly {
-			members = nil
-		}
-		return f, members, nil
+		return extreme{members, call.Func == plan.Max}, nil
 	case plan.ArrayAgg, plan.StringAgg:
-		return listing{members, result}, members, nil
+		return listing{members, result}, nil
 	}
-	return nil, nil, sqlerr.Unsupported("aggregate %s", call.Func)
-}
-
-// InputColumns returns the columns that a call's Function is given.
-func InputColumns(call plan.AggregateCall) []int {
-	cols := slices.Clone(call.Args)
-	if isOrdered(call) {
-		for _, key := range call.OrderBy {
-			cols = append(cols, key.Column)
-		}
-	}
-	return cols
-}
-
-func isOrdered(call plan.AggregateCall) bool {
-	return call.Func == plan.First || call.Func == plan.ArrayAgg || call.Func == plan.StringAgg
+	return nil, sqlerr.Unsupported("aggregate %s", call.Func)
 }
 
 // grown returns list with n items, the new ones set to fill.

@@ -21,12 +21,10 @@ type Members struct {
 	SkipsNulls bool
 }
 
-func newMembers(call plan.AggregateCall, input []vector.Type) *Members {
-	m := &Members{
-		Types: vector.Pick(input, InputColumns(call)), Args: len(call.Args),
-		SkipsNulls: call.Func != plan.First && call.Func != plan.ArrayAgg,
-	}
-	for i, key := range call.OrderBy[:len(m.Types)-m.Args] {
+// NewMembers describes the members of a call over columns of the given types.
+func NewMembers(call plan.AggregateCall, input []vector.Type) *Members {
+	m := &Members{Types: vector.Pick(input, call.InputColumns()), Args: len(call.Args), SkipsNulls: call.SkipsNulls()}
+	for i, key := range call.Order() {
 		key.Column = m.Args + i
 		m.Order = append(m.Order, key)
 	}

@@ -1,67 +1,59 @@
-package operators
+package physical
 
 import (
-	"math"
 	"strings"
 	"time"
 
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/plan/physical"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
-// slotTest says how a slot must compare with some values.
-type slotTest struct {
-	slot int
-	how  comparison
-	// slack moves the bound outwards, in units of the slot's words. It is -1 if the value itself is ruled out.
-	slack int64
-}
-
-// limit is a slotTest whose values and time zone are not known yet.
-type limit struct {
-	slotTest
+// slotBound is a test on a slot whose values are not known yet.
+type slotBound struct {
+	physical.SlotTest
 	// steps turn a value that the query compares with into one for the slot.
 	steps []func(*expr.Expr) *expr.Expr
-	// zoneSlack is added to slack outside UTC, where local times are not in the order of their instants.
-	zoneSlack int64
 }
 
 var mirrored = map[string]string{"=": "=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
-// limitsOn returns what follows for a scan's slots if operand compares, by the named operator, with a value.
-func limitsOn(scan *plan.Node, operand *expr.Expr, operator string, value vector.Type) []limit {
+// boundsOn returns what follows for a scan's slots if operand compares, by the named operator, with a value.
+func boundsOn(scan *plan.Node, operand *expr.Expr, operator string, value vector.Type) []slotBound {
 	if !plan.KeyCompatible(operand.Type, value) {
 		return nil
 	}
 	if operator == "=" && operand.Op != expr.OpColumn {
-		return append(limitsOn(scan, operand, ">=", value), limitsOn(scan, operand, "<=", value)...)
+		return append(boundsOn(scan, operand, ">=", value), boundsOn(scan, operand, "<=", value)...)
 	}
-	var l limit
+	var b slotBound
 	zoned := false
 	for operand.Op != expr.OpColumn {
 		zoned = zoned || operand.Type.Kind == vector.TimestampTZ
-		if operand, operator = l.undo(operand, operator); operand == nil {
+		operand, operator = b.undo(operand, operator)
+		if operand == nil {
 			return nil
 		}
 	}
-	l.slot, l.how = scan.Scan.Slots[operand.Index], equalTo
+	b.Slot, b.How = scan.Scan.Slots[operand.Index], physical.EqualTo
 	switch operator[0] {
 	case '<':
-		l.how = atMost
+		b.How = physical.AtMost
 	case '>':
-		l.how = atLeast
+		b.How = physical.AtLeast
 	}
 	kind := operand.Type.Kind
 	if kind.IsWord() && (operator == "<" || operator == ">") {
-		l.slack = -1
+		b.Slack = -1
 	}
-	if zoned || kind == vector.TimestampTZ && l.steps != nil {
-		if l.zoneSlack = 2; kind != vector.Date {
-			l.zoneSlack *= int64(24 * time.Hour / time.Microsecond)
+	if zoned || kind == vector.TimestampTZ && b.steps != nil {
+		b.ZoneSlack = 2
+		if kind != vector.Date {
+			b.ZoneSlack *= int64(24 * time.Hour / time.Microsecond)
 		}
 	}
-	return []limit{l}
+	return []slotBound{b}
 }
 
 // truncationUnits gives the length of each unit of date_trunc.
@@ -70,9 +62,17 @@ var truncationUnits = map[string]string{
 	"week": "7 days", "month": "1 month", "quarter": "3 months", "year": "1 year",
 }
 
+// truncationUnit returns the length of the unit that e truncates to, or "" if it is no such call.
+func truncationUnit(e *expr.Expr) string {
+	if e.Name != "date_trunc" || len(e.Args) != 2 || e.Args[0].Op != expr.OpConst {
+		return ""
+	}
+	return truncationUnits[strings.ToLower(e.Args[0].Value.Text(0))]
+}
+
 // undo restates an inequality on a cast or truncation of a time as one on its
 // argument, and adds the steps that the value must take. It returns nil for anything else.
-func (l *limit) undo(e *expr.Expr, operator string) (*expr.Expr, string) {
+func (b *slotBound) undo(e *expr.Expr, operator string) (*expr.Expr, string) {
 	if !isTime(e.Type) || e.Type.Precision != 0 || len(e.Args) == 0 || !isTime(e.Args[len(e.Args)-1].Type) {
 		return nil, ""
 	}
@@ -87,7 +87,7 @@ func (l *limit) undo(e *expr.Expr, operator string) (*expr.Expr, string) {
 		return value
 	}
 	add := func(interval string) {
-		l.steps = append(l.steps, func(value *expr.Expr) *expr.Expr {
+		b.steps = append(b.steps, func(value *expr.Expr) *expr.Expr {
 			return call("+", value, cast(expr.Literal(interval), vector.Interval.Type()))
 		})
 	}
@@ -95,20 +95,21 @@ func (l *limit) undo(e *expr.Expr, operator string) (*expr.Expr, string) {
 	switch from, to := inner.Type.Kind, e.Type.Kind; {
 	case e.Op == expr.OpCast && from == vector.Date && to != vector.Date && operator == "<":
 		add("-1 microsecond")
-		l.steps, operator = append(l.steps, toInner), "<="
+		b.steps, operator = append(b.steps, toInner), "<="
 	case e.Op == expr.OpCast:
-		if l.steps = append(l.steps, toInner); from != vector.Date && to == vector.Date && operator == "<=" {
+		b.steps = append(b.steps, toInner)
+		if from != vector.Date && to == vector.Date && operator == "<=" {
 			add("1 day")
 			operator = "<"
 		}
-	case e.Name != "date_trunc" || len(e.Args) != 2 || e.Args[0].Op != expr.OpConst || truncationUnits[strings.ToLower(e.Args[0].Value.Text(0))] == "":
+	case truncationUnit(e) == "":
 		return nil, ""
 	case operator[0] == '<':
 		if operator == "<" {
 			add("-1 microsecond")
 		}
-		l.steps = append(l.steps, func(value *expr.Expr) *expr.Expr { return call("date_trunc", e.Args[0], value) })
-		add(truncationUnits[strings.ToLower(e.Args[0].Value.Text(0))])
+		b.steps = append(b.steps, func(value *expr.Expr) *expr.Expr { return call("date_trunc", e.Args[0], value) })
+		add(truncationUnit(e))
 		operator = "<"
 	}
 	return inner, operator
@@ -119,29 +120,9 @@ func isTime(t vector.Type) bool {
 }
 
 // convert returns the value that the slot is to be compared with.
-func (l limit) convert(value *expr.Expr) *expr.Expr {
-	for _, step := range l.steps {
+func (b slotBound) convert(value *expr.Expr) *expr.Expr {
+	for _, step := range b.steps {
 		value = step(value)
 	}
 	return value
-}
-
-// in returns the test for a time zone.
-func (l limit) in(env *expr.Env) slotTest {
-	if l.zoneSlack != 0 && env.Zone != nil && env.Zone.String() != "UTC" {
-		l.slack += l.zoneSlack
-	}
-	return l.slotTest
-}
-
-// shifted adds to a key head, and stops at the ends.
-func shifted(head uint64, by int64) uint64 {
-	switch sum := head + uint64(by); {
-	case by > 0 && sum < head:
-		return math.MaxUint64
-	case by < 0 && sum > head:
-		return 0
-	default:
-		return sum
-	}
 }
