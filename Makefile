@@ -70,7 +70,7 @@ soak-mixed:
 	$(SOAK) -run MixedLoad -duration 30m -pause 20ms
 
 soak-race:
-	$(SOAK) -race -run 'MixedLoad|Abandoned|CloseEnds|Panicking|WhileWriting|WriteErrors' -duration 1m
+	$(SOAK) -race -run 'MixedLoad|Abandoned|CloseEnds|Panicking|WhileWriting|WriteErrors|PassingErrors|ConcurrentWriters' -duration 1m
 
 soak-limits:
 	$(SOAK) -run 'Limit|Linear|Runaway' -full

@@ -39,7 +39,8 @@ func decodeTail(encoded []byte) (_ blob.Content, err error) {
 
 func (s *Store) newTail(rows *vector.Batch, first int64) *chunkRows {
 	content := &tailContent{first, rows, rows.MemorySize()}
-	return &chunkRows{first: first, end: first + int64(rows.Len), count: rows.Len, bytes: content.size, tail: s.newBlob(content, decodeTail)}
+	tail := s.newBlob(content, decodeTail)
+	return &chunkRows{first: first, end: first + int64(rows.Len), count: rows.Len, bytes: content.size, tail: tail}
 }
 
 // readTail finishes reading the record of a chunk in a tail. It checks the rows and does not keep them.

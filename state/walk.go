@@ -2,11 +2,11 @@ package state
 
 import "github.com/deltaloom/deltaloom/state/internal/blob"
 
-// walker must know every kind of blob that the encoder writes, or Reclaim would delete those.
-//
-// It shows visit the blobs that values lead to, some more than once. Unlike walkBlobs it goes
+// walker shows visit the blobs that values lead to, some more than once. Unlike walkBlobs it goes
 // only once through most of what they share. If visit turns down the record of a stored chunk or
 // run, the blobs of that are skipped.
+//
+// It must know every kind of blob that the encoder writes, or Reclaim would delete those.
 type walker struct {
 	visit func(*blob.Handle) (enter bool)
 	seen  map[any]bool

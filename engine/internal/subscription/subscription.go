@@ -80,7 +80,9 @@ func (s *Subscription) Start(ctx context.Context, withSnapshot bool) error {
 	}
 	s.position, s.end = feed.Version, feed.Version
 	if withSnapshot {
-		s.pending = []Update{{Entry: feed.Entry, Version: feed.Version, IsSnapshot: true, Produce: s.presenting(feed.Rows), Done: tx.Share()}}
+		s.pending = []Update{{
+			Entry: feed.Entry, Version: feed.Version, IsSnapshot: true, Produce: s.presenting(feed.Rows), Done: tx.Share(),
+		}}
 		// The subscription may be dropped before its first update.
 		s.unread = runtime.AddCleanup(s, func(done func()) { done() }, s.pending[0].Done)
 	}

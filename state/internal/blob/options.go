@@ -38,7 +38,9 @@ func (d *Disk) pebbleOptions(lock *pebble.Lock, memtable int64) *pebble.Options 
 	// Values are packed already, and separating them keeps compactions from copying them.
 	options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
 	options.Experimental.ValueSeparationPolicy = func() pebble.ValueSeparationPolicy {
-		policy := pebble.ValueSeparationPolicy{Enabled: true, MinimumSize: 1024, MaxBlobReferenceDepth: 100, TargetGarbageRatio: usualGarbage}
+		policy := pebble.ValueSeparationPolicy{
+			Enabled: true, MinimumSize: 1024, MaxBlobReferenceDepth: 100, TargetGarbageRatio: usualGarbage,
+		}
 		if d.shrinking.Load() {
 			policy.TargetGarbageRatio = shrunkGarbage
 		}
