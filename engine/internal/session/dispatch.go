@@ -85,7 +85,9 @@ func (x *execution) run(statement *Statement, args []any) error {
 		if err := x.db.Forget(x.ctx); err != nil {
 			return err
 		}
-		return x.db.Checkpoint()
+		// The statement's own snapshot must not keep space from coming back.
+		x.own.Rollback()
+		return x.db.Checkpoint(x.ctx)
 	}
 	x.pin()
 	var planned *compiled

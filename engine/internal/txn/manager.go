@@ -176,7 +176,7 @@ func (m *Manager) storeAtClose() (err error) {
 }
 
 // Checkpoint stores the visible version whole, so that reopening has nothing to redo, and gives back unused space.
-func (m *Manager) Checkpoint() error {
+func (m *Manager) Checkpoint(ctx context.Context) error {
 	if err := m.Resume(); err != nil {
 		return err
 	}
@@ -185,7 +185,7 @@ func (m *Manager) Checkpoint() error {
 	}
 	m.reclaiming.Lock()
 	defer m.reclaiming.Unlock()
-	return m.reclaim(m.lifetime, leastOnRequest)
+	return m.reclaim(ctx, leastOnRequest)
 }
 
 func (m *Manager) storeVisible() error {
