@@ -11,8 +11,8 @@ import (
 	"github.com/deltaloom/deltaloom/internal/arrowconv"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/govalue"
-	"github.com/deltaloom/deltaloom/internal/pgvalue"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -35,6 +35,8 @@ type Rows struct {
 	schema *arrow.Schema
 	// start is where the statement is in a script.
 	start sqlerr.Pos
+	// spelling saves Text an allocation.
+	spelling [64]byte
 }
 
 // Columns describes the columns. A statement that returns no rows has none.
@@ -117,9 +119,11 @@ func (r *Rows) scan(dest []any) (err error) {
 // Text returns a value of the current row as PostgreSQL prints it. Without a
 // current row or such a column, it reports NULL.
 func (r *Rows) Text(column int) (text string, isNull bool) {
-	var buffer [64]byte
-	spelled, isNull := r.AppendText(buffer[:0], column)
-	return string(spelled), isNull
+	if r.isNull(column) {
+		return "", true
+	}
+	spelled, _ := r.AppendText(r.spelling[:0], column)
+	return string(spelled), false
 }
 
 // AppendText is Text that appends to dst.
@@ -135,7 +139,7 @@ func (r *Rows) AppendBinary(dst []byte, column int) (_ []byte, isNull bool) {
 	if r.isNull(column) {
 		return dst, true
 	}
-	return pgvalue.Append(dst, r.batch.Cols[column], r.row), false
+	return sqltype.AppendBinary(dst, r.batch.Cols[column], r.row), false
 }
 
 func (r *Rows) isNull(column int) bool {

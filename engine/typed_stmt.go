@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"github.com/deltaloom/deltaloom/engine/internal/session"
-	"github.com/deltaloom/deltaloom/internal/pgvalue"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -44,7 +44,7 @@ func (s *Session) fix(ctx context.Context, sql string, typeNames []string) (*ses
 	declared := make([]vector.Type, len(typeNames))
 	for i, name := range typeNames {
 		var found bool
-		if declared[i], found = pgvalue.TypeNamed(name); !found && name != "" {
+		if declared[i], found = sqltype.Spelled(name); !found && name != "" {
 			return nil, sqlerr.New(sqlerr.UndefinedObject, "type %q of parameter $%d does not exist", name, i+1)
 		}
 	}

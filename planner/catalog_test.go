@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/planner"
 	"github.com/deltaloom/deltaloom/sqlparse"
@@ -73,7 +73,7 @@ func (c catalog) createView(name string, query *sqlparse.Query) error {
 func (c catalog) createTable(t testing.TB, create *sqlparse.CreateTable) {
 	table := c.add(create.Name.Name, planner.Table)
 	for slot, def := range create.Columns {
-		typ, err := expr.LookupType(def.Type.Name, def.Type.Modifiers)
+		typ, err := sqltype.Lookup(def.Type.Name, def.Type.Modifiers)
 		require.NoError(t, err)
 		if def.Type.Array {
 			typ = vector.ArrayOf(typ.Kind)

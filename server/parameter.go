@@ -4,9 +4,8 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/jackc/pgx/v5/pgtype"
 
-	"github.com/deltaloom/deltaloom/internal/expr/textform"
-	"github.com/deltaloom/deltaloom/internal/pgvalue"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -26,7 +25,7 @@ func isUndeclared(oid uint32) bool { return oid == 0 || oid == pgtype.UnknownOID
 
 // typeNamed returns the type that the engine has given a name. It is text for a column that is only ever NULL.
 func typeNamed(name string) vector.Type {
-	if t, found := pgvalue.TypeNamed(name); found {
+	if t, found := sqltype.Spelled(name); found {
 		return t
 	}
 	return vector.Text.Type()
@@ -35,7 +34,7 @@ func typeNamed(name string) vector.Type {
 func declaredTypes(oids []uint32) ([]string, error) {
 	names := make([]string, len(oids))
 	for i, oid := range oids {
-		t, found := pgvalue.TypeOf(oid)
+		t, found := sqltype.WithOID(oid)
 		if !found {
 			t, found = standIns[oid]
 		}
@@ -52,7 +51,7 @@ func parametersOf(types []string, declared []uint32) []parameter {
 	parameters := make([]parameter, len(types))
 	for i, name := range types {
 		t := typeNamed(name)
-		if parameters[i] = (parameter{pgvalue.OID(t), t}); i < len(declared) && !isUndeclared(declared[i]) {
+		if parameters[i] = (parameter{sqltype.OID(t), t}); i < len(declared) && !isUndeclared(declared[i]) {
 			parameters[i].oid = declared[i]
 		}
 	}
@@ -82,13 +81,13 @@ func (p parameter) argument(value []byte, isBinary bool) (any, error) {
 	parsed := vector.WithCapacity(p.t, 1)
 	if !isBinary || p.oid == pgtype.JSONOID { // whose two forms are the same
 		text := string(value)
-		return text, textform.Parse(parsed, text, nil)
+		return text, sqltype.Parse(parsed, text, nil)
 	}
-	if err := pgvalue.Parse(parsed, value); err != nil {
+	if err := sqltype.ParseBinary(parsed, value); err != nil {
 		return nil, err
 	}
 	if p.t.Kind == vector.Bytea {
 		return append([]byte{}, value...), nil
 	}
-	return string(textform.Append(nil, parsed, 0, nil)), nil
+	return string(sqltype.AppendText(nil, parsed, 0, nil)), nil
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/deltaloom/deltaloom/engine"
-	"github.com/deltaloom/deltaloom/internal/pgvalue"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 )
 
 // portal is a statement with its arguments, and then with the rows that have not been sent.
@@ -130,7 +130,7 @@ func (c *conn) sendColumns(columns []engine.Column, formats formats) {
 	for i, column := range columns {
 		t := typeNamed(column.Type)
 		fields[i] = pgproto3.FieldDescription{
-			Name: []byte(sendable(column.Name)), DataTypeOID: pgvalue.OID(t), DataTypeSize: pgvalue.Size(t), TypeModifier: pgvalue.Modifier(t), Format: formats.of(i),
+			Name: []byte(sendable(column.Name)), DataTypeOID: sqltype.OID(t), DataTypeSize: sqltype.Size(t), TypeModifier: sqltype.Typmod(t), Format: formats.of(i),
 		}
 	}
 	c.send(&pgproto3.RowDescription{Fields: fields})

@@ -7,9 +7,9 @@ import (
 	"math"
 	"reflect"
 	"strings"
-	"time"
 
 	"github.com/deltaloom/deltaloom/engine"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 )
 
 type rows struct {
@@ -70,44 +70,22 @@ func (r *rows) Next(dest []driver.Value) error {
 	return nil
 }
 
-// columnType is a type as other PostgreSQL drivers name it, and the Go type of its values.
-type columnType struct {
-	name   string
-	goType reflect.Type
+// ColumnTypeDatabaseTypeName names a type as other PostgreSQL drivers do.
+func (r *rows) ColumnTypeDatabaseTypeName(i int) string {
+	name, isArray := strings.CutSuffix(r.columns[i].Type, "[]")
+	if t, found := sqltype.Spelled(name); found {
+		name = sqltype.Of(t.Kind).Name
+	}
+	if isArray {
+		name = "_" + name
+	}
+	return strings.ToUpper(name)
 }
 
-// columnTypes leaves out the types that have one name and arrive as strings.
-var columnTypes = map[string]columnType{
-	"boolean":                     {"BOOL", reflect.TypeFor[bool]()},
-	"smallint":                    {"INT2", reflect.TypeFor[int16]()},
-	"integer":                     {"INT4", reflect.TypeFor[int32]()},
-	"bigint":                      {"INT8", reflect.TypeFor[int64]()},
-	"real":                        {"FLOAT4", reflect.TypeFor[float32]()},
-	"double precision":            {"FLOAT8", reflect.TypeFor[float64]()},
-	"character varying":           {"VARCHAR", reflect.TypeFor[string]()},
-	"bytea":                       {"BYTEA", reflect.TypeFor[[]byte]()},
-	"jsonb":                       {"JSONB", reflect.TypeFor[[]byte]()},
-	"date":                        {"DATE", reflect.TypeFor[time.Time]()},
-	"timestamp without time zone": {"TIMESTAMP", reflect.TypeFor[time.Time]()},
-	"timestamp with time zone":    {"TIMESTAMPTZ", reflect.TypeFor[time.Time]()},
+func (r *rows) ColumnTypeScanType(i int) reflect.Type {
+	t, _ := sqltype.Spelled(r.columns[i].Type) // any other type arrives as a string, as Unknown does
+	return sqltype.Of(t.Kind).Go.ScanType
 }
-
-func lookUpType(spelled string) columnType {
-	if element, isArray := strings.CutSuffix(spelled, "[]"); isArray {
-		return columnType{"_" + lookUpType(element).name, reflect.TypeFor[string]()}
-	}
-	if before, modifiers, found := strings.Cut(spelled, "("); found {
-		_, after, _ := strings.Cut(modifiers, ")")
-		spelled = before + after
-	}
-	if known, ok := columnTypes[spelled]; ok {
-		return known
-	}
-	return columnType{strings.ToUpper(spelled), reflect.TypeFor[string]()}
-}
-
-func (r *rows) ColumnTypeDatabaseTypeName(i int) string { return lookUpType(r.columns[i].Type).name }
-func (r *rows) ColumnTypeScanType(i int) reflect.Type   { return lookUpType(r.columns[i].Type).goType }
 
 func (r *rows) ColumnTypeLength(i int) (length int64, ok bool) {
 	switch r.columns[i].Type {

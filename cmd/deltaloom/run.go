@@ -15,7 +15,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/deltaloom/deltaloom/engine"
-	"github.com/deltaloom/deltaloom/internal/expr/textform"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/models"
 )
@@ -60,7 +60,7 @@ func (o *projectOptions) flags() *pflag.FlagSet {
 func setTime(to *time.Time) func(string) error {
 	return func(text string) error {
 		parsed := vector.WithCapacity(vector.TimestampTZ.Type(), 1)
-		if len(text) < len(time.DateOnly) || text[4] != '-' || textform.Parse(parsed, text, time.UTC) != nil {
+		if len(text) < len(time.DateOnly) || text[4] != '-' || sqltype.Parse(parsed, text, time.UTC) != nil {
 			return errors.New("use a time such as 2024-03-01 or 2024-03-01T06:00:00Z")
 		}
 		*to = time.UnixMicro(parsed.Words[0]).UTC()

@@ -1,6 +1,7 @@
 package arrowconv
 
 import (
+	"encoding/binary"
 	"strings"
 	"testing"
 	"time"
@@ -11,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/deltaloom/deltaloom/internal/expr/textform"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -57,7 +58,7 @@ func spell(t *testing.T, v *vector.Vector) []string {
 			require.Zero(t, v.Words[i])
 			values = append(values, "NULL")
 		} else {
-			values = append(values, string(textform.Append(nil, v, i, nil)))
+			values = append(values, string(sqltype.AppendText(nil, v, i, nil)))
 		}
 	}
 	return values
@@ -210,7 +211,7 @@ func TestExportAndImportAgain(t *testing.T) {
 	} {
 		t.Run(c.of.String(), func(t *testing.T) {
 			v := vector.NewNulls(c.of, 1)
-			require.NoError(t, textform.Parse(v, c.value, nil))
+			require.NoError(t, sqltype.Parse(v, c.value, nil))
 			schema := Schema([]string{"c"}, []vector.Type{c.of})
 			rec, err := Export(schema, vector.NewBatch(v))
 			require.NoError(t, err)

@@ -11,8 +11,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/bitutil"
 
 	"github.com/deltaloom/deltaloom/internal/expr/datetime"
-	"github.com/deltaloom/deltaloom/internal/expr/textform"
-	"github.com/deltaloom/deltaloom/internal/fit"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -41,7 +40,7 @@ func copyInBulk(source arrow.Array, t vector.Type) *vector.Vector {
 		}
 	case *array.Timestamp:
 		from := source.DataType().(*arrow.TimestampType)
-		if from.Unit == arrow.Microsecond && t == timestampKind(from).Type() {
+		if from.Unit == arrow.Microsecond && t == sqltype.TimestampKind(from).Type() {
 			return checkExtremes(widen(source, source.TimestampValues(), t), datetime.CheckTimestamp)
 		}
 	case *array.String:
@@ -57,10 +56,10 @@ func copyIntegers[T int16 | int32 | int64](source arrow.Array, values []T, t vec
 		return nil
 	}
 	out := widen(source, values, t)
-	if bits <= textform.Bits(t.Kind) {
+	if bits <= sqltype.Bits(t.Kind) {
 		return out
 	}
-	return checkExtremes(out, func(value int64) (int64, error) { return fit.CheckInt(value, t.Kind) })
+	return checkExtremes(out, func(value int64) (int64, error) { return sqltype.CheckInt(value, t.Kind) })
 }
 
 func widen[T ~int16 | ~int32 | ~int64](source arrow.Array, values []T, t vector.Type) *vector.Vector {

@@ -2,6 +2,7 @@ package arrowconv
 
 import (
 	"bytes"
+	"encoding/binary"
 	"math/rand/v2"
 	"testing"
 
@@ -11,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/deltaloom/deltaloom/internal/expr/textform"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -72,7 +73,7 @@ func TestDamagedArraysGiveAnErrorOrValidValues(t *testing.T) {
 			require.Equal(t, whole.Len(), got.Len())
 			for i, value := range spell(t, got) {
 				if !got.IsNull(i) {
-					require.NoError(t, textform.Parse(vector.New(c.to, 0), value, nil), c.from)
+					require.NoError(t, sqltype.Parse(vector.New(c.to, 0), value, nil), c.from)
 				}
 			}
 		}

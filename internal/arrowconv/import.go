@@ -16,6 +16,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -59,8 +60,8 @@ func ImportRange(rec arrow.RecordBatch, from, to int, names []string, types []ve
 			return nil, sqlerr.New(sqlerr.DuplicateColumn, "column %q occurs more than once in the Arrow record batch", name)
 		}
 		if cols[target], err = importColumn(source, from, to, types[target], zone); err != nil {
-			if atRow, ok := errors.AsType[rowError](err); ok {
-				err = rowError{from + atRow.row, atRow.error}
+			if atRow, ok := errors.AsType[sqltype.RowError](err); ok {
+				err = sqltype.RowError{Row: from + atRow.Row, Err: atRow.Err}
 			}
 			return nil, inColumn(name, err)
 		}
@@ -103,7 +104,7 @@ func importColumn(source arrow.Array, from, to int, t vector.Type, zone *time.Lo
 	}
 	for row := range rows {
 		if err := appendRow(row); err != nil {
-			return nil, rowError{row, err}
+			return nil, sqltype.RowError{Row: row, Err: err}
 		}
 	}
 	return out, nil
@@ -130,7 +131,7 @@ func importDictionary(source *array.Dictionary, t vector.Type, zone *time.Locati
 		}
 		index, err := dictionaryIndex(source, row)
 		if err != nil {
-			return nil, rowError{row, err}
+			return nil, sqltype.RowError{Row: row, Err: err}
 		}
 		if known != nil && known[index] != 0 {
 			positions[row] = known[index] - 1
@@ -138,7 +139,7 @@ func importDictionary(source *array.Dictionary, t vector.Type, zone *time.Locati
 		}
 		positions[row] = int32(entries.Len())
 		if err := appendEntry(index); err != nil {
-			return nil, rowError{row, err}
+			return nil, sqltype.RowError{Row: row, Err: err}
 		}
 		if known != nil {
 			known[index] = int32(entries.Len())
@@ -155,23 +156,17 @@ func dictionaryIndex(source *array.Dictionary, row int) (int, error) {
 	return index, nil
 }
 
-// rowError is a failure that one row caused.
-type rowError struct {
-	row int
-	error
-}
-
 // inColumn adds the column, and the row if there is one, to an error's message.
 func inColumn(name string, err error) error {
-	atRow, hasRow := errors.AsType[rowError](err)
+	atRow, hasRow := errors.AsType[sqltype.RowError](err)
 	if hasRow {
-		err = atRow.error
+		err = atRow.Err
 	}
 	if sqlerr.CodeOf(err) == "" {
 		err = sqlerr.New(sqlerr.DataException, "%w", err)
 	}
 	if hasRow {
-		return sqlerr.Prefix(err, "column %q, row index %d", name, atRow.row)
+		return sqlerr.Prefix(err, "column %q, row index %d", name, atRow.Row)
 	}
 	return sqlerr.Prefix(err, "column %q", name)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
@@ -101,7 +102,7 @@ func (b binder) bind(tree sqlparse.Expr) (*expr.Expr, error) {
 		}
 		return b.apply(expr.Case, arms...)
 	case *sqlparse.Cast:
-		t, err := expr.LookupType(n.Type.Name, n.Type.Modifiers)
+		t, err := sqltype.Lookup(n.Type.Name, n.Type.Modifiers)
 		if err != nil {
 			return nil, err
 		}

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/deltaloom/deltaloom/internal/expr/builtin"
-	"github.com/deltaloom/deltaloom/internal/expr/textform"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -91,7 +91,7 @@ func specialForm(name string, args []*Expr) (*Expr, error) {
 			return nil, err
 		}
 		if name == "array" && unified[0].Type.Kind == vector.Array {
-			return nil, textform.ErrDimensions
+			return nil, sqltype.ErrDimensions
 		}
 		return ordinaryCall(name, unified, nil)
 	case n == 0 && name == "array":
@@ -113,29 +113,36 @@ func specialForm(name string, args []*Expr) (*Expr, error) {
 		}
 		return Not(condition), nil
 	case n == 1 && name == "pg_typeof":
-		return Text(unconstrained(args[0].Type).String()), nil
-	case n == 1 && kindsByName[name] != vector.Unknown:
-		return Cast(args[0], kindsByName[name].Type(), Explicit)
-	case n == 0 && name == "current_date":
-		return Cast(now, vector.Date.Type(), Explicit)
-	case n == 0 && name == "localtimestamp":
-		return Cast(now, vector.Timestamp.Type(), Explicit)
-	case n == 1 && (name == "localtimestamp" || name == clock) && args[0].Op == OpConst && args[0].Type.Kind.IsInteger():
-		t, err := modified(vector.TimestampTZ, []int{int(args[0].Value.Words[0])})
-		if err != nil {
-			return nil, err
-		}
-		if name != clock {
-			t.Kind = vector.Timestamp
-		}
-		return Cast(now, t, Explicit)
+		return Text(args[0].Type.Unconstrained().String()), nil
+	case n == 1 && sqltype.KindNamed(name) != vector.Unknown:
+		return Cast(args[0], sqltype.KindNamed(name).Type(), Explicit)
 	case n == 1 && name == "age":
 		today := &Expr{Op: OpCast, Type: vector.Date.Type(), Args: []*Expr{now}}
 		return ordinaryCall(name, []*Expr{today, args[0]}, nil)
-	case n == 0 && (name == "current_time" || name == "localtime"):
-		return nil, sqlerr.Unsupported("%s, whose type is time,", name)
 	}
-	return nil, nil
+	return nowAs(name, now, args)
+}
+
+// nowAs handles current_date and its kin, which may take a precision. It returns nil for any other call.
+func nowAs(name string, now *Expr, args []*Expr) (*Expr, error) {
+	kind, err := sqltype.KindOfNow(name)
+	if name == clock {
+		kind = vector.TimestampTZ
+	}
+	if kind == vector.Unknown {
+		return nil, err
+	}
+	t, takesPrecision := kind.Type(), sqltype.Of(kind).Modifiers.Apply != nil
+	switch {
+	case len(args) == 0:
+	case len(args) == 1 && takesPrecision && args[0].Op == OpConst && args[0].Type.Kind.IsInteger():
+		if t, err = sqltype.WithModifiers(t, []int{int(args[0].Value.Words[0])}); err != nil {
+			return nil, err
+		}
+	default:
+		return nil, nil
+	}
+	return Cast(now, t, Explicit)
 }
 
 // nullIf has the type of the left operand of the = that PostgreSQL would use.

@@ -86,7 +86,7 @@ func show(v *vector.Vector, i int, zone *time.Location) string {
 	return quoted(string(expr.AppendText(nil, v, i, zone)))
 }
 
-func typeName(t vector.Type) string { return vector.Type{Kind: t.Kind, Elem: t.Elem}.String() }
+func typeName(t vector.Type) string { return t.Unconstrained().String() }
 
 func failure(err error) string { return "error " + sqlerr.CodeOf(err) }
 

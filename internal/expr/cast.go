@@ -4,6 +4,7 @@ import (
 	"github.com/deltaloom/deltaloom/internal/expr/builtin"
 	"github.com/deltaloom/deltaloom/internal/expr/datetime"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -24,22 +25,19 @@ const truncating = "truncating"
 // no numeric can hold. It fails when evaluated, but may still become a float.
 const oversized = "oversized"
 
-// widening ranks numbers, and times, so that a cast upward is implicit.
-var widening = map[vector.Kind]int{
-	vector.Int2: 1, vector.Int4: 2, vector.Int8: 3, vector.Numeric: 4, vector.Float4: 5, vector.Float8: 6,
-	vector.Date: 1, vector.Timestamp: 2, vector.TimestampTZ: 3,
-}
-
 // CanCast reports whether there is a cast between two types in a context.
 func CanCast(from, to vector.Type, context CastContext) bool {
 	source, target := from.Kind, to.Kind
+	if declared, found := builtin.DeclaredCast(source, target); found {
+		return context >= Assignment || declared.IsImplicit
+	}
 	switch {
 	case source == vector.Unknown:
 		return true
 	case source == vector.Array && target == vector.Array:
-		return CanCast(from.Elem.Type(), to.Elem.Type(), context)
-	case preferred(source) == preferred(target):
-		return context >= Assignment || widening[source] <= widening[target]
+		return CanCast(from.Element(), to.Element(), context)
+	case areRelated(from, to):
+		return context >= Assignment || sqltype.Of(source).Rank <= sqltype.Of(target).Rank
 	case target.IsString():
 		return context >= Assignment
 	}
@@ -52,12 +50,12 @@ func Cast(e *Expr, to vector.Type, context CastContext) (*Expr, error) {
 	case e.Type == to:
 		return e, nil
 	case !CanCast(e.Type, to, context) && context == Explicit:
-		return nil, sqlerr.New(sqlerr.CannotCoerce, "cannot cast type %s to %s", unconstrained(e.Type), unconstrained(to))
+		return nil, sqlerr.New(sqlerr.CannotCoerce, "cannot cast type %s to %s", e.Type.Unconstrained(), to.Unconstrained())
 	case !CanCast(e.Type, to, context):
 		err := sqlerr.New(sqlerr.DatatypeMismatch, "expected type %s but the expression is of type %s", to, e.Type)
 		return nil, sqlerr.WithHint(err, "rewrite or cast the expression")
 	case e.Type.Kind == vector.Unknown && e.Op == OpParam:
-		return Cast(Param(e.Index, unconstrained(to)), to, context)
+		return Cast(Param(e.Index, to.Unconstrained()), to, context)
 	case isNullConst(e):
 		return Null(to), nil
 	case e.Op == OpCast && e.Name == oversized && (to.Kind == vector.Float4 || to.Kind == vector.Float8):

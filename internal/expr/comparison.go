@@ -40,10 +40,17 @@ func commonOperands(operator string, a, b *Expr) (left, right *Expr, err error) 
 		return a, b, nil
 	}
 	common, err := CommonType(operator, a.Type, b.Type)
-	if err != nil {
+	switch {
+	case err == nil:
+	case CanCast(a.Type, b.Type, Implicit):
+		common, err = b.Type, nil
+	case CanCast(b.Type, a.Type, Implicit):
+		common, err = a.Type, nil
+	default:
 		return nil, nil, undefined(operator, []vector.Type{a.Type, b.Type})
 	}
-	if common = unconstrained(common); common.Kind.IsFloat() && a.Type.Kind != vector.Unknown && b.Type.Kind != vector.Unknown {
+	common = common.Unconstrained()
+	if common.Kind.IsFloat() && a.Type.Kind != vector.Unknown && b.Type.Kind != vector.Unknown {
 		common = vector.Float8.Type()
 	}
 	if common.Kind == vector.Varchar && (a.Op == OpParam || b.Op == OpParam) { // as PostgreSQL tells its clients
@@ -84,14 +91,14 @@ func Quantified(op string, all bool, x, array *Expr) (*Expr, error) {
 		return nil, sqlerr.New(sqlerr.WrongObjectType, "op ANY/ALL (array) requires array on right side")
 	}
 	// An element stands in for the array while the operator is resolved.
-	test, err := Call(op, []*Expr{x, Param(0, array.Type.Elem.Type())}, nil)
+	test, err := Call(op, []*Expr{x, Param(0, array.Type.Element())}, nil)
 	if err != nil {
 		return nil, err
 	}
 	if test.Type != boolType || test.Op != OpCall || len(test.Args) != 2 || test.Args[1].Type.Kind == vector.Array {
 		return nil, sqlerr.New(sqlerr.WrongObjectType, "op ANY/ALL (array) requires an operator that yields boolean")
 	}
-	if array, err = Cast(array, vector.ArrayOf(test.Args[1].Type.Kind), Implicit); err != nil {
+	if array, err = Cast(array, test.Args[1].Type.Array(), Implicit); err != nil {
 		return nil, err
 	}
 	if array = Fold(array, nil); test.Name == "=" && !all && array.Op == OpConst && len(array.Value.Bytes(0)) > 0 {

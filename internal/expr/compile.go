@@ -134,7 +134,7 @@ func overloadOf(e *Expr, functions *Registry) (*builtin.Overload, error) {
 	}
 	for decisive, suffix := range [...]string{allSuffix, anySuffix} {
 		if operator, ok := strings.CutSuffix(e.Name, suffix); ok && isOperator(operator) {
-			test, err := lookup(operator, []vector.Type{types[0], types[1].Elem.Type()}, nil)
+			test, err := lookup(operator, []vector.Type{types[0], types[1].Element()}, nil)
 			if err != nil {
 				return nil, err
 			}

@@ -162,7 +162,7 @@ func In(x *Expr, list ...*Expr) (*Expr, error) {
 	if err != nil || len(list) < 2 {
 		return anyEqual(x, list)
 	}
-	common = unconstrained(common)
+	common = common.Unconstrained()
 	unified := make([]*Expr, len(operands))
 	for i, operand := range operands {
 		to := common

@@ -6,8 +6,7 @@
 // a column from a batch. An error is raised only for a row that reaches the
 // expression that causes it: AND, OR, CASE and COALESCE guard what follows.
 //
-// The sub-packages hold the functions themselves (builtin), values as text
-// (textform) and the logic of single types.
+// The sub-packages hold the functions themselves (builtin) and the logic of single types.
 package expr
 
 import "github.com/deltaloom/deltaloom/internal/vector"

@@ -14,6 +14,7 @@ import (
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/expr/builtin"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -43,9 +44,9 @@ func edgeValue(t *testing.T, random *rand.Rand, typ vector.Type) *vector.Vector 
 		values := strings.Split(edgeValues[typ.Kind], "|")
 		return column(t, typ, values[random.IntN(len(values))])
 	}
-	elements, array := vector.New(typ.Elem.Type(), 0), vector.New(typ, 0)
+	elements, array := vector.New(typ.Element(), 0), vector.New(typ, 0)
 	for range random.IntN(4) {
-		elements.Append(edgeValue(t, random, typ.Elem.Type()))
+		elements.Append(edgeValue(t, random, typ.Element()))
 	}
 	array.AppendElements(elements)
 	return array
@@ -154,7 +155,7 @@ func TestEveryCastAtTheEdges(t *testing.T) {
 		types = append(types, kind.Type(), vector.ArrayOf(kind))
 	}
 	for name, modifiers := range map[string][]int{"timestamp": {0}, "timestamptz": {2}, "varchar": {1}, "numeric": {3, 1}} {
-		modified, err := expr.LookupType(name, modifiers)
+		modified, err := sqltype.Lookup(name, modifiers)
 		require.NoError(t, err)
 		types = append(types, modified)
 	}

@@ -72,6 +72,9 @@ func safeWithConstant(call *Expr) bool {
 func castIsTotal(from, to vector.Type) bool {
 	const bigintDigits = 19
 	source, target := from.Kind, to.Kind
+	if declared, found := builtin.DeclaredCast(source, target); found {
+		return declared.Traits&builtin.Total != 0
+	}
 	switch {
 	case builtin.SameRepresentation(from, to), target.IsString() && to.Precision == 0:
 		return true

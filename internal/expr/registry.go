@@ -53,7 +53,7 @@ func (r *Registry) add(overloads *map[string][]*builtin.Overload, f Function) er
 		return sqlerr.New(sqlerr.InvalidParameterValue, "a function needs a name and a body")
 	}
 	for _, t := range append([]vector.Type{f.Result}, f.Args...) {
-		if t.Kind == vector.Unknown || t != unconstrained(t) {
+		if t.Kind == vector.Unknown || t != t.Unconstrained() {
 			return sqlerr.New(sqlerr.InvalidParameterValue, "function %q cannot take or return type %s", f.Name, t)
 		}
 	}

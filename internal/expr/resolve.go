@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/deltaloom/deltaloom/internal/expr/builtin"
-	"github.com/deltaloom/deltaloom/internal/expr/textform"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -15,7 +15,7 @@ import (
 // same one again, which is how a stored expression finds its kernel.
 func resolve(name string, overloads []*builtin.Overload, args []vector.Type) (*builtin.Overload, error) {
 	for _, o := range overloads {
-		if slices.EqualFunc(o.Params, args, func(param, arg vector.Type) bool { return param == unconstrained(arg) }) {
+		if slices.EqualFunc(o.Params, args, func(param, arg vector.Type) bool { return param == arg.Unconstrained() }) {
 			return o, nil
 		}
 	}
@@ -26,9 +26,9 @@ func resolve(name string, overloads []*builtin.Overload, args []vector.Type) (*b
 	if len(args) == 2 && isOperator(name) {
 		candidates = assumeKnownType(candidates, args, func(param, known vector.Type) bool { return param == known })
 	}
-	candidates = best(candidates, args, func(param, arg vector.Type) bool { return param == unconstrained(arg) })
+	candidates = best(candidates, args, func(param, arg vector.Type) bool { return param == arg.Unconstrained() })
 	candidates = best(candidates, args, func(param, arg vector.Type) bool {
-		return param == unconstrained(arg) || arg.Kind != vector.Unknown && param.Kind == preferred(arg.Kind)
+		return param == arg.Unconstrained() || arg.Kind != vector.Unknown && param.Kind == preferred(arg.Kind)
 	})
 	candidates = guessUnknowns(candidates, args)
 	candidates = assumeKnownType(candidates, args, func(param, known vector.Type) bool { return CanCast(known, param, Implicit) })
@@ -132,10 +132,10 @@ func assumeKnownType(candidates []*builtin.Overload, args []vector.Type, fits fu
 		if arg.Kind == vector.Unknown {
 			continue
 		}
-		if known.Kind != vector.Unknown && known != unconstrained(arg) {
+		if known.Kind != vector.Unknown && known != arg.Unconstrained() {
 			return candidates
 		}
-		known = unconstrained(arg)
+		known = arg.Unconstrained()
 	}
 	return prefer(candidates, func(o *builtin.Overload) bool {
 		return !slices.ContainsFunc(o.Params, func(param vector.Type) bool { return !fits(param, known) })
@@ -150,14 +150,14 @@ func elementType(o *builtin.Overload, args []vector.Type) (vector.Type, error) {
 		case builtin.AnyElement:
 			types = append(types, arg)
 		case builtin.AnyArray:
-			types = append(types, arg.Elem.Type())
+			types = append(types, arg.Element())
 		}
 	}
 	common, err := CommonType("argument", types...)
 	if err == nil && common.Kind == vector.Array {
-		return common, textform.ErrDimensions
+		return common, sqltype.ErrDimensions
 	}
-	return unconstrained(common), err
+	return common.Unconstrained(), err
 }
 
 // instantiate returns the type that one in o's signature stands for in a call that o accepts.
@@ -167,7 +167,7 @@ func instantiate(t vector.Type, o *builtin.Overload, args []vector.Type) vector.
 	}
 	element, _ := elementType(o, args)
 	if t.Kind == builtin.AnyArray {
-		return vector.ArrayOf(element.Kind)
+		return element.Array()
 	}
 	return element
 }
@@ -180,7 +180,7 @@ func coerce(o *builtin.Overload, args []*Expr) ([]*Expr, error) {
 		if i < len(o.Params) {
 			param = instantiate(o.Params[i], o, types)
 		}
-		if param.Kind == builtin.Any || param == unconstrained(arg.Type) || param == textType && arg.Type.Kind.IsString() {
+		if param.Kind == builtin.Any || param == arg.Type.Unconstrained() || param == textType && arg.Type.Kind.IsString() {
 			coerced[i] = Typed(arg)
 			continue
 		}
@@ -197,7 +197,7 @@ func isOperator(name string) bool { return strings.Trim(name, "+-*/<>=~!@#%^&|`?
 func describeCall(name string, args []vector.Type) string {
 	names := make([]string, len(args))
 	for i, arg := range args {
-		names[i] = unconstrained(arg).String()
+		names[i] = arg.Unconstrained().String()
 	}
 	if isOperator(name) && len(args) > 0 {
 		return "operator " + strings.Join(slices.Insert(names, len(names)-1, name), " ")

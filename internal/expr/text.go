@@ -4,19 +4,19 @@ import (
 	"time"
 
 	"github.com/deltaloom/deltaloom/internal/expr/datetime"
-	"github.com/deltaloom/deltaloom/internal/expr/textform"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // AppendText appends PostgreSQL's output form of v[i], which is nothing for NULL. A nil zone is UTC.
 func AppendText(dst []byte, v *vector.Vector, i int, zone *time.Location) []byte {
-	return textform.Append(dst, v, i, zone)
+	return sqltype.AppendText(dst, v, i, zone)
 }
 
 // ParseAppend appends to v the value that text spells, held to the modifiers of
 // v's type. On failure it appends nothing. Errors keep no reference to text.
 func ParseAppend(v *vector.Vector, text string, zone *time.Location) error {
-	return textform.Parse(v, text, zone)
+	return sqltype.Parse(v, text, zone)
 }
 
 // ParseBool reads text as the type boolean does.

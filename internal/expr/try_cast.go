@@ -2,13 +2,14 @@ package expr
 
 import (
 	"github.com/deltaloom/deltaloom/internal/expr/builtin"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // TryCast is an explicit Cast that gives NULL for a value which the cast refuses.
 // An error in e itself is still raised.
 func TryCast(e *Expr, to vector.Type) (*Expr, error) {
-	if e.Op == OpCast && e.Name == oversized && builtin.IsNumber(to.Kind) {
+	if e.Op == OpCast && e.Name == oversized && sqltype.IsNumber(to.Kind) {
 		e = e.Args[0]
 	}
 	e = Typed(e)

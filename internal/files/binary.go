@@ -8,7 +8,7 @@ import (
 	"io"
 	"time"
 
-	"github.com/deltaloom/deltaloom/internal/pgvalue"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -23,7 +23,7 @@ const (
 func appendBinaryRow(dst []byte, b *vector.Batch, row int, _ *time.Location) []byte {
 	dst = binary.BigEndian.AppendUint16(dst, uint16(len(b.Cols)))
 	for _, col := range b.Cols {
-		dst = pgvalue.AppendField(dst, col, row)
+		dst = sqltype.AppendField(dst, col, row)
 	}
 	return dst
 }
@@ -109,7 +109,7 @@ func (r *binaryReader) row(rows *batches, number int) (found bool, err error) {
 		if length == -1 {
 			col.AppendNull()
 		} else if at.err == nil {
-			at.column, at.err = rows.columns[i].Name, pgvalue.Parse(col, data)
+			at.column, at.err = rows.columns[i].Name, sqltype.ParseBinary(col, data)
 		}
 	}
 	if at.err != nil {

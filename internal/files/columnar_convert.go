@@ -10,40 +10,27 @@ import (
 	"github.com/deltaloom/deltaloom/internal/arrowconv"
 	"github.com/deltaloom/deltaloom/internal/decimal"
 	"github.com/deltaloom/deltaloom/internal/expr/jsonb"
-	"github.com/deltaloom/deltaloom/internal/expr/textform"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // typeKey names the metadata of a field whose values are the text of another type.
 const typeKey = "deltaloom.type"
 
-var arrowKinds = map[arrow.Type]vector.Kind{
-	arrow.BOOL: vector.Bool, arrow.INT8: vector.Int2, arrow.UINT8: vector.Int2, arrow.INT16: vector.Int2,
-	arrow.UINT16: vector.Int4, arrow.INT32: vector.Int4, arrow.UINT32: vector.Int8, arrow.INT64: vector.Int8, arrow.UINT64: vector.Numeric,
-	arrow.FLOAT16: vector.Float4, arrow.FLOAT32: vector.Float4, arrow.FLOAT64: vector.Float8,
-	arrow.BINARY: vector.Bytea, arrow.LARGE_BINARY: vector.Bytea, arrow.BINARY_VIEW: vector.Bytea, arrow.FIXED_SIZE_BINARY: vector.Bytea,
-	arrow.DATE32: vector.Date, arrow.DATE64: vector.Date, arrow.TIME32: vector.Interval, arrow.TIME64: vector.Interval, arrow.DURATION: vector.Interval,
-	arrow.INTERVAL_MONTHS: vector.Interval, arrow.INTERVAL_DAY_TIME: vector.Interval, arrow.INTERVAL_MONTH_DAY_NANO: vector.Interval,
-	arrow.STRUCT: vector.JSONB, arrow.MAP: vector.JSONB,
-}
-
 func typeOfField(field arrow.Field) vector.Type {
-	if name, found := field.Metadata.GetValue(typeKey); found {
-		for _, kind := range []vector.Kind{vector.Numeric, vector.JSONB, vector.UUID, vector.Interval} {
-			for _, t := range []vector.Type{kind.Type(), vector.ArrayOf(kind)} {
-				if t.String() == name {
-					return t
-				}
-			}
-		}
+	name, _ := field.Metadata.GetValue(typeKey)
+	if t, found := sqltype.Spelled(name); found {
+		return t
 	}
 	return typeOf(field.Type)
 }
 
 // typeOf returns the type that holds the values of an Arrow type. What has no better is jsonb or text.
 func typeOf(from arrow.DataType) vector.Type {
-	if kind, found := arrowKinds[from.ID()]; found {
-		return kind.Type()
+	for _, definition := range sqltype.BuiltIn() {
+		if slices.Contains(definition.Arrow.InferredFrom, from.ID()) {
+			return definition.Kind.Type()
+		}
 	}
 	switch from := from.(type) {
 	case arrow.ExtensionType:
@@ -56,10 +43,7 @@ func typeOf(from arrow.DataType) vector.Type {
 	case *arrow.RunEndEncodedType:
 		return typeOf(from.Encoded())
 	case *arrow.TimestampType:
-		if from.TimeZone == "" {
-			return vector.Timestamp.Type()
-		}
-		return vector.TimestampTZ.Type()
+		return sqltype.TimestampKind(from).Type()
 	case arrow.DecimalType:
 		if precision, scale := from.GetPrecision(), from.GetScale(); precision > 0 && precision <= decimal.MaxDigits && scale >= 0 && scale <= precision {
 			return vector.Type{Kind: vector.Numeric, Precision: precision, Scale: int16(scale)}
@@ -134,9 +118,9 @@ func (c *columnar) byText(source arrow.Array) func(out *vector.Vector, row int) 
 			out.AppendNull()
 			return nil
 		case own != nil && out.Type.Kind == vector.JSONB && !own.Type.Kind.IsString():
-			return c.appendJSON(out, textform.JSON(own, row, c.Zone), &s)
+			return c.appendJSON(out, sqltype.JSON(own, row, c.Zone), &s)
 		case own != nil:
-			return s.appendValue(out, string(textform.Append(nil, own, row, c.Zone)), c.Zone)
+			return s.appendValue(out, string(sqltype.AppendText(nil, own, row, c.Zone)), c.Zone)
 		case !isNested:
 			return s.appendValue(out, source.ValueStr(row), c.Zone)
 		}

@@ -9,7 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 
 	"github.com/deltaloom/deltaloom/internal/arrowconv"
-	"github.com/deltaloom/deltaloom/internal/expr/textform"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -26,15 +26,14 @@ func (f *File) newColumnarWriter(out io.Writer, names []string, types []vector.T
 	}
 	w, stored := &columnarWriter{asText: make([]bool, len(types))}, slices.Clone(types)
 	for i, t := range types {
-		// Few readers know Parquet's forms of these.
-		if f.format == parquetFormat && (t.Kind == vector.UUID || t.Kind == vector.Interval || t.Elem == vector.UUID || t.Elem == vector.Interval) {
+		if f.format == parquetFormat && (sqltype.Of(t.Kind).Arrow.TextInParquet || sqltype.Of(t.Elem).Arrow.TextInParquet) {
 			w.asText[i], stored[i] = true, vector.Text.Type()
 		}
 	}
 	fields := arrowconv.Schema(names, stored).Fields()
 	for i, t := range types {
 		if read := typeOf(fields[i].Type); (read.Kind != t.Kind || read.Elem != t.Elem) && !t.Kind.IsString() {
-			fields[i].Metadata = arrow.MetadataFrom(map[string]string{typeKey: vector.Type{Kind: t.Kind, Elem: t.Elem}.String()})
+			fields[i].Metadata = arrow.MetadataFrom(map[string]string{typeKey: t.Unconstrained().String()})
 		}
 	}
 	w.schema = arrow.NewSchema(fields, nil)
@@ -57,7 +56,7 @@ func (w *columnarWriter) write(b *vector.Batch) error {
 		}
 		b.Cols[i] = &vector.Vector{Type: vector.Text.Type(), Words: make([]int64, b.Len), Nulls: col.Nulls}
 		for row := range b.Len {
-			b.Cols[i].SetBytes(row, textform.Append(nil, col, row, nil))
+			b.Cols[i].SetBytes(row, sqltype.AppendText(nil, col, row, nil))
 		}
 	}
 	record, err := arrowconv.Export(w.schema, b)

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -85,7 +86,7 @@ func (d *delimited) explain(err error, column int, f field, records *scanner) er
 		return sqlerr.WithHint(cause, "a quoted value is never NULL, unless you add the option FORCE_NULL (%s)", target.Name)
 	case kind != vector.Varchar && slices.Contains(missingMarkers, strings.ToLower(strings.TrimSpace(text))):
 		return sqlerr.WithHint(cause, "if it marks a missing value, add the option NULL '%s'", text)
-	case isNumber(kind) && withUnit.MatchString(text):
+	case sqltype.IsNumber(kind) && withUnit.MatchString(text):
 		return sqlerr.WithHint(cause, "save numbers without currency or percent signs")
 	case isTime(kind) && plainNumber.MatchString(text):
 		return sqlerr.WithHint(cause, "a count of days or seconds is not read as a date: save dates as YYYY-MM-DD")

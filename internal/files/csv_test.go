@@ -15,8 +15,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/deltaloom/deltaloom/internal/expr/textform"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
@@ -66,7 +66,7 @@ func spell(v *vector.Vector, i int) string {
 	if v.IsNull(i) {
 		return "∅"
 	}
-	return string(textform.Append(nil, v, i, nil))
+	return string(sqltype.AppendText(nil, v, i, nil))
 }
 
 func zipped(t *testing.T, content string) string {

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/deltaloom/deltaloom/internal/expr/textform"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -75,7 +75,7 @@ func (w *delimitedWriter) appendRow(dst []byte, b *vector.Batch, row int, zone *
 			dst = append(dst, w.null...)
 			continue
 		}
-		w.value = textform.Append(w.value[:0], col, row, zone)
+		w.value = sqltype.AppendText(w.value[:0], col, row, zone)
 		if kind := col.Type.Kind; kind.IsString() {
 			w.value = w.guarded(w.value)
 		} else if w.given.mark == ',' && hasFraction(kind) {

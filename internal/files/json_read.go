@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"github.com/deltaloom/deltaloom/internal/expr/jsonb"
-	"github.com/deltaloom/deltaloom/internal/expr/textform"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -150,7 +150,7 @@ func (f *File) appendJSON(out *vector.Vector, value jsonb.Value, s *spelling) er
 	case kind == vector.JSONB:
 		out.AppendText(string(value))
 	case kind == vector.Array && value.IsArray():
-		elements := vector.New(out.Type.Elem.Type(), 0)
+		elements := vector.New(out.Type.Element(), 0)
 		for member := range value.Members() {
 			if err := f.appendJSON(elements, member.Value, s); err != nil {
 				return err
@@ -159,13 +159,13 @@ func (f *File) appendJSON(out *vector.Vector, value jsonb.Value, s *spelling) er
 		out.AppendElements(elements)
 	case value[0] == '"':
 		return s.appendValue(out, value.Text(), f.Zone)
-	case isNumber(kind):
+	case sqltype.IsNumber(kind):
 		return (&spelling{mark: '.'}).appendNumber(out, string(value))
 	case isTime(kind):
 		return sqlerr.WithHint(sqlerr.New(sqlerr.InvalidDatetimeFormat, "a JSON %s is not a date or time: %s", value.TypeName(), value),
 			"write it as a string, or convert it in a query over read_json")
 	default:
-		return textform.Parse(out, string(value), f.Zone)
+		return sqltype.Parse(out, string(value), f.Zone)
 	}
 	return nil
 }

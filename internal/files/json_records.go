@@ -4,8 +4,8 @@ import (
 	"bytes"
 
 	"github.com/deltaloom/deltaloom/internal/expr/jsonb"
-	"github.com/deltaloom/deltaloom/internal/expr/textform"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 )
 
 var errNotObject = sqlerr.WithHint(badFormat("a row must be a JSON object"), "give one object a line, or an array of objects")
@@ -101,7 +101,7 @@ func (r *jsonRecords) each(c chunk, visit func(jsonRecord) bool) (opened int) {
 		}
 		record := jsonRecord{fault: fault{line: line, text: view(bytes.TrimSpace(rest[:end]))}}
 		if !clean {
-			record.err = textform.CheckEncoding(record.text)
+			record.err = sqltype.CheckEncoding(record.text)
 		}
 		if record.err == nil && rest[0] != '{' {
 			record.err = errNotObject

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/deltaloom/deltaloom/internal/expr/jsonb"
-	"github.com/deltaloom/deltaloom/internal/expr/textform"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -24,9 +24,9 @@ func jsonRows(names []string) func([]byte, *vector.Batch, int, *time.Location) [
 			dst = append(dst, keys[i]...)
 			// As jsonb, 1e300 would be written out in full.
 			if kind := col.Type.Kind; !col.IsNull(row) && (kind.IsInteger() || kind.IsFloat() && math.Abs(col.Float(row)) <= math.MaxFloat64) {
-				dst = textform.Append(dst, col, row, zone)
+				dst = sqltype.AppendText(dst, col, row, zone)
 			} else {
-				dst = append(dst, textform.JSON(col, row, zone)...)
+				dst = append(dst, sqltype.JSON(col, row, zone)...)
 			}
 		}
 		return append(dst, "}\n"...)

@@ -7,9 +7,8 @@ import (
 	"time"
 
 	"github.com/deltaloom/deltaloom/internal/decimal"
-	"github.com/deltaloom/deltaloom/internal/expr/textform"
-	"github.com/deltaloom/deltaloom/internal/fit"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -33,19 +32,17 @@ func isTime(kind vector.Kind) bool {
 
 func hasFraction(kind vector.Kind) bool { return kind.IsFloat() || kind == vector.Numeric }
 
-func isNumber(kind vector.Kind) bool { return fit.IsNumber(kind) }
-
 // appendValue appends the value that text spells, or on failure nothing.
 func (s *spelling) appendValue(out *vector.Vector, text string, zone *time.Location) (err error) {
 	switch kind := out.Type.Kind; {
-	case isNumber(kind):
+	case sqltype.IsNumber(kind):
 		return s.appendNumber(out, text)
 	case isTime(kind):
 		if text, err = s.monthFirst(text); err != nil {
 			return err
 		}
 	}
-	return textform.Parse(out, text, zone)
+	return sqltype.Parse(out, text, zone)
 }
 
 func (s *spelling) appendNumber(out *vector.Vector, text string) error {
@@ -53,10 +50,10 @@ func (s *spelling) appendNumber(out *vector.Vector, text string) error {
 	if value, ok := plainDecimal(text, cmp.Or(s.mark, '.')); ok && (value.Scale != 3 || !s.doubtful && !kind.IsInteger()) {
 		switch {
 		case kind.IsInteger() && value.Scale == 0:
-			return fit.Int(out, value.Small)
+			return sqltype.FromInt(out, value.Small)
 		// A decimal has no negative zero, and would be rounded twice on its way to a real.
 		case kind == vector.Numeric, kind == vector.Float8 && value.Small != 0:
-			return fit.Decimal(out, value)
+			return sqltype.FromDecimal(out, value)
 		}
 	}
 	withPoint, isPoint := respell(text, '.')
@@ -77,7 +74,7 @@ func (s *spelling) appendNumber(out *vector.Vector, text string) error {
 	if whole, fraction, found := strings.Cut(text, "."); found && kind.IsInteger() && whole != "" && strings.Trim(fraction, "0") == "" {
 		text = whole
 	}
-	return textform.Parse(out, text, nil)
+	return sqltype.Parse(out, text, nil)
 }
 
 // plainDecimal reads the usual spelling of a number without the general parser's overhead.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/deltaloom/deltaloom/internal/decimal"
 	"github.com/deltaloom/deltaloom/internal/expr/datetime"
-	"github.com/deltaloom/deltaloom/internal/expr/textform"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -128,7 +128,7 @@ func (s *survey) addNumber(text string) (suits readings) {
 			continue
 		}
 		if strings.ContainsAny(respelled, "eE") {
-			if _, err := textform.ParseFloat(respelled, vector.Float8); err != nil {
+			if _, err := sqltype.ParseFloat(respelled, vector.Float8); err != nil {
 				continue
 			}
 			s.seen |= inexact

@@ -55,7 +55,8 @@ func (d dataType) wholeDigits() int { return d.precision - d.scale }
 
 // isOpaque reports whether values travel as their text, which Flink cannot compare or compute with.
 func (d dataType) isOpaque() bool {
-	return d.kind == vector.JSONB || d.kind == vector.Array || d.kind == vector.Interval
+	_, isNative := typeNames[d.kind]
+	return !isNative && d.kind != vector.Numeric && !d.kind.IsPlainBytes()
 }
 
 // commonType holds all of values, which are of one kind, or all integers, floats or strings.

@@ -12,10 +12,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/deltaloom/deltaloom/internal/expr/datetime"
-	"github.com/deltaloom/deltaloom/internal/expr/textform"
-	"github.com/deltaloom/deltaloom/internal/fit"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -72,8 +70,8 @@ func appendBasic(v *vector.Vector, value any, zone *time.Location) (bool, error)
 	case int64:
 		return true, appendInt(v, value)
 	case uint64:
-		if fit.IsNumber(v.Type.Kind) {
-			return true, fit.Uint(v, value)
+		if sqltype.IsNumber(v.Type.Kind) {
+			return true, sqltype.FromUint(v, value)
 		}
 		return true, appendSpelled(v, value, strconv.FormatUint(value, 10))
 	case float32:
@@ -82,21 +80,20 @@ func appendBasic(v *vector.Vector, value any, zone *time.Location) (bool, error)
 		return true, appendFloat(v, value, 64)
 	case bool:
 		if v.Type.Kind == vector.Bool {
-			return true, textform.Parse(v, strconv.FormatBool(value), nil)
+			return true, sqltype.Parse(v, strconv.FormatBool(value), nil)
 		}
 		return true, appendSpelled(v, value, strconv.FormatBool(value))
 	case string:
-		return true, textform.Parse(v, value, zone)
+		return true, sqltype.Parse(v, value, zone)
 	case []byte:
 		return true, appendBytes(v, value, zone)
 	case time.Time:
 		return true, appendTime(v, value)
 	case time.Duration:
-		if v.Type.Kind != vector.Interval {
-			return true, appendInt(v, int64(value))
+		if fromDuration := sqltype.Of(v.Type.Kind).Go.FromDuration; fromDuration != nil {
+			return true, fromDuration(v, value)
 		}
-		v.AppendInterval(vector.IntervalValue{Micros: value.Microseconds()})
-		return true, nil
+		return true, appendInt(v, int64(value))
 	}
 	return false, nil
 }
@@ -159,9 +156,9 @@ func appendComposite(v *vector.Vector, value reflect.Value, zone *time.Location)
 		if err != nil {
 			return sqlerr.New(sqlerr.InvalidParameterValue, "%w", err)
 		}
-		return textform.Parse(v, string(text), zone)
+		return sqltype.Parse(v, string(text), zone)
 	case isList && kind == vector.Array:
-		elements := vector.WithCapacity(v.Type.Elem.Type(), value.Len())
+		elements := vector.WithCapacity(v.Type.Element(), value.Len())
 		for i := range value.Len() {
 			if err := Append(elements, value.Index(i).Interface(), zone); err != nil {
 				return err
@@ -184,14 +181,14 @@ func appendComposite(v *vector.Vector, value reflect.Value, zone *time.Location)
 		if err != nil {
 			return sqlerr.New(sqlerr.InvalidParameterValue, "%s.MarshalText: %w", value.Type(), err)
 		}
-		return textform.Parse(v, string(text), zone)
+		return sqltype.Parse(v, string(text), zone)
 	}
 	return mismatch(value.Interface(), v.Type)
 }
 
 func appendInt(v *vector.Vector, value int64) error {
-	if fit.IsNumber(v.Type.Kind) {
-		return fit.Int(v, value)
+	if sqltype.IsNumber(v.Type.Kind) {
+		return sqltype.FromInt(v, value)
 	}
 	return appendSpelled(v, value, strconv.FormatInt(value, 10))
 }
@@ -199,11 +196,11 @@ func appendInt(v *vector.Vector, value int64) error {
 func appendFloat(v *vector.Vector, value float64, bits int) error {
 	switch kind := v.Type.Kind; {
 	case kind.IsFloat():
-		return fit.Float(v, value)
+		return sqltype.FromFloat(v, value)
 	case kind.IsInteger():
-		return textform.Parse(v, strconv.FormatFloat(value, 'f', -1, bits), nil)
+		return sqltype.Parse(v, strconv.FormatFloat(value, 'f', -1, bits), nil)
 	case kind == vector.Numeric:
-		return textform.Parse(v, strconv.FormatFloat(value, 'g', -1, bits), nil)
+		return sqltype.Parse(v, strconv.FormatFloat(value, 'g', -1, bits), nil)
 	}
 	return appendSpelled(v, value, strconv.FormatFloat(value, 'g', -1, bits))
 }
@@ -213,41 +210,31 @@ func appendSpelled(v *vector.Vector, value any, text string) error {
 	if kind := v.Type.Kind; !holdsText(kind) && kind != vector.JSONB {
 		return mismatch(value, v.Type)
 	}
-	return textform.Parse(v, text, nil)
+	return sqltype.Parse(v, text, nil)
 }
 
 func holdsText(kind vector.Kind) bool { return kind.IsString() || kind == vector.Unknown }
 
 func appendBytes(v *vector.Vector, value []byte, zone *time.Location) error {
-	switch kind := v.Type.Kind; {
+	switch takesBytes := sqltype.Of(v.Type.Kind).Go.TakesBytes; {
 	case value == nil:
 		v.AppendNull()
-	case kind == vector.Bytea, kind == vector.UUID && len(value) == uuidSize:
+	case takesBytes != nil && takesBytes(value):
 		v.AppendBytes(value)
 	default:
-		return textform.Parse(v, string(value), zone)
+		return sqltype.Parse(v, string(value), zone)
 	}
 	return nil
 }
 
 func appendTime(v *vector.Vector, value time.Time) error {
-	const secondsPerDay = datetime.Day / datetime.Second
-	_, offset := value.Zone()
-	seconds := value.Unix()
-	switch kind := v.Type.Kind; {
-	case kind == vector.Date:
-		return fit.Date(v, datetime.FloorDiv(seconds+int64(offset), secondsPerDay))
-	case kind == vector.Timestamp:
-		seconds += int64(offset)
-	case holdsText(kind):
-		return textform.Parse(v, value.Format("2006-01-02 15:04:05.999999Z07:00"), nil)
-	case kind != vector.TimestampTZ:
-		return mismatch(value, v.Type)
+	if fromTime := sqltype.Of(v.Type.Kind).Go.FromTime; fromTime != nil {
+		return fromTime(v, value)
 	}
-	if seconds*datetime.Second/datetime.Second != seconds {
-		return datetime.ErrTimestampRange
+	if holdsText(v.Type.Kind) {
+		return sqltype.Parse(v, value.Format("2006-01-02 15:04:05.999999Z07:00"), nil)
 	}
-	return fit.Timestamp(v, seconds*datetime.Second+int64(value.Nanosecond()/1000))
+	return mismatch(value, v.Type)
 }
 
 func mismatch(value any, t vector.Type) error {

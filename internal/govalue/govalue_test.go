@@ -11,8 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/deltaloom/deltaloom/internal/expr/textform"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -61,7 +61,7 @@ func TestFromGo(t *testing.T) {
 		v, err := FromGo(c.value, to, nil)
 		require.NoError(t, err, "%#v", c.value)
 		require.Equal(t, 1, v.Len())
-		got := string(textform.Append(nil, v, 0, nil))
+		got := string(sqltype.AppendText(nil, v, 0, nil))
 		if v.IsNull(0) {
 			got = "NULL"
 		}
@@ -103,7 +103,7 @@ func parsed(t *testing.T, kind vector.Kind, text string) *vector.Vector {
 	if text == "NULL" {
 		v.AppendNull()
 	} else {
-		require.NoError(t, textform.Parse(v, text, nil))
+		require.NoError(t, sqltype.Parse(v, text, nil))
 	}
 	return v
 }

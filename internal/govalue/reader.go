@@ -8,8 +8,7 @@ import (
 	"unicode/utf8"
 	"unsafe"
 
-	"github.com/deltaloom/deltaloom/internal/expr/textform"
-	"github.com/deltaloom/deltaloom/internal/fit"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -69,7 +68,7 @@ func basicReader(t reflect.Type, out *vector.Vector, zone *time.Location) reader
 		return func(value unsafe.Pointer) error { return appendFloat(out, *(*float64)(value), 64) }
 	case from == reflect.Float32:
 		return func(value unsafe.Pointer) error { return appendFloat(out, float64(*(*float32)(value)), 32) }
-	case fit.IsNumber(to):
+	case sqltype.IsNumber(to):
 		return integerReader(from, out)
 	}
 	return nil
@@ -80,7 +79,7 @@ func stringReader(out *vector.Vector, zone *time.Location) reader {
 	return func(value unsafe.Pointer) error {
 		text := *(*string)(value)
 		if !holdsAnyText || !isPlainASCII(text) {
-			return textform.Parse(out, text, zone)
+			return sqltype.Parse(out, text, zone)
 		}
 		out.AppendText(text)
 		return nil
@@ -115,16 +114,16 @@ func integerReader(from reflect.Kind, out *vector.Vector) reader {
 	case reflect.Uint32:
 		return readerOf[uint32](out)
 	case reflect.Uint:
-		return func(value unsafe.Pointer) error { return fit.Uint(out, uint64(*(*uint)(value))) }
+		return func(value unsafe.Pointer) error { return sqltype.FromUint(out, uint64(*(*uint)(value))) }
 	case reflect.Uint64:
-		return func(value unsafe.Pointer) error { return fit.Uint(out, *(*uint64)(value)) }
+		return func(value unsafe.Pointer) error { return sqltype.FromUint(out, *(*uint64)(value)) }
 	}
 	return nil
 }
 
 func readerOf[T int | int8 | int16 | int32 | int64 | uint8 | uint16 | uint32](out *vector.Vector) reader {
 	if out.Type.Kind != vector.Int8 {
-		return func(value unsafe.Pointer) error { return fit.Int(out, int64(*(*T)(value))) }
+		return func(value unsafe.Pointer) error { return sqltype.FromInt(out, int64(*(*T)(value))) }
 	}
 	return func(value unsafe.Pointer) error {
 		out.AppendWord(int64(*(*T)(value)))

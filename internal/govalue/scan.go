@@ -4,15 +4,13 @@ import (
 	"database/sql"
 	"encoding"
 	"encoding/json"
-	"math"
 	"reflect"
 	"strconv"
 	"time"
 
 	"github.com/deltaloom/deltaloom/internal/decimal"
-	"github.com/deltaloom/deltaloom/internal/expr/datetime"
-	"github.com/deltaloom/deltaloom/internal/expr/textform"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -25,20 +23,12 @@ var (
 // for an array. Every other type gives its text form as a string. The result
 // shares no memory with v.
 func ToGo(v *vector.Vector, i int, zone *time.Location) any {
-	switch kind := v.Type.Kind; {
+	switch toValue := sqltype.Of(v.Type.Kind).Go.Value; {
 	case v.IsNull(i):
 		return nil
-	case kind == vector.Bool:
-		return v.Words[i] != 0
-	case kind.IsInteger():
-		return v.Words[i]
-	case kind.IsFloat():
-		return v.Float(i)
-	case kind == vector.Bytea:
-		return append([]byte{}, v.Bytes(i)...)
-	case isTime(kind):
-		return toTime(v, i, zone)
-	case kind == vector.Array:
+	case toValue != nil:
+		return toValue(v, i, zone)
+	case v.Type.Kind == vector.Array:
 		elements := v.Elements(i)
 		values := make([]any, elements.Len())
 		for e := range values {
@@ -49,20 +39,6 @@ func ToGo(v *vector.Vector, i int, zone *time.Location) any {
 	return toText(v, i, zone)
 }
 
-func isTime(kind vector.Kind) bool {
-	return kind == vector.Date || kind == vector.Timestamp || kind == vector.TimestampTZ
-}
-
-func toTime(v *vector.Vector, i int, zone *time.Location) time.Time {
-	switch {
-	case v.Type.Kind == vector.Date:
-		return time.Unix(v.Words[i]*(datetime.Day/datetime.Second), 0).UTC()
-	case v.Type.Kind == vector.TimestampTZ && zone != nil:
-		return time.UnixMicro(v.Words[i]).In(zone)
-	}
-	return time.UnixMicro(v.Words[i]).UTC()
-}
-
 // toText spells booleans as database/sql does, and leaves bytes as they are.
 func toText(v *vector.Vector, i int, zone *time.Location) string {
 	switch kind := v.Type.Kind; {
@@ -71,7 +47,7 @@ func toText(v *vector.Vector, i int, zone *time.Location) string {
 	case kind == vector.Bool:
 		return strconv.FormatBool(v.Words[i] != 0)
 	}
-	return string(textform.Append(nil, v, i, zone))
+	return string(sqltype.AppendText(nil, v, i, zone))
 }
 
 // Scan stores v[i] in what dest points to. Only a pointer, slice, map, interface
@@ -117,7 +93,8 @@ func scanDirectly(dest any, v *vector.Vector, i int, zone *time.Location) bool {
 	case *string:
 		return store(dest, toText(v, i, zone))
 	case *time.Time:
-		return isTime(kind) && store(dest, toTime(v, i, zone))
+		toTime := sqltype.Of(kind).Go.ToTime
+		return toTime != nil && store(dest, toTime(v, i, zone))
 	case *any:
 		return store(dest, ToGo(v, i, zone))
 	}
@@ -141,6 +118,7 @@ func scanValue(dest reflect.Value, v *vector.Vector, i int, zone *time.Location)
 		err := sqlerr.New(sqlerr.NullValueNotAllowed, "cannot scan NULL into %s", dest.Type())
 		return sqlerr.WithHint(err, "use *%[1]s or sql.Null[%[1]s]", dest.Type())
 	}
+	mapping := &sqltype.Of(v.Type.Kind).Go
 	switch kind := dest.Kind(); {
 	case kind == reflect.Pointer && dest.Type().Elem().Kind() != reflect.Pointer:
 		target := reflect.New(dest.Type().Elem())
@@ -158,10 +136,14 @@ func scanValue(dest reflect.Value, v *vector.Vector, i int, zone *time.Location)
 		return scanElements(dest, v.Elements(i), zone)
 	case kind == reflect.Array && v.Type.Kind == vector.UUID && dest.Len() == uuidSize && dest.Type().Elem().Kind() == reflect.Uint8:
 		copy(dest.Bytes(), v.Bytes(i))
-	case isTime(v.Type.Kind) && kind == reflect.Struct && timeType.ConvertibleTo(dest.Type()):
-		dest.Set(reflect.ValueOf(toTime(v, i, zone)).Convert(dest.Type()))
-	case v.Type.Kind == vector.Interval && dest.Type() == durationType:
-		return scanDuration(dest, v.Interval(i))
+	case mapping.ToTime != nil && kind == reflect.Struct && timeType.ConvertibleTo(dest.Type()):
+		dest.Set(reflect.ValueOf(mapping.ToTime(v, i, zone)).Convert(dest.Type()))
+	case mapping.ToDuration != nil && dest.Type() == durationType:
+		duration, err := mapping.ToDuration(v, i)
+		if err != nil {
+			return err
+		}
+		dest.SetInt(int64(duration))
 	case v.Type.Kind == vector.JSONB:
 		if err := json.Unmarshal(v.Bytes(i), dest.Addr().Interface()); err != nil {
 			return sqlerr.New(sqlerr.DatatypeMismatch, "cannot scan jsonb into %s: %w", dest.Type(), err)
@@ -194,18 +176,6 @@ func scanElements(dest reflect.Value, elements *vector.Vector, zone *time.Locati
 		}
 	}
 	dest.Set(values)
-	return nil
-}
-
-// scanDuration counts a day as 24 hours. A month has no such usual length.
-func scanDuration(dest reflect.Value, span vector.IntervalValue) error {
-	const most = math.MaxInt64 / 1000
-	days := int64(span.Days)
-	micros := days*datetime.Day + span.Micros
-	if span.Months != 0 || max(days, -days) > most/datetime.Day || micros > most || micros < -most {
-		return sqlerr.New(sqlerr.IntervalOverflow, "cannot scan interval %q into time.Duration", datetime.AppendInterval(nil, span))
-	}
-	dest.SetInt(micros * 1000)
 	return nil
 }
 

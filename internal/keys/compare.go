@@ -22,7 +22,7 @@ func Compare(a *vector.Vector, i int, b *vector.Vector, j int) int {
 			if right, rightScale, _ := vector.UnpackNumeric(b.Words[j]); small && leftScale == rightScale {
 				return cmp.Compare(left, right)
 			}
-		case kind != vector.Interval && kind != vector.Array && kind != vector.JSONB:
+		case kind.IsPlainBytes():
 			return bytes.Compare(a.Bytes(i), b.Bytes(j))
 		}
 	}

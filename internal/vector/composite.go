@@ -32,7 +32,7 @@ func (v *Vector) SetInterval(i int, value IntervalValue) {
 
 // Elements returns the elements of value i of an array vector.
 func (v *Vector) Elements(i int) *Vector {
-	elements := New(v.Type.Elem.Type(), 0)
+	elements := New(v.Type.Element(), 0)
 	for stored := v.Bytes(i); len(stored) > 0; {
 		stored = elements.AppendIdentity(stored)
 	}

@@ -6,8 +6,7 @@
 //
 //	boolean                  0 or 1
 //	integers                 the value
-//	date                     days since 1970-01-01
-//	timestamp, timestamptz   microseconds since 1970-01-01 UTC
+//	dates and times          a count of days or microseconds, as kind.go says
 //	real, double precision   the bits of a float64
 //	numeric                  coefficient<<8 | scale, or a reference into Data
 //	all others               offset<<32 | length, a reference into Data

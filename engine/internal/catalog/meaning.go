@@ -10,7 +10,6 @@ import (
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/expr/builtin"
 	"github.com/deltaloom/deltaloom/internal/plan"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // A retraction has to compute what the insertion computed, yet the same plan gives other answers once a
@@ -95,7 +94,7 @@ func Functions(root *plan.Node) []string {
 					operator, _, _ := strings.Cut(part.Name, " ")
 					names[operator] = true
 				case expr.OpCast, expr.OpTryCast, expr.OpConst:
-					names["::"+vector.Type{Kind: part.Type.Kind, Elem: part.Type.Elem}.String()] = true
+					names["::"+part.Type.Unconstrained().String()] = true
 				}
 				return true
 			})

@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -71,7 +71,7 @@ func postgresColumn(slot int, declaration string) Column {
 		column.catalogType, typeName = typeName, "text"
 	}
 	var err error
-	if column.Type, err = expr.LookupType(typeName, nil); err != nil {
+	if column.Type, err = sqltype.Lookup(typeName, nil); err != nil {
 		panic(err)
 	}
 	if isArray {

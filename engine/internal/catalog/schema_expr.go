@@ -3,6 +3,7 @@ package catalog
 import (
 	"github.com/deltaloom/deltaloom/engine/internal/record"
 	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -35,7 +36,7 @@ func sqlType(t *vector.Type) record.Value { return record.In(typeSchema)(t) }
 
 func typeSchema(r *record.Fields, t *vector.Type) {
 	r.Of("type")
-	r.Required("Kind", record.OneOf(&t.Kind, record.Int, 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17))
+	r.Required("Kind", record.OneOf(&t.Kind, record.Int, sqltype.Kinds()...))
 	r.Optional("Elem", record.Int(&t.Elem))
 	r.Optional("Precision", record.Int(&t.Precision))
 	r.Optional("Scale", record.Int(&t.Scale))

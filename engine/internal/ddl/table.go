@@ -9,6 +9,7 @@ import (
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/planner"
 	"github.com/deltaloom/deltaloom/sqlparse"
@@ -113,7 +114,7 @@ func errColumnExists(node sqlparse.Node, entry *catalog.Entry, name string) erro
 
 func typeOf(definition *sqlparse.ColumnDef) (vector.Type, error) {
 	name := definition.Type
-	t, err := expr.LookupType(name.Name, name.Modifiers)
+	t, err := sqltype.Lookup(name.Name, name.Modifiers)
 	switch collation := definition.Collation; {
 	case err != nil:
 		return t, sqlerr.Locate(err, name.Pos())

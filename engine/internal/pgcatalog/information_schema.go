@@ -6,7 +6,7 @@ import (
 	"math"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
-	"github.com/deltaloom/deltaloom/internal/pgvalue"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -80,35 +80,23 @@ func (v *View) columns() (rows []row) {
 	return rows
 }
 
-var significantBits = map[vector.Kind]int{vector.Int2: 16, vector.Int4: 32, vector.Int8: 64, vector.Float4: 24, vector.Float8: 53}
-
 func typeColumns(t vector.Type) row {
-	const longestText, longestCharacter, secondDigits = 1 << 30, 4, 6
-	r := row{"data_type": t.Kind.Type().String(), "udt_catalog": databaseName, "udt_schema": catalog.PostgresSchema, "udt_name": typeOf(t).typname()}
-	switch kind, isModified := t.Kind, t.Precision != 0; {
-	case kind == vector.Array:
+	r := row{
+		"data_type": t.Kind.Type().String(), "udt_catalog": databaseName, "udt_schema": catalog.PostgresSchema,
+		"udt_name": typeOf(t).typname(),
+	}
+	if t.Kind == vector.Array {
 		r["data_type"] = "ARRAY"
-	case kind.IsString() && isModified:
-		r["character_maximum_length"], r["character_octet_length"] = t.Precision, t.Precision*longestCharacter
-	case kind.IsString():
-		r["character_octet_length"] = longestText
-	case kind.IsInteger() || kind.IsFloat():
-		r["numeric_precision"], r["numeric_precision_radix"], r["numeric_scale"] = significantBits[kind], 2, when(kind.IsInteger(), 0)
-	case kind == vector.Numeric:
-		r["numeric_precision"], r["numeric_precision_radix"], r["numeric_scale"] = when(isModified, t.Precision), 10, when(isModified, t.Scale)
-	case kind == vector.Date:
-		r["datetime_precision"] = 0
-	case isModified:
-		r["datetime_precision"] = pgvalue.Modifier(t)
-	case kind == vector.Timestamp || kind == vector.TimestampTZ || kind == vector.Interval:
-		r["datetime_precision"] = secondDigits
+	}
+	if measures := sqltype.Of(t.Kind).Catalog.Measures; measures != nil {
+		maps.Copy(r, measures(t))
 	}
 	return r
 }
 
 func identityColumns(column catalog.Column) row {
 	s := column.Sequence
-	least, most := min(1, s.Start), int64(math.MaxInt64>>(64-significantBits[column.Type.Kind]))
+	least, most := min(1, s.Start), int64(math.MaxInt64>>(64-sqltype.Bits(column.Type.Kind)))
 	if s.Increment < 0 {
 		least, most = -most-1, max(-1, s.Start)
 	}

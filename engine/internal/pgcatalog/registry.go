@@ -6,6 +6,7 @@ import (
 
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/govalue"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -115,7 +116,7 @@ func (r registry) overload(f expr.Function, params []string) {
 
 func signatureType(name string) vector.Type {
 	name, isArray := strings.CutSuffix(name, "[]")
-	t, err := expr.LookupType(name, nil)
+	t, err := sqltype.Lookup(name, nil)
 	if err != nil {
 		panic(err)
 	}

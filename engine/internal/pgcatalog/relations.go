@@ -6,7 +6,7 @@ import (
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/engine/internal/refresh"
-	"github.com/deltaloom/deltaloom/internal/pgvalue"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/planner"
 )
 
@@ -63,7 +63,7 @@ func (v *View) attributes() (rows []row) {
 		for _, column := range r.columns() {
 			t := typeOf(column.Type)
 			attribute := row{
-				"attrelid": r.oid, "attname": column.Name, "attnum": column.Slot + 1, "atttypid": t.id(), "atttypmod": pgvalue.Modifier(column.Type),
+				"attrelid": r.oid, "attname": column.Name, "attnum": column.Slot + 1, "atttypid": t.id(), "atttypmod": sqltype.Typmod(column.Type),
 				"attnotnull": column.NotNull, "atthasdef": column.Default != nil, "attcollation": t.collation(),
 				"attstattarget": -1, "attcacheoff": -1, "attislocal": true,
 			}

@@ -1,58 +1,48 @@
 package pgcatalog
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 	"strings"
 
-	"github.com/deltaloom/deltaloom/internal/expr"
-	"github.com/deltaloom/deltaloom/internal/pgvalue"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
 // pgType has PostgreSQL's facts about a type that is not an array.
 type pgType struct {
-	oid, arrayOID int64
-	name          string
+	sqltype.CatalogRow
+	name string
 	// kind is Unknown for a type that only casts can name.
 	kind   vector.Kind
 	length int
-	// letters are its typcategory, typalign and typstorage.
-	letters string
 }
 
-// stored describes a type that a column can have.
-func stored(name string, kind vector.Kind, letters string) pgType {
-	return pgType{int64(pgvalue.OID(kind.Type())), int64(pgvalue.OID(vector.ArrayOf(kind))), name, kind, int(pgvalue.Size(kind.Type())), letters}
+// castOnly describes a type that no column can have.
+func castOnly(name string, oid, arrayOID uint32, length int, category, align byte) pgType {
+	facts := sqltype.CatalogRow{OID: oid, ArrayOID: arrayOID, Category: category, Align: align, Storage: 'p', FunctionPrefix: name}
+	facts.Preferred = name == "oid"
+	return pgType{facts, name, vector.Unknown, length}
 }
 
-var pgTypes = []pgType{
-	stored("bool", vector.Bool, "Bcp"),
-	stored("bytea", vector.Bytea, "Uix"),
-	{charOID, 1002, "char", vector.Unknown, 1, "Zcp"},
-	{19, 1003, "name", vector.Unknown, 64, "Scp"},
-	stored("int8", vector.Int8, "Ndp"),
-	stored("int2", vector.Int2, "Nsp"),
-	stored("int4", vector.Int4, "Nip"),
-	stored("text", vector.Text, "Six"),
-	{26, 1028, "oid", vector.Unknown, 4, "Nip"},
-	stored("float4", vector.Float4, "Nip"),
-	stored("float8", vector.Float8, "Ndp"),
-	stored("varchar", vector.Varchar, "Six"),
-	stored("date", vector.Date, "Dip"),
-	stored("timestamp", vector.Timestamp, "Ddp"),
-	stored("timestamptz", vector.TimestampTZ, "Ddp"),
-	stored("interval", vector.Interval, "Tdp"),
-	stored("numeric", vector.Numeric, "Nim"),
-	{2205, 2210, "regclass", vector.Unknown, 4, "Nip"},
-	{2206, 2211, "regtype", vector.Unknown, 4, "Nip"},
-	stored("uuid", vector.UUID, "Ucp"),
-	stored("jsonb", vector.JSONB, "Uix"),
-	{4089, 4090, "regnamespace", vector.Unknown, 4, "Nip"},
-	{4096, 4097, "regrole", vector.Unknown, 4, "Nip"},
-}
+var pgTypes = func() []pgType {
+	all := []pgType{
+		castOnly("char", charOID, 1002, 1, 'Z', 'c'),
+		castOnly("name", 19, 1003, 64, 'S', 'c'),
+		castOnly("oid", 26, 1028, 4, 'N', 'i'),
+		castOnly("regclass", 2205, 2210, 4, 'N', 'i'),
+		castOnly("regtype", 2206, 2211, 4, 'N', 'i'),
+		castOnly("regnamespace", 4089, 4090, 4, 'N', 'i'),
+		castOnly("regrole", 4096, 4097, 4, 'N', 'i'),
+	}
+	for _, d := range sqltype.BuiltIn() {
+		all = append(all, pgType{d.Catalog, d.Name, d.Kind, int(sqltype.Size(d.Kind.Type()))})
+	}
+	slices.SortFunc(all, func(a, b pgType) int { return cmp.Compare(a.OID, b.OID) })
+	return all
+}()
 
 const (
 	charOID             = 18
@@ -80,8 +70,8 @@ func typeOf(t vector.Type) typeOrArray {
 }
 
 func typeWithOID(oid int64) (typeOrArray, bool) {
-	t, found := findType(func(p pgType) bool { return p.oid == oid || p.arrayOID == oid }, false)
-	t.isArray = t.arrayOID == oid
+	t, found := findType(func(p pgType) bool { return int64(p.OID) == oid || int64(p.ArrayOID) == oid }, false)
+	t.isArray = int64(t.ArrayOID) == oid
 	return t, found
 }
 
@@ -98,7 +88,7 @@ func typeNamed(_ *View, text string) (int64, error) {
 	name, isArrayName := strings.CutPrefix(cast.Type.Name, "_")
 	t, found := findType(func(p pgType) bool { return p.name == name }, cast.Type.Array || isArrayName)
 	if !found {
-		if _, err := expr.LookupType(name, nil); sqlerr.CodeOf(err) == sqlerr.FeatureNotSupported {
+		if _, err := sqltype.Lookup(name, nil); sqlerr.CodeOf(err) == sqlerr.FeatureNotSupported {
 			return 0, err
 		}
 		return 0, sqlerr.New(sqlerr.UndefinedObject, "type %q does not exist", text)
@@ -108,9 +98,9 @@ func typeNamed(_ *View, text string) (int64, error) {
 
 func (t typeOrArray) id() int64 {
 	if t.isArray {
-		return t.arrayOID
+		return int64(t.ArrayOID)
 	}
-	return t.oid
+	return int64(t.OID)
 }
 
 func (t typeOrArray) typname() string {
@@ -132,9 +122,9 @@ func (t typeOrArray) collation() int {
 
 // layout says how PostgreSQL would store the type, which drivers and psql take for granted.
 func (t typeOrArray) layout() (length int, byValue bool, align, storage string) {
-	align = t.letters[1:2]
+	align = string(t.Align)
 	if !t.isArray {
-		return t.length, t.length > 0 && t.length <= 8, align, t.letters[2:]
+		return t.length, t.length > 0 && t.length <= 8, align, string(t.Storage)
 	}
 	if align != "d" {
 		align = "i"
@@ -144,29 +134,20 @@ func (t typeOrArray) layout() (length int, byValue bool, align, storage string) 
 
 // functionPrefix starts the names of the functions that read and write the type.
 func (t typeOrArray) functionPrefix() string {
-	switch {
-	case t.isArray:
+	if t.isArray {
 		return "array_"
-	case t.kind >= vector.Date || t.kind == vector.Numeric:
-		return t.name + "_"
 	}
-	return t.name
+	return t.FunctionPrefix
 }
 
 // format spells the type with packed modifiers.
 func (t typeOrArray) format(typmod int64) string {
-	name := t.kind.Type().String()
-	switch size := typmod - pgvalue.ModifierHeader; {
-	case t.name == "char":
+	name := t.name
+	switch {
+	case t.kind != vector.Unknown:
+		name = sqltype.WithTypmod(t.kind, int32(typmod)).String()
+	case name == "char":
 		name = `"char"`
-	case t.kind == vector.Unknown:
-		name = t.name
-	case t.kind == vector.Numeric && size >= 0:
-		name += fmt.Sprintf("(%d,%d)", size>>16, (size&0x7ff^0x400)-0x400)
-	case t.kind == vector.Varchar && size > 0:
-		name += fmt.Sprintf("(%d)", size)
-	case (t.kind == vector.Timestamp || t.kind == vector.TimestampTZ) && typmod >= 0:
-		name = vector.Type{Kind: t.kind, Precision: int32(typmod) + 1}.String()
 	}
 	if t.isArray {
 		name += "[]"
@@ -194,10 +175,10 @@ func (t typeOrArray) row() row {
 		r["typelem"] = charOID
 	}
 	if t.isArray {
-		r["typcategory"], r["typelem"] = "A", t.oid
+		r["typcategory"], r["typelem"] = "A", t.OID
 	} else {
-		r["typcategory"], r["typarray"] = t.letters[:1], t.arrayOID
-		r["typispreferred"] = slices.Contains([]string{"bool", "text", "oid", "float8", "timestamptz", "interval"}, t.name)
+		r["typcategory"], r["typarray"] = string(t.Category), t.ArrayOID
+		r["typispreferred"] = t.Preferred
 	}
 	return r
 }
@@ -216,13 +197,14 @@ func operatorClass(kind vector.Kind) (oid int, name string) {
 
 func operatorClasses(*View) (rows []row) {
 	const anyArrayOID = 2277
-	for kind := vector.Bool; kind <= vector.Array; kind++ {
+	for _, kind := range sqltype.Kinds() {
 		oid, name := operatorClass(kind)
 		r := row{"oid": oid, "opcname": name, "opcmethod": btreeOID, "opcnamespace": postgresOID, "opcowner": roleOID, "opcdefault": true}
-		if r["opcintype"] = anyArrayOID; kind != vector.Array {
-			r["opcintype"] = typeOf(kind.Type()).oid
+		r["opcintype"] = anyArrayOID
+		if kind != vector.Array {
+			r["opcintype"] = sqltype.OID(kind.Type())
 		}
-		if kind != vector.Varchar {
+		if kind != vector.Varchar && kind != vector.Unknown {
 			rows = append(rows, r)
 		}
 	}

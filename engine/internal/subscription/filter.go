@@ -29,7 +29,7 @@ func newFilter(entry *catalog.Entry, key map[string]any) (f filter, err error) {
 		}
 		// The column's precision would round the value to one that other rows have.
 		t := entry.Columns[w.position].Type
-		if w.value, err = govalue.FromGo(key[name], vector.Type{Kind: t.Kind, Elem: t.Elem}, time.UTC); err != nil {
+		if w.value, err = govalue.FromGo(key[name], t.Unconstrained(), time.UTC); err != nil {
 			return nil, sqlerr.Prefix(err, "key column %q", name)
 		}
 		f = append(f, w)

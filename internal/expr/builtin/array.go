@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"github.com/deltaloom/deltaloom/internal/expr/datetime"
-	"github.com/deltaloom/deltaloom/internal/expr/textform"
 	"github.com/deltaloom/deltaloom/internal/keys"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -162,7 +162,7 @@ func arrayToString(r *row) error {
 	elements, data, separator := r.elements(0), r.out.Data, ""
 	for e := 0; e < elements.Len() && !r.tooLarge(data); e++ {
 		if !elements.IsNull(e) {
-			data, separator = textform.Append(append(data, separator...), elements, e, r.Zone), r.text(1)
+			data, separator = sqltype.AppendText(append(data, separator...), elements, e, r.Zone), r.text(1)
 		} else if r.has(2) && !r.isNull(2) {
 			data, separator = append(append(data, separator...), r.text(2)...), r.text(1)
 		}

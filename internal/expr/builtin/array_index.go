@@ -106,7 +106,7 @@ func (r *row) hasElements(k int, all bool) bool {
 		set = newElementSet(r.elements(k))
 	}
 	// Only as much of the other is read as decides the answer.
-	element := vector.New(r.Args[1-k].Type.Elem.Type(), 0)
+	element := vector.New(r.Args[1-k].Type.Element(), 0)
 	for rest := r.bytes(1 - k); len(rest) > 0; {
 		element.Words, element.Nulls, element.Data = element.Words[:0], nil, element.Data[:0]
 		rest = element.AppendIdentity(rest)

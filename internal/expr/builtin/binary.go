@@ -11,8 +11,8 @@ import (
 	"hash"
 	"strings"
 
-	"github.com/deltaloom/deltaloom/internal/expr/textform"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 )
 
 func (c catalog) addBinary() {
@@ -91,9 +91,9 @@ func encode(r *row) error {
 func decode(text, encoding string) ([]byte, error) {
 	switch strings.ToLower(encoding) {
 	case "hex":
-		return textform.DecodeHex(text)
+		return sqltype.DecodeHex(text)
 	case "escape":
-		return textform.DecodeEscapes(text)
+		return sqltype.DecodeEscapes(text)
 	case "base64":
 		data, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(text), ""))
 		if err != nil {
@@ -108,5 +108,5 @@ func convert(r *row) error {
 	if name := strings.ToLower(r.text(1)); name != "utf8" && name != "utf-8" {
 		return sqlerr.Unsupported("the encoding %q", r.text(1))
 	}
-	return r.tryText(r.text(0), textform.CheckEncoding(r.text(0)))
+	return r.tryText(r.text(0), sqltype.CheckEncoding(r.text(0)))
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/deltaloom/deltaloom/internal/decimal"
 	"github.com/deltaloom/deltaloom/internal/expr/datetime"
 	"github.com/deltaloom/deltaloom/internal/expr/jsonb"
-	"github.com/deltaloom/deltaloom/internal/expr/textform"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -16,9 +16,12 @@ import (
 // nil if there is none. truncate cuts strings that are too long rather than fail.
 func Cast(from, to vector.Type, truncate bool) Kernel {
 	source, target := from.Kind, to.Kind
+	declared, isDeclared := DeclaredCast(source, target)
 	switch {
 	case SameRepresentation(from, to):
 		return relabel
+	case isDeclared:
+		return declared.Kernel
 	case source.IsInteger() && target.IsString() && to.Precision == 0:
 		return integerToString
 	case target.IsString():
@@ -26,14 +29,14 @@ func Cast(from, to vector.Type, truncate bool) Kernel {
 	case source.IsString() || source == vector.Unknown:
 		return fromString
 	case source == vector.Array && target == vector.Array:
-		return arrayCast(Cast(from.Elem.Type(), to.Elem.Type(), truncate))
+		return arrayCast(Cast(from.Element(), to.Element(), truncate))
 	case source == vector.Bool && target == vector.Int4:
 		return relabel
 	case source == vector.Int4 && target == vector.Bool:
 		return rowCast(func(r *row) error { return r.putBool(r.word(0) != 0) })
-	case source == vector.JSONB && (IsNumber(target) || target == vector.Bool):
+	case source == vector.JSONB && (sqltype.IsNumber(target) || target == vector.Bool):
 		return fromJSON
-	case IsNumber(source) && IsNumber(target):
+	case sqltype.IsNumber(source) && sqltype.IsNumber(target):
 		return numberCast(source, to)
 	case IsTime(source) && target == vector.Date:
 		return toDate
@@ -43,8 +46,24 @@ func Cast(from, to vector.Type, truncate bool) Kernel {
 	return nil
 }
 
-// IsNumber reports whether k is an integer, a float or numeric.
-func IsNumber(k vector.Kind) bool { return k.IsInteger() || k.IsFloat() || k == vector.Numeric }
+// CastRule is a cast that a type's own file declares, as opposed to those that Cast knows for whole families.
+// It is allowed in assignments at the least.
+type CastRule struct {
+	IsImplicit bool
+	Traits     Traits
+	Kernel     Kernel
+}
+
+var declaredCasts = map[[2]vector.Kind]CastRule{}
+
+// declareCast is for init functions.
+func declareCast(from, to vector.Kind, rule CastRule) { declaredCasts[[2]vector.Kind{from, to}] = rule }
+
+// DeclaredCast returns the rule for two kinds, if there is one.
+func DeclaredCast(from, to vector.Kind) (rule CastRule, found bool) {
+	rule, found = declaredCasts[[2]vector.Kind{from, to}]
+	return rule, found
+}
 
 // IsTime reports whether k is date or a timestamp.
 func IsTime(k vector.Kind) bool {
@@ -58,8 +77,8 @@ func SameRepresentation(from, to vector.Type) bool {
 	case source.IsInteger() && target.IsInteger(), source.IsFloat() && target.IsFloat():
 		return source <= target
 	case source == vector.Array && target == vector.Array:
-		return SameRepresentation(from.Elem.Type(), to.Elem.Type())
-	case source == target, target.IsString() && (source.IsString() || source == vector.Unknown):
+		return SameRepresentation(from.Element(), to.Element())
+	case source == target && from.UserID() == to.UserID(), target.IsString() && (source.IsString() || source == vector.Unknown):
 		return to.Precision == 0 || from.Precision != 0 && from.Precision <= to.Precision && from.Scale == to.Scale
 	}
 	return false
@@ -83,7 +102,7 @@ func toString(source vector.Kind, truncate bool) rowFunc {
 			return err
 		}
 		text := r.out.Text(r.i)
-		fitted, err := textform.FitString(text, r.Type, truncate)
+		fitted, err := sqltype.FitString(text, r.Type, truncate)
 		if fitted != "" {
 			r.out.Words[r.i] -= int64(len(text) - len(fitted))
 		}
@@ -103,13 +122,13 @@ func integerToString(c *Call) (*vector.Vector, error) {
 }
 
 func fromString(c *Call) (*vector.Vector, error) {
-	source, out := c.Args[0], vector.WithCapacity(c.Type, c.Len)
+	source, out, parse := c.Args[0], vector.WithCapacity(c.Type, c.Len), sqltype.Of(c.Type.Kind).Text.Parse
 	for i := range c.Len {
 		if err := c.Check(); err != nil {
 			return nil, err
 		} else if source.IsNull(i) {
 			out.AppendNull()
-		} else if err := textform.ParseWith(out, source.Text(i), c.Zone, c.Zones); err != nil {
+		} else if err := parse(out, source.Text(i), c.Zone, c.Zones); err != nil {
 			return nil, err
 		}
 	}
@@ -144,7 +163,7 @@ func arrayCast(element Kernel) Kernel {
 	return rowCast(func(r *row) error {
 		source := r.elements(0)
 		each := *r.Call
-		each.Args, each.Len, each.Type = []*vector.Vector{source}, source.Len(), r.Type.Elem.Type()
+		each.Args, each.Len, each.Type = []*vector.Vector{source}, source.Len(), r.Type.Element()
 		converted, err := element(&each)
 		if err != nil {
 			return err
@@ -195,7 +214,7 @@ func toFloat(source, target vector.Kind) Kernel {
 		return rowCast(func(r *row) error { return r.checkFloat(float64(float32(r.float(0))), r.float(0) == 0) })
 	}
 	careful := func(r *row) error {
-		value, err := textform.ParseFloat(r.decimal(0).String(), target)
+		value, err := sqltype.ParseFloat(r.decimal(0).String(), target)
 		return r.tryWord(int64(math.Float64bits(value)), err)
 	}
 	if target == vector.Float4 {
@@ -219,12 +238,12 @@ func toNumeric(source vector.Kind, to vector.Type) Kernel {
 	}
 	careful := func(r *row) error {
 		if source.IsInteger() {
-			return r.tryDecimal(textform.FitNumeric(decimal.FromInt(r.word(0)), to))
+			return r.tryDecimal(sqltype.FitNumeric(decimal.FromInt(r.word(0)), to))
 		}
 		if rounded, ok := r.rounded(int(to.Scale)); ok && rounded.HasDigits(min(int(to.Precision), decimal.MaxDigits)) {
 			return r.putWide(rounded)
 		}
-		return r.tryDecimal(textform.FitNumeric(r.decimal(0), to))
+		return r.tryDecimal(sqltype.FitNumeric(r.decimal(0), to))
 	}
 	if to.Scale < 0 || to.Scale >= vector.LargeTag {
 		return rowCast(careful)
@@ -263,7 +282,7 @@ func floatToNumeric(r *row, source vector.Kind) error {
 	if err != nil {
 		return err
 	}
-	return r.tryDecimal(textform.FitNumeric(d, r.Type))
+	return r.tryDecimal(sqltype.FitNumeric(d, r.Type))
 }
 
 func toDate(c *Call) (*vector.Vector, error) {
@@ -289,6 +308,6 @@ func timeCast(source vector.Kind, to vector.Type) rowFunc {
 		if to.Kind == vector.TimestampTZ && source != to.Kind && err == nil {
 			value, err = datetime.FromLocal(value, r.Zone)
 		}
-		return r.tryWord(textform.FitTimestamp(value, to), err)
+		return r.tryWord(sqltype.FitTimestamp(value, to), err)
 	}
 }

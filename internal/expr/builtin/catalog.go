@@ -6,6 +6,7 @@
 package builtin
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"github.com/deltaloom/deltaloom/internal/expr/effort"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -85,6 +87,9 @@ func Names() []string { return slices.Collect(maps.Keys(overloads())) }
 
 type catalog map[string][]*Overload
 
+// ownFunctions lets a file add the functions of one type from its init, with no change to the list below.
+var ownFunctions []func(catalog)
+
 var overloads = sync.OnceValue(func() catalog {
 	c := catalog{}
 	c.addComparisons()
@@ -99,21 +104,18 @@ var overloads = sync.OnceValue(func() catalog {
 	c.addJSON()
 	c.addBinary()
 	c.addFormatting()
+	for _, add := range ownFunctions {
+		add(c)
+	}
 	return c
 })
 
-var signatureKinds = map[string]vector.Kind{
-	"bool": vector.Bool, "int2": vector.Int2, "int4": vector.Int4, "int8": vector.Int8,
-	"float4": vector.Float4, "float8": vector.Float8, "numeric": vector.Numeric,
-	"text": vector.Text, "varchar": vector.Varchar, "bytea": vector.Bytea, "date": vector.Date,
-	"timestamp": vector.Timestamp, "timestamptz": vector.TimestampTZ, "interval": vector.Interval,
-	"uuid": vector.UUID, "jsonb": vector.JSONB, "anyelement": AnyElement, "anyarray": AnyArray, "any": Any,
-}
+var signatureKinds = map[string]vector.Kind{"anyelement": AnyElement, "anyarray": AnyArray, "any": Any}
 
 func signatureType(name string) vector.Type {
 	elem, isArray := strings.CutSuffix(name, "[]")
-	kind, ok := signatureKinds[elem]
-	if !ok {
+	kind := cmp.Or(signatureKinds[elem], sqltype.KindNamed(elem))
+	if kind == vector.Unknown {
 		panic("builtin: a signature has the unknown type " + name)
 	}
 	if isArray {

@@ -5,8 +5,8 @@ import (
 	"math/bits"
 
 	"github.com/deltaloom/deltaloom/internal/decimal"
-	"github.com/deltaloom/deltaloom/internal/expr/textform"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -15,7 +15,7 @@ var integerTypes = []string{"int2", "int4", "int8"}
 // width is how many of a word's high bits an integer type leaves unused.
 type width uint8
 
-func widthOf(kind vector.Kind) width { return width(64 - textform.Bits(kind)) }
+func widthOf(kind vector.Kind) width { return width(64 - sqltype.Bits(kind)) }
 
 func (w width) wrap(value int64) int64 { return value << (w & 63) >> (w & 63) }
 
@@ -39,7 +39,7 @@ func (c catalog) addIntegers() {
 	for i, left := range integerTypes {
 		for j, right := range integerTypes {
 			result := integerTypes[max(i, j)]
-			types, w := "("+left+", "+right+") "+result, widthOf(signatureKinds[result])
+			types, w := "("+left+", "+right+") "+result, widthOf(sqltype.KindNamed(result))
 			c.kernel("+"+types, 0, tight(w.add, exactly(decimal.Add)))
 			c.kernel("-"+types, 0, tight(w.subtract, exactly(decimal.Sub)))
 			c.kernel("*"+types, 0, tight(w.multiply, exactly(decimal.Mul)))
@@ -47,7 +47,7 @@ func (c catalog) addIntegers() {
 		}
 	}
 	for _, t := range integerTypes {
-		w := widthOf(signatureKinds[t])
+		w := widthOf(sqltype.KindNamed(t))
 		c.kernel(forType(t, "% mod(T, T) T"), 0, tight(remainderLoop, divideIntegers))
 		c.kernel(forType(t, "+(T) T"), Total, relabel)
 		c.fallible(forType(t, "-(T) T"), func(r *row) error { return r.tryInteger(-r.word(0), r.word(0) != math.MinInt64) })

@@ -6,8 +6,8 @@ import (
 
 	"github.com/deltaloom/deltaloom/internal/expr/effort"
 	"github.com/deltaloom/deltaloom/internal/expr/jsonb"
-	"github.com/deltaloom/deltaloom/internal/expr/textform"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -193,7 +193,7 @@ func objectFromArrays(r *row) error {
 	}
 	return r.build(jsonb.Object, keys.Len(), func(i int) (jsonb.Member, error) {
 		key, err := r.toKey(keys, i)
-		return jsonb.Member{Key: key, Value: textform.JSON(values, i, r.Zone)}, err
+		return jsonb.Member{Key: key, Value: sqltype.JSON(values, i, r.Zone)}, err
 	})
 }
 
@@ -201,13 +201,13 @@ func (r *row) toKey(v *vector.Vector, i int) (string, error) {
 	if v.IsNull(i) || v.Type.Kind == vector.Array || v.Type.Kind == vector.JSONB {
 		return "", invalidParameter("a key must not be null, an array or JSON")
 	}
-	if IsNumber(v.Type.Kind) {
-		return string(textform.Append(nil, v, i, nil)), nil
+	if sqltype.IsNumber(v.Type.Kind) {
+		return string(sqltype.AppendText(nil, v, i, nil)), nil
 	}
-	return textform.JSON(v, i, r.Zone).Text(), nil
+	return sqltype.JSON(v, i, r.Zone).Text(), nil
 }
 
-func (r *row) toJSON(v *vector.Vector, i int) jsonb.Value { return textform.JSON(v, i, r.Zone) }
+func (r *row) toJSON(v *vector.Vector, i int) jsonb.Value { return sqltype.JSON(v, i, r.Zone) }
 
 func (c catalog) addJSONExpanders() {
 	c.set("jsonb_array_elements(jsonb) value jsonb", 0, eachMember("array", false, true))

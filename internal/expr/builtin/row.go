@@ -8,8 +8,8 @@ import (
 	"github.com/deltaloom/deltaloom/internal/decimal"
 	"github.com/deltaloom/deltaloom/internal/expr/datetime"
 	"github.com/deltaloom/deltaloom/internal/expr/jsonb"
-	"github.com/deltaloom/deltaloom/internal/expr/textform"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
@@ -215,7 +215,7 @@ func (r *row) elements(k int) *vector.Vector {
 // appendOutput appends the text form of argument k.
 func (r *row) appendOutput(dst []byte, k int) []byte {
 	v, i := r.arg(k)
-	return textform.Append(dst, v, i, r.Zone)
+	return sqltype.AppendText(dst, v, i, r.Zone)
 }
 
 func (r *row) putNull() error {

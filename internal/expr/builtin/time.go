@@ -194,15 +194,24 @@ func atTimeZone(r *row) error {
 	return r.tryWord(datetime.CheckTimestamp(datetime.ToLocal(r.word(1), zone)))
 }
 
+// makeClock returns the microseconds since midnight.
+func makeClock(hour, minute int64, second float64) (int64, error) {
+	clock := hour*datetime.Hour + minute*datetime.Minute + int64(math.RoundToEven(second*1e6))
+	inRange := uint64(hour) <= 24 && uint64(minute) < 60 && second >= 0 && second <= 60
+	if !inRange || clock > datetime.Day {
+		return 0, sqlerr.New(sqlerr.DatetimeOverflow, "time field value out of range: %d:%02d:%02g", hour, minute, second)
+	}
+	return clock, nil
+}
+
 func makeTimestamp(r *row) error {
 	days, err := datetime.MakeDate(r.word(0), r.word(1), r.word(2))
 	if err != nil {
 		return err
 	}
-	hour, minute, second := r.word(3), r.word(4), r.float(5)
-	clock := hour*datetime.Hour + minute*datetime.Minute + int64(math.RoundToEven(second*1e6))
-	if inRange := uint64(hour) <= 24 && uint64(minute) < 60 && second >= 0 && second <= 60; !inRange || clock > datetime.Day {
-		return sqlerr.New(sqlerr.DatetimeOverflow, "time field value out of range: %d:%02d:%02g", hour, minute, second)
+	clock, err := makeClock(r.word(3), r.word(4), r.float(5))
+	if err != nil {
+		return err
 	}
 	local, err := datetime.At(days, clock)
 	if err != nil || r.Type.Kind == vector.Timestamp {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/deltaloom/deltaloom/engine"
 	"github.com/deltaloom/deltaloom/internal/arrowconv"
-	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/files"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/models/internal/build"
 	"github.com/deltaloom/deltaloom/models/internal/conf"
@@ -35,7 +35,7 @@ func declaredTypes(setting conf.Value) []declaredType {
 			entry.Value.Failf("%q is not a type", entry.Value.Text())
 			continue
 		}
-		found, err := expr.LookupType(cast.Type.Name, cast.Type.Modifiers)
+		found, err := sqltype.Lookup(cast.Type.Name, cast.Type.Modifiers)
 		if entry.Value.Fail(err); cast.Type.Array {
 			found = vector.ArrayOf(found.Kind)
 		}

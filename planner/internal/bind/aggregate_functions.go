@@ -6,6 +6,7 @@ import (
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/planner/internal/logical"
 	"github.com/deltaloom/deltaloom/sqlparse"
@@ -14,7 +15,7 @@ import (
 // aggregates expresses each of SQL's aggregate functions through the plan's.
 var aggregates = map[string]func(aggregation) *expr.Expr{
 	"count":            count,
-	"sum":              func(a aggregation) *expr.Expr { return a.sum(a.arity(1)) },
+	"sum":              func(a aggregation) *expr.Expr { return a.sum(a.summand()) },
 	"avg":              average,
 	"min":              extreme(plan.Min),
 	"max":              extreme(plan.Max),
@@ -61,6 +62,19 @@ func (a aggregation) count(args ...*expr.Expr) *expr.Expr {
 	return a.use(plan.Count, vector.Int8.Type(), args...)
 }
 
+// summand returns the one argument, as an interval if it converts to that implicitly.
+func (a aggregation) summand() *expr.Expr {
+	x := a.arity(1)
+	if a.isSpan(x) {
+		return a.as(x, vector.Interval)
+	}
+	return x
+}
+
+func (aggregation) isSpan(x *expr.Expr) bool {
+	return expr.CanCast(x.Type, vector.Interval.Type(), expr.Implicit)
+}
+
 func (a aggregation) sum(x *expr.Expr) *expr.Expr {
 	result := x.Type.Kind
 	switch result {
@@ -76,7 +90,7 @@ func (a aggregation) sum(x *expr.Expr) *expr.Expr {
 }
 
 func average(a aggregation) *expr.Expr {
-	x := a.arity(1)
+	x := a.summand()
 	switch kind := x.Type.Kind; {
 	case kind.IsFloat():
 		return a.Call("/", a.sum(a.as(x, vector.Float8)), a.count(x))
@@ -89,10 +103,10 @@ func average(a aggregation) *expr.Expr {
 func extreme(fn plan.AggregateFunc) func(aggregation) *expr.Expr {
 	return func(a aggregation) *expr.Expr {
 		x := a.asOID(a.syntax, a.arity(1))
-		switch x.Type.Kind {
-		case vector.Bool, vector.Bytea, vector.UUID, vector.JSONB:
+		switch kind := x.Type.Kind; {
+		case sqltype.Of(kind).LacksExtremes:
 			a.mismatch()
-		case vector.Varchar:
+		case kind == vector.Varchar:
 			x = a.as(x, vector.Text)
 		}
 		return a.use(fn, x.Type, x)
@@ -167,7 +181,7 @@ func (a aggregation) list(x *expr.Expr) *expr.Expr {
 	if x.Type.Kind == vector.Array {
 		unsupported(a.syntax, "%s over arrays", a.syntax.Name)
 	}
-	return a.use(plan.ArrayAgg, vector.ArrayOf(x.Type.Kind), x)
+	return a.use(plan.ArrayAgg, x.Type.Array(), x)
 }
 
 // asJSONElement converts an array, which cannot be an element of another.
@@ -198,7 +212,9 @@ func overSorted(direct int) func(aggregation) *expr.Expr {
 		if len(a.direct) != direct {
 			a.mismatch()
 		}
-		if a.syntax.Name == "percentile_cont" && x.Type.Kind != vector.Interval {
+		if a.syntax.Name == "percentile_cont" && a.isSpan(x) {
+			x = a.as(x, vector.Interval)
+		} else if a.syntax.Name == "percentile_cont" {
 			x = a.as(x, vector.Float8)
 		}
 		a.order = []sortKey{{a.order[0].OrderItem, x}}

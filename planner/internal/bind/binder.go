@@ -136,7 +136,7 @@ func (b *Binder) noteParams(exprs ...*expr.Expr) {
 		}
 		if e.Op == expr.OpParam && b.Params[e.Index].Kind == vector.Unknown {
 			// Without its modifiers: whether a value fits is for the cast to say.
-			b.Params[e.Index] = vector.Type{Kind: e.Type.Kind, Elem: e.Type.Elem}
+			b.Params[e.Index] = e.Type.Unconstrained()
 		}
 	}
 }

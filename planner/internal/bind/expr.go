@@ -6,6 +6,7 @@ import (
 
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/planner/internal/logical"
 	"github.com/deltaloom/deltaloom/sqlparse"
@@ -158,7 +159,7 @@ func (b *Binder) explicitCast(e *sqlparse.Cast, s *scope) *expr.Expr {
 	if value := b.catalogCast(e, s); value != nil {
 		return value
 	}
-	to, err := expr.LookupType(cmp.Or(plainTypes[e.Type.Name], e.Type.Name), e.Type.Modifiers)
+	to, err := sqltype.Lookup(cmp.Or(plainTypes[e.Type.Name], e.Type.Name), e.Type.Modifiers)
 	if err != nil {
 		fail(e.Type, err)
 	}
@@ -168,12 +169,12 @@ func (b *Binder) explicitCast(e *sqlparse.Cast, s *scope) *expr.Expr {
 	array, isConstructor := e.X.(*sqlparse.Array)
 	switch {
 	case isConstructor && len(array.Items) == 0:
-		return b.cast(e, expr.Literal("{}"), vector.ArrayOf(to.Kind), expr.Explicit)
+		return b.cast(e, expr.Literal("{}"), to.Array(), expr.Explicit)
 	case !isConstructor || e.Try:
-		return b.castSyntax(e, e.X, vector.ArrayOf(to.Kind), s)
+		return b.castSyntax(e, e.X, to.Array(), s)
 	}
 	items := logical.Each(array.Items, func(item sqlparse.Expr) *expr.Expr { return b.castSyntax(e, item, to, s) })
-	return b.cast(e, b.call(e, "array", items...), vector.ArrayOf(to.Kind), expr.Explicit)
+	return b.cast(e, b.call(e, "array", items...), to.Array(), expr.Explicit)
 }
 
 // castSyntax binds x and casts it. A literal that does not parse is itself the place of the error.

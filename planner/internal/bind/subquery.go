@@ -108,11 +108,11 @@ func (b *Binder) onlyRow(at sqlparse.Node, rows relation) []*expr.Expr {
 
 func (b *Binder) arraySubquery(at sqlparse.Node, rows relation) *expr.Expr {
 	element := rows.columns[0].id
-	kind := b.Columns[element].Type.Kind
-	if kind == vector.Array {
+	t := b.Columns[element].Type
+	if t.Kind == vector.Array {
 		unsupported(at, "an array of arrays")
 	}
-	list := b.New("array", vector.ArrayOf(kind))
+	list := b.New("array", t.Array())
 	root := &logical.Node{
 		Op: logical.Aggregate, Inputs: []*logical.Node{rows.node}, Defines: []logical.ID{list},
 		Aggregates: []plan.AggregateCall{{Func: plan.ArrayAgg, Args: []int{element}, OrderBy: rows.order}},

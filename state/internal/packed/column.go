@@ -173,7 +173,7 @@ func ReadVector(r *wire.Reader) *vector.Vector {
 	return c.Slice(0, c.Len())
 }
 
-// WriteType appends a type.
+// WriteType appends a type, without what a user has defined: that is in the catalog.
 func WriteType(w *wire.Writer, t vector.Type) {
 	w.Uint(uint64(t.Kind))
 	w.Uint(uint64(t.Elem))
@@ -183,7 +183,7 @@ func WriteType(w *wire.Writer, t vector.Type) {
 
 // ReadType parses what WriteType wrote.
 func ReadType(r *wire.Reader) vector.Type {
-	const lastKind = int(vector.Array)
+	const lastKind = int(vector.KindCount) - 1
 	return vector.Type{
 		Kind: vector.Kind(r.AtMost(lastKind)), Elem: vector.Kind(r.AtMost(lastKind)),
 		Precision: int32(r.Int()), Scale: int16(r.Int()),

@@ -1,10 +1,9 @@
-package pgvalue
+package sqltype
 
 import (
 	"bytes"
 
 	"github.com/deltaloom/deltaloom/internal/decimal"
-	"github.com/deltaloom/deltaloom/internal/expr/textform"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
@@ -21,7 +20,7 @@ const (
 	notANumber, plusInfinity, minusInfinity = 0xC000, 0xD000, 0xF000
 )
 
-func appendNumeric(dst []byte, d decimal.Decimal) []byte {
+func appendBinaryNumeric(dst []byte, d decimal.Decimal) []byte {
 	var textSpace [64]byte
 	text, isNegative := bytes.CutPrefix(d.Append(textSpace[:0]), []byte("-"))
 	whole, fraction, _ := bytes.Cut(text, []byte("."))
@@ -42,10 +41,10 @@ func appendNumeric(dst []byte, d decimal.Decimal) []byte {
 		sign = negative
 	}
 	for _, field := range [...]int{len(groups), weight, sign, d.Scale} {
-		dst = order.AppendUint16(dst, uint16(field))
+		dst = bigEndian.AppendUint16(dst, uint16(field))
 	}
 	for _, group := range groups {
-		dst = order.AppendUint16(dst, group)
+		dst = bigEndian.AppendUint16(dst, group)
 	}
 	return dst
 }
@@ -64,16 +63,17 @@ func appendGroups(groups []uint16, digits []byte, start int) []uint16 {
 	return groups
 }
 
-func parseNumeric(v *vector.Vector, data []byte) error {
+func parseBinaryNumeric(v *vector.Vector, data []byte) error {
 	if len(data) < numericHeader {
-		return malformed(v.Type)
+		return malformedBinary(v.Type)
 	}
-	count, weight, sign, scale := int(order.Uint16(data)), int(int16(order.Uint16(data[2:]))), order.Uint16(data[4:]), int(order.Uint16(data[6:]))
+	count, weight := int(bigEndian.Uint16(data)), int(int16(bigEndian.Uint16(data[2:])))
+	sign, scale := bigEndian.Uint16(data[4:]), int(bigEndian.Uint16(data[6:]))
 	switch {
 	case sign == notANumber, sign == plusInfinity, sign == minusInfinity:
 		return sqlerr.Unsupported("NaN or infinity as numeric")
 	case sign != positive && sign != negative, scale > largestScale, len(data) != numericHeader+2*count:
-		return malformed(v.Type)
+		return malformedBinary(v.Type)
 	}
 	text := []byte("+0")
 	if sign == negative {
@@ -87,12 +87,12 @@ func parseNumeric(v *vector.Vector, data []byte) error {
 		}
 		var group uint16
 		if at := weight - power; at >= 0 && at < count {
-			group = order.Uint16(data[numericHeader+2*at:])
+			group = bigEndian.Uint16(data[numericHeader+2*at:])
 		}
 		if group > largestGroup {
-			return malformed(v.Type)
+			return malformedBinary(v.Type)
 		}
 		text = append(text, byte('0'+group/1000), byte('0'+group/100%10), byte('0'+group/10%10), byte('0'+group%10))
 	}
-	return textform.Parse(v, string(text[:point+scale]), nil)
+	return Parse(v, string(text[:point+scale]), nil)
 }

@@ -1,11 +1,14 @@
-package textform
+package sqltype
 
 import (
 	"bytes"
 	"strings"
 	"time"
 
+	"github.com/apache/arrow-go/v18/arrow"
+
 	"github.com/deltaloom/deltaloom/internal/expr/datetime"
+	"github.com/deltaloom/deltaloom/internal/expr/jsonb"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
@@ -15,14 +18,40 @@ const whiteSpace = " \t\n\r\v\f"
 // ErrDimensions refuses an array of arrays.
 var ErrDimensions = sqlerr.Unsupported("an array of more than one dimension")
 
-func appendArray(dst []byte, elements *vector.Vector, zone *time.Location) []byte {
+// Packages arrowconv and govalue take arrays apart, and convert the elements by their own definition.
+func init() {
+	define(Definition{
+		Kind: vector.Array, Name: "array",
+		Text:    TextForm{Append: appendArray, Parse: parseArray, JSON: arrayAsJSON},
+		Binary:  BinaryForm{Append: appendBinaryArray, Parse: parseBinaryArray},
+		Arrow:   ArrowMapping{Type: arrayInArrow, Import: func(arrow.Array, *vector.Vector, *time.Location) Appender { return nil }},
+		Catalog: CatalogRow{Category: 'A'},
+	})
+}
+
+func arrayInArrow(t vector.Type) arrow.DataType {
+	return arrow.ListOf(Of(t.Elem).Arrow.Type(t.Element()))
+}
+
+func arrayAsJSON(v *vector.Vector, i int, zone *time.Location) jsonb.Value {
+	elements := v.Elements(i)
+	members := make([]jsonb.Member, elements.Len())
+	for e := range members {
+		members[e].Value = JSON(elements, e, zone)
+	}
+	return jsonb.Array(members)
+}
+
+func appendArray(dst []byte, v *vector.Vector, row int, zone *time.Location) []byte {
+	elements := v.Elements(row)
 	dst = append(dst, '{')
 	var text []byte
 	for i := range elements.Len() {
 		if i > 0 {
 			dst = append(dst, ',')
 		}
-		switch text = Append(text[:0], elements, i, zone); {
+		text = AppendText(text[:0], elements, i, zone)
+		switch {
 		case elements.IsNull(i):
 			dst = append(dst, "NULL"...)
 		case len(text) == 0 || bytes.ContainsAny(text, `{},"\`+whiteSpace) || bytes.EqualFold(text, []byte("null")):
@@ -45,7 +74,18 @@ func appendQuotedElement(dst, text []byte) []byte {
 	return append(dst, '"')
 }
 
-func parseArray(text string, elem vector.Kind, zone *time.Location, book *datetime.ZoneBook) (*vector.Vector, error) {
+func parseArray(v *vector.Vector, text string, zone *time.Location, book *datetime.ZoneBook) error {
+	if err := CheckEncoding(text); err != nil {
+		return err
+	}
+	elements, err := parseElements(text, v.Type.Element(), zone, book)
+	if err == nil {
+		v.AppendElements(elements)
+	}
+	return err
+}
+
+func parseElements(text string, elem vector.Type, zone *time.Location, book *datetime.ZoneBook) (*vector.Vector, error) {
 	bad := func() error { return sqlerr.New(sqlerr.InvalidTextRepresentation, "malformed array literal: %q", text) }
 	rest := strings.Trim(text, whiteSpace)
 	if strings.HasPrefix(rest, "[") && strings.Contains(rest, "]={") {
@@ -54,8 +94,9 @@ func parseArray(text string, elem vector.Kind, zone *time.Location, book *dateti
 	if !strings.HasPrefix(rest, "{") || !strings.HasSuffix(rest, "}") {
 		return nil, bad()
 	}
-	elements := vector.New(elem.Type(), 0)
-	if rest = strings.TrimLeft(rest[1:], whiteSpace); rest == "}" {
+	elements, parse := vector.New(elem, 0), Of(elem.Kind).Text.Parse
+	rest = strings.TrimLeft(rest[1:], whiteSpace)
+	if rest == "}" {
 		return elements, nil
 	}
 	if strings.HasPrefix(rest, "{") {
@@ -68,7 +109,7 @@ func parseArray(text string, elem vector.Kind, zone *time.Location, book *dateti
 		}
 		if !literal && strings.EqualFold(element, "null") {
 			elements.AppendNull()
-		} else if err := ParseWith(elements, element, zone, book); err != nil {
+		} else if err := parse(elements, element, zone, book); err != nil {
 			return nil, err
 		}
 		if after == "}" {
@@ -96,7 +137,8 @@ func cutElement(text string) (element string, literal bool, rest string, ok bool
 		case !quoted && strings.IndexByte(`{},"`, c) >= 0:
 			return string(value[:kept]), literal, text[i:], kept > 0
 		default:
-			if value = append(value, c); strings.IndexByte(whiteSpace, c) < 0 {
+			value = append(value, c)
+			if strings.IndexByte(whiteSpace, c) < 0 {
 				kept = len(value)
 			}
 		}

@@ -1,0 +1,24 @@
+package sqltype
+
+// missingType is one of PostgreSQL's types that is not implemented, and so is refused by name.
+type missingType struct {
+	// substitute is the type to use in its place, and now is as in a Definition.
+	substitute, now string
+}
+
+var missing = map[string]missingType{
+	"bit":     {substitute: "bytea"},
+	"bpchar":  {substitute: "varchar"},
+	"char":    {substitute: "varchar"},
+	"cidr":    {substitute: "text"},
+	"inet":    {substitute: "text"},
+	"json":    {substitute: "jsonb"},
+	"macaddr": {substitute: "text"},
+	"money":   {substitute: "numeric"},
+	"name":    {substitute: "text"},
+	"oid":     {substitute: "bigint"},
+	"time":    {substitute: "interval", now: "localtime"},
+	"timetz":  {substitute: "timestamptz", now: "current_time"},
+	"varbit":  {substitute: "bytea"},
+	"xml":     {substitute: "text"},
+}

@@ -1,0 +1,45 @@
+package vector
+
+import "slices"
+
+// UserType is one version of a type that a user has defined. It is immutable: a change makes another with the same ID.
+//
+// All that one version of the catalog describes points to the same version of the type, so == holds there.
+// Storage keeps only the Kind, and a stored value means the same under every version. So a vector that
+// comes from storage may have an older User or none, and takes its plan's type before it is turned into text.
+type UserType struct {
+	ID           uint64
+	Schema, Name string
+	// SQLName is the name as a statement would have it.
+	SQLName string
+}
+
+// UserID returns the ID of t.User, or 0 for a built-in type.
+func (t Type) UserID() uint64 {
+	if t.User == nil {
+		return 0
+	}
+	return t.User.ID
+}
+
+// Same is == for types that may come from different versions of the catalog.
+func (t Type) Same(other Type) bool {
+	sameUser := t.UserID() == other.UserID()
+	t.User = other.User
+	return sameUser && t == other
+}
+
+// WithUserTypes returns b with each column of a user's type under the version that types has.
+func (b *Batch) WithUserTypes(types []Type) *Batch {
+	out := b
+	for i, t := range types {
+		if t.User == nil || b.Cols[i].Type == t {
+			continue
+		}
+		if out == b {
+			out = b.WithCols(slices.Clone(b.Cols))
+		}
+		out.Cols[i] = b.Cols[i].As(t)
+	}
+	return out
+}
