@@ -17,7 +17,6 @@ var missing = map[string]missingType{
 	"money":   {substitute: "numeric"},
 	"name":    {substitute: "text"},
 	"oid":     {substitute: "bigint"},
-	"time":    {substitute: "interval", now: "localtime"},
 	"timetz":  {substitute: "timestamptz", now: "current_time"},
 	"varbit":  {substitute: "bytea"},
 	"xml":     {substitute: "text"},

@@ -26,6 +26,7 @@ const (
 	UUID
 	JSONB
 	Array
+	Time
 
 	// KindCount is above every kind that can be stored.
 	KindCount
@@ -68,6 +69,7 @@ var kinds = [math.MaxUint8 + 1]struct {
 	UUID:        {"uuid", plainBytes},
 	JSONB:       {"jsonb", structured},
 	Array:       {"array", structured},
+	Time:        {"time without time zone", word}, // microseconds since midnight
 }
 
 // IsInteger reports whether k is smallint, integer or bigint.
