@@ -24,7 +24,7 @@ func init() {
 		Binary: BinaryForm{Size: 16, Append: appendBinaryInterval, Parse: parseBinaryInterval},
 		Arrow: ArrowMapping{
 			Type: always(arrow.FixedWidthTypes.MonthDayNanoInterval), Export: exportIntervals, Import: importInterval,
-			InferredFrom:  []arrow.Type{arrow.TIME32, arrow.TIME64, arrow.DURATION, arrow.INTERVAL_MONTHS, arrow.INTERVAL_DAY_TIME, arrow.INTERVAL_MONTH_DAY_NANO},
+			InferredFrom:  []arrow.Type{arrow.DURATION, arrow.INTERVAL_MONTHS, arrow.INTERVAL_DAY_TIME, arrow.INTERVAL_MONTH_DAY_NANO},
 			TextInParquet: true,
 		},
 		Go: GoMapping{
