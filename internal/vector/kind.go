@@ -27,6 +27,7 @@ const (
 	JSONB
 	Array
 	Time
+	Enum
 
 	// KindCount is above every kind that can be stored.
 	KindCount
@@ -70,6 +71,7 @@ var kinds = [math.MaxUint8 + 1]struct {
 	JSONB:       {"jsonb", structured},
 	Array:       {"array", structured},
 	Time:        {"time without time zone", word}, // microseconds since midnight
+	Enum:        {"enum", word},                   // the Position of a Label
 }
 
 // IsInteger reports whether k is smallint, integer or bigint.

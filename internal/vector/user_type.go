@@ -12,6 +12,20 @@ type UserType struct {
 	Schema, Name string
 	// SQLName is the name as a statement would have it.
 	SQLName string
+	// OID and ArrayOID are its numbers in pg_type.
+	OID, ArrayOID uint32
+	// Labels are those of an enum, in order of Position. Positions finds one by its text.
+	Labels    []Label
+	Positions map[string]int64 `json:"-"`
+}
+
+// Label is one value of an enum.
+type Label struct {
+	Text string
+	// Position is the word that stands for it, and never changes.
+	Position int64
+	// Serial is how many labels the enum had before this one was added.
+	Serial int
 }
 
 // UserID returns the ID of t.User, or 0 for a built-in type.
