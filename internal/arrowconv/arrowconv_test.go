@@ -1,7 +1,6 @@
 package arrowconv
 
 import (
-	"encoding/binary"
 	"strings"
 	"testing"
 	"time"

@@ -2,7 +2,6 @@ package arrowconv
 
 import (
 	"bytes"
-	"encoding/binary"
 	"math/rand/v2"
 	"testing"
 

@@ -18,6 +18,7 @@ const (
 	date        kind = 'd'
 	timestamp   kind = 'm'
 	timestamptz kind = 'z'
+	timeOfDay   kind = 't'
 	// interval has no day or month part, since '1 day' equals '24 hours' and prints otherwise.
 	interval kind = 'p'
 	bytea    kind = 'y'
@@ -36,7 +37,7 @@ var (
 		integer, integer, integer, integer, integer, integer, text, text, text, numeric, numeric, float, float,
 		boolean, date, timestamp, timestamptz, interval, bytea, wide,
 	}
-	fullKinds = append([]kind{uuid, jsonb, array}, coreKinds...)
+	fullKinds = append([]kind{uuid, jsonb, array, timeOfDay}, coreKinds...)
 )
 
 type domain struct {
@@ -69,8 +70,9 @@ var domains = map[kind]domain{
 	timestamptz: {[]string{"timestamptz"}, []string{
 		"'2024-01-01 00:00:00+00'", "'2024-01-01 02:00:00+02'", "'2024-01-01 23:30:00-05'", "'2024-03-10 07:30:00+00'", "'2024-11-03 06:00:00.25+00'",
 	}},
-	interval: {[]string{"interval"}, []string{"'1 hour'", "'60 minutes'", "'0'", "'-90 minutes'", "'36 hours'", "'1.5 seconds'"}},
-	bytea:    {[]string{"bytea"}, strings.Fields(`'\x61' '\x' '\x00' '\x0000' '\x00ff' '\xff' '\x6100'`)},
+	timeOfDay: {[]string{"time", "time(0)"}, strings.Fields("'10:30' '00:00' '24:00' '10:30:00.4' '23:59:59.5' '06:00'")},
+	interval:  {[]string{"interval"}, []string{"'1 hour'", "'60 minutes'", "'0'", "'-90 minutes'", "'36 hours'", "'1.5 seconds'"}},
+	bytea:     {[]string{"bytea"}, strings.Fields(`'\x61' '\x' '\x00' '\x0000' '\x00ff' '\xff' '\x6100'`)},
 	wide: {[]string{"bigint"}, strings.Fields(
 		"1 0 -1 9223372036854775807 -9223372036854775808 4294967296 -2147483649 9007199254740993")},
 	uuid: {[]string{"uuid"}, strings.Fields(
