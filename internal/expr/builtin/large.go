@@ -4,6 +4,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"unsafe"
 	"weak"
 
@@ -105,6 +106,16 @@ type valueIndex struct {
 // collection that finds it unused. The allocations between two of those pay for building it again.
 var indexes sync.Map // from indexKey to weak.Pointer[valueIndex]
 
+// sightings remembers the latest values without an index, since a batch of wide rows can have just one.
+// A value that is taken for another only gets an index that it did not need.
+var sightings [256]atomic.Uint64
+
+func wasSighted(key indexKey) bool {
+	const multiplier = 0x9E3779B97F4A7C15 // Fibonacci hashing
+	mark := (uint64(key.address) ^ uint64(key.length)<<32) * multiplier
+	return sightings[mark>>56].Swap(mark) == mark
+}
+
 // indexOf returns the index of an argument or a part of one, or nil if that is small or has not been met before.
 func indexOf[T any](r *row, value string, kind indexKind, build func() *T) *T {
 	if len(value) < largeValue {
@@ -123,7 +134,7 @@ func indexOf[T any](r *row, value string, kind indexKind, build func() *T) *T {
 			found = known.(weak.Pointer[valueIndex]).Value()
 		}
 	}
-	if found == nil && (isMet || r.hasRepeats) {
+	if found == nil && (isMet || r.hasRepeats || wasSighted(key)) {
 		found = &valueIndex{value, build()}
 		share(key, found)
 	}
