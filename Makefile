@@ -51,7 +51,7 @@ bench-pgbench:
 
 # The parts of soak can run side by side, with make -j.
 SOAK = go test ./internal/soak -v -count 1 -timeout 0
-SOAK_PARTS = soak-crashes soak-kills soak-faults soak-mixed soak-race soak-limits soak-memory soak-growth
+SOAK_PARTS = soak-crashes soak-kills soak-faults soak-mixed soak-race soak-limits soak-memory soak-sweep soak-growth
 .PHONY: soak $(SOAK_PARTS) fuzz
 
 soak: $(SOAK_PARTS)
@@ -77,6 +77,9 @@ soak-limits:
 
 soak-memory:
 	set -e; for limit in 128 1024; do $(SOAK) -run PeakMemory -memory $$limit; done
+
+soak-sweep:
+	$(SOAK) -run Sweep -full
 
 soak-growth:
 	$(SOAK) -run Residue -commits 1000000
