@@ -35,14 +35,27 @@ func (db *DB) inspect() inspect.Snapshot {
 			relation.HasForgotten = snapshot.Root.Object(entry.ID).Table.Forgotten() > 0
 			relation.Rows = func(ctx context.Context, emit func(*vector.Batch) error) error {
 				defer runtime.KeepAlive(guard)
-				return feed.Rows(ctx, emit)
+				return feed.Rows(ctx, func(rows *vector.Batch) error { return emit(rows.WithUserTypes(entry.Types())) })
 			}
 			relation.Changes = func(ctx context.Context, since uint64, emit func(*vector.Batch) error) error {
 				defer runtime.KeepAlive(guard)
-				return feed.Since(ctx, since, func(_ uint64, rows *vector.Batch) error { return emit(rows) })
+				return feed.Since(ctx, since, func(_ uint64, rows *vector.Batch) error {
+					return emit(rows.WithUserTypes(entry.Types()))
+				})
 			}
 		}
 		out.Relations = append(out.Relations, relation)
 	}
 	return out
+}
+
+func init() {
+	inspect.UserTypes = func(session any) (types []vector.Type) {
+		s := session.(*Session)
+		_ = s.use(func() error { // a session that has ended has no types
+			types = s.state.UserTypes()
+			return nil
+		})
+		return types
+	}
 }

@@ -44,7 +44,7 @@ func (s *Session) fix(ctx context.Context, sql string, typeNames []string) (*ses
 	declared := make([]vector.Type, len(typeNames))
 	for i, name := range typeNames {
 		var found bool
-		if declared[i], found = sqltype.Spelled(name); !found && name != "" {
+		if declared[i], found = s.typeSpelled(name); !found && name != "" {
 			return nil, sqlerr.New(sqlerr.UndefinedObject, "type %q of parameter $%d does not exist", name, i+1)
 		}
 	}
@@ -56,4 +56,16 @@ func (s *Session) fix(ctx context.Context, sql string, typeNames []string) (*ses
 		return nil, sqlerr.New(sqlerr.SyntaxError, "the text must have one statement, and has %d", len(statements))
 	}
 	return s.state.Fix(ctx, statements[0], declared)
+}
+
+func (s *Session) typeSpelled(name string) (vector.Type, bool) {
+	if t, found := sqltype.Spelled(name); found || name == "" {
+		return t, found
+	}
+	for _, t := range s.state.UserTypes() {
+		if t.String() == name {
+			return t, true
+		}
+	}
+	return vector.Type{}, false
 }

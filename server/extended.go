@@ -50,7 +50,7 @@ func (c *conn) prepare(ctx context.Context, p *prepared, oids []uint32) error {
 	if err := c.checkNotFailed(p.statement); err != nil || p.own != nil {
 		return err
 	}
-	declared, err := declaredTypes(oids)
+	declared, err := c.declaredTypes(oids)
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func (c *conn) prepare(ctx context.Context, p *prepared, oids []uint32) error {
 	if len(signature.Parameters) > math.MaxUint16 {
 		return sqlerr.New(sqlerr.LimitExceeded, "the protocol allows a statement %d parameters", math.MaxUint16)
 	}
-	p.stmt, p.columns, p.parameters = stmt, signature.Columns, parametersOf(signature.Parameters, oids)
+	p.stmt, p.columns, p.parameters = stmt, signature.Columns, c.parametersOf(signature.Parameters, oids)
 	return nil
 }
 
@@ -78,7 +78,7 @@ func (c *conn) bind(_ context.Context, message *pgproto3.Bind) error {
 	}
 	p := &portal{prepared: source, formats: message.ResultFormatCodes, bytes: source.size() + c.body.Len(), number: c.bound}
 	c.bound++
-	if p.args, err = arguments(source.parameters, message.Parameters, message.ParameterFormatCodes); err != nil {
+	if p.args, err = c.arguments(source.parameters, message.Parameters, message.ParameterFormatCodes); err != nil {
 		return err
 	}
 	if err := p.formats.check("columns", len(p.columns)); err != nil && len(p.columns) > 0 {

@@ -1,9 +1,12 @@
 package server
 
 import (
+	"slices"
+
 	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/deltaloom/deltaloom/internal/inspect"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
@@ -24,19 +27,37 @@ var standIns = map[uint32]vector.Type{
 func isUndeclared(oid uint32) bool { return oid == 0 || oid == pgtype.UnknownOID }
 
 // typeNamed returns the type that the engine has given a name. It is text for a column that is only ever NULL.
-func typeNamed(name string) vector.Type {
+func (c *conn) typeNamed(name string) vector.Type {
 	if t, found := sqltype.Spelled(name); found {
+		return t
+	}
+	if t, found := c.userType(func(t vector.Type) bool { return t.String() == name }); found {
 		return t
 	}
 	return vector.Text.Type()
 }
 
-func declaredTypes(oids []uint32) ([]string, error) {
+func (c *conn) userType(matches func(vector.Type) bool) (vector.Type, bool) {
+	types := inspect.UserTypes(c.session)
+	if at := slices.IndexFunc(types, matches); at >= 0 {
+		return types[at], true
+	}
+	return vector.Type{}, false
+}
+
+func (c *conn) userTypeWithOID(oid uint32) (vector.Type, bool) {
+	return c.userType(func(t vector.Type) bool { return sqltype.OID(t) == oid })
+}
+
+func (c *conn) declaredTypes(oids []uint32) ([]string, error) {
 	names := make([]string, len(oids))
 	for i, oid := range oids {
 		t, found := sqltype.WithOID(oid)
 		if !found {
 			t, found = standIns[oid]
+		}
+		if !found && !isUndeclared(oid) {
+			t, found = c.userTypeWithOID(oid)
 		}
 		if found {
 			names[i] = t.String()
@@ -47,10 +68,10 @@ func declaredTypes(oids []uint32) ([]string, error) {
 	return names, nil
 }
 
-func parametersOf(types []string, declared []uint32) []parameter {
+func (c *conn) parametersOf(types []string, declared []uint32) []parameter {
 	parameters := make([]parameter, len(types))
 	for i, name := range types {
-		t := typeNamed(name)
+		t := c.typeNamed(name)
 		if parameters[i] = (parameter{sqltype.OID(t), t}); i < len(declared) && !isUndeclared(declared[i]) {
 			parameters[i].oid = declared[i]
 		}
@@ -59,7 +80,7 @@ func parametersOf(types []string, declared []uint32) []parameter {
 }
 
 // arguments checks the values of a Bind, and returns them as the engine takes them.
-func arguments(parameters []parameter, values [][]byte, formats formats) ([]any, error) {
+func (c *conn) arguments(parameters []parameter, values [][]byte, formats formats) ([]any, error) {
 	if err := formats.check("parameters", len(values)); err != nil {
 		return nil, err
 	}
@@ -68,8 +89,12 @@ func arguments(parameters []parameter, values [][]byte, formats formats) ([]any,
 		if value == nil {
 			continue
 		}
+		p := parameters[i]
+		if p.t.User != nil { // Its labels may have changed since the statement was prepared.
+			p.t, _ = c.userTypeWithOID(sqltype.OID(p.t))
+		}
 		var err error
-		if args[i], err = parameters[i].argument(value, formats.of(i) == pgproto3.BinaryFormat); err != nil {
+		if args[i], err = p.argument(value, formats.of(i) == pgproto3.BinaryFormat); err != nil {
 			return nil, sqlerr.Prefix(err, "argument $%d", i+1)
 		}
 	}

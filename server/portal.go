@@ -128,7 +128,7 @@ func (c *conn) sendRow(p *portal) error {
 func (c *conn) sendColumns(columns []engine.Column, formats formats) {
 	fields := make([]pgproto3.FieldDescription, len(columns))
 	for i, column := range columns {
-		t := typeNamed(column.Type)
+		t := c.typeNamed(column.Type)
 		fields[i] = pgproto3.FieldDescription{
 			Name: []byte(sendable(column.Name)), DataTypeOID: sqltype.OID(t), DataTypeSize: sqltype.Size(t), TypeModifier: sqltype.Typmod(t), Format: formats.of(i),
 		}

@@ -100,6 +100,13 @@ type CreateSchema struct {
 	IfNotExists bool
 }
 
+// CreateEnum is CREATE TYPE ... AS ENUM.
+type CreateEnum struct {
+	Place
+	Name   ObjectName
+	Labels []Ident
+}
+
 // ObjectKind is the kind of object that DROP or ALTER names, as SQL spells it.
 type ObjectKind string
 
@@ -111,6 +118,7 @@ const (
 	MaterializedViewObject ObjectKind = "MATERIALIZED VIEW"
 	IndexObject            ObjectKind = "INDEX"
 	SchemaObject           ObjectKind = "SCHEMA"
+	TypeObject             ObjectKind = "TYPE"
 )
 
 // Drop is DROP. A schema's own name is in ObjectName.Name.
@@ -152,6 +160,10 @@ const (
 	DropNotNull    AlterKind = "ALTER COLUMN DROP NOT NULL" // Name
 	AddConstraint  AlterKind = "ADD CONSTRAINT"             // Constraints, exactly one
 	DropConstraint AlterKind = "DROP CONSTRAINT"            // Name, IfExists, Cascade
+	AddValue       AlterKind = "ADD VALUE"                  // NewName, IfNotExists
+	AddValueBefore AlterKind = "ADD VALUE BEFORE"           // NewName, IfNotExists, Name
+	AddValueAfter  AlterKind = "ADD VALUE AFTER"            // NewName, IfNotExists, Name
+	RenameValue    AlterKind = "RENAME VALUE"               // Name, NewName
 )
 
 // AlterAction is one action of ALTER.
@@ -174,5 +186,6 @@ func (*CreateView) statement()         {}
 func (*CreateDynamicTable) statement() {}
 func (*CreateIndex) statement()        {}
 func (*CreateSchema) statement()       {}
+func (*CreateEnum) statement()         {}
 func (*Drop) statement()               {}
 func (*Alter) statement()              {}

@@ -138,3 +138,18 @@ func endOfRef(tokens []token, first int, ref *TableRef) int {
 	}
 	return end
 }
+
+// Terms returns the string literals of some SQL, and apart from them its other tokens, such as names.
+func Terms(text string) (literals, others []string, err error) {
+	_, err = run(lexer{text: text, place: Place{Line: 1, Column: 1}}, func(p *parser) bool {
+		for p.tok.kind != tokenEnd {
+			if p.tok.kind == tokenString {
+				literals = append(literals, p.take())
+			} else {
+				others = append(others, p.take())
+			}
+		}
+		return true
+	})
+	return literals, others, err
+}

@@ -10,7 +10,10 @@ var unsupportedAlterActions = []string{
 
 func (p *parser) drop(place Place) Statement {
 	p.refuse("DROP", unsupportedObjects...)
-	node := &Drop{Place: place, Kind: p.objectKind()}
+	node := &Drop{Place: place, Kind: TypeObject}
+	if !p.accept("type") {
+		node.Kind = p.objectKind()
+	}
 	p.refuse("DROP "+string(node.Kind), "concurrently")
 	node.IfExists = p.accept("if", "exists")
 	node.Names = list(p, func() ObjectName { return p.nameOf(node.Kind) })
@@ -29,6 +32,9 @@ func (p *parser) nameOf(kind ObjectKind) ObjectName {
 func (p *parser) cascade() bool { return p.acceptAny("cascade", "restrict") == "cascade" }
 
 func (p *parser) alter(place Place) Statement {
+	if p.accept("type") {
+		return p.alterType(place)
+	}
 	p.refuse("ALTER", unsupportedObjects...)
 	node := &Alter{Place: place, Kind: p.objectKind()}
 	p.refuse("ALTER "+string(node.Kind), "all in tablespace")

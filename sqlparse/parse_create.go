@@ -8,10 +8,13 @@ var unsupportedObjects = []string{
 	"foreign data wrapper", "foreign table", "function", "group", "language", "large object", "operator",
 	"owned", "policy", "procedural language", "procedure", "publication", "recursive view", "role", "routine",
 	"rule", "sequence", "server", "statistics", "subscription", "system", "tablespace", "text search",
-	"transform", "trigger", "trusted", "type", "unlogged", "user",
+	"transform", "trigger", "trusted", "unlogged", "user",
 }
 
 func (p *parser) create(place Place) Statement {
+	if p.accept("type") {
+		return p.createEnum(place)
+	}
 	orReplace := p.acceptPhrase("or", "replace")
 	temporary := p.acceptAny("local", "global") != "" || p.atAny("temporary", "temp")
 	if temporary {

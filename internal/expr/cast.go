@@ -65,7 +65,7 @@ func Cast(e *Expr, to vector.Type, context CastContext) (*Expr, error) {
 	if context == Explicit && to.Kind == vector.Varchar && to.Precision != 0 {
 		cast.Name = truncating
 	}
-	if e.Op != OpConst {
+	if e.Op != OpConst || e.Type.User != nil && to.User == nil { // see hidesUserType
 		return cast, nil
 	}
 	value, err := Evaluate(cast, nil)

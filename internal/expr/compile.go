@@ -89,6 +89,9 @@ func compile(e *Expr, functions *Registry) (node, error) {
 	}
 	switch e.Op {
 	case OpColumn:
+		if e.Type.User != nil {
+			return userColumnNode{columnNode(e.Index), e.Type}, nil
+		}
 		return columnNode(e.Index), nil
 	case OpConst:
 		return constNode{e.Value}, nil

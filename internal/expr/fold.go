@@ -31,6 +31,9 @@ func Fold(e *Expr, env *Env) *Expr {
 		if len(part.Args) == 0 && part.Op != OpCall || !all(part.Args, isConst) || env == nil && readsZone(part) {
 			return part
 		}
+		if hidesUserType(part) {
+			return part
+		}
 		value, err := Evaluate(part, env)
 		if err != nil || len(value.Data) > largestFolded {
 			return part

@@ -37,6 +37,10 @@ var edgeValues = map[vector.Kind]string{
 	vector.JSONB:       `null|""|-1.0|[]|{}|[[1],"a"]|{"a":{"0":[null]},"":1}`,
 }
 
+var edgeEnum = vector.Type{Kind: vector.Enum, User: &vector.UserType{
+	ID: 1, SQLName: "edge", Labels: []vector.Label{{Text: "", Position: -5}}, Positions: map[string]int64{"": -5},
+}}
+
 func edgeValue(t *testing.T, random *rand.Rand, typ vector.Type) *vector.Vector {
 	if random.IntN(8) == 0 {
 		return vector.NewNulls(typ, 1)
@@ -84,6 +88,8 @@ func edgeArguments(t *testing.T, random *rand.Rand, overload *builtin.Overload) 
 		switch param.Kind {
 		case builtin.Any, builtin.AnyElement:
 			param = element.Type()
+		case builtin.AnyEnum:
+			param = edgeEnum
 		case builtin.AnyArray:
 			param = vector.ArrayOf(element)
 		}

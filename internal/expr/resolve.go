@@ -65,6 +65,7 @@ func accepts(o *builtin.Overload, args []vector.Type) bool {
 	for i, arg := range args {
 		switch param := o.Param(i); {
 		case param.Kind == builtin.Any || arg.Kind == vector.Unknown:
+		case param.Kind == builtin.AnyEnum:
 		case param.Kind == builtin.AnyElement || param.Kind == builtin.AnyArray:
 			if (param.Kind == builtin.AnyArray) != (arg.Kind == vector.Array) {
 				return false
@@ -73,8 +74,8 @@ func accepts(o *builtin.Overload, args []vector.Type) bool {
 			return false
 		}
 	}
-	_, err := elementType(o, args)
-	return err == nil
+	element, err := elementType(o, args)
+	return err == nil && (element.Kind == vector.Enum || !slices.Contains(o.Params, builtin.AnyEnum.Type()))
 }
 
 // best keeps the candidates for which most arguments match.
@@ -147,7 +148,7 @@ func elementType(o *builtin.Overload, args []vector.Type) (vector.Type, error) {
 	var types []vector.Type
 	for i, arg := range args {
 		switch o.Param(i).Kind {
-		case builtin.AnyElement:
+		case builtin.AnyElement, builtin.AnyEnum:
 			types = append(types, arg)
 		case builtin.AnyArray:
 			types = append(types, arg.Element())
@@ -162,7 +163,7 @@ func elementType(o *builtin.Overload, args []vector.Type) (vector.Type, error) {
 
 // instantiate returns the type that one in o's signature stands for in a call that o accepts.
 func instantiate(t vector.Type, o *builtin.Overload, args []vector.Type) vector.Type {
-	if t.Kind != builtin.AnyElement && t.Kind != builtin.AnyArray {
+	if t.Kind != builtin.AnyElement && t.Kind != builtin.AnyEnum && t.Kind != builtin.AnyArray {
 		return t
 	}
 	element, _ := elementType(o, args)

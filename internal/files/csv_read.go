@@ -200,7 +200,7 @@ func (d *delimited) isNull(f field, column int) bool {
 		return false
 	}
 	kind := d.target.Columns[column].Type.Kind
-	return !kind.IsString() && kind != vector.Bytea && len(bytes.TrimSpace(f.text)) == 0
+	return !kind.IsString() && kind != vector.Bytea && kind != vector.Enum && len(bytes.TrimSpace(f.text)) == 0
 }
 
 // survey adds the values in a chunk to the survey of each column, and counts its rows.

@@ -76,7 +76,7 @@ func (w *delimitedWriter) appendRow(dst []byte, b *vector.Batch, row int, zone *
 			continue
 		}
 		w.value = sqltype.AppendText(w.value[:0], col, row, zone)
-		if kind := col.Type.Kind; kind.IsString() {
+		if kind := col.Type.Kind; kind.IsString() || kind == vector.Enum {
 			w.value = w.guarded(w.value)
 		} else if w.given.mark == ',' && hasFraction(kind) {
 			w.value = bytes.Replace(w.value, []byte("."), []byte(","), 1)

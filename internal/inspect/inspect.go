@@ -51,3 +51,7 @@ func (r *Relation) QualifiedName() string {
 	}
 	return r.Schema + "." + r.Name
 }
+
+// UserTypes lists the types that users have defined, and their arrays, as an *engine.Session sees them.
+// Package engine sets it.
+var UserTypes func(session any) []vector.Type

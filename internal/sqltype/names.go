@@ -102,7 +102,12 @@ func WithOID(oid uint32) (t vector.Type, found bool) {
 
 // OID returns a type's object id.
 func OID(t vector.Type) uint32 {
-	if t.Kind == vector.Array {
+	switch isArray := t.Kind == vector.Array; {
+	case t.User != nil && isArray:
+		return t.User.ArrayOID
+	case t.User != nil:
+		return t.User.OID
+	case isArray:
 		return Of(t.Elem).Catalog.ArrayOID
 	}
 	return Of(t.Kind).Catalog.OID

@@ -46,6 +46,8 @@ type Catalog struct {
 type header struct {
 	NextID  uint64
 	Schemas []string
+	// Enums are in order of creation.
+	Enums []*Enum
 }
 
 type numbered struct {
@@ -67,9 +69,12 @@ func Load(root *state.Root, functions *expr.Registry) (*Catalog, error) {
 			return nil, sqlerr.New(sqlerr.DataCorrupted, "the catalog is damaged: %w", err)
 		}
 	}
+	for _, enum := range c.header.Enums {
+		enum.link()
+	}
 	for id, object := range root.Objects() {
 		entry := new(Entry)
-		if err := record.Decode(EntrySchema, object.Definition, entry); err != nil {
+		if err := record.DecodeLinked(EntrySchema, object.Definition, entry, c.userType); err != nil {
 			return nil, sqlerr.New(sqlerr.DataCorrupted, "the definition of object %d is damaged, or from a later release: %w", id, err)
 		}
 		if entry.Dynamic != nil && entry.Dynamic.Revision > builtin.LatestRevision() {
@@ -211,7 +216,7 @@ func (c *Catalog) remove(id uint64) {
 
 // storedIn writes the header to a root that nobody else has seen.
 func (c *Catalog) storedIn(root *state.Root) Snapshot {
-	root.Catalog, _ = record.Encode(headerSchema, &c.header) // a number and strings always encode
+	root.Catalog, _ = record.Encode(headerSchema, &c.header) // numbers and strings always encode
 	return Snapshot{Root: root, Catalog: c}
 }
 

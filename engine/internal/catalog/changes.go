@@ -60,7 +60,7 @@ func (c ChangeRetention) ForState() state.Retention {
 
 // SameShape reports whether two entries have the same columns, whatever their names.
 func (e *Entry) SameShape(other *Entry) bool {
-	return slices.EqualFunc(e.Columns, other.Columns, func(a, b Column) bool { return a.Slot == b.Slot && a.Type == b.Type })
+	return slices.EqualFunc(e.Columns, other.Columns, func(a, b Column) bool { return a.Slot == b.Slot && a.Type.Same(b.Type) })
 }
 
 // RequireHistory refuses a relation that has no history.

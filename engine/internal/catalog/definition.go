@@ -80,7 +80,7 @@ func (b Binding) present(relation *Entry, ref *sqlparse.TableRef, looksTheSame b
 			if at := relation.PositionOfSlot(then.Slot); at >= 0 {
 				return sqlparse.QuoteIdent(relation.Columns[at].Name)
 			}
-			return "NULL::" + then.Type.String()
+			return "NULL::" + QualifiedType(then.Type)
 		}), ", ")+" FROM "+source+")", oldNames
 	}
 	source += " AS " + sqlparse.QuoteIdent(cmp.Or(ref.Alias.Name, b.Name))

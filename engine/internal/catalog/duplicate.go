@@ -24,7 +24,8 @@ func (e *Entry) ExplainDuplicate(err error, zone *time.Location) error {
 	}
 	values := make([]string, len(duplicate.Key.Cols))
 	for i, col := range duplicate.Key.Cols {
-		values[i] = string(expr.AppendText(nil, col, 0, zone))
+		column := e.Columns[e.PositionOfSlot(duplicate.Slots[i])]
+		values[i] = string(expr.AppendText(nil, col.As(column.Type), 0, zone))
 	}
 	return sqlerr.New(sqlerr.UniqueViolation, "duplicate key value violates unique constraint %q: key (%s)=(%s) already exists",
 		e.Indexes[at].Name, strings.Join(e.NamesOfSlots(duplicate.Slots), ", "), strings.Join(values, ", "))

@@ -42,10 +42,11 @@ type Entry struct {
 	EventTime  string
 	Retention  time.Duration
 
-	// Query and Bindings define a View or a DynamicTable.
-	Query    string
-	Bindings []Binding
-	Dynamic  *Dynamic
+	// Query and the bindings define a View or a DynamicTable.
+	Query        string
+	Bindings     []Binding
+	TypeBindings []TypeBinding
+	Dynamic      *Dynamic
 }
 
 // Column is one column of an entry.

@@ -46,6 +46,8 @@ type Resolver struct {
 	Namespace Namespace
 	// Fixed, if not nil, gives names the meaning that they had for a stored query.
 	Fixed []Binding
+	// TypeBindings has the users' types that have been named, each of which keeps its meaning.
+	TypeBindings []TypeBinding
 	// Maintained hides the keys of tables with a retention, since a key can come again once its row is forgotten.
 	Maintained bool
 	// ChangesCalls lists the calls of changes that the planner has met.
@@ -180,7 +182,7 @@ func (s Snapshot) Describe(entry *Entry) (*planner.Relation, error) {
 	if entry.Kind == View {
 		var err error
 		relation.Query, err = ParseQuery(entry.Query)
-		relation.Scope = &Resolver{Snapshot: s, Fixed: entry.Bindings}
+		relation.Scope = s.ResolverOf(entry)
 		return relation, err
 	}
 	for _, index := range entry.Keys() {

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"github.com/deltaloom/deltaloom/engine/internal/record"
+	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/operators"
 	"github.com/deltaloom/deltaloom/planner"
 	"github.com/deltaloom/deltaloom/state"
@@ -14,6 +15,29 @@ func headerSchema(r *record.Fields, h *header) {
 	r.Of("catalog")
 	r.Required("NextID", record.Int(&h.NextID))
 	r.Required("Schemas", record.List(&h.Schemas, record.Text))
+	r.Optional("Enums", record.List(&h.Enums, record.To(enumSchema)))
+}
+
+func enumSchema(r *record.Fields, e *Enum) {
+	r.Of("enum")
+	r.Required("ID", record.Int(&e.ID))
+	r.Required("Schema", record.Text(&e.Schema))
+	r.Required("Name", record.Text(&e.Name))
+	r.Optional("Labels", record.List(&e.Labels, record.In(labelSchema)))
+	r.Optional("Declared", record.Bool(&e.Declared))
+}
+
+func labelSchema(r *record.Fields, l *vector.Label) {
+	r.Of("label")
+	r.Required("Text", record.Text(&l.Text))
+	r.Required("Position", record.Int(&l.Position))
+	r.Required("Serial", record.Int(&l.Serial))
+}
+
+func typeBindingSchema(r *record.Fields, b *TypeBinding) {
+	r.Of("type binding")
+	r.Required("Name", record.Text(&b.Name))
+	r.Required("ID", record.Int(&b.ID))
 }
 
 // EntrySchema is the stored form of an entry.
@@ -33,6 +57,7 @@ func EntrySchema(r *record.Fields, e *Entry) {
 	r.Optional("Retention", record.Int(&e.Retention))
 	r.Optional("Query", record.Text(&e.Query))
 	r.Optional("Bindings", record.List(&e.Bindings, record.In(bindingSchema)))
+	r.Optional("TypeBindings", record.List(&e.TypeBindings, record.In(typeBindingSchema)))
 	r.Optional("Dynamic", record.To(dynamicSchema)(&e.Dynamic))
 }
 

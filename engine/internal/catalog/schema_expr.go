@@ -40,4 +40,5 @@ func typeSchema(r *record.Fields, t *vector.Type) {
 	r.Optional("Elem", record.Int(&t.Elem))
 	r.Optional("Precision", record.Int(&t.Precision))
 	r.Optional("Scale", record.Int(&t.Scale))
+	r.Optional("User", record.Reference(&t.User, t.UserID(), droppedType))
 }

@@ -9,6 +9,9 @@ import (
 )
 
 func (e *Editor) alter(node *sqlparse.Alter) error {
+	if node.Kind == sqlparse.TypeObject {
+		return e.alterEnum(node)
+	}
 	if node.Kind == sqlparse.IndexObject || node.Kind == sqlparse.SchemaObject {
 		action := node.Actions[0]
 		switch {
@@ -121,6 +124,11 @@ func (e *Editor) renameSchema(node *sqlparse.Alter, name sqlparse.Ident) error {
 	}
 	for _, entry := range e.Catalog.InSchema(node.Name.Name) {
 		if err := e.setSchema(entry.Clone(), name); err != nil {
+			return err
+		}
+	}
+	for _, enum := range e.enumsIn(node.Name.Name) {
+		if err := e.moveEnum(name, enum, name.Name, enum.Name); err != nil {
 			return err
 		}
 	}

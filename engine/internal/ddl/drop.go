@@ -41,6 +41,8 @@ func (e *Editor) drop(node *sqlparse.Drop) error {
 		switch node.Kind {
 		case sqlparse.IndexObject:
 			err = e.dropIndex(name, node.IfExists)
+		case sqlparse.TypeObject:
+			err = e.dropEnum(name, node)
 		case sqlparse.SchemaObject:
 			err = e.dropSchema(name, node)
 		default:
@@ -119,6 +121,15 @@ func (e *Editor) dropSchema(name sqlparse.ObjectName, node *sqlparse.Drop) error
 		return errNeedsCascade(name, "drop schema "+name.Name, contents)
 	}
 	e.remove(contents)
+	for _, enum := range e.enumsIn(name.Name) {
+		if !node.Cascade {
+			err := errorAt(name, sqlerr.DependentObjectsExist, "cannot drop schema %s because other objects depend on it: %s", name.Name, enum)
+			return sqlerr.WithHint(err, "use CASCADE to drop them too")
+		}
+		if err := e.removeEnum(enum); err != nil {
+			return err
+		}
+	}
 	e.Snapshot = e.WithSchema(name.Name, false)
 	return nil
 }

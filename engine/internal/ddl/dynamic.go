@@ -142,7 +142,7 @@ func (e *Editor) plan(entry *catalog.Entry, dynamic catalog.Dynamic, query *sqlp
 			return sqlerr.Unsupported("a dynamic table over %s", input)
 		}
 	}
-	entry.Dynamic, entry.Bindings = &dynamic, resolver.Bindings(planned)
+	entry.Dynamic, entry.Bindings, entry.TypeBindings = &dynamic, resolver.Bindings(planned), resolver.TypeBindings
 	e.Catalog.SetMeaning(entry)
 	return e.refuseRereading(entry)
 }

@@ -52,6 +52,8 @@ func (e *Editor) Run(statement sqlparse.Statement) error {
 		err = e.createIndex(node)
 	case *sqlparse.CreateSchema:
 		err = e.createSchema(node)
+	case *sqlparse.CreateEnum:
+		err = e.createEnum(node)
 	case *sqlparse.Alter:
 		err = e.alter(node)
 	case *sqlparse.Drop:
@@ -167,6 +169,8 @@ func (e *Editor) newEntry(kind catalog.Kind, name sqlparse.ObjectName, temporary
 	switch {
 	case err != nil:
 		return nil, err
+	case e.Catalog.EnumNamed(schema, name.Name) != nil:
+		return nil, errTypeExists(name, name.Name)
 	case !e.isTaken(schema, name.Name):
 		return &catalog.Entry{ID: e.Catalog.NextID(), Schema: schema, Name: name.Name, Kind: kind}, nil
 	case ifNotExists:

@@ -19,7 +19,7 @@ func (e *Editor) replan(entry *catalog.Entry, how installing) error {
 		return err
 	}
 	changed := entry.Clone()
-	if err := e.plan(changed, *entry.Dynamic, query, &catalog.Resolver{Snapshot: e.Snapshot, Fixed: entry.Bindings}); err != nil {
+	if err := e.plan(changed, *entry.Dynamic, query, e.ResolverOf(entry)); err != nil {
 		return err
 	}
 	if !slices.Equal(changed.Dynamic.Plan.Types(), entry.Types()) {

@@ -19,7 +19,7 @@ func (e *Editor) planForFirstBuild(entry *catalog.Entry) (*catalog.Entry, error)
 		return nil, err
 	}
 	trial := entry.Clone()
-	plans := e.plan(trial, *dynamic, query, &catalog.Resolver{Snapshot: e.Snapshot, Fixed: entry.Bindings}) == nil
+	plans := e.plan(trial, *dynamic, query, e.ResolverOf(entry)) == nil
 	if !plans || slices.Equal(joinOrder(trial.Dynamic.Plan), joinOrder(dynamic.Plan)) {
 		return entry, nil
 	}

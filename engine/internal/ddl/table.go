@@ -9,7 +9,6 @@ import (
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/planner"
 	"github.com/deltaloom/deltaloom/sqlparse"
@@ -81,7 +80,7 @@ func (e *Editor) addColumn(entry *catalog.Entry, definition *sqlparse.ColumnDef,
 	if slot >= mostColumns {
 		return errorAt(definition, sqlerr.TooManyColumns, "tables can have at most %d columns", mostColumns)
 	}
-	columnType, err := typeOf(definition)
+	columnType, err := e.typeOf(definition)
 	if err != nil {
 		return err
 	}
@@ -112,9 +111,9 @@ func errColumnExists(node sqlparse.Node, entry *catalog.Entry, name string) erro
 	return errorAt(node, sqlerr.DuplicateColumn, "column %q of relation %q already exists", name, entry.Name)
 }
 
-func typeOf(definition *sqlparse.ColumnDef) (vector.Type, error) {
+func (e *Editor) typeOf(definition *sqlparse.ColumnDef) (vector.Type, error) {
 	name := definition.Type
-	t, err := sqltype.Lookup(name.Name, name.Modifiers)
+	t, err := e.resolver().Type(name.Name, name.Modifiers)
 	switch collation := definition.Collation; {
 	case err != nil:
 		return t, sqlerr.Locate(err, name.Pos())
@@ -127,7 +126,7 @@ func typeOf(definition *sqlparse.ColumnDef) (vector.Type, error) {
 	case name.Array && t.Precision != 0:
 		return t, sqlerr.At(sqlerr.Unsupported("an array of %s", t), name.Pos())
 	case name.Array:
-		return vector.ArrayOf(t.Kind), nil
+		return t.Array(), nil
 	}
 	return t, nil
 }

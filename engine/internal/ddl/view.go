@@ -39,7 +39,7 @@ func (e *Editor) createView(node *sqlparse.CreateView) error {
 	} else if entry, err = e.newEntry(catalog.View, node.Name, temporary, false); err != nil {
 		return err
 	}
-	entry.Columns, entry.Query, entry.Bindings = columns, node.As.Text, bindings
+	entry.Columns, entry.Query, entry.Bindings, entry.TypeBindings = columns, node.As.Text, bindings, resolver.TypeBindings
 	if err := e.put(entry, state.Object{}); err != nil {
 		return err
 	}

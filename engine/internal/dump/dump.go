@@ -42,6 +42,7 @@ func Write(ctx context.Context, snapshot catalog.Snapshot, functions *expr.Regis
 			d.statement("CREATE SCHEMA %s", sqlparse.QuoteIdent(schema))
 		}
 	}
+	d.enums()
 	for _, entry := range entries {
 		if err := d.entry(ctx, entry); err != nil {
 			return err

@@ -26,15 +26,17 @@ func (d *dumper) query(entry *catalog.Entry) error {
 			path = append(path, home)
 		}
 	}
-	text := entry.Query
+	text, path := entry.Query, d.withTypeSchemas(path, entry)
 	// SET would take a name with a comma for two.
 	hasComma := slices.ContainsFunc(path, func(schema string) bool { return strings.Contains(schema, ", ") })
 	if hasComma || !d.meansTheSame(entry, path) {
 		var err error
-		if text, err = d.withOldNames(entry); err != nil {
+		path = d.withTypeSchemas(nil, entry)
+		if text, err = d.withOldNames(entry, path); err != nil {
 			return err
 		}
-	} else if len(path) > 0 {
+	}
+	if len(path) > 0 {
 		d.set("search_path", nameList(path))
 	}
 	kind, columns := "VIEW", ""
@@ -66,7 +68,7 @@ func (d *dumper) lostKey(entry *catalog.Entry) error {
 	if entry.Dynamic != nil {
 		return nil
 	}
-	_, err := d.plan(entry.Query, &catalog.Resolver{Snapshot: d.Snapshot, Fixed: entry.Bindings})
+	_, err := d.plan(entry.Query, d.ResolverOf(entry))
 	if sqlerr.CodeOf(err) != sqlerr.GroupingError {
 		return nil
 	}
@@ -76,6 +78,9 @@ func (d *dumper) lostKey(entry *catalog.Entry) error {
 // meansTheSame reports whether a stored query, read afresh under a search path, still means what it did.
 func (d *dumper) meansTheSame(entry *catalog.Entry, path []string) bool {
 	afresh := &catalog.Resolver{Snapshot: d.Snapshot, Namespace: catalog.Namespace{SearchPath: path}}
+	if !findsTypes(afresh, entry) {
+		return false
+	}
 	unchanged := true
 	for _, binding := range entry.Bindings {
 		found := afresh.Lookup(binding.Schema, binding.Name)
@@ -90,7 +95,7 @@ func (d *dumper) meansTheSame(entry *catalog.Entry, path []string) bool {
 		return true
 	}
 	// Columns have come, gone or been renamed, which most queries do not notice.
-	then, thenErr := d.plan(entry.Query, &catalog.Resolver{Snapshot: d.Snapshot, Fixed: entry.Bindings})
+	then, thenErr := d.plan(entry.Query, d.ResolverOf(entry))
 	now, nowErr := d.plan(entry.Query, afresh)
 	if thenErr != nil || nowErr != nil {
 		return false
@@ -113,7 +118,7 @@ func (d *dumper) plan(text string, resolver *catalog.Resolver) (*plan.Node, erro
 }
 
 // withOldNames puts a CTE before a stored query for each relation that has changed since, to present it as it was.
-func (d *dumper) withOldNames(entry *catalog.Entry) (string, error) {
+func (d *dumper) withOldNames(entry *catalog.Entry, path []string) (string, error) {
 	statements, err := sqlparse.Parse(entry.Query)
 	if err != nil {
 		return "", err
@@ -142,14 +147,18 @@ func (d *dumper) withOldNames(entry *catalog.Entry) (string, error) {
 	}
 	text = "WITH " + strings.Join(ctes, ",\n  ") + "\n" + text
 	// What a CTE cannot stand in for must fail now, and not when the dump is needed.
-	_, err = d.plan(text, &catalog.Resolver{Snapshot: d.Snapshot})
+	afresh := &catalog.Resolver{Snapshot: d.Snapshot, Namespace: catalog.Namespace{SearchPath: path}}
+	if !findsTypes(afresh, entry) {
+		return "", sqlerr.Unsupported("a query that names a type which another of that name now hides")
+	}
+	_, err = d.plan(text, afresh)
 	return text, err
 }
 
 func asItWas(binding catalog.Binding, relation *catalog.Entry) string {
 	items := make([]string, len(binding.Columns))
 	for i, column := range binding.Columns {
-		value := "NULL::" + column.Type.String()
+		value := "NULL::" + catalog.QualifiedType(column.Type)
 		if at := relation.PositionOfSlot(column.Slot); at >= 0 {
 			value = sqlparse.QuoteIdent(relation.Columns[at].Name)
 		}

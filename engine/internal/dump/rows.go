@@ -47,6 +47,7 @@ func (d *dumper) rows(ctx context.Context, entry *catalog.Entry) error {
 		w.head += " OVERRIDING SYSTEM VALUE"
 	}
 	err := table.Scan(entry.Slots(), nil, func(b *vector.Batch) error {
+		b = b.WithUserTypes(entry.Types())
 		for row := range b.Len {
 			if err := w.add(b, row); err != nil {
 				return err
@@ -189,5 +190,5 @@ func (w *inserter) inPieces(col *vector.Vector, row int) (string, error) {
 	if kind == vector.JSONB {
 		return restored(text, col.Type), nil
 	}
-	return text + "::" + col.Type.String(), nil
+	return text + "::" + catalog.QualifiedType(col.Type), nil
 }

@@ -13,11 +13,12 @@ import (
 func (d *dumper) table(ctx context.Context, entry *catalog.Entry) error {
 	columns := make([]string, len(entry.Columns))
 	for i, column := range entry.Columns {
-		columns[i] = "\n  " + sqlparse.QuoteIdent(column.Name) + " " + column.Type.String() + d.identity(entry, column)
+		columns[i] = "\n  " + sqlparse.QuoteIdent(column.Name) + " " + catalog.QualifiedType(column.Type) + d.identity(entry, column)
 		if column.NotNull {
 			columns[i] += " NOT NULL"
 		}
 		if column.OnUpdate != nil {
+			d.findTypesOf(column.OnUpdate)
 			columns[i] += " ON UPDATE " + column.OnUpdateSource.Text
 		}
 	}
@@ -28,6 +29,7 @@ func (d *dumper) table(ctx context.Context, entry *catalog.Entry) error {
 	for _, column := range entry.Columns {
 		if column.Default != nil {
 			d.setZone(column.DefaultSource.Zone)
+			d.findTypesOf(column.Default)
 			d.statement("ALTER TABLE %s ALTER COLUMN %s SET DEFAULT %s", nameOf(entry), sqlparse.QuoteIdent(column.Name), column.DefaultSource.Text)
 		}
 	}
@@ -37,6 +39,7 @@ func (d *dumper) table(ctx context.Context, entry *catalog.Entry) error {
 			return err
 		}
 		d.setZone(check.Source.Zone)
+		d.findTypesOf(check.Condition)
 		d.set("restoring", "on")
 		d.statement("ALTER TABLE %s ADD CONSTRAINT %s CHECK (%s)", nameOf(entry), sqlparse.QuoteIdent(check.Name), condition)
 	}

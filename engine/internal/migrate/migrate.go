@@ -42,7 +42,10 @@ var ErrNeedsLock = errors.New("the migration needs the writer lock")
 // Run edits the definitions whatever data that loses, and lists what it has done.
 func Run(editor *ddl.Editor, schema []sqlparse.Statement, isWriter bool) ([]Step, error) {
 	m := &migration{Editor: editor, isWriter: isWriter, order: map[relationName]int{}}
-	phases := []func([]sqlparse.Statement) error{m.survey, m.dropStaleIndexes, m.declareAll, m.dropStaleRelations, m.dropSurplusColumns}
+	phases := []func([]sqlparse.Statement) error{
+		m.survey, m.dropStaleIndexes, m.declareAll, m.dropStaleRelations, m.dropSurplusColumns,
+		m.dropStaleEnums,
+	}
 	for _, phase := range phases {
 		if err := phase(schema); err != nil {
 			return nil, err
@@ -71,6 +74,8 @@ func (m *migration) survey(schema []sqlparse.Statement) error {
 		switch node := statement.(type) {
 		case *sqlparse.CreateSchema, *sqlparse.CreateIndex:
 			continue
+		case *sqlparse.CreateEnum:
+			name, isAllowed = node.Name, true
 		case *sqlparse.CreateTable:
 			name, isAllowed = node.Name, !node.Temporary && node.As == nil
 		case *sqlparse.CreateView:
@@ -79,7 +84,8 @@ func (m *migration) survey(schema []sqlparse.Statement) error {
 			name, isAllowed = node.Name, true
 		}
 		if !isAllowed || catalog.IsTemporarySchema(name.Schema) {
-			err := sqlerr.New(sqlerr.InvalidObjectDefinition, "a schema can only create schemas, tables with columns, views, dynamic tables and indexes, none of them temporary")
+			err := sqlerr.New(sqlerr.InvalidObjectDefinition,
+				"a schema can only create schemas, enums, tables with columns, views, dynamic tables and indexes, none of them temporary")
 			return sqlerr.At(sqlerr.WithHint(err, "write constraints and options into CREATE, and run other statements with Exec"), statement.Pos())
 		}
 		if _, isTaken := m.order[m.qualify(name)]; isTaken {
@@ -107,6 +113,8 @@ func (m *migration) declare(statement sqlparse.Statement) error {
 			return nil
 		}
 		return m.do("create schema", node.Name, node)
+	case *sqlparse.CreateEnum:
+		return m.declareEnum(node)
 	case *sqlparse.CreateIndex:
 		return m.declareIndex(node)
 	case *sqlparse.CreateTable:
@@ -128,7 +136,7 @@ func (m *migration) declareRelation(create sqlparse.Statement, name sqlparse.Obj
 	}
 	if err == nil && m.existing(name) == nil {
 		qualified := m.qualify(name)
-		err = m.do("create "+string(kind), (&catalog.Entry{Schema: qualified.schema, Name: qualified.name}).DisplayName(), create)
+		err = m.do("create "+string(kind), displayName(qualified.schema, qualified.name), create)
 	}
 	if err != nil {
 		return err

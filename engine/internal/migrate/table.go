@@ -20,7 +20,7 @@ func (m *migration) describeTable(node *sqlparse.CreateTable) (*catalog.Entry, e
 	if empty.Catalog, err = catalog.Load(empty.Root, m.Functions); err != nil {
 		return nil, err
 	}
-	scratch.Snapshot = empty.WithSchema(name.schema, true)
+	scratch.Snapshot = empty.WithSchema(name.schema, true).WithEnumsOf(m.Catalog)
 	if err := scratch.Run(node); err != nil {
 		return nil, err
 	}

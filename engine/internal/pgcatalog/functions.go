@@ -79,8 +79,8 @@ func (r registry) addDescriptions() {
 	r.declare("format_type(int8, int4) text", expr.Function{CalledOnNull: true, InSession: body(formatType).inSession})
 	r.inSession("pg_table_is_visible(int8) bool", ofRelation(func(c call, r *relation) any { return c.isVisible(r) }))
 	r.inSession("pg_type_is_visible(int8) bool", func(c call) (any, error) {
-		_, found := typeWithOID(c.int(0))
-		return when(found, true), nil
+		t, found := c.typeWithOID(c.int(0))
+		return when(found, c.isTypeVisible(t)), nil
 	})
 	r.inSession("pg_relation_is_publishable(int8|text) bool", ofRelation(func(call, *relation) any { return false }))
 	r.inSession("pg_get_userbyid(int8) text", func(c call) (any, error) {
@@ -113,7 +113,7 @@ func (r registry) addDescriptions() {
 }
 
 func formatType(c call) (any, error) {
-	t, found := typeWithOID(c.int(0))
+	t, found := c.typeWithOID(c.int(0))
 	switch {
 	case c.args[0].IsNull(c.row):
 		return nil, nil
@@ -122,9 +122,9 @@ func formatType(c call) (any, error) {
 	case !found:
 		return "???", nil
 	case c.args[1].IsNull(c.row):
-		return t.format(-1), nil
+		return c.formatType(t, -1), nil
 	}
-	return t.format(c.int(1)), nil
+	return c.formatType(t, c.int(1)), nil
 }
 
 // indexDefinition gives the whole index, or the column that a second argument numbers.

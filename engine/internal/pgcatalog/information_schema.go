@@ -85,6 +85,9 @@ func typeColumns(t vector.Type) row {
 		"data_type": t.Kind.Type().String(), "udt_catalog": databaseName, "udt_schema": catalog.PostgresSchema,
 		"udt_name": typeOf(t).typname(),
 	}
+	if t.User != nil {
+		r["data_type"], r["udt_schema"] = "USER-DEFINED", t.User.Schema
+	}
 	if t.Kind == vector.Array {
 		r["data_type"] = "ARRAY"
 	}

@@ -27,9 +27,9 @@ type naming struct {
 var namings = map[string]naming{
 	"regclass":     {(*View).relationNamed, (*View).nameOfRelation},
 	"regnamespace": {singleName((*View).schemaNamed), (*View).nameOfSchema},
-	"regtype": {typeNamed, func(_ *View, oid int64) string {
-		if t, found := typeWithOID(oid); found {
-			return t.format(-1)
+	"regtype": {typeNamed, func(v *View, oid int64) string {
+		if t, found := v.typeWithOID(oid); found {
+			return v.formatType(t, -1)
 		}
 		return ""
 	}},

@@ -35,7 +35,9 @@ type objects struct {
 	constraintByOID map[int64]*constraint
 	// defaultOIDs goes by the oid of a table and the slot of a column.
 	defaultOIDs map[[2]int64]int64
-	hashed      map[int64]bool
+	// labelOIDs goes by the id of an enum and the position of a label.
+	labelOIDs map[[2]int64]int64
+	hashed    map[int64]bool
 }
 
 // relation is a row of pg_class: an entry, or one of its indexes.
@@ -62,6 +64,7 @@ func number(c *catalog.Catalog, temporary string) *objects {
 		schemaOIDs:    map[string]int64{},
 		relationByOID: map[int64]*relation{}, relationByName: map[[2]string]*relation{},
 		constraintByOID: map[int64]*constraint{}, defaultOIDs: map[[2]int64]int64{}, hashed: map[int64]bool{},
+		labelOIDs: map[[2]int64]int64{},
 	}
 	if temporary != "" {
 		o.schemas = append(o.schemas, temporary)
@@ -79,6 +82,11 @@ func number(c *catalog.Catalog, temporary string) *objects {
 	for _, entry := range slices.Concat(catalog.BuiltInEntries(), c.Entries()) {
 		if !entry.IsTemporary() || entry.Schema == temporary {
 			o.add(entry)
+		}
+	}
+	for _, enum := range c.Enums() {
+		for _, label := range enum.Labels {
+			o.labelOIDs[[2]int64{int64(enum.ID), label.Position}] = o.hash("label", enum.ID, label.Serial)
 		}
 	}
 	return o

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
@@ -18,13 +19,15 @@ type pgType struct {
 	// kind is Unknown for a type that only casts can name.
 	kind   vector.Kind
 	length int
+	// user is nil for a built-in type.
+	user *vector.UserType
 }
 
 // castOnly describes a type that no column can have.
 func castOnly(name string, oid, arrayOID uint32, length int, category, align byte) pgType {
 	facts := sqltype.CatalogRow{OID: oid, ArrayOID: arrayOID, Category: category, Align: align, Storage: 'p', FunctionPrefix: name}
 	facts.Preferred = name == "oid"
-	return pgType{facts, name, vector.Unknown, length}
+	return pgType{facts, name, vector.Unknown, length, nil}
 }
 
 var pgTypes = func() []pgType {
@@ -38,7 +41,7 @@ var pgTypes = func() []pgType {
 		castOnly("regrole", 4096, 4097, 4, 'N', 'i'),
 	}
 	for _, d := range sqltype.BuiltIn() {
-		all = append(all, pgType{d.Catalog, d.Name, d.Kind, int(sqltype.Size(d.Kind.Type()))})
+		all = append(all, pgType{d.Catalog, d.Name, d.Kind, int(sqltype.Size(d.Kind.Type())), nil})
 	}
 	slices.SortFunc(all, func(a, b pgType) int { return cmp.Compare(a.OID, b.OID) })
 	return all
@@ -65,18 +68,26 @@ func findType(matches func(pgType) bool, isArray bool) (t typeOrArray, found boo
 }
 
 func typeOf(t vector.Type) typeOrArray {
+	if t.User != nil {
+		return typeOrArray{enumType(t.User), t.Kind == vector.Array}
+	}
 	found, _ := findType(func(p pgType) bool { return p.kind != vector.Unknown && (p.kind == t.Kind || p.kind == t.Elem) }, t.Kind == vector.Array)
 	return found
 }
 
-func typeWithOID(oid int64) (typeOrArray, bool) {
+func (v *View) typeWithOID(oid int64) (typeOrArray, bool) {
+	for _, t := range v.Catalog.UserTypes() {
+		if int64(sqltype.OID(t)) == oid {
+			return typeOf(t), true
+		}
+	}
 	t, found := findType(func(p pgType) bool { return int64(p.OID) == oid || int64(p.ArrayOID) == oid }, false)
 	t.isArray = int64(t.ArrayOID) == oid
 	return t, found
 }
 
 // typeNamed returns the oid of a type as SQL writes it.
-func typeNamed(_ *View, text string) (int64, error) {
+func typeNamed(v *View, text string) (int64, error) {
 	parsed, err := sqlparse.ParseExpr("NULL::" + text)
 	cast, isCast := parsed.(*sqlparse.Cast)
 	if err == nil && isCast {
@@ -88,6 +99,9 @@ func typeNamed(_ *View, text string) (int64, error) {
 	name, isArrayName := strings.CutPrefix(cast.Type.Name, "_")
 	t, found := findType(func(p pgType) bool { return p.name == name }, cast.Type.Array || isArrayName)
 	if !found {
+		if user, err := v.resolver().Type(name, nil); err == nil && user.User != nil {
+			return typeOrArray{enumType(user.User), cast.Type.Array || isArrayName}.id(), nil
+		}
 		if _, err := sqltype.Lookup(name, nil); sqlerr.CodeOf(err) == sqlerr.FeatureNotSupported {
 			return 0, err
 		}
@@ -140,10 +154,14 @@ func (t typeOrArray) functionPrefix() string {
 	return t.FunctionPrefix
 }
 
-// format spells the type with packed modifiers.
-func (t typeOrArray) format(typmod int64) string {
+// formatType spells a type with packed modifiers.
+func (v *View) formatType(t typeOrArray, typmod int64) string {
 	name := t.name
 	switch {
+	case t.user != nil && v.isTypeVisible(t):
+		name = sqlparse.QuoteIdent(name)
+	case t.user != nil:
+		name = catalog.QualifiedType(vector.Type{Kind: t.kind, User: t.user})
 	case t.kind != vector.Unknown:
 		name = sqltype.WithTypmod(t.kind, int32(typmod)).String()
 	case name == "char":
@@ -155,7 +173,7 @@ func (t typeOrArray) format(typmod int64) string {
 	return name
 }
 
-func types(*View) (rows []row) {
+func builtInTypes() (rows []row) {
 	for _, p := range pgTypes {
 		rows = append(rows, typeOrArray{p, false}.row(), typeOrArray{p, true}.row())
 	}
@@ -192,18 +210,15 @@ func operatorClass(kind vector.Kind) (oid int, name string) {
 	case vector.Varchar:
 		kind = vector.Text
 	}
-	return firstOID + int(kind), typeOf(kind.Type()).name + "_ops"
+	return firstOID + int(kind), sqltype.Of(kind).Name + "_ops"
 }
 
 func operatorClasses(*View) (rows []row) {
-	const anyArrayOID = 2277
+	pseudoTypes := map[vector.Kind]uint32{vector.Array: 2277, vector.Enum: 3500} // anyarray and anyenum
 	for _, kind := range sqltype.Kinds() {
 		oid, name := operatorClass(kind)
 		r := row{"oid": oid, "opcname": name, "opcmethod": btreeOID, "opcnamespace": postgresOID, "opcowner": roleOID, "opcdefault": true}
-		r["opcintype"] = anyArrayOID
-		if kind != vector.Array {
-			r["opcintype"] = sqltype.OID(kind.Type())
-		}
+		r["opcintype"] = cmp.Or(pseudoTypes[kind], sqltype.OID(kind.Type()))
 		if kind != vector.Varchar && kind != vector.Unknown {
 			rows = append(rows, r)
 		}
@@ -214,7 +229,7 @@ func operatorClasses(*View) (rows []row) {
 // typeFunction returns the name under which pg_type lists a function. No others are in the catalog.
 func typeFunction(text string) (string, error) {
 	name := strings.TrimPrefix(strings.ToLower(text), "pg_catalog.")
-	for _, r := range types(nil) {
+	for _, r := range builtInTypes() {
 		if slices.Contains([]any{r["typinput"], r["typoutput"], r["typreceive"], r["typsend"]}, any(name)) {
 			return name, nil
 		}

@@ -57,7 +57,8 @@ var contents = map[string]func(*View) []row{
 	"pg_index": (*View).indexes, "pg_constraint": (*View).constraints, "pg_namespace": (*View).namespaces,
 	"pg_tables": (*View).tableList, "pg_views": (*View).viewList, "pg_matviews": (*View).materializedList,
 	"pg_indexes": (*View).indexList, "pg_stat_user_tables": (*View).statistics, "pg_settings": (*View).settings,
-	"pg_type": types, "pg_am": accessMethods, "pg_collation": collations, "pg_database": databases,
+	"pg_type": (*View).types, "pg_enum": (*View).enumLabels,
+	"pg_am": accessMethods, "pg_collation": collations, "pg_database": databases,
 	"pg_tablespace": tablespaces, "pg_roles": roles, "pg_user": users, "pg_opclass": operatorClasses,
 
 	"schemata": (*View).schemata, "tables": (*View).tables, "columns": (*View).columns, "views": (*View).views,

@@ -41,7 +41,9 @@ type pass struct {
 	names map[string]bool
 	// listed holds the Go types whose schemas a listing has entered, which ends recursion.
 	listed map[reflect.Type]bool
-	err    error
+	// resolve, which may be nil, finds what a Reference stands for.
+	resolve func(id uint64) any
+	err     error
 }
 
 func (p *pass) failf(format string, args ...any) {

@@ -90,7 +90,7 @@ func (s rowSearch) describe() (row string) {
 	}
 	_ = s.current.ScanSpan(span, s.input.Slots(), nil, func(b *vector.Batch) error { // the refresh has just read it
 		values := make([]string, len(b.Cols))
-		for i, col := range b.Cols {
+		for i, col := range b.WithUserTypes(s.input.Types()).Cols {
 			values[i] = s.show(col)
 		}
 		row = fmt.Sprintf("(%s)=(%s)", strings.Join(s.input.ColumnNames(), ", "), strings.Join(values, ", "))

@@ -90,7 +90,7 @@ func (x *execution) copyTo(node *sqlparse.Copy, file *files.File) error {
 		return c.query.Run(context, func(b *vector.Batch) error {
 			x.out.Affected += int64(b.Len)
 			meter.Advance(x.out.Affected, 0)
-			return emit(b)
+			return emit(b.WithUserTypes(c.types))
 		})
 	})
 	meter.Finish(err == nil)

@@ -38,6 +38,8 @@ func describe(statement sqlparse.Statement) (command string, writes bool) {
 		return "CREATE DYNAMIC TABLE", true
 	case *sqlparse.CreateIndex:
 		return "CREATE INDEX", true
+	case *sqlparse.CreateEnum:
+		return "CREATE TYPE", true
 	case *sqlparse.CreateSchema:
 		return "CREATE SCHEMA", true
 	case *sqlparse.Alter:

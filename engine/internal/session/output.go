@@ -78,7 +78,7 @@ func (o *Output) Next() (*vector.Batch, error) {
 		b := o.batches[0]
 		o.batches[0], o.batches = nil, o.batches[1:]
 		if b.Len != 0 {
-			return b, nil
+			return b.WithUserTypes(o.Types), nil
 		}
 	}
 	if o.stream == nil {
@@ -90,7 +90,7 @@ func (o *Output) Next() (*vector.Batch, error) {
 		return nil, err
 	}
 	o.Affected += int64(b.Len)
-	return b, nil
+	return b.WithUserTypes(o.Types), nil
 }
 
 // Drain reads to the end, for the sake of errors and the count.

@@ -71,6 +71,13 @@ func (s *Session) Fix(ctx context.Context, statement *Statement, declared []vect
 	return fixed, nil
 }
 
+// UserTypes lists the types that users have defined, and their arrays, as the next statement would see them.
+func (s *Session) UserTypes() []vector.Type {
+	x := s.planning()
+	defer x.own.Rollback()
+	return x.tx.Catalog.UserTypes()
+}
+
 // withDeclared keeps the plan of a text that clients prepare over and over.
 func (s *Statement) withDeclared(declared []vector.Type) *Statement {
 	if len(declared) == 0 {
@@ -86,7 +93,7 @@ func (s *Statement) withDeclared(declared []vector.Type) *Statement {
 
 // check refuses a new plan whose rows are not those that were promised.
 func (s *Signature) check(statement sqlparse.Statement, c *compiled) error {
-	if names, types := resultOf(statement, c); !slices.Equal(names, s.Names) || !slices.Equal(types, s.Types) {
+	if names, types := resultOf(statement, c); !slices.Equal(names, s.Names) || !slices.EqualFunc(types, s.Types, vector.Type.Same) {
 		return sqlerr.WithHint(sqlerr.New(sqlerr.FeatureNotSupported, "cached plan must not change result type"), "prepare the statement again")
 	}
 	return nil

@@ -221,7 +221,7 @@ func (x *execution) compile(node sqlparse.Statement, params []vector.Type) (*com
 	resolver := x.resolver()
 	resolver.Files = x.describeFile
 	p := resolver.Planner(x.settings.Zone, x.db.Functions)
-	p.Params = params
+	p.Params = x.tx.Catalog.Current(params)
 	if explain, ok := node.(*sqlparse.Explain); ok {
 		node = explain.Statement
 	}

@@ -223,7 +223,7 @@ func (t *Table) ValidateStored() error {
 func (t *Table) describe(rows *vector.Batch, row int) string {
 	const longestValue = 64
 	values := make([]string, len(rows.Cols))
-	for i, col := range rows.Cols {
+	for i, col := range rows.WithUserTypes(t.entry.Types()).Cols {
 		switch text := string(expr.AppendText(nil, col, row, t.env.Zone)); {
 		case col.IsNull(row):
 			values[i] = "null"

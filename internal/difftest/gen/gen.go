@@ -33,6 +33,8 @@ type generator struct {
 	// readable is the relations that never lag, and so may be read between checks.
 	readable      []relation
 	dynamicTables []string
+	// addedLabels are those that the enum has gained.
+	addedLabels []string
 	// fuel is how many more nested queries and joins the current statement may have.
 	fuel int
 	// names counts the aliases and objects made so far.

@@ -31,6 +31,9 @@ func Script(seed uint64, level Level) script.Script {
 		settings.ChunkRows, settings.PageRows, settings.WorkMem = 100*settings.ChunkRows, 20*settings.PageRows, 50*settings.WorkMem
 	}
 
+	if level >= Full {
+		h.add(createEnum)
+	}
 	if h.fullChance(20) {
 		h.schema = "other."
 		h.add("CREATE SCHEMA other")
@@ -87,6 +90,9 @@ func (h *history) step() {
 	if h.readsClock && h.chance(40) {
 		hours := pick(h.generator, []time.Duration{6, 12, 12, 24, 24 * 30})
 		h.steps = append(h.steps, script.Step{Wait: hours * time.Hour})
+	}
+	if h.fullChance(12) {
+		h.add(h.addLabel())
 	}
 	if h.fullChance(8) {
 		h.alter()

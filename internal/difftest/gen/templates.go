@@ -54,13 +54,14 @@ var fullTemplates = map[kind][]string{
 	integer:     {"cardinality(<a>)", "(<a>)[1]", "try_cast(concat(<s>, <i> % 9) AS int)", "try_cast(<w> + 0 AS smallint) % 100"},
 	numeric:     {"try_cast(<n> + 0 AS numeric(2,1))", "extract(second FROM <t>)"},
 	date:        {"try_cast(concat('2024-02-', abs(<i> % 9) + 25) AS date)"},
-	text:        {"<j> ->> 'a'", "jsonb_typeof(<j>)", "regexp_replace(<s>, '[ab]+', 'x')", "<u>::text", "array_to_string(<a>, '-')", "substring(<s> FROM '[ab]+')", "<j> #>> '{a,b}'"},
+	text:        {"<j> ->> 'a'", "jsonb_typeof(<j>)", "regexp_replace(<s>, '[ab]+', 'x')", "<u>::text", "<e>::text", "<t>::text", "array_to_string(<a>, '-')", "substring(<s> FROM '[ab]+')", "<j> #>> '{a,b}'"},
 	boolean:     {"<j> @> <J>", "<i> = ANY (<a>::int[])", "<s> ~ '^a.*b'", "(<i>, <s>) < (<i>, <s>)", "(<i>, <i>) = (<i>, <I>)"},
 	timestamp:   {"<d> + <t>", "<z> AT TIME ZONE 'America/New_York'", "date_bin('6 hours', <m>, timestamp '1960-01-01')"},
 	timestamptz: {"<m> AT TIME ZONE 'Asia/Kolkata'", "<m> AT TIME ZONE 'America/New_York'"},
 	timeOfDay:   {"<t> + <p>", "<t> - <p>", "<m>::time", "<z>::time", "<p>::time", "<t>::time(0)", "make_time(abs(<i> % 24)::int, 30, 0)"},
 	interval:    {"<t> - <t>", "<t>::interval"},
 	jsonb:       {"<j> -> 'a'", "jsonb_build_object('a', <i>)", "to_jsonb(<s>)", "jsonb_build_array(<i>, <s>)"},
+	enum:        {"<e>::text::mood", "enum_last(<e>)", "(ARRAY[<e>, <e>])[2]"},
 	array:       {"ARRAY[(<i> % 9)::int, 1]", "array_append(<a>, 2)"},
 }
 

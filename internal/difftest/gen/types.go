@@ -1,6 +1,7 @@
 package gen
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -27,6 +28,7 @@ const (
 	uuid  kind = 'u'
 	jsonb kind = 'j'
 	array kind = 'a'
+	enum  kind = 'e'
 	// opaque is any result, such as an unrounded quotient, that is only passed on, grouped and sorted.
 	opaque kind = 'o'
 )
@@ -37,7 +39,7 @@ var (
 		integer, integer, integer, integer, integer, integer, text, text, text, numeric, numeric, float, float,
 		boolean, date, timestamp, timestamptz, interval, bytea, wide,
 	}
-	fullKinds = append([]kind{uuid, jsonb, array, timeOfDay}, coreKinds...)
+	fullKinds = append([]kind{uuid, jsonb, array, timeOfDay, enum}, coreKinds...)
 )
 
 type domain struct {
@@ -78,6 +80,7 @@ var domains = map[kind]domain{
 	uuid: {[]string{"uuid"}, strings.Fields(
 		"'00000000-0000-0000-0000-000000000001' 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11' 'ffffffff-0000-4000-8000-00000000ff00'")},
 	jsonb: {[]string{"jsonb"}, []string{`'1'`, `'{"a": 1}'`, `'{"b": "a", "a": 2}'`, `'{"a": {"b": null}}'`, `'[1, 2]'`, `'"a"'`, `'null'`, `'{}'`}},
+	enum:  {[]string{"mood"}, strings.Fields("'ok' 'sad' 'happy'")},
 	array: {[]string{"int[]"}, strings.Fields("'{1}' '{}' '{1,2}' '{2,1}' '{3,NULL,3}' '{0,4,5}'")},
 }
 
@@ -89,7 +92,22 @@ func (g *generator) kind() kind {
 }
 
 // value returns an untyped constant.
-func (g *generator) value(k kind) string { return pick(g, domains[k].values) }
+func (g *generator) value(k kind) string {
+	if k == enum {
+		return pick(g, slices.Concat(domains[k].values, g.addedLabels))
+	}
+	return pick(g, domains[k].values)
+}
+
+const createEnum = "CREATE TYPE mood AS ENUM ('sad', 'ok', 'happy')"
+
+// addLabel returns a statement that adds a label anywhere in the enum, for later values to use.
+func (g *generator) addLabel() string {
+	label := "'added " + strconv.Itoa(len(g.addedLabels)) + "'"
+	sql := "ALTER TYPE mood ADD VALUE " + label + pick(g, []string{" BEFORE ", " AFTER "}) + g.value(enum)
+	g.addedLabels = append(g.addedLabels, label)
+	return sql
+}
 
 // literal returns a constant that has its kind in any context.
 func (g *generator) literal(k kind) string {

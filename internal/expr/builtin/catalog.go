@@ -25,6 +25,8 @@ const (
 	AnyArray
 	// Any takes each argument as it is.
 	Any
+	// AnyEnum is AnyElement for enums alone.
+	AnyEnum
 )
 
 // Call is one use of a kernel.
@@ -110,7 +112,7 @@ var overloads = sync.OnceValue(func() catalog {
 	return c
 })
 
-var signatureKinds = map[string]vector.Kind{"anyelement": AnyElement, "anyarray": AnyArray, "any": Any}
+var signatureKinds = map[string]vector.Kind{"anyelement": AnyElement, "anyarray": AnyArray, "any": Any, "anyenum": AnyEnum}
 
 func signatureType(name string) vector.Type {
 	elem, isArray := strings.CutSuffix(name, "[]")

@@ -3,6 +3,7 @@ package bind
 import (
 	"cmp"
 	"math"
+	"strings"
 
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
@@ -159,7 +160,7 @@ func (b *Binder) explicitCast(e *sqlparse.Cast, s *scope) *expr.Expr {
 	if value := b.catalogCast(e, s); value != nil {
 		return value
 	}
-	to, err := sqltype.Lookup(cmp.Or(plainTypes[e.Type.Name], e.Type.Name), e.Type.Modifiers)
+	to, err := b.lookUpType(cmp.Or(plainTypes[e.Type.Name], e.Type.Name), e.Type.Modifiers)
 	if err != nil {
 		fail(e.Type, err)
 	}
@@ -175,6 +176,18 @@ func (b *Binder) explicitCast(e *sqlparse.Cast, s *scope) *expr.Expr {
 	}
 	items := logical.Each(array.Items, func(item sqlparse.Expr) *expr.Expr { return b.castSyntax(e, item, to, s) })
 	return b.cast(e, b.call(e, "array", items...), to.Array(), expr.Explicit)
+}
+
+// typeCatalog is a catalog in which users can define types.
+type typeCatalog interface {
+	Type(name string, modifiers []int) (vector.Type, error)
+}
+
+func (b *Binder) lookUpType(name string, modifiers []int) (vector.Type, error) {
+	if catalog, ok := b.catalog.(typeCatalog); ok {
+		return catalog.Type(name, modifiers)
+	}
+	return sqltype.Lookup(name, modifiers)
 }
 
 // castSyntax binds x and casts it. A literal that does not parse is itself the place of the error.
@@ -248,7 +261,7 @@ func (b *Binder) outputName(e sqlparse.Expr) (name string, own bool) {
 		if name, own := b.outputName(e.X); own {
 			return name, true
 		}
-		return e.Type.Name, false
+		return e.Type.Name[strings.LastIndexByte(e.Type.Name, '.')+1:], false
 	case *sqlparse.Case:
 		if name, own := b.outputName(e.Else); own {
 			return name, true
