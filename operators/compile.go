@@ -4,53 +4,61 @@ import (
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan/physical"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/operators/internal/access"
+	"github.com/deltaloom/deltaloom/operators/internal/aggregate"
+	"github.com/deltaloom/deltaloom/operators/internal/core"
+	"github.com/deltaloom/deltaloom/operators/internal/join"
+	"github.com/deltaloom/deltaloom/operators/internal/linear"
+	"github.com/deltaloom/deltaloom/operators/internal/recursive"
+	"github.com/deltaloom/deltaloom/operators/internal/topn"
+	"github.com/deltaloom/deltaloom/operators/internal/window"
 )
 
 // compile makes the operators of a plan. measures is nil unless the program is for EXPLAIN ANALYZE.
-func compile(p *physical.Plan, functions *expr.Registry, measures *profile) (*program, error) {
-	return newCompiler(p, functions, measures, newOperator).finish()
+func compile(p *physical.Plan, functions *expr.Registry, measures *core.Profile) (*core.Program, error) {
+	return core.NewCompiler(p, functions, measures, newOperator).CompilePlan()
 }
 
 // newOperator hands a node to the family that runs it.
-func newOperator(c *compiler, n *physical.Node) operator {
+func newOperator(c *core.Compiler, n *physical.Node) core.Operator {
 	switch op := n.Op.(type) {
 	case *physical.Scan:
-		return newScan(c, n, op)
+		return access.NewScan(c, n, op)
 	case physical.Values:
-		return newValues(c, n)
+		return linear.NewValues(c, n)
 	case physical.Clock:
-		return clock{}
+		return linear.Clock{}
 	case physical.Filter:
-		return newFilter(c, n)
+		return linear.NewFilter(c, n)
 	case physical.Project:
-		return newProject(c, n)
+		return linear.NewProject(c, n)
 	case physical.Unnest:
-		return newUnnest(c, n)
+		return linear.NewUnnest(c, n)
 	case physical.UnionAll:
-		return newUnion(c, n)
+		return linear.NewUnion(c, n)
 	case physical.Replicate:
-		return newReplicate(c, n)
+		return linear.NewReplicate(c, n)
 	case *physical.Join:
-		return newJoin(c, n, op)
+		return join.New(c, n, op)
 	case *physical.DimensionJoin:
-		return newDimensionJoin(c, n, op)
+		return join.NewDimensionJoin(c, n, op)
 	case physical.NewFacts:
-		return newArrivals(c)
+		return join.NewFacts(c)
 	case *physical.Aggregate:
-		return newAggregate(c, n, op)
+		return aggregate.New(c, n, op)
 	case physical.Sort:
-		return newSort(c, n)
+		return topn.NewSort(c, n)
 	case *physical.TopN:
-		return newTopN(c, n, op)
+		return topn.New(c, n, op)
 	case *physical.Window:
-		return newWindow(c, n, op)
+		return window.New(c, n, op)
 	case physical.Iteration:
-		return newIteration(c, n)
+		return recursive.NewIteration(c, n)
 	case *physical.Fixpoint:
-		return newFixpoint(c, n, op)
+		return recursive.NewFixpoint(c, n, op)
 	case physical.WorkTable:
-		return newWorkTable(c, n, op)
+		return recursive.NewWorkTable(c, n, op)
 	}
-	c.fail(sqlerr.New(sqlerr.Internal, "no operator runs a %T", n.Op))
-	return empty{}
+	c.Fail(sqlerr.New(sqlerr.Internal, "no operator runs a %T", n.Op))
+	return core.Empty{}
 }

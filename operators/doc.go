@@ -12,6 +12,10 @@
 // so no expression ever sees a row that did not exist. The change need not be
 // consolidated: a row may be both retracted and inserted.
 //
+// It runs a physical plan and decides nothing of what is stored, borrowed or shared: that is the
+// planner's. This package drives a run and keeps its result. The operators are under internal, a
+// package for each family, and compile.go hands each node to one.
+//
 // Compiled operators are immutable and shared. What one run learns lives in its
 // step, and what outlasts it is returned as new immutable state.
 package operators

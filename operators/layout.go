@@ -7,12 +7,13 @@ import (
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan/physical"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/operators/internal/core"
 	"github.com/deltaloom/deltaloom/state"
 )
 
 // Some state is the only copy of what it knows, so a change to what an operator stores cannot be met
 // by rebuilding. Each kind of operator therefore has a version of its own, and a converter from the
-// version before. To change one, raise its entry in versions and extend its convertFrom.
+// version before. To change one, raise its entry in versions and extend its ConvertFrom.
 
 // versions has the version of each kind of operator's state.
 var versions = map[physical.StateKind]int{
@@ -40,14 +41,6 @@ func (p Part) Equal(other Part) bool {
 
 func (p Part) latestVersion() int { return versions[physical.StateKind(p.Operator)] }
 
-// converter changes one operator's trees, in the order of Part.Trees, to its next version.
-type converter func(context.Context, []*state.Tree) ([]*state.Tree, error)
-
-// convertible is an operator whose state has had more than one version.
-type convertible interface {
-	convertFrom(version int) converter
-}
-
 // LayoutOf describes the state that a view's plan keeps.
 func LayoutOf(p *physical.Plan) (layout []Part) {
 	for _, spec := range p.State {
@@ -73,7 +66,8 @@ func IsCurrent(layout []Part) (bool, error) {
 		latest := part.latestVersion()
 		if part.Version > latest {
 			return false, sqlerr.New(sqlerr.FeatureNotSupported,
-				"its %s has version %d, and this release of Deltaloom reads versions up to %d", part.Operator, part.Version, latest)
+				"its %s has version %d, and this release of Deltaloom reads versions up to %d",
+				part.Operator, part.Version, latest)
 		}
 		current = current && part.Version == latest
 	}
@@ -85,7 +79,7 @@ type Conversion struct {
 	from, to []Part
 	trees    int
 	// converters has the chain for each part.
-	converters [][]converter
+	converters [][]core.Converter
 }
 
 // NewConversion prepares to convert the states of a view. It needs none of the application's functions.
@@ -98,10 +92,10 @@ func NewConversion(view *physical.Plan, from []Part) (*Conversion, error) {
 	if !slices.EqualFunc(from, to, func(a, b Part) bool { return a.Operator == b.Operator }) {
 		return nil, sqlerr.New(sqlerr.Internal, "state with the layout %v cannot become %v", from, to)
 	}
-	c := &Conversion{from: from, to: to, trees: view.Trees, converters: make([][]converter, len(from))}
+	c := &Conversion{from: from, to: to, trees: view.Trees, converters: make([][]core.Converter, len(from))}
 	for i, part := range from {
 		for version := part.Version; version < part.latestVersion(); version++ {
-			c.converters[i] = append(c.converters[i], p.byState[i].(convertible).convertFrom(version))
+			c.converters[i] = append(c.converters[i], p.ByState[i].(core.Convertible).ConvertFrom(version))
 		}
 	}
 	return c, nil
@@ -128,14 +122,4 @@ func (c *Conversion) Apply(ctx context.Context, old []*state.Tree) (_ []*state.T
 		}
 	}
 	return trees, nil
-}
-
-// convertingFirst returns a converter that rewrites a part's first tree with rewrite, and leaves it alone if that is nil.
-func convertingFirst(rewrite *state.TreeConverter) converter {
-	return func(ctx context.Context, trees []*state.Tree) (_ []*state.Tree, err error) {
-		if rewrite != nil {
-			trees[0], err = rewrite.Convert(ctx, trees[0])
-		}
-		return trees, err
-	}
 }

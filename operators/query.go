@@ -6,11 +6,13 @@ import (
 	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/plan/physical"
 	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/operators/internal/access"
+	"github.com/deltaloom/deltaloom/operators/internal/core"
 	"github.com/deltaloom/deltaloom/state"
 )
 
 // Query computes a plan's result from scratch and keeps no state. It is immutable.
-type Query struct{ program *program }
+type Query struct{ program *core.Program }
 
 // CompileQuery prepares a query's plan to be run any number of times.
 func CompileQuery(p *physical.Plan, functions *expr.Registry) (*Query, error) {
@@ -23,9 +25,9 @@ func CompileQuery(p *physical.Plan, functions *expr.Registry) (*Query, error) {
 
 // Run passes on the result in batches without weights. An error from emit ends the run.
 func (q *Query) Run(c *Context, emit func(*vector.Batch) error) error {
-	c.begin()
-	defer c.end()
-	return q.program.root.changes(q.program.newStep(c), func(b *vector.Batch) error {
+	c.Begin()
+	defer c.End()
+	return q.program.Root.Changes(q.program.NewStep(c), func(b *vector.Batch) error {
 		if b.Weights == nil {
 			return emit(b.Trimmed())
 		}
@@ -40,15 +42,15 @@ func (q *Query) Run(c *Context, emit func(*vector.Batch) error) error {
 
 // Recompute returns o with the query's result as its table, and with no operator state.
 func (q *Query) Recompute(c *Context, o *state.Object) (*state.Object, error) {
-	c.begin()
-	defer c.end()
-	inputs, err := currentInputs(c, q.program.plan)
+	c.Begin()
+	defer c.End()
+	inputs, err := currentInputs(c, q.program.Plan)
 	if err != nil {
 		return nil, err
 	}
 	next := *o
 	next.Derived = &state.Derived{Inputs: inputs, Clock: c.Env.Now}
-	next.Table, err = replaceRows(c, resultTable(c, q.program.plan, o), func(emit emitter) error { return q.Run(c, emit) })
+	next.Table, err = replaceRows(c, resultTable(c, q.program.Plan, o), func(emit core.Emitter) error { return q.Run(c, emit) })
 	if err != nil {
 		return nil, err
 	}
@@ -58,14 +60,14 @@ func (q *Query) Recompute(c *Context, o *state.Object) (*state.Object, error) {
 // Verify compares stored rows with the query's result. It returns how many are
 // stored, how many are missing from them, and how many should not be among them.
 func (q *Query) Verify(c *Context, stored Source) (rows, missing, unexpected int64, err error) {
-	c.begin()
-	defer c.end()
-	w := c.work.NewTree(state.Add, nil).NewWriter()
+	c.Begin()
+	defer c.End()
+	w := c.Work.NewTree(state.Add, nil).NewWriter()
 	tally := func(b *vector.Batch) error { return w.Write(keys.Of(b.Len, b.Cols...), b.WithCols(nil)) }
-	if err := q.program.root.changes(q.program.newStep(c), tally); err != nil {
+	if err := q.program.Root.Changes(q.program.NewStep(c), tally); err != nil {
 		return 0, 0, 0, err
 	}
-	err = readSource(c, stored, plan.FirstColumns(len(q.program.plan.Root.Bound.Columns)), nil, func(b *vector.Batch) error {
+	err = access.Read(c, stored, plan.FirstColumns(len(q.program.Plan.Root.Bound.Columns)), nil, func(b *vector.Batch) error {
 		rows += int64(b.Len)
 		return tally(b.Negated())
 	})

@@ -1,12 +1,10 @@
 package operators
 
 import (
-	"cmp"
 	"errors"
-	"slices"
 
-	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/operators/internal/core"
 	"github.com/deltaloom/deltaloom/state"
 )
 
@@ -19,50 +17,51 @@ func asStored(t *state.Table, b *vector.Batch) *vector.Batch {
 	return b.WithCols(cols)
 }
 
-// gathering holds retractions back, so that one pass over the result's index finds many.
-type gathering struct {
+// retractionBuffer holds retractions back, so that one pass over the result's index finds many.
+type retractionBuffer struct {
 	context *Context
-	use     emitter
+	use     core.Emitter
 	batches []*vector.Batch
 	size    int64
 }
 
-func (g *gathering) add(b *vector.Batch) error {
-	if g.batches, g.size = append(g.batches, b), g.size+int64(b.MemorySize()); 4*g.size < g.context.Store.SpillBytes() {
+func (g *retractionBuffer) add(b *vector.Batch) error {
+	g.batches, g.size = append(g.batches, b), g.size+int64(b.MemorySize())
+	if 4*g.size < g.context.Store.SpillBytes() {
 		return nil
 	}
 	return g.flush()
 }
 
-func (g *gathering) flush() error {
+func (g *retractionBuffer) flush() error {
 	if len(g.batches) == 0 {
 		return nil
 	}
-	g.context.Stats.hold(heldRetractions, g.size)
+	g.context.Stats.NotePeak(core.RetractionMemory, g.size)
 	all := vector.ConcatSharedBatches(g.batches...)
 	g.batches, g.size = nil, 0
 	return g.use(all)
 }
 
 // applyChanges returns a stored result with a change applied.
-func applyChanges(c *Context, t *state.Table, changes func(emitter) error) (*state.Table, error) {
+func applyChanges(c *Context, t *state.Table, changes func(core.Emitter) error) (*state.Table, error) {
 	w := t.NewWriter()
-	matcher, err := t.NewMatcher(c.work)
+	matcher, err := t.NewMatcher(c.Work)
 	if err != nil {
 		return nil, err
 	}
-	retractions := gathering{context: c, use: func(b *vector.Batch) error {
+	retractions := retractionBuffer{context: c, use: func(b *vector.Batch) error {
 		c.Stats.RowsChanged += int64(b.Len)
 		ids, err := matcher.ClaimPresent(b)
 		if errors.Is(err, state.ErrRowMissing) {
-			return errNegativeMultiplicity
+			return core.ErrNegativeMultiplicity
 		} else if err != nil {
 			return err
 		}
 		return w.Delete(ids)
 	}}
 	err = changes(func(b *vector.Batch) error {
-		retracted, inserted := bySign(asStored(t, b))
+		retracted, inserted := core.BySign(asStored(t, b))
 		if retracted != nil {
 			if err := retracted.Select(matcher.Needs()).Negated().Expand(retractions.add); err != nil {
 				return err
@@ -87,21 +86,21 @@ func appendRows(c *Context, w *state.Writer, b *vector.Batch) error {
 	if err := c.Context.Err(); err != nil {
 		return err
 	}
-	if c.holds.writtenBytes < c.Store.SpillBytes() {
-		c.holds.writtenBytes += int64(b.ValueBytes())
-		c.work.Resize(&c.holds.written, c.holds.writtenBytes)
+	if c.Memory.WrittenBytes < c.Store.SpillBytes() {
+		c.Memory.WrittenBytes += int64(b.ValueBytes())
+		c.Work.Resize(&c.Memory.Written, c.Memory.WrittenBytes)
 	}
 	return w.Append(b.Trimmed())
 }
 
 // replaceRows returns t holding exactly rows, and leaves alone those that it has already.
-func replaceRows(c *Context, t *state.Table, rows func(emitter) error) (*state.Table, error) {
-	c.begin()
-	defer c.end()
+func replaceRows(c *Context, t *state.Table, rows func(core.Emitter) error) (*state.Table, error) {
+	c.Begin()
+	defer c.End()
 	if t.Rows() == 0 {
 		return applyChanges(c, t, rows)
 	}
-	matcher, err := t.NewMatcher(c.work)
+	matcher, err := t.NewMatcher(c.Work)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +111,7 @@ func replaceRows(c *Context, t *state.Table, rows func(emitter) error) (*state.T
 			if err != nil {
 				return err
 			}
-			return appendRows(c, w, b.Keep(rowsWhere(b.Len, func(i int) bool { return ids[i] < 0 })))
+			return appendRows(c, w, b.Keep(core.RowsWhere(b.Len, func(i int) bool { return ids[i] < 0 })))
 		})
 	})
 	if err != nil {
@@ -126,37 +125,4 @@ func replaceRows(c *Context, t *state.Table, rows func(emitter) error) (*state.T
 		return nil, err
 	}
 	return w.Finish()
-}
-
-// readState passes on at least the result rows that satisfy r.
-func readState(c *Context, source Source, r restriction, emit emitter) error {
-	g := source.Grouped
-	if g == nil || source.Derived.Fingerprint != g.fingerprint {
-		return sqlerr.WithHint(sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "a dynamic table's state is from another plan"), "refresh it")
-	}
-	env := cmp.Or(source.Env, c.Env)
-	if len(g.above) > 0 {
-		env = new(*env)
-		env.Context = c.Context
-	}
-	finish := emit
-	for _, op := range slices.Backward(g.above) {
-		next := finish
-		finish = func(b *vector.Batch) error { return applyTo(env, op, b, next) }
-	}
-	tree := source.Derived.Trees[g.tree]
-	wanted := r.keyPrefix(g.keySlots)
-	if len(wanted.cols) == 0 || len(wanted.cols) < len(g.keySlots) {
-		low, high := r.leadingHeads(g.keySlots)
-		return tree.ScanHeads(low, high, func(e state.Entries) error { return g.results(e, finish) })
-	}
-	groups := distinctKeys(&wanted)
-	return eachStretch(groups, []*state.Tree{tree}, func(from, to int) error {
-		some := groups.Slice(from, to)
-		stored, err := tree.Get(some)
-		if err != nil {
-			return err
-		}
-		return g.results(state.Entries{Keys: some, Rows: stored}, finish)
-	})
 }

@@ -14,7 +14,7 @@ func (v *View) RetractionBytes(derived *state.Derived, input uint64) (size int64
 	if !v.owns(derived) {
 		return 0
 	}
-	for _, index := range retractionTrees(v.program.plan.Root, input) {
+	for _, index := range retractionTrees(v.program.Plan.Root, input) {
 		if tree := derived.Trees[index]; tree != nil {
 			size += tree.Size()
 		}
@@ -29,7 +29,9 @@ func retractionTrees(n *physical.Node, table uint64) (trees []int) {
 		inputs = inputs[:1] // the state of the term is not counted
 	case *physical.Aggregate:
 		for i, set := range op.Members {
-			isListed := slices.ContainsFunc(op.Calls, func(c physical.AggregateCall) bool { return c.Members == i && c.IsList() })
+			isListed := slices.ContainsFunc(op.Calls, func(c physical.AggregateCall) bool {
+				return c.Members == i && c.IsList()
+			})
 			if !isListed && onlyGrowsWith(inputs[0].Bound, table) {
 				trees = append(trees, set.Tree)
 			}
@@ -54,7 +56,8 @@ func onlyGrowsWith(n *plan.Node, table uint64) bool {
 		return n.Scan.Table == table
 	case n.Join != nil && n.Join.Dimension:
 		return onlyGrowsWith(n.Inputs[0], table)
-	case n.Filter != nil, n.Project != nil, n.Unnest != nil, n.UnionAll != nil, n.Aggregate != nil && len(n.Aggregate.Calls) == 0,
+	case n.Filter != nil, n.Project != nil, n.Unnest != nil, n.UnionAll != nil,
+		n.Aggregate != nil && len(n.Aggregate.Calls) == 0,
 		n.Join != nil && (n.Join.Kind == plan.Inner || n.Join.Kind == plan.Semi):
 		return !slices.ContainsFunc(n.Inputs, func(input *plan.Node) bool { return !onlyGrowsWith(input, table) })
 	}

@@ -8,18 +8,20 @@ import (
 	"github.com/deltaloom/deltaloom/internal/plan/physical"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/operators/internal/access"
+	"github.com/deltaloom/deltaloom/operators/internal/core"
 	"github.com/deltaloom/deltaloom/state"
 )
 
 // View maintains a plan's result from the changes of its inputs. It is immutable.
 type View struct {
-	program     *program
+	program     *core.Program
 	fingerprint uint64
 	// grouped is set if the result can be read from an aggregate's state.
-	grouped *groupedResult
-	// owner may be nil.
-	owner *physical.KeyPreserved
-	scans []*plan.Scan
+	grouped *core.GroupedResult
+	// keyPreserved may be nil.
+	keyPreserved *physical.KeyPreserved
+	scans        []*plan.Scan
 }
 
 // CompileView prepares a view's plan for incremental maintenance. Its state will be marked with the fingerprint.
@@ -27,12 +29,12 @@ func CompileView(p *physical.Plan, functions *expr.Registry, fingerprint uint64)
 	return compileView(p, functions, fingerprint, nil)
 }
 
-func compileView(p *physical.Plan, functions *expr.Registry, fingerprint uint64, measures *profile) (*View, error) {
+func compileView(p *physical.Plan, functions *expr.Registry, fingerprint uint64, measures *core.Profile) (*View, error) {
 	compiled, err := compile(p, functions, measures)
 	if err != nil {
 		return nil, err
 	}
-	v := &View{program: compiled, fingerprint: fingerprint, owner: p.KeyPreserved}
+	v := &View{program: compiled, fingerprint: fingerprint, keyPreserved: p.KeyPreserved}
 	if p.Grouped != nil {
 		v.grouped = v.newGroupedResult(p.Grouped)
 	}
@@ -45,11 +47,11 @@ func compileView(p *physical.Plan, functions *expr.Registry, fingerprint uint64,
 }
 
 // Layout describes the state that the view keeps.
-func (v *View) Layout() []Part { return LayoutOf(v.program.plan) }
+func (v *View) Layout() []Part { return LayoutOf(v.program.Plan) }
 
 // Indexes lists, by table, the indexes that the view borrows. They must exist before it is built.
 func (v *View) Indexes() (indexes map[uint64][]state.IndexSpec) {
-	for _, index := range v.program.plan.Indexes {
+	for _, index := range v.program.Plan.Indexes {
 		if indexes == nil {
 			indexes = map[uint64][]state.IndexSpec{}
 		}
@@ -60,7 +62,8 @@ func (v *View) Indexes() (indexes map[uint64][]state.IndexSpec) {
 
 // Changed returns how many inserts and deletes between two versions of an input may concern the view.
 func (v *View) Changed(id uint64, old, current *state.Table) (inserted, deleted int64) {
-	if slices.ContainsFunc(v.scans, func(scan *plan.Scan) bool { return scan.Table == id && !seesNoChange(scan, old, current) }) {
+	seesChange := func(scan *plan.Scan) bool { return scan.Table == id && !access.SeesNoChange(scan, old, current) }
+	if slices.ContainsFunc(v.scans, seesChange) {
 		return current.ChangedSince(old)
 	}
 	return 0, 0
@@ -100,48 +103,48 @@ func (v *View) Refresh(c *Context, o *state.Object) (*state.Object, error) {
 func (v *View) Rebuild(c *Context, o *state.Object) (*state.Object, error) { return v.run(c, o, nil) }
 
 func (v *View) run(c *Context, o *state.Object, from *state.Derived) (_ *state.Object, err error) {
-	c.begin()
-	defer c.end()
-	s := v.program.newStep(c)
-	if s.inputs, err = currentInputs(c, v.program.plan); err != nil {
+	c.Begin()
+	defer c.End()
+	s := v.program.NewStep(c)
+	if s.Inputs, err = currentInputs(c, v.program.Plan); err != nil {
 		return nil, err
 	}
-	s.before = from
+	s.Before = from
 	if from != nil {
-		copy(s.trees, from.Trees)
+		copy(s.Trees, from.Trees)
 	}
-	for _, part := range v.program.stateful {
-		if err := part.advance(s); err != nil {
+	for _, part := range v.program.Stateful {
+		if err := part.Advance(s); err != nil {
 			return nil, err
 		}
 	}
 	// A build leaves several large runs, whose merge would otherwise fall on an early refresh.
-	for i, tree := range s.trees {
-		if tree != nil && s.isBuild() {
-			if s.trees[i], err = tree.Compact(c.Workers); err != nil {
+	for i, tree := range s.Trees {
+		if tree != nil && s.IsBuild() {
+			if s.Trees[i], err = tree.Compact(c.Workers); err != nil {
 				return nil, err
 			}
 		}
 	}
 	next := *o
-	changes := func(emit emitter) error {
-		return v.program.root.changes(s, func(b *vector.Batch) error {
-			c.Stats.hold(heldBatch, int64(b.MemorySize()))
+	changes := func(emit core.Emitter) error {
+		return v.program.Root.Changes(s, func(b *vector.Batch) error {
+			c.Stats.NotePeak(core.BatchMemory, int64(b.MemorySize()))
 			return emit(b)
 		})
 	}
 	switch {
 	case o.Table == nil && v.grouped != nil:
 		// Nothing is stored, but a row that cannot be computed must fail the refresh and not a later read.
-		s.resultOf = v.program.operatorOf(v.program.plan.Grouped.Aggregate)
+		s.ResultOf = v.program.OperatorOf(v.program.Plan.Grouped.Aggregate)
 		err = changes(func(b *vector.Batch) error {
 			c.Stats.RowsChanged += int64(b.Len)
 			return nil
 		})
 	case from == nil:
-		next.Table, err = replaceRows(c, resultTable(c, v.program.plan, o), changes)
+		next.Table, err = replaceRows(c, resultTable(c, v.program.Plan, o), changes)
 	default:
-		if v.owner != nil {
+		if v.keyPreserved != nil {
 			next.Table, err = v.retractByKey(s, o.Table)
 		}
 		if err == nil {
@@ -151,7 +154,7 @@ func (v *View) run(c *Context, o *state.Object, from *state.Derived) (_ *state.O
 	if err != nil {
 		return nil, err
 	}
-	next.Derived = &state.Derived{Inputs: s.inputs, Trees: s.trees, Fingerprint: v.fingerprint, Clock: c.Env.Now}
+	next.Derived = &state.Derived{Inputs: s.Inputs, Trees: s.Trees, Fingerprint: v.fingerprint, Clock: c.Env.Now}
 	return &next, nil
 }
 
@@ -170,8 +173,8 @@ func (v *View) Materialize(c *Context, o *state.Object) (*state.Object, error) {
 	}
 	next := *o
 	var err error
-	next.Table, err = replaceRows(c, resultTable(c, v.program.plan, o), func(emit emitter) error {
-		return readSource(c, v.Source(o), plan.FirstColumns(len(v.program.plan.Root.Bound.Columns)), nil, emit)
+	next.Table, err = replaceRows(c, resultTable(c, v.program.Plan, o), func(emit core.Emitter) error {
+		return access.Read(c, v.Source(o), plan.FirstColumns(len(v.program.Plan.Root.Bound.Columns)), nil, emit)
 	})
 	return &next, err
 }
@@ -189,7 +192,7 @@ func (v *View) Rows(c *Context, o *state.Object) (rows int64, err error) {
 	if o.Table != nil {
 		return o.Table.Rows(), nil
 	}
-	err = readSource(c, v.Source(o), nil, nil, func(b *vector.Batch) error {
+	err = access.Read(c, v.Source(o), nil, nil, func(b *vector.Batch) error {
 		rows += int64(b.Len)
 		return nil
 	})
@@ -198,5 +201,5 @@ func (v *View) Rows(c *Context, o *state.Object) (rows int64, err error) {
 
 // ReadState passes on some columns of a result that is held in operator state.
 func (v *View) ReadState(c *Context, derived *state.Derived, slots []int, emit func(*vector.Batch) error) error {
-	return readSource(c, Source{Grouped: v.grouped, Derived: derived}, slots, nil, emit)
+	return access.Read(c, Source{Grouped: v.grouped, Derived: derived}, slots, nil, emit)
 }

@@ -53,7 +53,8 @@ func (o *Aggregate) describe(p *printer, n *Node) {
 			text += ": the entry's weight"
 		}
 		if call.Feed != 0 {
-			text += ": distinct (" + input.ListColumns(feed.Bound.Aggregate.Keys) + ") " + inTrees(feed.Op.(*Aggregate).State.Trees...)
+			cols, trees := input.ListColumns(feed.Bound.Aggregate.Keys), feed.Op.(*Aggregate).State.Trees
+			text += ": distinct (" + cols + ") " + inTrees(trees...)
 		}
 		if call.Members != NoMembers {
 			text += ": members " + inTrees(o.Members[call.Members].Tree)

@@ -89,7 +89,9 @@ func (p *planner) feedDistinctRows(n *physical.Node, o *physical.Aggregate, call
 
 // memberSet lets calls that keep the same members, such as min and max of one column, share them.
 func (p *planner) memberSet(o *physical.Aggregate, call int, mayShare bool) int {
-	at := slices.IndexFunc(o.Members, func(set physical.MemberSet) bool { return haveSameMembers(o.Calls[set.Call], o.Calls[call]) })
+	at := slices.IndexFunc(o.Members, func(set physical.MemberSet) bool {
+		return haveSameMembers(o.Calls[set.Call], o.Calls[call])
+	})
 	if at >= 0 && mayShare {
 		return at
 	}

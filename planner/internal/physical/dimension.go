@@ -80,7 +80,8 @@ func (p *planner) planLookup(lookup *plan.Node) (*physical.Plan, *physical.Runti
 // equatedSlots lists the slots of a scan for which a filter gives a list of values.
 func equatedSlots(filter *physical.RuntimeFilter, scan *physical.Node) (slots []int) {
 	for _, target := range filter.Targets {
-		if target.Scan == scan && target.How == physical.EqualTo && target.Slot != plan.RowID && !slices.Contains(slots, target.Slot) {
+		isEquated := target.Scan == scan && target.How == physical.EqualTo
+		if isEquated && target.Slot != plan.RowID && !slices.Contains(slots, target.Slot) {
 			slots = append(slots, target.Slot)
 		}
 	}

@@ -104,7 +104,8 @@ func findRanges(n *plan.Node) (ranges []physical.RangeCondition) {
 func findIntervals(n *plan.Node, o *physical.Join, d int) *physical.Intervals {
 	bounds := o.BoundsOn(d)
 	first := bounds[0]
-	if slices.ContainsFunc(bounds, func(r physical.RangeCondition) bool { return r.How == physical.EqualTo || r.How != first.How }) {
+	closesRange := func(r physical.RangeCondition) bool { return r.How == physical.EqualTo || r.How != first.How }
+	if slices.ContainsFunc(bounds, closesRange) {
 		return nil
 	}
 	hasPosition := func(r physical.RangeCondition) bool {

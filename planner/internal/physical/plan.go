@@ -48,7 +48,7 @@ func (p *planner) fail(err error) {
 	}
 }
 
-// lower returns the node for n. Stored: inputs get their trees first, from left to right.
+// lower returns the node for a bound one. Stored: inputs get their trees first, from left to right.
 func (p *planner) lower(bound *plan.Node) *physical.Node {
 	n := p.newNode(bound)
 	switch {

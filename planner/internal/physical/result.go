@@ -28,7 +28,9 @@ func findGroupedResult(n *physical.Node) *physical.GroupedResult {
 		return g
 	}
 	for i, slot := range g.KeySlots {
-		g.KeySlots[i] = slices.IndexFunc(bound.Project.Exprs, func(e *expr.Expr) bool { return e.Op == expr.OpColumn && e.Index == slot })
+		g.KeySlots[i] = slices.IndexFunc(bound.Project.Exprs, func(e *expr.Expr) bool {
+			return e.Op == expr.OpColumn && e.Index == slot
+		})
 	}
 	if slices.Contains(g.KeySlots, -1) {
 		g.KeySlots = nil

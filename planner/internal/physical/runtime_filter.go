@@ -37,8 +37,9 @@ func newRuntimeFilter(n *physical.Node, d int, wanted func(scan *plan.Node) bool
 				return
 			}
 			for _, b := range boundsOn(scan.Bound, operand, operator, value.Type) {
-				target := physical.FilterTarget{Scan: scan, SlotTest: b.SlotTest, Value: b.convert(value), NullsMatch: nullsMatch}
-				targets = append(targets, target)
+				targets = append(targets, physical.FilterTarget{
+					Scan: scan, SlotTest: b.SlotTest, Value: b.convert(value), NullsMatch: nullsMatch,
+				})
 			}
 		})
 	}

@@ -28,7 +28,8 @@ func conditionsOf(scan *plan.Node, predicate *expr.Expr) (conditions []physical.
 	for _, e := range expr.Conjuncts(predicate) {
 		if e.Op == expr.OpCall && e.Name == "= any" && e.Args[0].Op == expr.OpColumn && isFixed(e.Args[1]) {
 			for _, b := range boundsOn(scan, e.Args[0], "=", e.Args[1].Type.Elem.Type()) {
-				conditions = append(conditions, physical.Condition{SlotTest: b.SlotTest, Values: e.Args[1:], InArray: true, Source: e})
+				inArray := physical.Condition{SlotTest: b.SlotTest, Values: e.Args[1:], InArray: true, Source: e}
+				conditions = append(conditions, inArray)
 			}
 		}
 		for _, t := range testsIn(e) {

@@ -1,0 +1,10 @@
+package operators
+
+import "github.com/deltaloom/deltaloom/operators/internal/core"
+
+type (
+	// Context is what one run reads, and the limits that it runs under.
+	Context = core.Context
+	// Source is what a scan reads: a table, a view's result, or rows from elsewhere.
+	Source = core.Source
+)

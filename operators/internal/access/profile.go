@@ -1,0 +1,73 @@
+package access
+
+import (
+	"sync"
+
+	"github.com/RoaringBitmap/roaring/v2"
+
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/operators/internal/core"
+	"github.com/deltaloom/deltaloom/state"
+)
+
+// scanProfile is what one scan took from its table. Its methods do nothing on nil.
+type scanProfile struct {
+	mutex sync.Mutex
+	// table is nil unless the scan ran as a query does.
+	table    *state.Table
+	read     roaring.Bitmap
+	keySlots []int
+	lookedUp int64
+}
+
+// Chunks counts the chunks that a measured scan read and skipped.
+func (o *Scan) Chunks() (read, skipped int) {
+	p := o.profile
+	if p.table == nil {
+		return 0, 0
+	}
+	read = int(p.read.GetCardinality())
+	return read, p.table.Chunks() - read
+}
+
+func (p *scanProfile) noteChunk(t *state.Table, chunk int) {
+	if p == nil {
+		return
+	}
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.table = t
+	if chunk >= 0 {
+		p.read.AddInt(chunk)
+	}
+}
+
+func (p *scanProfile) noteLookup(rows int) {
+	if p == nil {
+		return
+	}
+	p.mutex.Lock()
+	defer p.mutex.Unlock()
+	p.lookedUp += int64(rows)
+}
+
+// readTable is Read for a table, which notes the chunks that the rows come from.
+func (p *scanProfile) readTable(c *core.Context, t *state.Table, slots []int, r restriction, emit core.Emitter) error {
+	p.noteChunk(t, -1)
+	if r.isEmpty() {
+		return nil
+	}
+	p.keySlots, _ = r.bestKey(t)
+	return Read(c, core.Source{Table: t}, withRowID(slots), r, func(b *vector.Batch) error {
+		ids := b.Cols[len(slots)].Words
+		for len(ids) > 0 {
+			chunk := t.ChunkOf(ids[0])
+			p.noteChunk(t, chunk)
+			ids = ids[1:]
+			if len(ids) > 0 && t.ChunkOf(ids[len(ids)-1]) == chunk {
+				break // rows come in id order
+			}
+		}
+		return emit(b.WithCols(b.Cols[:len(slots)]))
+	})
+}

@@ -1,0 +1,109 @@
+package access
+
+import (
+	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/plan/physical"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/operators/internal/core"
+	"github.com/deltaloom/deltaloom/state"
+)
+
+// Scan reads a table. Its change is the difference between two versions of it.
+//
+// State: none; its access paths borrow the table's indexes.
+// Cost: the changed rows.
+type Scan struct {
+	node *plan.Node
+	// conditions come from the filter above, which still checks every row.
+	conditions []condition
+	// filters are further conditions, from the joins above in a query.
+	filters []filterTarget
+	// extremes, if set, are the only aggregates that are wanted of the rows.
+	extremes []plan.AggregateCall
+	// cancelled is nil where the scan does not look for updates that cancel out.
+	cancelled *core.Local[cancelledUpdates]
+	profile   *scanProfile
+}
+
+// NewScan returns the operator of a physical.Scan.
+func NewScan(c *core.Compiler, n *physical.Node, spec *physical.Scan) core.Operator {
+	o := &Scan{node: n.Bound, extremes: spec.Extremes}
+	for i := range spec.Conditions {
+		o.conditions = append(o.conditions, condition{&spec.Conditions[i], c.Expressions(spec.Conditions[i].Values)})
+	}
+	if spec.CancelsUpdates {
+		o.cancelled = new(core.NewLocal[cancelledUpdates](c))
+	}
+	if c.IsMeasured() {
+		o.profile = &scanProfile{}
+	}
+	return o
+}
+
+func (o *Scan) Changes(s *core.Step, emit core.Emitter) error {
+	id, slots := o.node.Scan.Table, o.node.Scan.Slots
+	if s.IsBuild() {
+		return o.readAll(s, counted(s, emit))
+	}
+	old, current := s.Before.Inputs[id], s.Inputs[id]
+	if SeesNoChange(o.node.Scan, old, current) {
+		return nil
+	}
+	if s.Retracted != o {
+		if err := o.Deletions(s, old, current, slots, func(b *vector.Batch) error { return emit(b.Negated()) }); err != nil {
+			return err
+		}
+	}
+	cancelled, err := o.cancelledUpdates(s, old, current)
+	if err != nil {
+		return err
+	}
+	inserted := counted(s, emit)
+	if cancelled != nil {
+		slots, inserted = withRowID(slots), leavingOut(&cancelled.inserted, inserted)
+	}
+	return current.ScanSpan(current.Span(old), slots, o.restrict(s).bounds(), inserted)
+}
+
+// Deletions passes on some slots of the rows that the step deletes.
+func (o *Scan) Deletions(s *core.Step, old, current *state.Table, slots []int, emit core.Emitter) error {
+	cancelled, err := o.cancelledUpdates(s, old, current)
+	if err != nil {
+		return err
+	}
+	emit = counted(s, emit)
+	if cancelled != nil {
+		slots, emit = withRowID(slots), leavingOut(&cancelled.deleted, emit)
+	}
+	return current.ScanDeleted(old, slots, emit)
+}
+
+func counted(s *core.Step, emit core.Emitter) core.Emitter {
+	return func(b *vector.Batch) error {
+		s.Stats.RowsRead += int64(b.Len)
+		size := b.ValueBytes()
+		s.Work.Resize(&s.Memory.Batch, int64(size))
+		if err := s.CheckInterrupt(); err != nil {
+			return err
+		} else if size <= vector.BatchBytes {
+			return emit(b)
+		}
+		return b.Split(emit)
+	}
+}
+
+func (o *Scan) source(c *core.Context) (core.Source, error) { return c.Source(o.node.Scan.Table) }
+
+func (o *Scan) readAll(s *core.Step, emit core.Emitter) error {
+	source, err := o.source(s.Context)
+	if err != nil {
+		return err
+	}
+	switch {
+	case source.Table != nil && o.extremes != nil:
+		return o.readExtremes(source.Table, emit)
+	case source.Table != nil && o.profile != nil:
+		return o.profile.readTable(s.Context, source.Table, o.node.Scan.Slots, o.restrict(s), emit)
+	}
+	return Read(s.Context, source, o.node.Scan.Slots, o.restrict(s), emit)
+}

@@ -1,0 +1,43 @@
+package aggregate
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/deltaloom/deltaloom/internal/keys"
+	"github.com/deltaloom/deltaloom/internal/vector"
+)
+
+func TestDenseMemoNumbersGroupsAsHashingDoes(t *testing.T) {
+	random, applied := rand.New(rand.NewPCG(1, 2)), 0
+	for range 200 {
+		var memo denseMemo
+		var behind, plain keys.Set
+		centre := []int64{0, -70, 1e15, math.MinInt64 + 50, math.MaxInt64 - 50}[random.IntN(5)]
+		for range 20 {
+			col := vector.New(vector.Int8.Type(), 1+random.IntN(100))
+			centre += random.Int64N(21) - 10
+			for i := range col.Words {
+				col.Words[i] = centre + random.Int64N(40) - 20
+				if random.IntN(30) == 0 {
+					col.SetNull(i)
+				} else if random.IntN(1000) == 0 {
+					col.Words[i] = random.Int64()
+				}
+			}
+			slow := func(cols []*vector.Vector, numbers []int32) { behind.Add(keys.Of(len(numbers), cols...), numbers) }
+			got, want := make([]int32, col.Len()), make([]int32, col.Len())
+			if memo.number([]*vector.Vector{col}, got, slow) {
+				applied++
+			} else {
+				slow([]*vector.Vector{col}, got)
+			}
+			plain.Add(keys.Of(col.Len(), col), want)
+			require.Equal(t, want, got)
+		}
+	}
+	require.Greater(t, applied, 2000)
+}

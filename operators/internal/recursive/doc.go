@@ -1,0 +1,2 @@
+// Package recursive has WITH RECURSIVE: an iteration in a query, and a fixpoint in a view.
+package recursive
