@@ -9,7 +9,7 @@ import (
 
 // Spool holds batches in arrival order, on disk once they outgrow work memory.
 type Spool struct {
-	Batches []*vector.Batch
+	batches []*vector.Batch
 	size    int64
 	spilled *state.Tree
 	count   uint64
@@ -23,7 +23,7 @@ func (sp *Spool) Add(s *Step, b *vector.Batch) error {
 	}
 	b = vector.ConcatBatches(b)
 	if sp.spilled == nil && sp.size < s.WorkBytes() && s.Work.Resize(&sp.memory, sp.size+int64(b.MemorySize())) {
-		sp.Batches, sp.size = append(sp.Batches, b), sp.size+int64(b.MemorySize())
+		sp.batches, sp.size = append(sp.batches, b), sp.size+int64(b.MemorySize())
 		s.Stats.NotePeak(spoolMemory, sp.size)
 		return nil
 	}
@@ -41,14 +41,14 @@ func (sp *Spool) Add(s *Step, b *vector.Batch) error {
 
 // Discard gives back what the spool holds, which must not be used again.
 func (sp *Spool) Discard(s *Step) {
-	sp.Batches = nil
+	sp.batches = nil
 	sp.spilled.Discard()
 	s.Work.Resize(&sp.memory, 0)
 }
 
 // Replay passes on all that was added.
 func (sp *Spool) Replay(emit Emitter) error {
-	for _, b := range sp.Batches {
+	for _, b := range sp.batches {
 		if err := b.Split(emit); err != nil {
 			return err
 		}
@@ -88,6 +88,6 @@ func (o *sharedOperator) Changes(s *Step, emit Emitter) error {
 }
 
 // IsEmpty reports whether no row was added.
-func (sp *Spool) IsEmpty() bool { return len(sp.Batches) == 0 && sp.spilled == nil }
+func (sp *Spool) IsEmpty() bool { return len(sp.batches) == 0 && sp.spilled == nil }
 
 func (o *sharedOperator) Explain(*Explainer) []Operator { return []Operator{o.input} }

@@ -95,7 +95,7 @@ func (o *dimensionJoin) Changes(s *core.Step, emit core.Emitter) error {
 		}
 		return arrived.Add(s, withCopies(b))
 	})
-	if err != nil || len(arrived.Batches) == 0 {
+	if err != nil || arrived.IsEmpty() {
 		return err
 	}
 	return o.matchRows(s, arrived.Replay, emit)
