@@ -1,6 +1,7 @@
 package engine_test
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -32,6 +33,18 @@ func BenchmarkPreparedLookUp(b *testing.B) {
 	_, lookUp := openForBenchmark(b)
 	for i := 0; b.Loop(); i++ {
 		lookUp(i * 7919)
+	}
+}
+
+// Each text is new, so it is parsed, planned and compiled.
+func BenchmarkAdHocLookUp(b *testing.B) {
+	db, _ := openForBenchmark(b)
+	var count int64
+	for i := 0; b.Loop(); i++ {
+		sql := fmt.Sprint("SELECT count FROM d WHERE k = ", i*7919%benchmarkGroups)
+		if err := db.QueryRow(b.Context(), sql).Scan(&count); err != nil {
+			b.Fatal(err)
+		}
 	}
 }
 
