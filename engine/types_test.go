@@ -58,7 +58,7 @@ func TestTimesAndEnumsInArrowAndFiles(t *testing.T) {
 	assert.Contains(t, fails(t, db, "23505", "INSERT INTO days DEFAULT VALUES").Message, "(m)=(fine)")
 }
 
-func TestPreparedStatementsAndSubscriptionsSeeNewLabels(t *testing.T) {
+func TestPreparedStatementsAndChangesSeeNewLabels(t *testing.T) {
 	db := open(t, moods)
 	insert, signature, err := newSession(t, db).PrepareTyped(t.Context(), "INSERT INTO days VALUES ($1) RETURNING m", "mood")
 	require.NoError(t, err)
@@ -127,4 +127,36 @@ func TestMigrateEnums(t *testing.T) {
 		requireCode(t, code, err)
 	}
 	assert.Contains(t, migrate(t, db, "CREATE TABLE u (a int)", "t"), "drop type mood")
+}
+
+func TestDroppingAnEnumLeavesWhatDoesNotUseIt(t *testing.T) {
+	dir := t.TempDir()
+	db := openAt(t, dir)
+	exec(t, db, moods+`ALTER TABLE days ADD COLUMN n serial; ALTER TABLE days ADD CHECK (m > 'sad' OR n > 1);
+		INSERT INTO days (woke) VALUES ('7:00');
+		CREATE DYNAMIC TABLE mornings AS SELECT woke, max(n) FROM days GROUP BY woke;
+		CREATE DYNAMIC TABLE by_mood AS SELECT count(*) FROM days GROUP BY m`)
+	fails(t, db, "42710", "ALTER TABLE days RENAME TO mood")
+	exec(t, db, "ALTER TYPE mood ADD VALUE 'meh'; INSERT INTO days VALUES ('meh', '{ok}', '8:00')")
+	exec(t, db, "DROP TYPE mood CASCADE; INSERT INTO days VALUES ('7:00'); UPDATE days SET woke = '9:00' WHERE n = 2")
+	fails(t, db, "42P01", "TABLE by_mood")
+	require.NoError(t, db.Close())
+	db = openAt(t, dir)
+	for _, db := range []*engine.DB{db, restore(t, dumpOf(t, db))} {
+		assert.Equal(t, "07:00:00|3 09:00:00|2", query(t, db, "SELECT * FROM mornings ORDER BY woke"))
+	}
+}
+
+// A transaction that began before a renaming catches a table up under the old labels, which nobody else may see.
+func TestOldSnapshotsKeepTheirLabels(t *testing.T) {
+	db := open(t, moods+"CREATE DYNAMIC TABLE spelled AS SELECT m::text, count(*) FROM days GROUP BY 1")
+	exec(t, db, "INSERT INTO days VALUES ('ok')")
+	reader := newSession(t, db)
+	exec(t, reader, "BEGIN READ ONLY; TABLE days")
+	exec(t, db, "ALTER TYPE mood RENAME VALUE 'ok' TO 'fine'")
+	assert.Equal(t, "ok|ok", query(t, reader, "SELECT d.m, s.m FROM days d, spelled s"))
+	exec(t, reader, "COMMIT")
+	assert.Equal(t, "fine|1", query(t, reader, "TABLE spelled"))
+	exec(t, db, "DELETE FROM days")
+	assert.Empty(t, query(t, db, "TABLE spelled"))
 }

@@ -27,6 +27,42 @@ func (c catalog) Relation(schema, name string) (*planner.Relation, error) {
 
 func (c catalog) RelationNames(string) []string { return slices.Collect(maps.Keys(c)) }
 
+// enumPrefix starts the key of a relation that only stands for an enum, which is the type of its one column.
+const enumPrefix = "enum "
+
+func (c catalog) Type(name string, modifiers []int) (vector.Type, error) {
+	if enum := c[enumPrefix+name]; enum != nil {
+		return enum.Columns[0].Type, nil
+	}
+	return sqltype.Lookup(name, modifiers)
+}
+
+func (c catalog) createEnum(create *sqlparse.CreateEnum) {
+	holder := c.add(enumPrefix+create.Name.Name, planner.Table)
+	enum := &vector.UserType{ID: holder.ID, SQLName: create.Name.Name}
+	holder.Columns = []planner.Column{{Type: vector.Type{Kind: vector.Enum, User: enum}}}
+	setLabels(enum, sqltype.NewLabels(sqlparse.Names(create.Labels)))
+}
+
+// addLabel applies ADD VALUE with BEFORE or AFTER.
+func (c catalog) addLabel(t testing.TB, alter *sqlparse.Alter) {
+	enum, action := c[enumPrefix+alter.Name.Name].Columns[0].Type.User, alter.Actions[0]
+	at, _ := sqltype.LabelAt(enum.Labels, enum.Positions[action.Name.Name])
+	if action.Kind == sqlparse.AddValueAfter {
+		at++
+	}
+	labels, fits := sqltype.InsertLabel(enum.Labels, at, action.NewName.Name)
+	require.True(t, fits)
+	setLabels(enum, labels)
+}
+
+func setLabels(enum *vector.UserType, labels []vector.Label) {
+	enum.Labels, enum.Positions = labels, map[string]int64{}
+	for _, label := range labels {
+		enum.Positions[label.Text] = label.Position
+	}
+}
+
 func (c catalog) planner() *planner.Planner { return &planner.Planner{Catalog: c, Zone: time.UTC} }
 
 func parse(t testing.TB, sql string) []sqlparse.Statement {
@@ -73,10 +109,10 @@ func (c catalog) createView(name string, query *sqlparse.Query) error {
 func (c catalog) createTable(t testing.TB, create *sqlparse.CreateTable) {
 	table := c.add(create.Name.Name, planner.Table)
 	for slot, def := range create.Columns {
-		typ, err := sqltype.Lookup(def.Type.Name, def.Type.Modifiers)
+		typ, err := c.Type(def.Type.Name, def.Type.Modifiers)
 		require.NoError(t, err)
 		if def.Type.Array {
-			typ = vector.ArrayOf(typ.Kind)
+			typ = typ.Array()
 		}
 		column := planner.Column{Name: def.Name, Slot: slot, Type: typ, NotNull: def.NotNull}
 		if def.Default != nil {

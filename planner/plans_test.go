@@ -11,6 +11,7 @@ import (
 
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/planner"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
@@ -81,6 +82,22 @@ func roundTrip(t *testing.T, root *plan.Node) *plan.Node {
 	require.NoError(t, err)
 	var loaded *plan.Node
 	require.NoError(t, json.Unmarshal(stored, &loaded))
+	loaded.Walk(func(n *plan.Node) {
+		restoreLabels := func(t vector.Type) {
+			if t.User != nil {
+				setLabels(t.User, t.User.Labels)
+			}
+		}
+		for _, column := range n.Columns {
+			restoreLabels(column.Type)
+		}
+		for _, e := range n.Expressions() {
+			expr.Walk(e, func(part *expr.Expr) bool {
+				restoreLabels(part.Type)
+				return true
+			})
+		}
+	})
 	return loaded
 }
 

@@ -106,6 +106,7 @@ var kindOIDs = map[vector.Kind]uint32{
 	vector.Bool: 16, vector.Int2: 21, vector.Int4: 23, vector.Int8: 20, vector.Float4: 700, vector.Float8: 701,
 	vector.Numeric: 1700, vector.Text: 25, vector.Varchar: 1043, vector.Bytea: 17, vector.Date: 1082,
 	vector.Timestamp: 1114, vector.TimestampTZ: 1184, vector.Interval: 1186, vector.UUID: 2950, vector.JSONB: 3802,
+	vector.Time: 1083,
 }
 
 // check compares a query's rows, headings and types, or its SQLSTATE, planned ad hoc and maintained.
@@ -142,8 +143,13 @@ func (o *oracle) sameColumns(want *pgconn.Result, got *plan.Node, context string
 	same := len(want.Rows) == 0 || assert.Len(o.t, got.Columns, len(want.FieldDescriptions), context)
 	for i, field := range want.FieldDescriptions {
 		same = same && assert.Equal(o.t, field.Name, got.Columns[i].Name, context)
-		if same && got.Columns[i].Type.Kind != vector.Array {
-			same = assert.Equal(o.t, field.DataTypeOID, kindOIDs[got.Columns[i].Type.Kind], "type of column %d, %s", i, context)
+		switch kind := got.Columns[i].Type.Kind; {
+		case !same || kind == vector.Array:
+		case kind == vector.Enum:
+			const firstUserOID uint32 = 16384
+			same = assert.GreaterOrEqual(o.t, field.DataTypeOID, firstUserOID, "type of column %d, %s", i, context)
+		default:
+			same = assert.Equal(o.t, field.DataTypeOID, kindOIDs[kind], "type of column %d, %s", i, context)
 		}
 	}
 	return same
@@ -226,6 +232,16 @@ func (o *oracle) randomStep(sql string) (view sqlparse.SourceQuery) {
 		sql, _, _ = strings.Cut(sql, " WITH (")
 		_, err := o.conn.Run(sql)
 		require.NoError(o.t, err, sql)
+	case *sqlparse.CreateEnum:
+		o.catalog.createEnum(statement)
+		_, err := o.conn.Run(sql)
+		require.NoError(o.t, err, sql)
+	case *sqlparse.Alter:
+		if statement.Kind == sqlparse.TypeObject {
+			o.catalog.addLabel(o.t, statement)
+			_, err := o.conn.Run(sql)
+			require.NoError(o.t, err, sql)
+		}
 	case *sqlparse.CreateView:
 		name, view = statement.Name.Name, statement.As
 	case *sqlparse.CreateDynamicTable:

@@ -53,3 +53,29 @@ func BenchmarkExpressions(b *testing.B) {
 		})
 	}
 }
+
+func BenchmarkTextForms(b *testing.B) {
+	for _, column := range sampleBatch(vector.BatchSize).Cols {
+		texts := make([]string, column.Len())
+		for i := range texts {
+			texts[i] = string(expr.AppendText(nil, column, i, nil))
+		}
+		b.Run("write "+column.Type.String(), func(b *testing.B) {
+			for buffer := []byte(nil); b.Loop(); {
+				for i := range texts {
+					buffer = expr.AppendText(buffer[:0], column, i, nil)
+				}
+			}
+		})
+		b.Run("read "+column.Type.String(), func(b *testing.B) {
+			for b.Loop() {
+				out := vector.WithCapacity(column.Type, len(texts))
+				for _, text := range texts {
+					if err := expr.ParseAppend(out, text, nil); err != nil {
+						b.Fatal(err)
+					}
+				}
+			}
+		})
+	}
+}

@@ -52,6 +52,9 @@ func (e *Editor) alterRelation(entry *catalog.Entry, action sqlparse.AlterAction
 		if e.isTaken(entry.Schema, action.NewName.Name) {
 			return errNameTaken(action.NewName, action.NewName.Name)
 		}
+		if e.Catalog.EnumNamed(entry.Schema, action.NewName.Name) != nil {
+			return errTypeExists(action.NewName, action.NewName.Name)
+		}
 		entry.Name = action.NewName.Name
 		return e.update(entry)
 	case action.Kind == sqlparse.SetSchema:
@@ -94,6 +97,9 @@ func (e *Editor) setSchema(entry *catalog.Entry, name sqlparse.Ident) error {
 	}
 	if e.isTaken(schema, entry.Name) {
 		return errNameTaken(name, entry.Name)
+	}
+	if e.Catalog.EnumNamed(schema, entry.Name) != nil {
+		return errTypeExists(name, entry.Name)
 	}
 	if at := slices.IndexFunc(entry.Indexes, func(index catalog.Index) bool { return e.isTaken(schema, index.Name) }); at >= 0 {
 		return errNameTaken(name, entry.Indexes[at].Name)
