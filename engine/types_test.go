@@ -30,7 +30,8 @@ func TestTimesAndEnumsAsGoValues(t *testing.T) {
 		since   time.Duration
 		clock   time.Time
 	)
-	require.NoError(t, db.QueryRow(t.Context(), "SELECT *, woke FROM days WHERE m > $1", "ok").Scan(&m, &earlier, &since, &clock))
+	row := db.QueryRow(t.Context(), "SELECT *, woke FROM days WHERE m > $1", "ok")
+	require.NoError(t, row.Scan(&m, &earlier, &since, &clock))
 	assert.Equal(t, []any{mood("happy"), []mood{"sad"}, 7 * time.Hour, 7}, []any{m, earlier, since, clock.Hour()})
 }
 
@@ -62,7 +63,8 @@ func TestPreparedStatementsAndChangesSeeNewLabels(t *testing.T) {
 	db := open(t, moods)
 	insert, signature, err := newSession(t, db).PrepareTyped(t.Context(), "INSERT INTO days VALUES ($1) RETURNING m", "mood")
 	require.NoError(t, err)
-	assert.Equal(t, engine.Signature{Parameters: []string{"mood"}, Columns: []engine.Column{{Name: "m", Type: "mood"}}}, signature)
+	assert.Equal(t, []string{"mood"}, signature.Parameters)
+	assert.Equal(t, []engine.Column{{Name: "m", Type: "mood"}}, signature.Columns)
 	since := exec(t, db, "INSERT INTO days VALUES ('sad')").Version
 	exec(t, db, "ALTER TYPE mood ADD VALUE 'meh' BEFORE 'ok'")
 	_, err = insert.Exec(t.Context(), "meh")
@@ -71,7 +73,8 @@ func TestPreparedStatementsAndChangesSeeNewLabels(t *testing.T) {
 }
 
 func TestRenamingALabelKeepsStateThatIsTheOnlyCopy(t *testing.T) {
-	db := open(t, moods+`CREATE TABLE log (m mood, at timestamptz) WITH (append_only = true, event_time = 'at', retention = '1 day');
+	db := open(t, moods+`CREATE TABLE log (m mood, at timestamptz)
+			WITH (append_only = true, event_time = 'at', retention = '1 day');
 		CREATE DYNAMIC TABLE counted AS SELECT m, count(*) FROM log GROUP BY m;
 		CREATE DYNAMIC TABLE spelled AS SELECT m::text, count(*) FROM log GROUP BY 1;
 		INSERT INTO log VALUES ('ok', '2000-01-01')`)
@@ -80,7 +83,8 @@ func TestRenamingALabelKeepsStateThatIsTheOnlyCopy(t *testing.T) {
 	fails(t, db, "55000", "ALTER TYPE mood RENAME VALUE 'ok' TO 'fine'")
 	exec(t, db, "ALTER TYPE mood ADD VALUE 'meh' BEFORE 'ok'")
 	assert.Equal(t, "ok|1", query(t, db, "TABLE spelled"))
-	exec(t, db, "DROP TABLE spelled; ALTER TYPE mood RENAME VALUE 'ok' TO 'fine'; INSERT INTO log VALUES ('fine', now()), ('meh', now())")
+	exec(t, db,
+		"DROP TABLE spelled; ALTER TYPE mood RENAME VALUE 'ok' TO 'fine'; INSERT INTO log VALUES ('fine', now()), ('meh', now())")
 	assert.Equal(t, "meh|1 fine|2", query(t, db, "SELECT * FROM counted ORDER BY m"))
 }
 

@@ -22,9 +22,11 @@ var ErrDimensions = sqlerr.Unsupported("an array of more than one dimension")
 func init() {
 	define(Definition{
 		Kind: vector.Array, Name: "array",
-		Text:    TextForm{Append: appendArray, Parse: parseArray, JSON: arrayAsJSON},
-		Binary:  BinaryForm{Append: appendBinaryArray, Parse: parseBinaryArray},
-		Arrow:   ArrowMapping{Type: arrayInArrow, Import: func(arrow.Array, *vector.Vector, *time.Location) Appender { return nil }},
+		Text:   TextForm{Append: appendArray, Parse: parseArray, JSON: arrayAsJSON},
+		Binary: BinaryForm{Append: appendBinaryArray, Parse: parseBinaryArray},
+		Arrow: ArrowMapping{
+			Type: arrayInArrow, Import: func(arrow.Array, *vector.Vector, *time.Location) Appender { return nil },
+		},
 		Catalog: CatalogRow{Category: 'A'},
 	})
 }

@@ -43,7 +43,9 @@ func init() {
 			Value:    func(v *vector.Vector, i int, _ *time.Location) any { return v.Words[i] != 0 },
 			ScanType: reflect.TypeFor[bool](),
 		},
-		Catalog: CatalogRow{OID: 16, ArrayOID: 1000, Category: 'B', Align: 'c', Storage: 'p', Preferred: true, FunctionPrefix: "bool"},
+		Catalog: CatalogRow{
+			OID: 16, ArrayOID: 1000, Category: 'B', Align: 'c', Storage: 'p', Preferred: true, FunctionPrefix: "bool",
+		},
 	})
 }
 

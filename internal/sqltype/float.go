@@ -29,8 +29,9 @@ func init() {
 		},
 	}
 	single.Arrow = ArrowMapping{
-		Type: always(arrow.PrimitiveTypes.Float32), Import: importNumber, InferredFrom: []arrow.Type{arrow.FLOAT16, arrow.FLOAT32},
-		Export: func(v *vector.Vector, _ arrow.DataType) ([]byte, error) { return convert[float32](v.Floats()), nil },
+		Type: always(arrow.PrimitiveTypes.Float32), Import: importNumber,
+		InferredFrom: []arrow.Type{arrow.FLOAT16, arrow.FLOAT32},
+		Export:       func(v *vector.Vector, _ arrow.DataType) ([]byte, error) { return convert[float32](v.Floats()), nil },
 	}
 	define(single)
 

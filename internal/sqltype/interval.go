@@ -24,7 +24,9 @@ func init() {
 		Binary: BinaryForm{Size: 16, Append: appendBinaryInterval, Parse: parseBinaryInterval},
 		Arrow: ArrowMapping{
 			Type: always(arrow.FixedWidthTypes.MonthDayNanoInterval), Export: exportIntervals, Import: importInterval,
-			InferredFrom:  []arrow.Type{arrow.DURATION, arrow.INTERVAL_MONTHS, arrow.INTERVAL_DAY_TIME, arrow.INTERVAL_MONTH_DAY_NANO},
+			InferredFrom: []arrow.Type{
+				arrow.DURATION, arrow.INTERVAL_MONTHS, arrow.INTERVAL_DAY_TIME, arrow.INTERVAL_MONTH_DAY_NANO,
+			},
 			TextInParquet: true,
 		},
 		Go: GoMapping{
@@ -34,7 +36,9 @@ func init() {
 				return nil
 			},
 		},
-		Catalog: CatalogRow{OID: 1186, ArrayOID: 1187, Category: 'T', Align: 'd', Storage: 'p', Preferred: true, Measures: secondsMeasures},
+		Catalog: CatalogRow{
+			OID: 1186, ArrayOID: 1187, Category: 'T', Align: 'd', Storage: 'p', Preferred: true, Measures: secondsMeasures,
+		},
 	})
 }
 
@@ -54,7 +58,8 @@ func appendBinaryInterval(dst []byte, v *vector.Vector, i int) []byte {
 
 func parseBinaryInterval(v *vector.Vector, data []byte) error {
 	v.AppendInterval(vector.IntervalValue{
-		Micros: int64(bigEndian.Uint64(data)), Days: int32(bigEndian.Uint32(data[8:])), Months: int32(bigEndian.Uint32(data[12:])),
+		Micros: int64(bigEndian.Uint64(data)),
+		Days:   int32(bigEndian.Uint32(data[8:])), Months: int32(bigEndian.Uint32(data[12:])),
 	})
 	return nil
 }
@@ -66,7 +71,8 @@ func intervalToDuration(v *vector.Vector, i int) (time.Duration, error) {
 	days := int64(span.Days)
 	micros := days*datetime.Day + span.Micros
 	if span.Months != 0 || max(days, -days) > most/datetime.Day || micros > most || micros < -most {
-		return 0, sqlerr.New(sqlerr.IntervalOverflow, "cannot scan interval %q into time.Duration", datetime.AppendInterval(nil, span))
+		return 0, sqlerr.New(sqlerr.IntervalOverflow,
+			"cannot scan interval %q into time.Duration", datetime.AppendInterval(nil, span))
 	}
 	return time.Duration(micros) * time.Microsecond, nil
 }

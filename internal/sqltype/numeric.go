@@ -24,7 +24,9 @@ func init() {
 			Append: func(dst []byte, v *vector.Vector, i int) []byte { return appendBinaryNumeric(dst, v.Decimal(i)) },
 			Parse:  parseBinaryNumeric,
 		},
-		Arrow:   ArrowMapping{Type: numericInArrow, Export: exportDecimals, Import: importNumeric, InferredFrom: []arrow.Type{arrow.UINT64}},
+		Arrow: ArrowMapping{
+			Type: numericInArrow, Export: exportDecimals, Import: importNumeric, InferredFrom: []arrow.Type{arrow.UINT64},
+		},
 		Catalog: CatalogRow{OID: 1700, ArrayOID: 1231, Category: 'N', Align: 'i', Storage: 'm', Measures: numericMeasures},
 	})
 }

@@ -26,7 +26,8 @@ func init() {
 			Unpack: func(typmod int32) []int { return []int{int(typmod - typmodHeader)} },
 		},
 		Catalog: CatalogRow{
-			OID: 1043, ArrayOID: 1015, Category: 'S', Align: 'i', Storage: 'x', FunctionPrefix: "varchar", Measures: stringMeasures,
+			OID: 1043, ArrayOID: 1015, Category: 'S', Align: 'i', Storage: 'x',
+			FunctionPrefix: "varchar", Measures: stringMeasures,
 		},
 	})
 	// A literal is its text until something gives it a type.

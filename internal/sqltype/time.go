@@ -34,7 +34,8 @@ func init() {
 				return time.UnixMicro(epochMicros + v.Words[i]).UTC()
 			},
 			FromTime: func(v *vector.Vector, value time.Time) error {
-				return fromClock(v, datetime.ClockOf(wallSeconds(value)%secondsPerDay*datetime.Second)+int64(value.Nanosecond()/1000))
+				wholeSeconds := datetime.ClockOf(wallSeconds(value) % secondsPerDay * datetime.Second)
+				return fromClock(v, wholeSeconds+int64(value.Nanosecond()/1000))
 			},
 			ToDuration: func(v *vector.Vector, i int) (time.Duration, error) {
 				return time.Duration(v.Words[i]) * time.Microsecond, nil

@@ -23,7 +23,8 @@ func init() {
 		},
 		Binary: storedAsBinary(uuidSize),
 		Arrow: ArrowMapping{
-			Type: always(&arrow.FixedSizeBinaryType{ByteWidth: uuidSize}), Export: exportUUIDs, Import: importUUID, TextInParquet: true,
+			Type: always(&arrow.FixedSizeBinaryType{ByteWidth: uuidSize}), Export: exportUUIDs, Import: importUUID,
+			TextInParquet: true,
 		},
 		Go:      GoMapping{TakesBytes: func(value []byte) bool { return len(value) == uuidSize }},
 		Catalog: CatalogRow{OID: 2950, ArrayOID: 2951, Category: 'U', Align: 'c', Storage: 'p'},

@@ -90,7 +90,9 @@ func (e *Editor) dropEnum(name sqlparse.ObjectName, node *sqlparse.Drop) error {
 
 // removeEnum drops an enum with the queries, columns, defaults and checks that use it.
 func (e *Editor) removeEnum(enum *catalog.Enum) (err error) {
-	e.remove(slices.DeleteFunc(e.Catalog.TypeDependants(enum.ID), func(entry *catalog.Entry) bool { return entry.Kind == catalog.Table }))
+	e.remove(slices.DeleteFunc(e.Catalog.TypeDependants(enum.ID), func(entry *catalog.Entry) bool {
+		return entry.Kind == catalog.Table
+	}))
 	for _, table := range e.Catalog.TypeDependants(enum.ID) {
 		if err := e.rid(table, enum.ID); err != nil {
 			return err
@@ -103,7 +105,9 @@ func (e *Editor) removeEnum(enum *catalog.Enum) (err error) {
 // rid takes from a table all that has the user's type with an id.
 func (e *Editor) rid(old *catalog.Entry, id uint64) error {
 	table := old.Clone()
-	table.Checks = slices.DeleteFunc(table.Checks, func(check catalog.Check) bool { return expr.HasUserType(check.Condition, id) })
+	table.Checks = slices.DeleteFunc(table.Checks, func(check catalog.Check) bool {
+		return expr.HasUserType(check.Condition, id)
+	})
 	for i := range table.Columns {
 		column := &table.Columns[i]
 		if expr.HasUserType(column.Default, id) {

@@ -124,7 +124,8 @@ func (e *Editor) relabel(node sqlparse.Node, enum catalog.Enum, notices func(*ex
 	for _, entry := range stale {
 		if e.IsPrimaryData(entry) {
 			return errorAt(node, sqlerr.ObjectNotInPrerequisiteState,
-				"the change would rebuild %s, which computes with the labels of %s and holds the only copy of its state", entry, &enum)
+				"the change would rebuild %s, which computes with the labels of %s and holds the only copy of its state",
+				entry, &enum)
 		}
 	}
 	for _, entry := range stale {
@@ -144,7 +145,9 @@ func (e *Editor) moveEnum(node sqlparse.Node, enum *catalog.Enum, schema, name s
 		if entry.Kind == catalog.Table {
 			return slices.Contains(words, enum.Name) && (name != enum.Name || slices.Contains(words, enum.Schema))
 		}
-		return slices.ContainsFunc(entry.TypeBindings, func(b catalog.TypeBinding) bool { return b.ID == enum.ID && b.Name != name })
+		return slices.ContainsFunc(entry.TypeBindings, func(b catalog.TypeBinding) bool {
+			return b.ID == enum.ID && b.Name != name
+		})
 	})
 	if err != nil {
 		return err
@@ -169,7 +172,7 @@ func (e *Editor) refuseSpelled(
 			}
 			if spells(entry, literals, words) {
 				err := sqlerr.Unsupported("changing %s of %s while the definition of %s spells it", what, enum, entry)
-				return sqlerr.At(sqlerr.WithHint(err, "drop that query, check or default, and create it again afterwards"), node.Pos())
+				return sqlerr.At(sqlerr.WithHint(err, "drop that query, check or default, and create it again"), node.Pos())
 			}
 		}
 	}

@@ -9,7 +9,9 @@ import (
 func init() {
 	ownFunctions = append(ownFunctions, func(c catalog) {
 		c.define("enum_first(anyenum) anyelement", CalledOnNull, func(r *row) error { return putLabel(r, 0) })
-		c.define("enum_last(anyenum) anyelement", CalledOnNull, func(r *row) error { return putLabel(r, len(r.Type.User.Labels)-1) })
+		c.define("enum_last(anyenum) anyelement", CalledOnNull, func(r *row) error {
+			return putLabel(r, len(r.Type.User.Labels)-1)
+		})
 		c.define("enum_range(anyenum, anyenum?) anyarray", CalledOnNull, enumRange)
 	})
 }

@@ -29,10 +29,14 @@ func (c catalog) addTimeOfDay() {
 	c.total("+(time, interval) time", shiftClock(0, 1, 1))
 	c.total("+(interval, time) time", shiftClock(1, 0, 1))
 	c.total("-(time, interval) time", shiftClock(0, 1, -1))
-	c.total("-(time, time) interval", func(r *row) error { return r.tryInterval(datetime.Interval{Micros: r.word(0) - r.word(1)}, nil) })
+	c.total("-(time, time) interval", func(r *row) error {
+		return r.tryInterval(datetime.Interval{Micros: r.word(0) - r.word(1)}, nil)
+	})
 	c.fallible("+(date, time) timestamp", func(r *row) error { return r.tryWord(datetime.At(r.word(0), r.word(1))) })
 	c.fallible("+(time, date) timestamp", func(r *row) error { return r.tryWord(datetime.At(r.word(1), r.word(0))) })
-	c.fallible("make_time(int4, int4, float8) time", func(r *row) error { return r.tryWord(makeClock(r.word(0), r.word(1), r.float(2))) })
+	c.fallible("make_time(int4, int4, float8) time", func(r *row) error {
+		return r.tryWord(makeClock(r.word(0), r.word(1), r.float(2)))
+	})
 	c.fallible("extract(text, time) numeric", func(r *row) error { return r.tryDecimal(extractFromClock(r)) })
 	c.fallible("date_part(text, time) float8", func(r *row) error {
 		field, err := extractFromClock(r)
