@@ -2,11 +2,14 @@ package gen
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/deltaloom/deltaloom/internal/difftest/script"
+	"github.com/deltaloom/deltaloom/planner"
 )
 
 // history is a script being written.
@@ -17,12 +20,15 @@ type history struct {
 	counter string
 	// definitions has, for each view, the query that new ones for it are made from.
 	definitions map[string]string
+	// switches has numbers of its own, so that the rest of a seed's history does not depend on the list of rules.
+	switches *rand.Rand
 }
 
 // Script returns the history for a seed.
 func Script(seed uint64, level Level) script.Script {
 	h := &history{generator: &generator{rand: rand.New(rand.NewPCG(seed, uint64(level))), level: level}}
-	h.definitions = map[string]string{}
+	h.definitions, h.switches = map[string]string{}, rand.New(rand.NewPCG(seed, math.MaxUint64))
+	h.switchRules()
 	h.nullPercent = pick(h.generator, []int{3, 15, 15, 35})
 	settings := h.settings()
 	h.maxRows, h.readsClock = 400, level >= Full && seed%6 == 0
@@ -86,7 +92,16 @@ func (h *history) addWrite(sql string) {
 
 func (h *history) last() *script.Step { return &h.steps[len(h.steps)-1] }
 
+// switchRules at times turns some of the planner's optional rules off, and the others on. A reopening turns all on.
+func (h *history) switchRules() {
+	if h.switches.IntN(3) == 0 {
+		off := slices.DeleteFunc(planner.OptionalRules(), func(string) bool { return h.switches.IntN(2) == 0 })
+		h.add("SET disabled_rules = '" + strings.Join(off, ", ") + "'")
+	}
+}
+
 func (h *history) step() {
+	h.switchRules()
 	if h.readsClock && h.chance(40) {
 		hours := pick(h.generator, []time.Duration{6, 12, 12, 24, 24 * 30})
 		h.steps = append(h.steps, script.Step{Wait: hours * time.Hour})
