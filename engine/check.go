@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 
+	"github.com/deltaloom/deltaloom/engine/internal/admin"
 	"github.com/deltaloom/deltaloom/internal/tuning"
 )
 
@@ -19,7 +20,7 @@ type Finding struct {
 // each dynamic table with its query, and returns what it finds. It blocks no writer.
 func (db *DB) Check(ctx context.Context) (findings []Finding, err error) {
 	err = db.maintain(ctx, func(ctx context.Context) error {
-		found, err := db.shared.Check(ctx)
+		found, err := admin.Check(ctx, db.shared)
 		for _, f := range found {
 			findings = append(findings, Finding{Object: string(f.Entry.Kind) + " " + f.Entry.DisplayName(), Damaged: f.Part != "", Message: f.Message})
 		}
@@ -33,12 +34,12 @@ func (db *DB) Check(ctx context.Context) (findings []Finding, err error) {
 // today's rows would not give again: a dimension join, totals over forgotten rows, or a paused
 // table's rows. It repairs the rest, and then fails with an error that names such a table.
 func (db *DB) Repair(ctx context.Context) error {
-	return db.maintain(ctx, func(ctx context.Context) error { return db.shared.Repair(ctx, false) })
+	return db.maintain(ctx, func(ctx context.Context) error { return admin.Repair(ctx, db.shared, false) })
 }
 
 // ForceRepair is Repair that also rebuilds those tables, from today's rows.
 func (db *DB) ForceRepair(ctx context.Context) error {
-	return db.maintain(ctx, func(ctx context.Context) error { return db.shared.Repair(ctx, true) })
+	return db.maintain(ctx, func(ctx context.Context) error { return admin.Repair(ctx, db.shared, true) })
 }
 
 // WithRefreshSuspended opens the database with no automatic refresh. Dynamic

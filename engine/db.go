@@ -8,9 +8,10 @@ import (
 
 	"github.com/apache/arrow-go/v18/arrow"
 
+	"github.com/deltaloom/deltaloom/engine/internal/admin"
 	"github.com/deltaloom/deltaloom/engine/internal/failure"
 	"github.com/deltaloom/deltaloom/engine/internal/pgcatalog"
-	"github.com/deltaloom/deltaloom/engine/internal/session"
+	"github.com/deltaloom/deltaloom/engine/internal/statement"
 	"github.com/deltaloom/deltaloom/internal/dirguard"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/tuning"
@@ -25,7 +26,7 @@ const Memory = ":memory:"
 // Each call runs in a session of its own and commits each statement, unless the
 // text has BEGIN and COMMIT. A transaction that it leaves open is an error.
 type DB struct {
-	shared *session.Database
+	shared *statement.Database
 	// offsets returns the statements that Ingest runs.
 	offsets func() offsetStatements
 }
@@ -50,7 +51,7 @@ func Open(dir string, options ...Option) (_ *DB, err error) {
 		}
 	}
 	started := time.Now()
-	shared, err := session.Open(dir, dir == Memory, config)
+	shared, err := admin.Open(dir, dir == Memory, config)
 	if err != nil {
 		return nil, err
 	}
@@ -102,7 +103,7 @@ func (db *DB) do(ctx context.Context, r request) (*Rows, error) {
 	if err := db.check(); err != nil {
 		return nil, err
 	}
-	s := db.shared.NewSession()
+	s := db.shared.NewConn()
 	rows, err := r.run(ctx, db.shared, &s)
 	if err == nil && s.InTransaction() {
 		err = sqlerr.WithHint(sqlerr.New(sqlerr.ActiveTransaction, "BEGIN without COMMIT: the transaction was rolled back"),

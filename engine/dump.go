@@ -4,7 +4,7 @@ import (
 	"context"
 	"io"
 
-	"github.com/deltaloom/deltaloom/engine/internal/dump"
+	"github.com/deltaloom/deltaloom/engine/internal/admin/dump"
 )
 
 // Dump writes SQL, in PostgreSQL's dialect, that recreates the database as of the

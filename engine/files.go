@@ -4,7 +4,7 @@ import (
 	"context"
 	"io"
 
-	"github.com/deltaloom/deltaloom/engine/internal/session"
+	"github.com/deltaloom/deltaloom/engine/internal/statement"
 	"github.com/deltaloom/deltaloom/internal/tuning"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
@@ -23,7 +23,7 @@ func WithoutFileAccess() Option {
 // Only the goroutine that runs the statement calls r, and other writers wait meanwhile.
 // Without it, RunScript takes the rows from the lines after the statement, up to \. alone on a line.
 func CopyInput(ctx context.Context, r io.Reader) context.Context {
-	return context.WithValue(ctx, session.Stdin{}, r)
+	return context.WithValue(ctx, statement.Stdin{}, r)
 }
 
 // CopyOutput returns a context under which COPY TO STDOUT writes to w. It has
@@ -35,12 +35,12 @@ func CopyInput(ctx context.Context, r io.Reader) context.Context {
 //
 // that is called before any data passes. Such a w gets each row in one Write, in the formats that have rows.
 func CopyOutput(ctx context.Context, w io.Writer) context.Context {
-	return context.WithValue(ctx, session.Stdout{}, w)
+	return context.WithValue(ctx, statement.Stdout{}, w)
 }
 
 // withInlineData gives COPY FROM STDIN the lines that follow it in a script, unless it has another input.
-func withInlineData(ctx context.Context, statement *session.Statement, script sqlparse.Script) context.Context {
-	if inline, ok := script.(sqlparse.DataScript); ok && statement.ReadsStdin() && ctx != nil && ctx.Value(session.Stdin{}) == nil {
+func withInlineData(ctx context.Context, parsed *statement.Statement, script sqlparse.Script) context.Context {
+	if inline, ok := script.(sqlparse.DataScript); ok && parsed.ReadsStdin() && ctx != nil && ctx.Value(statement.Stdin{}) == nil {
 		return CopyInput(ctx, inline.Data())
 	}
 	return ctx

@@ -4,7 +4,7 @@ import (
 	"reflect"
 	"time"
 
-	"github.com/deltaloom/deltaloom/engine/internal/session"
+	"github.com/deltaloom/deltaloom/engine/internal/statement"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/govalue"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
@@ -39,9 +39,9 @@ func withFunction(name string, function any, volatile bool) Option {
 		if signature.IsVariadic() || signature.NumOut() != 1 && !returnsError {
 			return sqlerr.New(sqlerr.InvalidParameterValue, "function %q must have fixed parameters and return a value and perhaps an error", name)
 		}
-		f := expr.Function{Name: name, Result: session.NaturalType(signature.Out(0)), Volatile: volatile, CalledOnNull: true, Row: caller(body)}
+		f := expr.Function{Name: name, Result: statement.NaturalType(signature.Out(0)), Volatile: volatile, CalledOnNull: true, Row: caller(body)}
 		for parameter := range signature.Ins() {
-			f.Args = append(f.Args, session.NaturalType(parameter))
+			f.Args = append(f.Args, statement.NaturalType(parameter))
 		}
 		return config.Functions.Register(f)
 	})

@@ -4,19 +4,19 @@ import (
 	"context"
 	"errors"
 
-	"github.com/deltaloom/deltaloom/engine/internal/session"
+	"github.com/deltaloom/deltaloom/engine/internal/statement"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
 
 // Offsets are rows of an ordinary table, so that commits, backups and dumps carry them like any others.
-type offsetStatements struct{ create, read, write []*session.Statement }
+type offsetStatements struct{ create, read, write []*statement.Statement }
 
 func parseOffsetStatements() offsetStatements {
 	return offsetStatements{
-		create: session.OwnStatements(`CREATE SCHEMA IF NOT EXISTS deltaloom;
+		create: statement.OwnStatements(`CREATE SCHEMA IF NOT EXISTS deltaloom;
 			CREATE TABLE IF NOT EXISTS deltaloom.offsets (source text PRIMARY KEY, next_offset bigint NOT NULL)`),
-		read: session.OwnStatements("SELECT next_offset FROM deltaloom.offsets WHERE source = $1"),
-		write: session.OwnStatements(`INSERT INTO deltaloom.offsets (source, next_offset) VALUES ($1, $2)
+		read: statement.OwnStatements("SELECT next_offset FROM deltaloom.offsets WHERE source = $1"),
+		write: statement.OwnStatements(`INSERT INTO deltaloom.offsets (source, next_offset) VALUES ($1, $2)
 			ON CONFLICT (source) DO UPDATE SET next_offset = excluded.next_offset`),
 	}
 }

@@ -5,8 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/deltaloom/deltaloom/engine/internal/migrate"
-	"github.com/deltaloom/deltaloom/engine/internal/session"
+	"github.com/deltaloom/deltaloom/engine/internal/admin"
+	"github.com/deltaloom/deltaloom/engine/internal/admin/migrate"
+	"github.com/deltaloom/deltaloom/engine/internal/result"
+	"github.com/deltaloom/deltaloom/engine/internal/statement"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
 
@@ -54,7 +56,7 @@ func (db *DB) Migrate(ctx context.Context, schema string, options MigrateOptions
 		refusal = refuseDataLoss(changes, options.AllowDataLoss)
 		return refusal == nil && !options.DryRun
 	}
-	_, err := db.do(ctx, call(func(s *session.Session, out *session.Output) error { return s.Migrate(ctx, schema, keep, out) }))
+	_, err := db.do(ctx, call(func(s *statement.Conn, out *result.Output) error { return admin.Migrate(ctx, s, schema, keep, out) }))
 	if err != nil {
 		return nil, err
 	}

@@ -6,7 +6,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/deltaloom/deltaloom/engine/internal/failure"
-	"github.com/deltaloom/deltaloom/engine/internal/session"
+	"github.com/deltaloom/deltaloom/engine/internal/result"
+	"github.com/deltaloom/deltaloom/engine/internal/statement"
 )
 
 // Result describes a statement that has run.
@@ -36,23 +37,23 @@ const (
 type request struct {
 	kind       requestKind
 	sql        string
-	statements []*session.Statement
+	statements []*statement.Statement
 	args       []any
 
 	table   string
 	record  arrow.RecordBatch
 	weights []int64
 
-	body func(*session.Session, *session.Output) error
+	body func(*statement.Conn, *result.Output) error
 }
 
 // call returns a request of any other kind.
-func call(body func(*session.Session, *session.Output) error) request {
+func call(body func(*statement.Conn, *result.Output) error) request {
 	return request{kind: callRequest, body: body}
 }
 
 // run does the request in a session. An error fails its open transaction.
-func (r request) run(ctx context.Context, shared *session.Database, s *session.Session) (*Rows, error) {
+func (r request) run(ctx context.Context, shared *statement.Database, s *statement.Conn) (*Rows, error) {
 	rows := &Rows{row: -1}
 	shared.Calls.Add(1)
 	if err := r.fill(ctx, s, &rows.out); err != nil {
@@ -63,7 +64,7 @@ func (r request) run(ctx context.Context, shared *session.Database, s *session.S
 	return rows, nil
 }
 
-func (r request) fill(ctx context.Context, s *session.Session, out *session.Output) (err error) {
+func (r request) fill(ctx context.Context, s *statement.Conn, out *result.Output) (err error) {
 	defer failure.Recover(&err)
 	switch {
 	case ctx == nil:
@@ -88,7 +89,7 @@ func (r request) fill(ctx context.Context, s *session.Session, out *session.Outp
 			if err := out.Drain(); err != nil {
 				return err
 			}
-			*out = session.Output{}
+			*out = result.Output{}
 		}
 		if err := s.Execute(ctx, statement, r.args, out); err != nil {
 			return err

@@ -7,7 +7,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/deltaloom/deltaloom/engine/internal/failure"
-	"github.com/deltaloom/deltaloom/engine/internal/session"
+	"github.com/deltaloom/deltaloom/engine/internal/result"
 	"github.com/deltaloom/deltaloom/internal/arrowconv"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/govalue"
@@ -27,7 +27,7 @@ type Column struct {
 // with NextBatch. A large one is computed as it is read, so check Err at the
 // end. It is for one goroutine at a time.
 type Rows struct {
-	out session.Output
+	out result.Output
 	// batch holds the current row, if there is one, at row.
 	batch  *vector.Batch
 	row    int

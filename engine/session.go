@@ -9,7 +9,7 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/deltaloom/deltaloom/engine/internal/failure"
-	"github.com/deltaloom/deltaloom/engine/internal/session"
+	"github.com/deltaloom/deltaloom/engine/internal/statement"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
@@ -24,7 +24,7 @@ type Session struct {
 	db *DB
 
 	mutex sync.Mutex
-	state session.Session
+	state statement.Conn
 	// ended is the error for any further use.
 	ended error
 }
@@ -34,7 +34,7 @@ func (db *DB) Session(options ...SessionOption) *Session {
 	if err := db.check(); err != nil {
 		return &Session{ended: err}
 	}
-	s := &Session{db: db, state: db.shared.NewSession()}
+	s := &Session{db: db, state: db.shared.NewConn()}
 	for _, option := range options {
 		if option.apply == nil {
 			return &Session{ended: errNil("an option")}
@@ -176,7 +176,7 @@ func (s *Session) RunScript(ctx context.Context, script io.Reader, each func(*Ro
 }
 
 func (s *Session) runSource(ctx context.Context, script sqlparse.Script, source sqlparse.Source, each func(*Rows) error) error {
-	var statements []*session.Statement
+	var statements []*statement.Statement
 	err := s.use(func() (err error) {
 		statements, err = s.state.ParseAt(source.Text, source.Start)
 		return s.state.Abort(err)
@@ -187,7 +187,7 @@ func (s *Session) runSource(ctx context.Context, script sqlparse.Script, source 
 	return err
 }
 
-func (s *Session) runStatement(ctx context.Context, statement []*session.Statement, start sqlerr.Pos, each func(*Rows) error) error {
+func (s *Session) runStatement(ctx context.Context, statement []*statement.Statement, start sqlerr.Pos, each func(*Rows) error) error {
 	rows, err := s.do(ctx, request{kind: preparedRequest, statements: statement})
 	if err != nil {
 		return sqlerr.Locate(err, start)

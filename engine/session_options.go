@@ -1,19 +1,19 @@
 package engine
 
 import (
-	"github.com/deltaloom/deltaloom/engine/internal/session"
+	"github.com/deltaloom/deltaloom/engine/internal/statement"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
 // SessionOption configures DB.Session.
 type SessionOption struct {
-	apply func(*session.Session) error
+	apply func(*statement.Conn) error
 }
 
 // ReadOnly refuses, with SQLSTATE 25006, whatever would change the database or take the writer lock:
 // also temporary tables, REFRESH, CHECKPOINT and BEGIN READ WRITE. Reads still bring dynamic tables up to date.
 func ReadOnly() SessionOption {
-	return SessionOption{func(s *session.Session) error {
+	return SessionOption{func(s *statement.Conn) error {
 		s.ReadOnly = true
 		return s.SetDefault("default_transaction_read_only", "on")
 	}}
@@ -21,7 +21,7 @@ func ReadOnly() SessionOption {
 
 // NoFileAccess is WithoutFileAccess for one session.
 func NoFileAccess() SessionOption {
-	return SessionOption{func(s *session.Session) error {
+	return SessionOption{func(s *statement.Conn) error {
 		s.NoFiles = true
 		return nil
 	}}
@@ -29,7 +29,7 @@ func NoFileAccess() SessionOption {
 
 // PostgresDialect makes a session read PostgreSQL's dialect, whichever the database was opened with.
 func PostgresDialect() SessionOption {
-	return SessionOption{func(s *session.Session) error {
+	return SessionOption{func(s *statement.Conn) error {
 		s.Dialect = sqlparse.Postgres{}
 		return nil
 	}}
@@ -37,5 +37,5 @@ func PostgresDialect() SessionOption {
 
 // Setting starts a session with a value for one of the settings of SET, spelled as SHOW prints it. RESET goes back to that value.
 func Setting(name, value string) SessionOption {
-	return SessionOption{func(s *session.Session) error { return s.SetDefault(name, value) }}
+	return SessionOption{func(s *statement.Conn) error { return s.SetDefault(name, value) }}
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/deltaloom/deltaloom/engine/internal/failure"
-	"github.com/deltaloom/deltaloom/engine/internal/session"
+	"github.com/deltaloom/deltaloom/engine/internal/statement"
 )
 
 // Stmt is SQL text that has been parsed and planned, and runs in the DB, Session
@@ -12,7 +12,7 @@ import (
 // safe for concurrent use, and needs no closing.
 type Stmt struct {
 	in         Runner
-	statements []*session.Statement
+	statements []*statement.Statement
 }
 
 // Prepare parses and plans SQL text, to be run as DB.Exec would.
@@ -20,7 +20,7 @@ func (db *DB) Prepare(ctx context.Context, sql string) (*Stmt, error) {
 	if err := db.check(); err != nil {
 		return nil, err
 	}
-	return prepare(ctx, db, db, new(db.shared.NewSession()), sql)
+	return prepare(ctx, db, db, new(db.shared.NewConn()), sql)
 }
 
 // Prepare is DB.Prepare within the session. Its failure does not fail an open transaction.
@@ -37,7 +37,7 @@ func (tx *Tx) Prepare(ctx context.Context, sql string) (*Stmt, error) {
 	return tx.own().Prepare(ctx, sql)
 }
 
-func prepare(ctx context.Context, in Runner, db *DB, s *session.Session, sql string) (_ *Stmt, err error) {
+func prepare(ctx context.Context, in Runner, db *DB, s *statement.Conn, sql string) (_ *Stmt, err error) {
 	defer failure.Recover(&err)
 	if err := db.checkCall(ctx); err != nil {
 		return nil, err

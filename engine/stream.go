@@ -9,7 +9,8 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 
-	"github.com/deltaloom/deltaloom/engine/internal/session"
+	"github.com/deltaloom/deltaloom/engine/internal/result"
+	"github.com/deltaloom/deltaloom/engine/internal/statement"
 )
 
 // AppendStream is Append for every batch of a stream, in one statement: if the
@@ -30,7 +31,7 @@ func (tx *Tx) AppendStream(ctx context.Context, table string, stream array.Recor
 }
 
 func appendStream(ctx context.Context, in Runner, table string, stream array.RecordReader) (Result, error) {
-	return resultOf(in.do(ctx, call(func(s *session.Session, out *session.Output) error {
+	return resultOf(in.do(ctx, call(func(s *statement.Conn, out *result.Output) error {
 		if stream == nil {
 			return errNil("the stream")
 		}

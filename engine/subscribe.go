@@ -6,9 +6,10 @@ import (
 	"iter"
 	"time"
 
+	"github.com/deltaloom/deltaloom/engine/internal/admin"
 	"github.com/deltaloom/deltaloom/engine/internal/changes"
 	"github.com/deltaloom/deltaloom/engine/internal/failure"
-	"github.com/deltaloom/deltaloom/engine/internal/session"
+	"github.com/deltaloom/deltaloom/engine/internal/result"
 	"github.com/deltaloom/deltaloom/engine/internal/subscription"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
@@ -102,7 +103,7 @@ func (db *DB) Subscribe(ctx context.Context, table string, options SubscribeOpti
 		}
 		start = func() error { return source.Resume(ctx, version) }
 	}
-	if err = db.shared.Follow(ctx, entry.ID); err == nil {
+	if err = admin.Follow(ctx, db.shared, entry.ID); err == nil {
 		err = start()
 	}
 	if err != nil {
@@ -140,7 +141,7 @@ func (s *Subscription) Next(ctx context.Context) (_ *Update, err error) {
 	if err != nil {
 		return nil, failure.Classify(ctx, err)
 	}
-	s.latest = &Rows{row: -1, out: session.Output{
+	s.latest = &Rows{row: -1, out: result.Output{
 		Command: "SELECT", Zone: time.UTC,
 		Names: append(update.Entry.ColumnNames(), "_weight"), Types: append(update.Entry.Types(), vector.Int8.Type()),
 	}}

@@ -5,7 +5,8 @@ import (
 	"iter"
 	"reflect"
 
-	"github.com/deltaloom/deltaloom/engine/internal/session"
+	"github.com/deltaloom/deltaloom/engine/internal/result"
+	"github.com/deltaloom/deltaloom/engine/internal/statement"
 	"github.com/deltaloom/deltaloom/internal/govalue"
 )
 
@@ -90,7 +91,7 @@ func scan[T, U any](rows *Rows, skipped int, convert func(T) U) iter.Seq2[U, err
 // Each field needs a column, and a column without a field takes its default. So
 // does one whose field is tagged as in `db:"id,readonly"`.
 func Append[T any](ctx context.Context, in Runner, table string, rows []T) (Result, error) {
-	return resultOf(run(ctx, in, call(func(s *session.Session, out *session.Output) error {
+	return resultOf(run(ctx, in, call(func(s *statement.Conn, out *result.Output) error {
 		return s.AppendStructs(ctx, table, rows, out)
 	})))
 }

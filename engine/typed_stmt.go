@@ -3,7 +3,7 @@ package engine
 import (
 	"context"
 
-	"github.com/deltaloom/deltaloom/engine/internal/session"
+	"github.com/deltaloom/deltaloom/engine/internal/statement"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
@@ -27,7 +27,7 @@ func (s *Session) PrepareTyped(ctx context.Context, sql string, parameterTypes .
 		if err != nil {
 			return err
 		}
-		stmt = &Stmt{in: s, statements: []*session.Statement{fixed}}
+		stmt = &Stmt{in: s, statements: []*statement.Statement{fixed}}
 		signature.Columns = columnsOf(fixed.Signature.Names, fixed.Signature.Types)
 		for _, t := range fixed.Signature.Params {
 			signature.Parameters = append(signature.Parameters, t.String())
@@ -37,7 +37,7 @@ func (s *Session) PrepareTyped(ctx context.Context, sql string, parameterTypes .
 	return stmt, signature, err
 }
 
-func (s *Session) fix(ctx context.Context, sql string, typeNames []string) (*session.Statement, error) {
+func (s *Session) fix(ctx context.Context, sql string, typeNames []string) (*statement.Statement, error) {
 	if err := s.db.checkCall(ctx); err != nil {
 		return nil, err
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/engine/internal/failure"
+	"github.com/deltaloom/deltaloom/engine/internal/resolve"
 	"github.com/deltaloom/deltaloom/engine/internal/settings"
 )
 
@@ -25,7 +26,7 @@ func (db *DB) find(ctx context.Context, name string) (*catalog.Entry, error) {
 	if err := db.checkCall(ctx); err != nil {
 		return nil, err
 	}
-	resolver := catalog.Resolver{Snapshot: db.shared.Visible(), Namespace: catalog.Namespace{SearchPath: db.shared.Defaults.SearchPath}}
+	resolver := resolve.Resolver{Snapshot: db.shared.Visible(), Namespace: resolve.Namespace{SearchPath: db.shared.Defaults.SearchPath}}
 	return resolver.FindText(name)
 }
 

@@ -1,5 +1,4 @@
-// Package catalog describes a database's schemas, tables, views and dynamic
-// tables, and presents them to the planner.
+// Package catalog describes a database's schemas, tables, views and dynamic tables.
 //
 // A Catalog is immutable, so a transaction's DDL is a private copy and a cached
 // plan is valid for as long as its catalog is the same pointer. Each entry is

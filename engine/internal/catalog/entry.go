@@ -8,7 +8,6 @@ import (
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
-	"github.com/deltaloom/deltaloom/planner"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
@@ -63,7 +62,6 @@ type Column struct {
 	OnUpdateSource Source
 	Sequence       *Sequence
 
-	// catalogType is planner.Column.CatalogType, for a system table.
 	catalogType string
 }
 
@@ -98,6 +96,13 @@ type Binding struct {
 	// Home is the schema that the relation was in.
 	Home    string
 	Columns []BoundColumn
+}
+
+// TypeBinding records which of the users' types a name in a stored query meant when that was created.
+type TypeBinding struct {
+	// Name is as in sqlparse.TypeName, with any schema before a dot.
+	Name string
+	ID   uint64
 }
 
 // BoundColumn is a column as a stored query saw it.
@@ -186,16 +191,6 @@ func (e *Entry) Uses(id uint64, slot int) bool {
 	})
 }
 
-// ForPlanner describes the column to the planner.
-func (c Column) ForPlanner() planner.Column {
-	column := planner.Column{Name: c.Name, Slot: c.Slot, Type: c.Type, NotNull: c.NotNull, Default: c.Default, OnUpdate: c.OnUpdate}
-	column.CatalogType = c.catalogType
-	if c.Sequence != nil {
-		column.Identity = c.Sequence.Kind
-	}
-	return column
-}
-
 func project[T, U any](values []T, part func(T) U) []U {
 	out := make([]U, len(values))
 	for i, value := range values {
@@ -228,3 +223,6 @@ func (e *Entry) Positions(names []sqlparse.Ident) ([]int, error) {
 	}
 	return positions, nil
 }
+
+// CatalogType names the type, such as regclass, that a system table's column stands for, or is empty.
+func (c Column) CatalogType() string { return c.catalogType }

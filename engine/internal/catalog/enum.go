@@ -6,6 +6,7 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/record"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
@@ -185,4 +186,10 @@ func (e *Entry) DependsOnType(id uint64) bool {
 // TypeDependants lists the entries that depend on the user's type with an id.
 func (c *Catalog) TypeDependants(id uint64) []*Entry {
 	return slices.DeleteFunc(slices.Clone(c.Entries()), func(e *Entry) bool { return !e.DependsOnType(id) })
+}
+
+// IsBuiltInType reports whether PostgreSQL has a type of this name, which hides a user's.
+func IsBuiltInType(name string) bool {
+	_, err := sqltype.Lookup(name, nil)
+	return sqlerr.CodeOf(err) != sqlerr.UndefinedObject
 }

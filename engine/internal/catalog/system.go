@@ -18,7 +18,7 @@ const (
 	IndexesID
 )
 
-const firstSystemID = 1 << 48
+const firstSystemID = uint64(SystemRows)
 
 // IsBuiltInSchema reports whether a schema holds only system tables, and cannot be changed.
 func IsBuiltInSchema(schema string) bool {

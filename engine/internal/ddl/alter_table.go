@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/engine/internal/resolve"
 	"github.com/deltaloom/deltaloom/engine/internal/write"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
@@ -69,7 +70,7 @@ func (e *Editor) alterColumn(entry *catalog.Entry, action sqlparse.AlterAction) 
 	switch action.Kind {
 	case sqlparse.SetDefault:
 		column.DefaultSource = e.sourceOf(action.Default)
-		column.Default, err = e.planner(e.resolver()).Default(action.Default.Expr, column.ForPlanner())
+		column.Default, err = e.planner(e.resolver()).Default(action.Default.Expr, resolve.Column(*column))
 	case sqlparse.DropDefault:
 		column.Default, column.DefaultSource = nil, catalog.Source{}
 	case sqlparse.SetNotNull:

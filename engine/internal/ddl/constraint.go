@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/engine/internal/resolve"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/vector"
@@ -70,7 +71,7 @@ func (e *Editor) addCheck(entry *catalog.Entry, constraint sqlparse.Constraint) 
 	// Without an id it is described with no statistics, which its new columns do not have yet.
 	unstored := *entry
 	unstored.ID = 0
-	relation, err := e.Describe(&unstored)
+	relation, err := resolve.Describe(e.Snapshot, &unstored)
 	if err != nil {
 		return err
 	}

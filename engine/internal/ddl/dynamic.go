@@ -6,6 +6,7 @@ import (
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/engine/internal/refresh"
+	"github.com/deltaloom/deltaloom/engine/internal/resolve"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/planner"
@@ -102,7 +103,7 @@ func (e *Editor) define(
 }
 
 // plan sets the entry's Bindings, and its Dynamic to the given one with a plan for query.
-func (e *Editor) plan(entry *catalog.Entry, dynamic catalog.Dynamic, query *sqlparse.Query, resolver *catalog.Resolver) error {
+func (e *Editor) plan(entry *catalog.Entry, dynamic catalog.Dynamic, query *sqlparse.Query, resolver *resolve.Resolver) error {
 	zone, err := expr.LoadZone(dynamic.Zone)
 	if err != nil {
 		return err

@@ -12,6 +12,7 @@ import (
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/engine/internal/refresh"
+	"github.com/deltaloom/deltaloom/engine/internal/resolve"
 	"github.com/deltaloom/deltaloom/engine/internal/settings"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
@@ -27,9 +28,9 @@ type Editor struct {
 	catalog.Snapshot
 	Context   context.Context
 	Settings  *settings.Settings
-	Namespace catalog.Namespace
+	Namespace resolve.Namespace
 	Env       *expr.Env
-	Files     catalog.FileDescriber
+	Files     resolve.FileDescriber
 	// Version is the one that the transaction will commit as.
 	Version uint64
 
@@ -71,12 +72,12 @@ func (e *Editor) Run(statement sqlparse.Statement) error {
 	return e.provideIndexes()
 }
 
-func (e *Editor) resolver() *catalog.Resolver {
-	return &catalog.Resolver{Snapshot: e.Snapshot, Namespace: e.Namespace}
+func (e *Editor) resolver() *resolve.Resolver {
+	return &resolve.Resolver{Snapshot: e.Snapshot, Namespace: e.Namespace}
 }
 
-func (e *Editor) planner(resolver *catalog.Resolver) *planner.Planner {
-	resolver.Context = e.Context
+func (e *Editor) planner(resolver *resolve.Resolver) *planner.Planner {
+	resolver.Context, resolver.Rules.Disabled = e.Context, e.Settings.DisabledRules
 	return resolver.Planner(e.Env.Zone, e.Functions)
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/engine/internal/resolve"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
 
@@ -14,12 +15,12 @@ func (e *Editor) replan(entry *catalog.Entry, how installing) error {
 	if _, err := entry.Dynamic.Program(); err != nil {
 		return err
 	}
-	query, err := catalog.ParseQuery(entry.Query)
+	query, err := resolve.ParseQuery(entry.Query)
 	if err != nil {
 		return err
 	}
 	changed := entry.Clone()
-	if err := e.plan(changed, *entry.Dynamic, query, e.ResolverOf(entry)); err != nil {
+	if err := e.plan(changed, *entry.Dynamic, query, resolve.Of(e.Snapshot, entry)); err != nil {
 		return err
 	}
 	if !slices.Equal(changed.Dynamic.Plan.Types(), entry.Types()) {

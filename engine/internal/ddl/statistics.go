@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/engine/internal/resolve"
 	"github.com/deltaloom/deltaloom/internal/plan"
 )
 
@@ -14,12 +15,12 @@ func (e *Editor) planForFirstBuild(entry *catalog.Entry) (*catalog.Entry, error)
 	if !dynamic.Options.Paused || !dynamic.Incremental || e.Root.Object(entry.ID).Derived != nil || len(e.Catalog.Readers(entry.ID)) != 0 {
 		return entry, nil
 	}
-	query, err := catalog.ParseQuery(entry.Query)
+	query, err := resolve.ParseQuery(entry.Query)
 	if err != nil {
 		return nil, err
 	}
 	trial := entry.Clone()
-	plans := e.plan(trial, *dynamic, query, e.ResolverOf(entry)) == nil
+	plans := e.plan(trial, *dynamic, query, resolve.Of(e.Snapshot, entry)) == nil
 	if !plans || slices.Equal(joinOrder(trial.Dynamic.Plan), joinOrder(dynamic.Plan)) {
 		return entry, nil
 	}

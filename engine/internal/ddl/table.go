@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/engine/internal/resolve"
 	"github.com/deltaloom/deltaloom/engine/internal/write"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
@@ -87,13 +88,13 @@ func (e *Editor) addColumn(entry *catalog.Entry, definition *sqlparse.ColumnDef,
 	column := catalog.Column{Name: definition.Name, Slot: slot, Type: columnType, NotNull: definition.NotNull}
 	if definition.Default != nil {
 		column.DefaultSource = e.sourceOf(definition.Default)
-		if column.Default, err = e.planner(e.resolver()).Default(definition.Default.Expr, column.ForPlanner()); err != nil {
+		if column.Default, err = e.planner(e.resolver()).Default(definition.Default.Expr, resolve.Column(column)); err != nil {
 			return err
 		}
 	}
 	if definition.OnUpdate != nil {
 		column.OnUpdateSource = e.sourceOf(definition.OnUpdate)
-		if column.OnUpdate, err = e.planner(e.resolver()).Default(definition.OnUpdate.Expr, column.ForPlanner()); err != nil {
+		if column.OnUpdate, err = e.planner(e.resolver()).Default(definition.OnUpdate.Expr, resolve.Column(column)); err != nil {
 			return err
 		}
 	}

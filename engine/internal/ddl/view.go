@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/engine/internal/resolve"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/planner"
 	"github.com/deltaloom/deltaloom/sqlparse"
@@ -46,7 +47,7 @@ func (e *Editor) createView(node *sqlparse.CreateView) error {
 	return e.replanReaders(entry.ID, installing{})
 }
 
-func checkStorable(node sqlparse.Node, planned *planner.Statement, resolver *catalog.Resolver) error {
+func checkStorable(node sqlparse.Node, planned *planner.Statement, resolver *resolve.Resolver) error {
 	if len(resolver.ChangesCalls) != 0 {
 		return sqlerr.At(sqlerr.Unsupported("changes() in a view or dynamic table"), node.Pos())
 	}

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/deltaloom/deltaloom/engine/internal/admin/dump"
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
-	"github.com/deltaloom/deltaloom/engine/internal/dump"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
 

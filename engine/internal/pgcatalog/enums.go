@@ -1,7 +1,7 @@
 package pgcatalog
 
 import (
-	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/engine/internal/resolve"
 	"github.com/deltaloom/deltaloom/internal/sqltype"
 	"github.com/deltaloom/deltaloom/internal/vector"
 )
@@ -13,8 +13,8 @@ func enumType(user *vector.UserType) pgType {
 	return pgType{facts, user.Name, vector.Enum, length, user}
 }
 
-func (v *View) resolver() *catalog.Resolver {
-	return &catalog.Resolver{Snapshot: v.Snapshot, Namespace: v.namespace()}
+func (v *View) resolver() *resolve.Resolver {
+	return &resolve.Resolver{Snapshot: v.Snapshot, Namespace: v.namespace()}
 }
 
 // isTypeVisible reports whether a type's name finds it without its schema.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/engine/internal/resolve"
 	"github.com/deltaloom/deltaloom/engine/internal/settings"
 	"github.com/deltaloom/deltaloom/internal/govalue"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
@@ -43,8 +44,8 @@ func (v *View) objects() *objects {
 	return v.numbered
 }
 
-func (v *View) namespace() catalog.Namespace {
-	return catalog.Namespace{SearchPath: v.Settings.SearchPath, Temporary: v.Temporary}
+func (v *View) namespace() resolve.Namespace {
+	return resolve.Namespace{SearchPath: v.Settings.SearchPath, Temporary: v.Temporary}
 }
 
 // row has values by the names of their columns. A column that it leaves out is

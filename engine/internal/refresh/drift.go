@@ -8,14 +8,15 @@ import (
 	"github.com/deltaloom/deltaloom/operators"
 )
 
-// Drift is how a dimension join's result differs from the ordinary join of the facts that it has seen and today's dimensions.
-type Drift struct{ Rows, Missing, Unexpected int64 }
+// Difference counts a table's rows, those of a query that it lacks, and those that the query does not give.
+type Difference struct{ Rows, Missing, Unexpected int64 }
 
 // Exists reports whether there is any difference.
-func (d Drift) Exists() bool { return d.Missing+d.Unexpected > 0 }
+func (d Difference) Exists() bool { return d.Missing+d.Unexpected > 0 }
 
-// Drift runs the query of a table that has been built with a dimension join. Any other has none.
-func (r *Runtime) Drift(ctx context.Context, s catalog.Snapshot, values *settings.Settings, entry *catalog.Entry) (d Drift, err error) {
+// Drift compares a dimension join's result with the ordinary join of the facts that it has seen and today's dimensions.
+// Any other table has none.
+func (r *Runtime) Drift(ctx context.Context, s catalog.Snapshot, values *settings.Settings, entry *catalog.Entry) (d Difference, err error) {
 	object, dynamic := s.Root.Object(entry.ID), entry.Dynamic
 	if len(dynamic.Dimensions) == 0 || !dynamic.Incremental || object.Derived == nil {
 		return d, nil

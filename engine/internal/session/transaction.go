@@ -2,13 +2,13 @@ package session
 
 import (
 	"context"
+	"runtime"
 	"sync/atomic"
 
 	"github.com/deltaloom/deltaloom/engine/internal/failure"
 	"github.com/deltaloom/deltaloom/engine/internal/settings"
 	"github.com/deltaloom/deltaloom/engine/internal/txn"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
 var errAborted = sqlerr.New(sqlerr.FailedTransaction, "current transaction is aborted, commands ignored until end of transaction block")
@@ -37,6 +37,22 @@ type savepoint struct {
 // InTransaction reports whether a transaction is open.
 func (s *Session) InTransaction() bool { return s.block != nil }
 
+// Tx returns the open transaction, or nil.
+func (s *Session) Tx() *txn.Tx {
+	if s.block == nil {
+		return nil
+	}
+	return &s.block.tx
+}
+
+// Failure returns the flag by which rows that fail while they are read fail the open transaction, or nil if there is none.
+func (s *Session) Failure() *atomic.Bool {
+	if s.block == nil {
+		return nil
+	}
+	return &s.block.failed
+}
+
 // HasFailed reports whether a transaction is open and has failed.
 func (s *Session) HasFailed() bool { return s.block != nil && s.block.failed.Load() }
 
@@ -58,7 +74,7 @@ func (s *Session) Abort(err error) error {
 // Begin opens a transaction that only Commit or Rollback can end. It takes its
 // snapshot at once and, unless it is read-only, the writer lock.
 func (s *Session) Begin(ctx context.Context, readOnly bool) error {
-	if err := s.checkUsable(ctx); err != nil {
+	if err := s.CheckUsable(ctx); err != nil {
 		return err
 	}
 	if err := s.begin(ctx, !readOnly); err != nil {
@@ -66,12 +82,12 @@ func (s *Session) Begin(ctx context.Context, readOnly bool) error {
 	}
 	s.block.managed, s.block.readOnly = true, readOnly
 	s.block.tx.Pin()
-	s.rest()
+	s.Rest()
 	return nil
 }
 
-// rest lets go of what an open transaction needed only for its last statement.
-func (s *Session) rest() {
+// Rest lets go of what an open transaction needed only for its last statement.
+func (s *Session) Rest() {
 	if b := s.block; b != nil {
 		b.tx.Rest(func(yield func(txn.Savepoint) bool) {
 			for i := 0; i < len(b.savepoints) && yield(b.savepoints[i].work); {
@@ -82,16 +98,16 @@ func (s *Session) rest() {
 }
 
 func (s *Session) begin(ctx context.Context, lock bool) error {
-	b := &block{tx: s.db.Begin(), before: s.settings, after: s.settings}
+	b := &block{tx: s.db.Begin(), before: s.Settings, after: s.Settings}
 	if lock {
-		ctx, cancel := s.settings.Limit(ctx)
+		ctx, cancel := s.Settings.Limit(ctx)
 		defer cancel()
 		if err := b.tx.Lock(ctx); err != nil {
 			b.tx.Rollback()
 			return err
 		}
 	}
-	s.db.watch(b)
+	b.watch(s.db)
 	s.block = b
 	return nil
 }
@@ -103,12 +119,12 @@ func (s *Session) Commit(ctx context.Context) (version uint64, err error) {
 	if s.block.failed.Load() {
 		return 0, sqlerr.New(sqlerr.FailedTransaction, "the transaction was rolled back because a statement in it failed")
 	}
-	if err := s.checkUsable(ctx); err != nil {
+	if err := s.CheckUsable(ctx); err != nil {
 		return 0, err
 	}
 	if version, err = s.block.tx.Commit(ctx); err == nil {
 		s.block.end()
-		s.settings, s.block = s.block.after, nil
+		s.Settings, s.block = s.block.after, nil
 	}
 	return version, err
 }
@@ -118,80 +134,22 @@ func (s *Session) Rollback() {
 	if s.block != nil {
 		s.block.tx.Rollback()
 		s.block.end()
-		s.settings, s.block = s.block.before, nil
+		s.Settings, s.block = s.block.before, nil
 	}
 }
 
-var transactionCommands = map[sqlparse.TransactionKind]string{
-	sqlparse.Begin: "BEGIN", sqlparse.Commit: "COMMIT", sqlparse.Rollback: "ROLLBACK", sqlparse.Savepoint: "SAVEPOINT",
-	sqlparse.Release: "RELEASE", sqlparse.RollbackTo: "ROLLBACK", sqlparse.SetTransaction: "SET",
+// watch lists a transaction, and rolls it back if the program loses it.
+func (b *block) watch(m *txn.Manager) {
+	b.release = m.ListHolder("transaction", b.tx.Root.Version)
+	runtime.SetFinalizer(b, func(b *block) {
+		b.tx.Rollback()
+		b.release()
+		m.Logger.Warn("an abandoned transaction was rolled back")
+	})
 }
 
-// control runs a transaction statement. As in PostgreSQL, BEGIN inside a
-// transaction and COMMIT or ROLLBACK outside one do nothing.
-func (s *Session) control(ctx context.Context, node *sqlparse.Transaction, out *Output) (err error) {
-	defer s.rest()
-	defer failure.Recover(&err)
-	out.Command = transactionCommands[node.Kind]
-	ends := node.Kind == sqlparse.Commit || node.Kind == sqlparse.Rollback
-	switch b := s.block; {
-	case s.db.IsClosed():
-		return failure.ErrClosed
-	case node.ReadWrite && s.ReadOnly:
-		return s.checkWritable(out.Command + " READ WRITE")
-	case b == nil && (ends || node.Kind == sqlparse.SetTransaction):
-		return nil
-	case b == nil && node.Kind == sqlparse.Begin:
-		if err := s.begin(ctx, node.ReadWrite); err != nil {
-			return err
-		}
-		s.block.readOnly = node.ReadOnly || s.settings.ReadOnly && !node.ReadWrite
-		return nil
-	case b == nil:
-		return sqlerr.New(sqlerr.NoActiveTransaction, "savepoints can only be used in transaction blocks")
-	case b.managed && ends:
-		return sqlerr.New(sqlerr.InvalidTransactionState, "%s cannot end a transaction that the Go API began: call its Commit or Rollback", out.Command)
-	case node.Kind == sqlparse.Rollback, ends && b.failed.Load():
-		out.Command = "ROLLBACK"
-		s.Rollback()
-		return nil
-	case ends:
-		out.Version, err = s.Commit(ctx)
-		return err
-	case b.failed.Load() && node.Kind != sqlparse.RollbackTo:
-		return errAborted
-	}
-	return s.controlBlock(node)
-}
-
-func (s *Session) controlBlock(node *sqlparse.Transaction) error {
-	b := s.block
-	switch node.Kind {
-	case sqlparse.Begin, sqlparse.SetTransaction:
-		if node.ReadWrite && b.readOnly && (b.managed || b.tx.IsPinned()) {
-			return sqlerr.New(sqlerr.ActiveTransaction, "transaction read-write mode must be set before any query")
-		}
-		b.readOnly = node.ReadOnly || b.readOnly && !node.ReadWrite
-		return nil
-	case sqlparse.Savepoint:
-		b.savepoints = append(b.savepoints, savepoint{node.Name, b.tx.Savepoint, b.readOnly, s.settings, b.after})
-		return nil
-	}
-	at := len(b.savepoints) - 1
-	for at >= 0 && b.savepoints[at].name != node.Name {
-		at--
-	}
-	if at < 0 {
-		return sqlerr.New(sqlerr.InvalidSavepoint, "savepoint %q does not exist", node.Name)
-	}
-	if node.Kind == sqlparse.RollbackTo {
-		saved := b.savepoints[at]
-		b.tx.RollbackTo(saved.work)
-		b.readOnly, s.settings, b.after = saved.readOnly, saved.settings, saved.after
-		b.failed.Store(false)
-		at++
-	}
-	clear(b.savepoints[at:])
-	b.savepoints = b.savepoints[:at]
-	return nil
+// end undoes watch.
+func (b *block) end() {
+	runtime.SetFinalizer(b, nil)
+	b.release()
 }

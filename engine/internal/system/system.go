@@ -10,6 +10,7 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/engine/internal/pgcatalog"
 	"github.com/deltaloom/deltaloom/engine/internal/refresh"
+	"github.com/deltaloom/deltaloom/engine/internal/txn"
 	"github.com/deltaloom/deltaloom/internal/govalue"
 	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/operators"
@@ -21,7 +22,7 @@ type View struct {
 	catalog.Snapshot
 	Version uint64
 	History *refresh.History
-	Holders func() []Holder
+	Holders func() []txn.Holder
 	Context *operators.Context
 	// Postgres has the rows of pg_catalog and information_schema.
 	Postgres *pgcatalog.View

@@ -101,6 +101,8 @@ type Manager struct {
 	reclaimed  reclaimed
 	sequences  sequences
 
+	holders holders
+
 	closed     atomic.Bool
 	lifetime   context.Context
 	stop       context.CancelCauseFunc

@@ -1,0 +1,73 @@
+package statement
+
+import (
+	"context"
+
+	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/engine/internal/ddl"
+	"github.com/deltaloom/deltaloom/engine/internal/resolve"
+	"github.com/deltaloom/deltaloom/engine/internal/result"
+	"github.com/deltaloom/deltaloom/engine/internal/session"
+)
+
+// Conn runs statements in one session, for one goroutine at a time.
+type Conn struct {
+	session.Session
+	db *Database
+}
+
+// NewConn returns a connection with the default settings.
+func (d *Database) NewConn() Conn { return Conn{session.New(d.Manager, d.Dialect), d} }
+
+// Execute runs a statement and describes its outcome in out.
+func (s *Conn) Execute(ctx context.Context, statement *Statement, args []any, out *result.Output) error {
+	if len(args) != 0 && !statement.isOneOfSeveral && !statement.isPlanned() {
+		return s.Abort(errArgumentCount(0, len(args)))
+	}
+	out.Command = statement.action.command()
+	access := statement.action.access(s)
+	if access == controls {
+		return s.Abort(statement.action.run(&execution{Conn: s, ctx: ctx, out: out}, nil))
+	}
+	body := func(x *execution) (err error) {
+		if access != noSnapshot {
+			x.pin()
+		}
+		var c *compiled
+		if statement.isPlanned() {
+			if c, err = x.bind(statement, args); err != nil {
+				return err
+			}
+			if x.Settings.WantsWarnings() {
+				x.out.Warnings = c.warnings
+			}
+		}
+		return statement.action.run(x, c)
+	}
+	if access == builds {
+		return s.transactOnline(ctx, out, body)
+	}
+	return s.transact(ctx, access == writes, out, body)
+}
+
+// Edit commits what edit does, and builds dynamic tables without holding up writers. It calls
+// edit again, in the end under the writer lock, if they change what that rests on meanwhile.
+func (s *Conn) Edit(ctx context.Context, out *result.Output, edit func(*ddl.Editor) error) error {
+	return s.transactOnline(ctx, out, func(x *execution) error {
+		x.pin()
+		return x.edit(edit)
+	})
+}
+
+// EditLocked is Edit that holds the writer lock throughout.
+func (s *Conn) EditLocked(ctx context.Context, out *result.Output, edit func(*ddl.Editor) error) error {
+	return s.transact(ctx, true, out, func(x *execution) error { return x.edit(edit) })
+}
+
+func (s *Conn) resolverOf(snapshot catalog.Snapshot) *resolve.Resolver {
+	return &resolve.Resolver{Snapshot: snapshot, Namespace: s.namespace()}
+}
+
+func (s *Conn) namespace() resolve.Namespace {
+	return resolve.Namespace{SearchPath: s.Settings.SearchPath, Temporary: s.Temporary}
+}

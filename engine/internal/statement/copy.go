@@ -1,0 +1,111 @@
+package statement
+
+import (
+	"io"
+
+	"github.com/deltaloom/deltaloom/engine/internal/write"
+	"github.com/deltaloom/deltaloom/internal/files"
+	"github.com/deltaloom/deltaloom/internal/progress"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/sqlparse"
+)
+
+// Stdin and Stdout are the keys under which a context holds the streams of COPY.
+type (
+	Stdin  struct{}
+	Stdout struct{}
+)
+
+// ReadsStdin reports whether the statement is COPY FROM STDIN.
+func (s *Statement) ReadsStdin() bool {
+	node, ok := s.node.(*sqlparse.Copy)
+	return ok && node.Stdio && !node.To
+}
+
+type copyRows struct{ node *sqlparse.Copy }
+
+func (copyRows) command() string { return "COPY" }
+
+func (c copyRows) access(*Conn) access {
+	if c.node.To {
+		return reads
+	}
+	return writes
+}
+
+func (c copyRows) run(x *execution, _ *compiled) error {
+	node := c.node
+	in, _ := x.ctx.Value(Stdin{}).(io.Reader)
+	out, _ := x.ctx.Value(Stdout{}).(io.Writer)
+	file, err := files.Copy(x.fileEnv(), node, in, out)
+	switch {
+	case err != nil:
+		return sqlerr.Locate(err, node.Pos())
+	case node.To:
+		return x.copyTo(node, file)
+	}
+	return x.copyFrom(node, file)
+}
+
+func (x *execution) copyFrom(node *sqlparse.Copy, file *files.File) (err error) {
+	entry, err := x.resolver().Find(node.Table)
+	if err != nil {
+		return err
+	}
+	if err := write.RequireTable(entry); err != nil {
+		return sqlerr.Locate(err, node.Table.Pos())
+	}
+	condition, err := x.condition(node.Where, entry)
+	if err != nil {
+		return err
+	}
+	var meter *progress.Meter
+	defer func() { meter.Finish(err == nil) }()
+	return x.change(entry, func(table *write.Table) error {
+		return table.Copy(file, node.Columns, condition, func(rows files.Rows) {
+			if meter == nil {
+				meter = progress.Start(x.db.Progress, "copy", entry.DisplayName(), rows.Total)
+			}
+			meter.Advance(table.Affected, rows.Done)
+		})
+	})
+}
+
+func (x *execution) copyTo(node *sqlparse.Copy, file *files.File) error {
+	c, err := x.compile(query{copiedQuery(node)}, nil)
+	if err != nil {
+		return err
+	} else if len(c.params) > 0 {
+		return sqlerr.At(sqlerr.New(sqlerr.UndefinedParameter, "COPY takes no parameters"), node.Pos())
+	}
+	context, err := x.read(c)
+	if err != nil {
+		return err
+	}
+	meter := progress.Start(x.db.Progress, "copy", file.Name(), 0)
+	err = file.Write(c.names, c.types, func(emit func(*vector.Batch) error) error {
+		return c.query.Run(context, func(b *vector.Batch) error {
+			x.out.Affected += int64(b.Len)
+			meter.Advance(x.out.Affected, 0)
+			return emit(b.WithUserTypes(c.types))
+		})
+	})
+	meter.Finish(err == nil)
+	return err
+}
+
+// copiedQuery returns the query whose rows COPY TO writes.
+func copiedQuery(node *sqlparse.Copy) *sqlparse.Query {
+	if node.Query != nil {
+		return node.Query
+	}
+	body := &sqlparse.Select{Place: node.Place, From: []sqlparse.TableExpr{&sqlparse.TableRef{Place: node.Table.Place, Name: node.Table}}}
+	for _, column := range node.Columns {
+		body.Items = append(body.Items, sqlparse.SelectItem{Expr: &sqlparse.ColumnRef{Place: column.Place, Name: column.Name}})
+	}
+	if body.Items == nil {
+		body.Items = []sqlparse.SelectItem{{Expr: &sqlparse.Star{Place: node.Place}}}
+	}
+	return &sqlparse.Query{Place: node.Place, Body: body}
+}

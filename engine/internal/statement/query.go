@@ -1,0 +1,56 @@
+package statement
+
+import (
+	"slices"
+
+	"github.com/deltaloom/deltaloom/engine/internal/result"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/planner"
+	"github.com/deltaloom/deltaloom/sqlparse"
+)
+
+type query struct{ node *sqlparse.Query }
+
+func (query) command() string                               { return "SELECT" }
+func (query) access(*Conn) access                           { return reads }
+func (query) columns(c *compiled) ([]string, []vector.Type) { return c.names, c.types }
+
+func (q query) syntax() sqlparse.Statement { return q.node }
+
+func (q query) plan(p *planner.Planner) (*planner.Statement, *planner.Write, error) {
+	statement, err := p.Query(q.node)
+	return statement, nil, err
+}
+
+func (query) run(x *execution, c *compiled) error {
+	c = x.choose(c)
+	context, err := x.read(c)
+	if err != nil {
+		return err
+	}
+	out := x.out
+	out.Names, out.Types = c.names, c.types
+	isSmall := c.rows <= result.SmallResult
+	mayBeWide := c.rows > result.FewRows && slices.ContainsFunc(c.types, func(t vector.Type) bool { return t.Kind.IsBytes() })
+	if isSmall && !mayBeWide {
+		fits, err := out.Buffer(func(emit func(*vector.Batch) error) error { return c.query.Run(context, emit) })
+		if fits {
+			return err
+		}
+	}
+	cancel, unlist, unshare := x.cancel, x.db.ListHolder("result", x.tx.Root.Version), x.tx.Share()
+	source := result.Source{Closing: x.db.closing.Done(), Failed: x.Failure()}
+	source.Produce = func(emit func(*vector.Batch) error) error {
+		return c.query.Run(context, func(b *vector.Batch) error {
+			return context.AwaitReader(func() error { return emit(b) })
+		})
+	}
+	source.Done = func() {
+		cancel()
+		unlist()
+		unshare()
+	}
+	// The query reaches x, from which it must not reach its own stream.
+	x.cancel, x.out = nil, &result.Output{}
+	return out.Stream(x.ctx, source, isSmall && mayBeWide)
+}

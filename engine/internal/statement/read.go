@@ -1,0 +1,93 @@
+package statement
+
+import (
+	"slices"
+
+	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/engine/internal/pgcatalog"
+	"github.com/deltaloom/deltaloom/engine/internal/refresh"
+	"github.com/deltaloom/deltaloom/engine/internal/system"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/operators"
+)
+
+// reading is what one run of a plan reads. It outlives the statement if the rows stream.
+type reading struct {
+	operators.Context
+	current, lagging catalog.Snapshot
+	system           map[uint64]*vector.Batch
+	changes          map[uint64]operators.Source
+	files            []describedFile
+	described        pgcatalog.View
+}
+
+func (r *reading) source(id uint64) (operators.Source, error) {
+	switch origin, number := catalog.OriginOf(id); origin {
+	case catalog.FileCall:
+		return operators.Source{Stream: r.files[number].Scan}, nil
+	case catalog.GroupRows:
+		return r.groups(number)
+	case catalog.ChangesCall:
+		return r.changes[id], nil
+	case catalog.SystemRows:
+		return operators.Source{Rows: r.system[id]}, nil
+	}
+	if r.lagging != r.current {
+		if dynamic := r.current.Catalog.Entry(id).Dynamic; dynamic != nil && !dynamic.IsAlwaysFresh() {
+			return refresh.SourceOf(r.lagging, id)
+		}
+	}
+	return refresh.SourceOf(r.current, id)
+}
+
+// read catches up the tables that a plan needs fresh, and returns what it is to run with.
+func (x *execution) read(c *compiled) (*operators.Context, error) {
+	if slices.ContainsFunc(c.system, func(table *catalog.Entry) bool { return table.ID == catalog.DynamicTablesID }) {
+		x.catchUpAlwaysFresh()
+	}
+	if err := x.tx.CatchUp(x.ctx, c.fresh); err != nil {
+		return nil, err
+	}
+	return x.readAsItIs(c)
+}
+
+func (x *execution) readAsItIs(c *compiled) (*operators.Context, error) {
+	changes, err := x.readChanges(c.changes)
+	if err != nil {
+		return nil, err
+	}
+	r := &x.reading
+	r.changes = changes
+	r.current, r.lagging = x.tx.Snapshot, x.tx.Lagging()
+	r.described = pgcatalog.View{Snapshot: r.current, Store: x.db.Store, Temporary: x.Temporary, Settings: x.Settings}
+	x.env.Session = &r.described
+	r.Context = operators.Context{
+		Context: x.ctx, Store: x.db.Store, Env: &x.env, Source: r.source,
+		WorkMem: x.Settings.WorkMem, Workers: max(x.Settings.Workers, 1),
+	}
+	if watch := x.db.WatchRowsRead; watch != nil {
+		watch(&r.Stats.RowsRead)
+	}
+	for _, table := range c.system {
+		view := system.View{
+			Snapshot: r.current, Version: x.tx.NextVersion(), History: &x.db.History, Holders: x.db.Holders,
+			Context: &r.Context, Postgres: &r.described,
+		}
+		rows, err := view.Rows(table)
+		if err != nil {
+			return nil, err
+		}
+		if r.system == nil {
+			r.system = map[uint64]*vector.Batch{}
+		}
+		r.system[table.ID] = rows
+	}
+	return &r.Context, nil
+}
+
+// catchUpAlwaysFresh comes before a report on all dynamic tables, which is where their failures show.
+func (x *execution) catchUpAlwaysFresh() {
+	_ = x.tx.CatchUp(x.ctx, slices.DeleteFunc(slices.Clone(x.tx.Catalog.DynamicTables()), func(entry *catalog.Entry) bool {
+		return !entry.Dynamic.IsAlwaysFresh()
+	}))
+}

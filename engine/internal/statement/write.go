@@ -1,0 +1,70 @@
+package statement
+
+import (
+	"cmp"
+
+	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/engine/internal/write"
+	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/planner"
+	"github.com/deltaloom/deltaloom/sqlparse"
+)
+
+// rowChange is INSERT, UPDATE, DELETE or MERGE.
+type rowChange[S sqlparse.Statement] struct {
+	tag      string
+	node     S
+	planWith func(*planner.Planner, S) (*planner.Write, error)
+}
+
+func (r rowChange[S]) command() string                             { return r.tag }
+func (rowChange[S]) access(*Conn) access                           { return writes }
+func (rowChange[S]) columns(c *compiled) ([]string, []vector.Type) { return c.names, c.types }
+func (rowChange[S]) run(x *execution, c *compiled) error           { return x.write(c) }
+
+func (r rowChange[S]) syntax() sqlparse.Statement { return r.node }
+
+func (r rowChange[S]) plan(p *planner.Planner) (*planner.Statement, *planner.Write, error) {
+	writing, err := r.planWith(p, r.node)
+	if err != nil {
+		return nil, nil, err
+	}
+	return &writing.Statement, writing, nil
+}
+
+// change lets body change a table, and adds the outcome to the transaction.
+func (x *execution) change(entry *catalog.Entry, body func(*write.Table) error) (err error) {
+	willCommit := false
+	defer func() {
+		if !willCommit {
+			err = cmp.Or(err, x.tx.ReserveSequences(entry))
+		}
+	}()
+	table, err := write.Open(x.ctx, &x.env, entry, x.tx.Root.Object(entry.ID))
+	if err != nil {
+		return err
+	}
+	if err := body(table); err != nil {
+		return err
+	}
+	object, err := table.Finish()
+	if object != nil {
+		x.tx.SetRows(entry.ID, object)
+		willCommit = !x.InTransaction()
+	}
+	x.out.Affected = table.Affected
+	return err
+}
+
+func (x *execution) write(c *compiled) error {
+	context, err := x.read(c)
+	if err != nil {
+		return err
+	}
+	x.out.Names, x.out.Types = c.names, c.types
+	return x.change(c.write.Entry, func(table *write.Table) error {
+		returned, err := c.write.Apply(table, func(emit func(*vector.Batch) error) error { return c.query.Run(context, emit) })
+		x.out.Set(returned...)
+		return err
+	})
+}
