@@ -164,3 +164,25 @@ func TestOldSnapshotsKeepTheirLabels(t *testing.T) {
 	exec(t, db, "DELETE FROM days")
 	assert.Empty(t, query(t, db, "TABLE spelled"))
 }
+
+func TestSubscriptionsSeeNewLabels(t *testing.T) {
+	db := open(t, moods+"INSERT INTO days VALUES ('ok'); CREATE DYNAMIC TABLE counts AS SELECT m, count(*) FROM days GROUP BY m")
+	subscription, err := db.Subscribe(t.Context(), "counts", engine.SubscribeOptions{Snapshot: true})
+	require.NoError(t, err)
+	next := func() (labels []string) {
+		update, err := subscription.Next(t.Context())
+		require.NoError(t, err)
+		for change, err := range engine.Changes[struct {
+			M     string
+			Count int
+		}](update) {
+			require.NoError(t, err)
+			labels = append(labels, change.Row.M)
+		}
+		return labels
+	}
+	assert.Equal(t, []string{"ok"}, next())
+	exec(t, db, "ALTER TYPE mood ADD VALUE 'meh' BEFORE 'ok'")
+	exec(t, db, "INSERT INTO days VALUES ('meh')")
+	assert.Equal(t, []string{"meh"}, next())
+}
