@@ -50,7 +50,7 @@ bench-pgbench:
 	go -C bench run ./pgbench $(or $(BENCHFLAGS),$(call publish,pgbench))
 
 # The parts of soak can run side by side, with make -j.
-SOAK = go test ./internal/soak -v -count 1 -timeout 0
+SOAK = go test ./internal/testkit/soak -v -count 1 -timeout 0
 SOAK_PARTS = soak-crashes soak-kills soak-faults soak-mixed soak-race soak-limits soak-memory soak-sweep soak-growth
 .PHONY: soak $(SOAK_PARTS) fuzz
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/deltaloom/deltaloom/console"
-	"github.com/deltaloom/deltaloom/internal/nodetest"
+	"github.com/deltaloom/deltaloom/internal/testkit/nodetest"
 )
 
 var screenshots = flag.String("screenshots", "", "a directory for pictures of each state that TestInChromium visits")

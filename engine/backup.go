@@ -5,8 +5,8 @@ import (
 	"context"
 
 	"github.com/deltaloom/deltaloom/engine/internal/failure"
-	"github.com/deltaloom/deltaloom/internal/dirguard"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/support/dirguard"
 	"github.com/deltaloom/deltaloom/state"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/deltaloom/deltaloom/engine/internal/admin"
-	"github.com/deltaloom/deltaloom/internal/tuning"
+	"github.com/deltaloom/deltaloom/internal/hooks/tuning"
 )
 
 // Finding is what Check has to say about a table or dynamic table.

@@ -12,9 +12,9 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/failure"
 	"github.com/deltaloom/deltaloom/engine/internal/pgcatalog"
 	"github.com/deltaloom/deltaloom/engine/internal/statement"
-	"github.com/deltaloom/deltaloom/internal/dirguard"
+	"github.com/deltaloom/deltaloom/internal/hooks/tuning"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/tuning"
+	"github.com/deltaloom/deltaloom/internal/support/dirguard"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
 

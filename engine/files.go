@@ -5,7 +5,7 @@ import (
 	"io"
 
 	"github.com/deltaloom/deltaloom/engine/internal/statement"
-	"github.com/deltaloom/deltaloom/internal/tuning"
+	"github.com/deltaloom/deltaloom/internal/hooks/tuning"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
 

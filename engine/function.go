@@ -5,11 +5,11 @@ import (
 	"time"
 
 	"github.com/deltaloom/deltaloom/engine/internal/statement"
+	"github.com/deltaloom/deltaloom/internal/convert/govalue"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
-	"github.com/deltaloom/deltaloom/internal/govalue"
+	"github.com/deltaloom/deltaloom/internal/hooks/tuning"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/tuning"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // WithFunction makes a Go function callable from SQL. It returns one value and

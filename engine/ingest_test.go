@@ -12,7 +12,7 @@ import (
 
 	"github.com/deltaloom/deltaloom/dialect/mysql"
 	"github.com/deltaloom/deltaloom/engine"
-	"github.com/deltaloom/deltaloom/internal/tuning"
+	"github.com/deltaloom/deltaloom/internal/hooks/tuning"
 )
 
 // ingest stores each offset in [from, to) as a row of t, then calls each function in more.

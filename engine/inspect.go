@@ -6,8 +6,8 @@ import (
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/engine/internal/changes"
-	"github.com/deltaloom/deltaloom/internal/inspect"
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
+	"github.com/deltaloom/deltaloom/internal/hooks/inspect"
 )
 
 // inspect describes the latest commit.

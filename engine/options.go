@@ -4,8 +4,8 @@ import (
 	"log/slog"
 	"time"
 
+	"github.com/deltaloom/deltaloom/internal/hooks/tuning"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/tuning"
 )
 
 const smallestMemoryLimit = 1 << 20

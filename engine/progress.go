@@ -1,8 +1,8 @@
 package engine
 
 import (
-	"github.com/deltaloom/deltaloom/internal/progress"
-	"github.com/deltaloom/deltaloom/internal/tuning"
+	"github.com/deltaloom/deltaloom/internal/hooks/tuning"
+	"github.com/deltaloom/deltaloom/internal/support/progress"
 )
 
 // Progress says how far a long piece of work has come.

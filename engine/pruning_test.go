@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/deltaloom/deltaloom/engine"
-	"github.com/deltaloom/deltaloom/internal/tuning"
+	"github.com/deltaloom/deltaloom/internal/hooks/tuning"
 )
 
 // openDays returns a table with one chunk of 96 rows for each day of January, and a stage of three rows from the 20th.

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/deltaloom/deltaloom/engine"
-	"github.com/deltaloom/deltaloom/internal/tuning"
+	"github.com/deltaloom/deltaloom/internal/hooks/tuning"
 )
 
 const expiring = `CREATE TABLE events (id int PRIMARY KEY, at timestamptz, v int) WITH (append_only, event_time = at, retention = '2 days');

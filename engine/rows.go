@@ -8,12 +8,12 @@ import (
 
 	"github.com/deltaloom/deltaloom/engine/internal/failure"
 	"github.com/deltaloom/deltaloom/engine/internal/result"
-	"github.com/deltaloom/deltaloom/internal/arrowconv"
+	"github.com/deltaloom/deltaloom/internal/convert/arrowconv"
+	"github.com/deltaloom/deltaloom/internal/convert/govalue"
+	"github.com/deltaloom/deltaloom/internal/data/sqltype"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
-	"github.com/deltaloom/deltaloom/internal/govalue"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/sqltype"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // Column describes one column of a result.

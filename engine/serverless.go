@@ -1,8 +1,8 @@
 package engine
 
 import (
+	"github.com/deltaloom/deltaloom/internal/hooks/tuning"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/tuning"
 )
 
 // WithServerlessPool sets the workers, and the bytes of working memory, that all refreshes with

@@ -16,7 +16,7 @@ import (
 
 	"github.com/deltaloom/deltaloom/dialect/mysql"
 	"github.com/deltaloom/deltaloom/engine"
-	"github.com/deltaloom/deltaloom/internal/tuning"
+	"github.com/deltaloom/deltaloom/internal/hooks/tuning"
 	"github.com/deltaloom/deltaloom/state"
 )
 

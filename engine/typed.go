@@ -7,7 +7,7 @@ import (
 
 	"github.com/deltaloom/deltaloom/engine/internal/result"
 	"github.com/deltaloom/deltaloom/engine/internal/statement"
-	"github.com/deltaloom/deltaloom/internal/govalue"
+	"github.com/deltaloom/deltaloom/internal/convert/govalue"
 )
 
 // Query runs a query each time the result is ranged over, and yields its rows as

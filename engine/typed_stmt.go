@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"github.com/deltaloom/deltaloom/engine/internal/statement"
+	"github.com/deltaloom/deltaloom/internal/data/sqltype"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/sqltype"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // Signature is what a statement takes and returns.

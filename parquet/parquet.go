@@ -14,9 +14,9 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/pqarrow"
 
 	"github.com/deltaloom/deltaloom/engine"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/files"
-	"github.com/deltaloom/deltaloom/internal/tuning"
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/hooks/tuning"
 )
 
 // Format is the option of engine.Open under which SQL can read and write Parquet.

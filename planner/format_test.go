@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // formatter prints a plan, one node a line, with the node's columns after an arrow.

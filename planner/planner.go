@@ -4,10 +4,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/planner/internal/bind"
 	"github.com/deltaloom/deltaloom/planner/internal/logical"
 	"github.com/deltaloom/deltaloom/planner/internal/lower"

@@ -16,13 +16,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/deltaloom/deltaloom/internal/difftest/gen"
-	"github.com/deltaloom/deltaloom/internal/difftest/script"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
-	"github.com/deltaloom/deltaloom/internal/pgtest"
 	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/testkit/difftest/gen"
+	"github.com/deltaloom/deltaloom/internal/testkit/difftest/script"
+	"github.com/deltaloom/deltaloom/internal/testkit/pgtest"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
 

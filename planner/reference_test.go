@@ -6,10 +6,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/deltaloom/deltaloom/internal/data/keys"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
-	"github.com/deltaloom/deltaloom/internal/keys"
 	"github.com/deltaloom/deltaloom/internal/plan"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // row holds one vector of one value for each column.

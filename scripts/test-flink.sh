@@ -12,4 +12,4 @@ if [ ! -x "$prefix/bin/java" ]; then
 	fi
 	micromamba create -q -y -p "$prefix" -c conda-forge apache-flink=2.1 openjdk=17
 fi
-go test ./internal/flink -v -count 1 -timeout 0 -run OnFlink -flink "$prefix" "$@"
+go test ./cmd/deltaloom/internal/flink -v -count 1 -timeout 0 -run OnFlink -flink "$prefix" "$@"

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/deltaloom/deltaloom/engine"
-	"github.com/deltaloom/deltaloom/internal/listen"
-	"github.com/deltaloom/deltaloom/internal/tlstest"
+	"github.com/deltaloom/deltaloom/internal/support/listen"
+	"github.com/deltaloom/deltaloom/internal/testkit/tlstest"
 	"github.com/deltaloom/deltaloom/parquet"
 	"github.com/deltaloom/deltaloom/server"
 )

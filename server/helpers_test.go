@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/deltaloom/deltaloom/engine"
-	"github.com/deltaloom/deltaloom/internal/pgtest"
+	"github.com/deltaloom/deltaloom/internal/testkit/pgtest"
 	"github.com/deltaloom/deltaloom/server"
 )
 

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/deltaloom/deltaloom/internal/nodetest"
+	"github.com/deltaloom/deltaloom/internal/testkit/nodetest"
 	"github.com/deltaloom/deltaloom/server"
 )
 

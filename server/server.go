@@ -13,8 +13,8 @@ import (
 	"github.com/xdg-go/scram"
 
 	"github.com/deltaloom/deltaloom/engine"
-	"github.com/deltaloom/deltaloom/internal/listen"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/support/listen"
 )
 
 const (

@@ -10,7 +10,7 @@ import (
 
 	"github.com/deltaloom/deltaloom/engine"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/units"
+	"github.com/deltaloom/deltaloom/internal/support/units"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
 

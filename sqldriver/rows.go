@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/deltaloom/deltaloom/engine"
-	"github.com/deltaloom/deltaloom/internal/sqltype"
+	"github.com/deltaloom/deltaloom/internal/data/sqltype"
 )
 
 type rows struct {

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 )
 
 // stampsKept is how finely the age of logged changes is known, as a part of Retention.Time.

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"slices"
 
-	"github.com/deltaloom/deltaloom/internal/keys"
+	"github.com/deltaloom/deltaloom/internal/data/keys"
 )
 
 // The bounds of every page stay in memory, and with keys of many kilobytes they would take as much as

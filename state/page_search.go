@@ -3,7 +3,7 @@ package state
 import (
 	"runtime"
 
-	"github.com/deltaloom/deltaloom/internal/keys"
+	"github.com/deltaloom/deltaloom/internal/data/keys"
 )
 
 func (c *pageContent) key(i int) keys.Key {

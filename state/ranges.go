@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/deltaloom/deltaloom/internal/keys"
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/keys"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 )
 
 // Bound lets a scan skip chunks in which no value of a slot has a key head in [Low, High].

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/state/internal/blob"
 )
 

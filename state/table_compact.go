@@ -3,7 +3,7 @@ package state
 import (
 	"slices"
 
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 )
 
 // compact rewrites chunks that are mostly deleted, together with small neighbours.

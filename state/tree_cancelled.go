@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/deltaloom/deltaloom/internal/keys"
+	"github.com/deltaloom/deltaloom/internal/data/keys"
 )
 
 // A retraction sits in a new run, and cancels its row in an old one only when the two merge, which for a

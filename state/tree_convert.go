@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 )
 
 // TreeConverter rewrites the entries of several versions of a tree. It goes a page at

@@ -1,8 +1,8 @@
 package state
 
 import (
-	"github.com/deltaloom/deltaloom/internal/keys"
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/keys"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 )
 
 // Cursor walks a range of a tree one entry at a time, in either direction:

@@ -3,8 +3,8 @@ package state
 import (
 	"slices"
 
-	"github.com/deltaloom/deltaloom/internal/keys"
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/keys"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 )
 
 // findPage returns the first page at or after from that does not end below key.

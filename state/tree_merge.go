@@ -1,8 +1,8 @@
 package state
 
 import (
-	"github.com/deltaloom/deltaloom/internal/keys"
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/keys"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 )
 
 // piece is a whole page, which need not be read if nothing overlaps it, or

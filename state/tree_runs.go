@@ -1,7 +1,7 @@
 package state
 
 import (
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 )
 
 // pageBytes is the size that pages of wide entries aim for. A merge holds a few pages of each run.

@@ -6,8 +6,8 @@ import (
 	"runtime"
 	"slices"
 
-	"github.com/deltaloom/deltaloom/internal/keys"
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/keys"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/state/internal/packed"
 	"github.com/deltaloom/deltaloom/state/internal/wire"
 )

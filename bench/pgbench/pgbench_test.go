@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/deltaloom/deltaloom/internal/pgtest"
+	"github.com/deltaloom/deltaloom/internal/testkit/pgtest"
 )
 
 var small = options{rows: 100, clients: 2, transactions: 20, rounds: 1}

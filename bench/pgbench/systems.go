@@ -11,7 +11,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/deltaloom/deltaloom/engine"
-	"github.com/deltaloom/deltaloom/internal/pgtest"
+	"github.com/deltaloom/deltaloom/internal/testkit/pgtest"
 	"github.com/deltaloom/deltaloom/server"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/deltaloom/deltaloom/internal/pgtest"
+	"github.com/deltaloom/deltaloom/internal/testkit/pgtest"
 )
 
 // workload is a script for pgbench. One that finds a wrong value divides by zero, which fails the run.

@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/deltaloom/deltaloom/internal/nodetest"
+	"github.com/deltaloom/deltaloom/internal/testkit/nodetest"
 )
 
 var screenshot = flag.String("screenshot", "", "a file for TestDemoStream to put a picture of the console in")

@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/pflag"
 
+	"github.com/deltaloom/deltaloom/cmd/deltaloom/internal/flink"
 	"github.com/deltaloom/deltaloom/engine"
-	"github.com/deltaloom/deltaloom/internal/dirguard"
-	"github.com/deltaloom/deltaloom/internal/flink"
-	"github.com/deltaloom/deltaloom/internal/inspect"
-	"github.com/deltaloom/deltaloom/internal/tuning"
+	"github.com/deltaloom/deltaloom/internal/hooks/inspect"
+	"github.com/deltaloom/deltaloom/internal/hooks/tuning"
+	"github.com/deltaloom/deltaloom/internal/support/dirguard"
 )
 
 const exportHelp = `Writes job.sql, which declares the same tables and dynamic tables in Flink SQL, and

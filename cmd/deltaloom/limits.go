@@ -8,8 +8,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/deltaloom/deltaloom/engine"
-	"github.com/deltaloom/deltaloom/internal/tuning"
-	"github.com/deltaloom/deltaloom/internal/units"
+	"github.com/deltaloom/deltaloom/internal/hooks/tuning"
+	"github.com/deltaloom/deltaloom/internal/support/units"
 )
 
 // limits are the bytes of memory and of scratch files that a database may use, with 0 for the default.

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/deltaloom/deltaloom/engine"
-	"github.com/deltaloom/deltaloom/internal/tuning"
+	"github.com/deltaloom/deltaloom/internal/hooks/tuning"
 	"github.com/deltaloom/deltaloom/parquet"
 	"github.com/deltaloom/deltaloom/sqlparse"
 	"github.com/deltaloom/deltaloom/sqlparse/mysql"

@@ -12,8 +12,8 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/deltaloom/deltaloom/internal/listen"
-	"github.com/deltaloom/deltaloom/internal/units"
+	"github.com/deltaloom/deltaloom/internal/support/listen"
+	"github.com/deltaloom/deltaloom/internal/support/units"
 	"github.com/deltaloom/deltaloom/server"
 )
 

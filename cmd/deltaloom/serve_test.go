@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/deltaloom/deltaloom/internal/tlstest"
+	"github.com/deltaloom/deltaloom/internal/testkit/tlstest"
 )
 
 const servePassword = "sesame"

@@ -5,7 +5,7 @@ package mysql
 
 import (
 	"github.com/deltaloom/deltaloom/engine"
-	"github.com/deltaloom/deltaloom/internal/tuning"
+	"github.com/deltaloom/deltaloom/internal/hooks/tuning"
 	"github.com/deltaloom/deltaloom/sqlparse/mysql"
 )
 

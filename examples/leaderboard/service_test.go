@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/deltaloom/deltaloom/internal/nodetest"
+	"github.com/deltaloom/deltaloom/internal/testkit/nodetest"
 )
 
 func start(t *testing.T, dir string) (address string, stop func()) {

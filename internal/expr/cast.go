@@ -1,11 +1,11 @@
 package expr
 
 import (
+	"github.com/deltaloom/deltaloom/internal/data/datetime"
+	"github.com/deltaloom/deltaloom/internal/data/sqltype"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr/builtin"
-	"github.com/deltaloom/deltaloom/internal/expr/datetime"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/sqltype"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // CastContext says where a cast occurs. Each allows the casts of those before it.

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr/builtin"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // Env is what an expression can read besides its input. Evaluation never changes it.

@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/deltaloom/deltaloom/internal/decimal"
+	"github.com/deltaloom/deltaloom/internal/data/decimal"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 var (

@@ -9,7 +9,7 @@
 // The sub-packages hold the functions themselves (builtin) and the logic of single types.
 package expr
 
-import "github.com/deltaloom/deltaloom/internal/vector"
+import "github.com/deltaloom/deltaloom/internal/data/vector"
 
 // Op says what an Expr does. The strings are stored in plans.
 type Op string

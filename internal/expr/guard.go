@@ -1,6 +1,6 @@
 package expr
 
-import "github.com/deltaloom/deltaloom/internal/vector"
+import "github.com/deltaloom/deltaloom/internal/data/vector"
 
 // The nodes in this file evaluate each argument only for the positions still open.
 

@@ -3,9 +3,9 @@ package expr
 import (
 	"slices"
 
+	"github.com/deltaloom/deltaloom/internal/data/keys"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr/builtin"
-	"github.com/deltaloom/deltaloom/internal/keys"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // shortList is the most constants that are quicker to try in turn than to hash.

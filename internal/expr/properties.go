@@ -3,9 +3,9 @@ package expr
 import (
 	"slices"
 
-	"github.com/deltaloom/deltaloom/internal/decimal"
+	"github.com/deltaloom/deltaloom/internal/data/decimal"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr/builtin"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // IsVolatile reports whether e can give another value each time for the same row.

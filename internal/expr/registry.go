@@ -5,9 +5,9 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr/builtin"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // Function is a scalar function written in Go.

@@ -3,7 +3,7 @@ package expr
 import (
 	"slices"
 
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 )
 
 // Equal reports whether two expressions are written the same. Either may be nil.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 )
 
 // HasUserType reports whether any part of e, which may be nil, has the user's type with an id.

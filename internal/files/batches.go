@@ -1,7 +1,7 @@
 package files
 
 import (
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 )
 
 // batches collects the rows of one chunk, and what is wrong with the others.

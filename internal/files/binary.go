@@ -8,8 +8,8 @@ import (
 	"io"
 	"time"
 
-	"github.com/deltaloom/deltaloom/internal/sqltype"
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/sqltype"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 )
 
 // PostgreSQL's binary format is a signature, flags and a header extension, then each

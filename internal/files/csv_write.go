@@ -5,8 +5,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/deltaloom/deltaloom/internal/sqltype"
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/sqltype"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 )
 
 // delimitedWriter spells rows as PostgreSQL's COPY TO does.

@@ -15,9 +15,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/deltaloom/deltaloom/internal/dirguard"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/support/dirguard"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
 

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/deltaloom/deltaloom/internal/expr/jsonb"
+	"github.com/deltaloom/deltaloom/internal/data/jsonb"
+	"github.com/deltaloom/deltaloom/internal/data/sqltype"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/sqltype"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // jsonReader loads the members of objects into the columns that they name.

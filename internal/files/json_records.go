@@ -3,9 +3,9 @@ package files
 import (
 	"bytes"
 
-	"github.com/deltaloom/deltaloom/internal/expr/jsonb"
+	"github.com/deltaloom/deltaloom/internal/data/jsonb"
+	"github.com/deltaloom/deltaloom/internal/data/sqltype"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/sqltype"
 )
 
 var errNotObject = sqlerr.WithHint(badFormat("a row must be a JSON object"), "give one object a line, or an array of objects")

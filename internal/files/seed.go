@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
 

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/deltaloom/deltaloom/internal/decimal"
-	"github.com/deltaloom/deltaloom/internal/expr/datetime"
-	"github.com/deltaloom/deltaloom/internal/sqltype"
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/datetime"
+	"github.com/deltaloom/deltaloom/internal/data/decimal"
+	"github.com/deltaloom/deltaloom/internal/data/sqltype"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 )
 
 // readings is a set of ways to read text.

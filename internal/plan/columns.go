@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // FirstColumns returns the column numbers [0, n).

@@ -3,8 +3,8 @@ package plan
 import (
 	"slices"
 
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // JoinKind says which rows a join returns. A right join is a left join with its inputs swapped.

@@ -7,8 +7,8 @@ package plan
 import (
 	"slices"
 
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // Column is one output column of a node.

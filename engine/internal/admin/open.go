@@ -15,7 +15,7 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/statement"
 	"github.com/deltaloom/deltaloom/engine/internal/txn"
 	"github.com/deltaloom/deltaloom/engine/internal/upgrade"
-	"github.com/deltaloom/deltaloom/internal/tuning"
+	"github.com/deltaloom/deltaloom/internal/hooks/tuning"
 	"github.com/deltaloom/deltaloom/state"
 )
 

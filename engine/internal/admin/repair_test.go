@@ -11,7 +11,7 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/ddl"
 	"github.com/deltaloom/deltaloom/engine/internal/result"
 	"github.com/deltaloom/deltaloom/internal/expr"
-	"github.com/deltaloom/deltaloom/internal/tuning"
+	"github.com/deltaloom/deltaloom/internal/hooks/tuning"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
 

@@ -5,8 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/deltaloom/deltaloom/internal/sqltype"
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/sqltype"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 )
 
 //go:embed postgres.txt

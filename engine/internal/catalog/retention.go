@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // Forgets reports whether a table has a retention, or has lost rows to one.

@@ -2,7 +2,7 @@ package catalog
 
 import (
 	"github.com/deltaloom/deltaloom/engine/internal/record"
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/operators"
 	"github.com/deltaloom/deltaloom/planner"
 	"github.com/deltaloom/deltaloom/state"

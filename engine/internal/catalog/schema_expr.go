@@ -2,9 +2,9 @@ package catalog
 
 import (
 	"github.com/deltaloom/deltaloom/engine/internal/record"
+	"github.com/deltaloom/deltaloom/internal/data/sqltype"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
-	"github.com/deltaloom/deltaloom/internal/sqltype"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 func expression(e **expr.Expr) record.Value { return record.To(expressionSchema)(e) }

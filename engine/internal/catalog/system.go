@@ -4,7 +4,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 )
 
 // The ids of the system tables. Views store them.

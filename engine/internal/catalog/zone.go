@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"github.com/deltaloom/deltaloom/engine/internal/record"
+	"github.com/deltaloom/deltaloom/internal/data/datetime"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
-	"github.com/deltaloom/deltaloom/internal/expr/datetime"
 	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/state"
 )
 

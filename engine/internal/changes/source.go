@@ -4,7 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/operators"
 )
 

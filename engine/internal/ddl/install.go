@@ -2,7 +2,7 @@ package ddl
 
 import (
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/operators"
 	"github.com/deltaloom/deltaloom/state"
 )

@@ -2,8 +2,8 @@ package pgcatalog
 
 import (
 	"github.com/deltaloom/deltaloom/engine/internal/resolve"
-	"github.com/deltaloom/deltaloom/internal/sqltype"
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/sqltype"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 )
 
 func enumType(user *vector.UserType) pgType {

@@ -6,8 +6,8 @@ import (
 	"math"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
-	"github.com/deltaloom/deltaloom/internal/sqltype"
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/sqltype"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 )
 
 // As in PostgreSQL, information_schema leaves out materialized views, which the standard does not know.

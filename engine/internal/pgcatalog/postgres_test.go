@@ -12,7 +12,7 @@ import (
 
 	"github.com/deltaloom/deltaloom/engine"
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
-	"github.com/deltaloom/deltaloom/internal/pgtest"
+	"github.com/deltaloom/deltaloom/internal/testkit/pgtest"
 )
 
 func TestMain(m *testing.M) { pgtest.Main(m) }

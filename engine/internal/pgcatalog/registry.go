@@ -4,10 +4,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deltaloom/deltaloom/internal/convert/govalue"
+	"github.com/deltaloom/deltaloom/internal/data/sqltype"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
-	"github.com/deltaloom/deltaloom/internal/govalue"
-	"github.com/deltaloom/deltaloom/internal/sqltype"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // NewRegistry returns a registry that has this package's functions, and to which others can be added.

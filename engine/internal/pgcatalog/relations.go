@@ -6,7 +6,7 @@ import (
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/engine/internal/refresh"
-	"github.com/deltaloom/deltaloom/internal/sqltype"
+	"github.com/deltaloom/deltaloom/internal/data/sqltype"
 	"github.com/deltaloom/deltaloom/planner"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/deltaloom/deltaloom/engine/internal/settings"
 	"github.com/deltaloom/deltaloom/internal/expr"
-	"github.com/deltaloom/deltaloom/internal/progress"
+	"github.com/deltaloom/deltaloom/internal/support/progress"
 	"github.com/deltaloom/deltaloom/state"
 )
 

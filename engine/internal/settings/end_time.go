@@ -3,8 +3,8 @@ package settings
 import (
 	"time"
 
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // Now returns the value of now() in a transaction that began at clock. Both are in microseconds.

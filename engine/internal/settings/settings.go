@@ -16,7 +16,7 @@ import (
 
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/units"
+	"github.com/deltaloom/deltaloom/internal/support/units"
 	"github.com/deltaloom/deltaloom/planner"
 )
 

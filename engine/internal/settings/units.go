@@ -4,7 +4,7 @@ import (
 	"math"
 
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/units"
+	"github.com/deltaloom/deltaloom/internal/support/units"
 )
 
 // parseUnits reads a number and perhaps a unit. Without one, the unit's size is scale.

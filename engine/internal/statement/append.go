@@ -11,10 +11,10 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/result"
 	"github.com/deltaloom/deltaloom/engine/internal/settings"
 	"github.com/deltaloom/deltaloom/engine/internal/write"
-	"github.com/deltaloom/deltaloom/internal/arrowconv"
-	"github.com/deltaloom/deltaloom/internal/govalue"
+	"github.com/deltaloom/deltaloom/internal/convert/arrowconv"
+	"github.com/deltaloom/deltaloom/internal/convert/govalue"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // pieceRows is how many rows of an application's batch are copied at once.

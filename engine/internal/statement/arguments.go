@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/deltaloom/deltaloom/engine/internal/failure"
-	"github.com/deltaloom/deltaloom/internal/govalue"
+	"github.com/deltaloom/deltaloom/internal/convert/govalue"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // bind returns a statement's plan and converts its arguments. As in PostgreSQL

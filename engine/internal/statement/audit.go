@@ -3,7 +3,7 @@ package statement
 import (
 	"github.com/deltaloom/deltaloom/engine/internal/admin/audit"
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
 

@@ -4,8 +4,8 @@ import (
 	"math"
 
 	"github.com/deltaloom/deltaloom/engine/internal/resolve"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/operators"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )

@@ -4,10 +4,10 @@ import (
 	"io"
 
 	"github.com/deltaloom/deltaloom/engine/internal/write"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/files"
-	"github.com/deltaloom/deltaloom/internal/progress"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/support/progress"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
 

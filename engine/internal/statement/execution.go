@@ -10,8 +10,8 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/result"
 	"github.com/deltaloom/deltaloom/engine/internal/system"
 	"github.com/deltaloom/deltaloom/engine/internal/txn"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // execution is the running of one statement.

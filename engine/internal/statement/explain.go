@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/operators"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/deltaloom/deltaloom/engine/internal/result"
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/planner"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )

@@ -7,7 +7,7 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/pgcatalog"
 	"github.com/deltaloom/deltaloom/engine/internal/refresh"
 	"github.com/deltaloom/deltaloom/engine/internal/system"
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/operators"
 )
 

@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
-	"github.com/deltaloom/deltaloom/internal/govalue"
-	"github.com/deltaloom/deltaloom/internal/keys"
+	"github.com/deltaloom/deltaloom/internal/convert/govalue"
+	"github.com/deltaloom/deltaloom/internal/data/keys"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
 

@@ -11,8 +11,8 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/pgcatalog"
 	"github.com/deltaloom/deltaloom/engine/internal/refresh"
 	"github.com/deltaloom/deltaloom/engine/internal/txn"
-	"github.com/deltaloom/deltaloom/internal/govalue"
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/convert/govalue"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/operators"
 	"github.com/deltaloom/deltaloom/state"
 )

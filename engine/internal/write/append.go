@@ -3,7 +3,7 @@ package write
 import (
 	"fmt"
 
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 )
 
 // Append inserts n rows. A nil column takes its default.

@@ -3,8 +3,8 @@ package builtin
 import (
 	"math"
 
-	"github.com/deltaloom/deltaloom/internal/keys"
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/keys"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 )
 
 // elementOffsets returns where each element of array argument k starts and where the last ends, or nil.

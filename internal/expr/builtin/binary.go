@@ -11,8 +11,8 @@ import (
 	"hash"
 	"strings"
 
+	"github.com/deltaloom/deltaloom/internal/data/sqltype"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/sqltype"
 )
 
 func (c catalog) addBinary() {

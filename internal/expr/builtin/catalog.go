@@ -13,9 +13,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/deltaloom/deltaloom/internal/expr/effort"
-	"github.com/deltaloom/deltaloom/internal/sqltype"
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/sqltype"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
+	"github.com/deltaloom/deltaloom/internal/support/effort"
 )
 
 // Kinds that only an Overload's signature has.

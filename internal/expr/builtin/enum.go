@@ -1,8 +1,8 @@
 package builtin
 
 import (
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // These functions take the labels from their argument's type, so its value may be NULL.

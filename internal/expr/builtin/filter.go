@@ -3,7 +3,7 @@ package builtin
 import (
 	"math"
 
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 )
 
 // Reversed returns the comparison that holds with the operands exchanged.

@@ -4,10 +4,10 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/deltaloom/deltaloom/internal/decimal"
+	"github.com/deltaloom/deltaloom/internal/data/decimal"
+	"github.com/deltaloom/deltaloom/internal/data/sqltype"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/sqltype"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 var integerTypes = []string{"int2", "int4", "int8"}

@@ -3,9 +3,9 @@ package builtin
 import (
 	"strings"
 
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr/pattern"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // maxMatches bounds the memory that listing the matches in one value takes.

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/deltaloom/deltaloom/internal/expr/datetime"
+	"github.com/deltaloom/deltaloom/internal/data/datetime"
 )
 
 // Meaning is what a function's answer depends on besides its arguments, the time and the

@@ -3,9 +3,9 @@ package builtin
 import (
 	"strconv"
 
-	"github.com/deltaloom/deltaloom/internal/expr/datetime"
-	"github.com/deltaloom/deltaloom/internal/expr/jsonb"
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/datetime"
+	"github.com/deltaloom/deltaloom/internal/data/jsonb"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 )
 
 // Functions can make a few values that input refuses: jsonb that is nested too deep, a timestamp that

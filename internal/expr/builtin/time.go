@@ -4,10 +4,10 @@ import (
 	"math"
 	"time"
 
-	"github.com/deltaloom/deltaloom/internal/decimal"
-	"github.com/deltaloom/deltaloom/internal/expr/datetime"
+	"github.com/deltaloom/deltaloom/internal/data/datetime"
+	"github.com/deltaloom/deltaloom/internal/data/decimal"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 func (c catalog) addTime() {

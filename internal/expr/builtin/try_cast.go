@@ -1,6 +1,6 @@
 package builtin
 
-import "github.com/deltaloom/deltaloom/internal/vector"
+import "github.com/deltaloom/deltaloom/internal/data/vector"
 
 // TryCast returns the kernel of an explicit cast that gives NULL where it would fail, or nil if there is no such cast.
 func TryCast(from, to vector.Type) Kernel {

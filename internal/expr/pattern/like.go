@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/deltaloom/deltaloom/internal/expr/effort"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/internal/support/effort"
 )
 
 // anyCharacter stands for _ in a compiled pattern. No UTF-8 text has this byte.

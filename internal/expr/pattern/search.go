@@ -8,7 +8,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"github.com/deltaloom/deltaloom/internal/expr/effort"
+	"github.com/deltaloom/deltaloom/internal/support/effort"
 )
 
 // Go's search of a string cannot be interrupted, and takes up to the length of the text times the size

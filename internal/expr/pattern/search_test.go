@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/deltaloom/deltaloom/internal/expr/effort"
+	"github.com/deltaloom/deltaloom/internal/support/effort"
 )
 
 func TestLongSearchesFindWhatShortOnesDo(t *testing.T) {

@@ -10,10 +10,10 @@ import (
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/deltaloom/deltaloom/engine"
-	"github.com/deltaloom/deltaloom/internal/arrowconv"
+	"github.com/deltaloom/deltaloom/internal/convert/arrowconv"
+	"github.com/deltaloom/deltaloom/internal/data/sqltype"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/files"
-	"github.com/deltaloom/deltaloom/internal/sqltype"
-	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/models/internal/build"
 	"github.com/deltaloom/deltaloom/models/internal/conf"
 	"github.com/deltaloom/deltaloom/models/internal/sqltext"

@@ -1,9 +1,9 @@
 package bind
 
 import (
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/planner/internal/schema"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )

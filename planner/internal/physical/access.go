@@ -3,10 +3,10 @@ package physical
 import (
 	"slices"
 
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/plan/physical"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // findAccessPath returns a way to find n's rows by cols without storing them, or nil.

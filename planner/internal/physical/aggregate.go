@@ -3,9 +3,9 @@ package physical
 import (
 	"slices"
 
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/plan/physical"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // aggregate gives each call what it needs beside its state in the group's entry.

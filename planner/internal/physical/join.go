@@ -3,10 +3,10 @@ package physical
 import (
 	"slices"
 
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/plan/physical"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 const left, right = plan.LeftSide, plan.RightSide

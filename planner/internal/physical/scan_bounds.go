@@ -4,10 +4,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/plan/physical"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // slotBound is a test on a slot whose values are not known yet.

@@ -1,0 +1,65 @@
+package vector
+
+import (
+	"encoding/binary"
+	"math/big"
+
+	"github.com/deltaloom/deltaloom/internal/data/decimal"
+)
+
+// LargeTag in the low byte of a numeric word marks a reference into Data,
+// offset<<32 | length<<8 | LargeTag. The bytes there are a two-byte scale, a sign
+// byte and the big-endian magnitude. Any other low byte is the value's scale.
+const LargeTag = 0xFF
+
+const largeHeader = 3
+
+// PackNumeric returns the word for coefficient / 10^scale, if one word holds it.
+// A value that fits a word is never stored any other way.
+func PackNumeric(coefficient int64, scale int) (word int64, ok bool) {
+	return coefficient<<8 | int64(scale), coefficient<<8>>8 == coefficient && scale < LargeTag
+}
+
+// UnpackNumeric reverses PackNumeric. ok is false for a reference into Data.
+func UnpackNumeric(word int64) (coefficient int64, scale int, ok bool) {
+	return word >> 8, int(word & 0xFF), word&0xFF != LargeTag
+}
+
+// Decimal returns value i of a numeric vector.
+func (v *Vector) Decimal(i int) decimal.Decimal {
+	if coefficient, scale, ok := UnpackNumeric(v.Words[i]); ok {
+		return decimal.Decimal{Small: coefficient, Scale: scale}
+	}
+	stored := v.largeBytes(i)
+	coefficient := new(big.Int).SetBytes(stored[largeHeader:])
+	if stored[2] != 0 {
+		coefficient.Neg(coefficient)
+	}
+	return decimal.FromBig(coefficient, int(binary.LittleEndian.Uint16(stored)))
+}
+
+func (v *Vector) isLarge(i int) bool { return v.Words[i]&0xFF == LargeTag }
+
+func (v *Vector) largeBytes(i int) []byte {
+	word := uint64(v.Words[i])
+	start := word >> 32
+	return v.Data[start : start+word>>8&0xFFFFFF]
+}
+
+func largeRef(offset, length int) int64 { return Ref(offset, length<<8|LargeTag) }
+
+// SetDecimal sets value i of a numeric vector that is still being filled.
+func (v *Vector) SetDecimal(i int, d decimal.Decimal) {
+	if word, ok := PackNumeric(d.Small, d.Scale); ok && d.Large == nil {
+		v.Words[i] = word
+		return
+	}
+	coefficient, start := d.Coefficient(), len(v.Data)
+	var sign byte
+	if coefficient.Sign() < 0 {
+		sign = 1
+	}
+	v.Data = append(binary.LittleEndian.AppendUint16(v.Data, uint16(d.Scale)), sign)
+	v.Data = append(v.Data, coefficient.Bytes()...)
+	v.Words[i] = largeRef(start, len(v.Data)-start)
+}

@@ -1,0 +1,57 @@
+// Package inspect describes one committed version of a database, bound plans
+// included, to this module's tools. tuning.Config.Inspect gets one from an engine.
+package inspect
+
+import (
+	"context"
+
+	"github.com/deltaloom/deltaloom/internal/data/vector"
+	"github.com/deltaloom/deltaloom/internal/plan"
+)
+
+// Snapshot is immutable, and can be read until its database is closed.
+type Snapshot struct {
+	Version uint64
+	// Relations are the tables and dynamic tables, less temporary ones, in order of ID.
+	Relations []*Relation
+}
+
+// Relation is a table or a dynamic table.
+type Relation struct {
+	// ID is what plan.Scan.Table refers to.
+	ID uint64
+	// Schema is empty for the public schema.
+	Schema, Name string
+	Columns      []Column
+
+	// Plan is nil for a table. It has an output for each slot, and is evaluated in Zone.
+	Plan *plan.Node
+	Zone string
+
+	// HasForgotten is set if a table's retention has removed rows.
+	HasForgotten bool
+	// Rows passes on a table's rows, and Changes its weighted changes after a
+	// version, oldest first. Both are nil for a dynamic table.
+	Rows    func(ctx context.Context, emit func(*vector.Batch) error) error
+	Changes func(ctx context.Context, since uint64, emit func(*vector.Batch) error) error
+}
+
+// Column is one column of a relation.
+type Column struct {
+	Name string
+	// Slot is what plan.Scan.Slots refers to.
+	Slot int
+	Type vector.Type
+}
+
+// QualifiedName is the name, after the schema if there is one.
+func (r *Relation) QualifiedName() string {
+	if r.Schema == "" {
+		return r.Name
+	}
+	return r.Schema + "." + r.Name
+}
+
+// UserTypes lists the types that users have defined, and their arrays, as an *engine.Session sees them.
+// Package engine sets it.
+var UserTypes func(session any) []vector.Type
