@@ -5,6 +5,11 @@ import (
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 )
 
+// Runs are merged as streams of pieces, so that a merge holds a page of each run at a time, however
+// large they are. A page travels unread for as long as its bounds overlap nothing on the other side.
+// The new run then shares it with the old one, so under an increasing key a merge neither reads nor
+// writes the cold part of a tree.
+
 // piece is a whole page, which need not be read if nothing overlaps it, or
 // loose entries. The zero piece ends a stream.
 type piece struct {

@@ -8,6 +8,12 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/refresh"
 )
 
+// A commit touches no dynamic table, so that writes cost the same however many there are, and one
+// refresh covers many commits. The reader pays instead. Its work is worth keeping, so a reader of
+// the visible version publishes what it has refreshed, under a lock for each table that makes other
+// readers wait for it and not repeat it. A transaction with writes of its own, or pinned to an
+// older version, refreshes privately: others must see neither those writes nor a table going back.
+
 // CatchUp brings dynamic tables to what the transaction sees, its own writes
 // included. If the snapshot is not pinned, it may move on to a later version
 // with the same catalog.

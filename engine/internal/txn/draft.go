@@ -10,6 +10,12 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/refresh"
 )
 
+// Building a dynamic table can take minutes, and there is one writer lock. So the build is drafted
+// on a snapshot. That is sound because a dynamic table holds the versions of the inputs that it saw:
+// put beside later base tables it is merely behind, and an ordinary refresh mends that. The draft
+// follows the writers in shrinking rounds, and takes the lock only for the last. A change of
+// definitions cannot be mended in that way, so it discards the draft.
+
 const (
 	// drafts is how often an edit is tried without the writer lock before it is made under it.
 	drafts = 2
