@@ -3,8 +3,8 @@ package aggfunc
 import (
 	"math"
 
-	"github.com/deltaloom/deltaloom/internal/keys"
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/keys"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 )
 
 // extreme is min, max or first. Its state is the best member so far. That of first

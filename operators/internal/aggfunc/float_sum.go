@@ -6,8 +6,8 @@ import (
 	"math/big"
 	"slices"
 
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 var errFloatOverflow = sqlerr.New(sqlerr.NumericOutOfRange, "value out of range: overflow")

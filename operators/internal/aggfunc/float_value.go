@@ -5,7 +5,7 @@ import (
 	"math"
 	"math/big"
 
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 )
 
 // Exact is an unrounded float for window frames, which add values and never take

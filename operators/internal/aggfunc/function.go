@@ -4,9 +4,9 @@
 package aggfunc
 
 import (
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // Function is one aggregate call. Its input has the call's arguments, then its ORDER BY columns.

@@ -1,8 +1,8 @@
 package aggfunc
 
 import (
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // listing is array_agg or string_agg. It lists a group's members again whenever they change.

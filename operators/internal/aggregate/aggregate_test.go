@@ -4,8 +4,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/plan"
-	"github.com/deltaloom/deltaloom/internal/vector"
 	dt "github.com/deltaloom/deltaloom/operators/internal/deltatest"
 	"github.com/deltaloom/deltaloom/planner"
 )

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/deltaloom/deltaloom/internal/keys"
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/keys"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/operators/internal/aggfunc"
 	"github.com/deltaloom/deltaloom/operators/internal/core"
 	"github.com/deltaloom/deltaloom/state"

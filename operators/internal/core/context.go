@@ -3,9 +3,9 @@ package core
 import (
 	"context"
 
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
-	"github.com/deltaloom/deltaloom/internal/progress"
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/support/progress"
 	"github.com/deltaloom/deltaloom/state"
 )
 

@@ -5,7 +5,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 )
 
 // Profile is what EXPLAIN ANALYZE counts. Only a program compiled for one has

@@ -1,7 +1,7 @@
 package core
 
 import (
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/state"
 )
 

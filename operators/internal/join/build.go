@@ -6,8 +6,8 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
-	"github.com/deltaloom/deltaloom/internal/keys"
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/keys"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/operators/internal/core"
 	"github.com/deltaloom/deltaloom/state"
 )
@@ -15,7 +15,7 @@ import (
 // build joins everything. It hashes the right side if that fits in memory, and
 // otherwise sorts both sides on disk and hashes one range of keys at a time.
 func (o *join) build(s *core.Step, out core.FoundFunc) error {
-	held := hashInput{types: o.sides[right].node.Types()}
+	held := hashInput{types: o.sides[right].node.Types(), keys: o.sides[right].keys}
 	defer held.release(s)
 	var sorted *state.TreeWriter
 	err := o.sides[right].op.Changes(s, func(b *vector.Batch) error {
@@ -140,7 +140,7 @@ func (o *join) buildSorted(s *core.Step, rightWriter *state.TreeWriter, out core
 	defer leftTree.Discard()
 	lefts := newTreeReader(leftTree)
 	defer lefts.stop()
-	held := hashInput{types: o.sides[right].node.Types()}
+	held := hashInput{types: o.sides[right].node.Types(), keys: o.sides[right].keys}
 	defer held.release(s)
 	var last keys.Key
 	var skewed *skewedKey

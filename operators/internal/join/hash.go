@@ -3,8 +3,8 @@ package join
 import (
 	"slices"
 
-	"github.com/deltaloom/deltaloom/internal/keys"
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/keys"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/operators/internal/core"
 	"github.com/deltaloom/deltaloom/state"
 )
@@ -27,6 +27,7 @@ type hashTable struct {
 // hashInput gathers the rows for a hash table.
 type hashInput struct {
 	types []vector.Type
+	keys  []int
 	parts []*vector.Batch
 	size  int64
 	// memory goes on counting the rows, as their hash table, after all has returned them.
@@ -36,10 +37,10 @@ type hashInput struct {
 func (h *hashInput) add(b *vector.Batch) {
 	const hashOverhead = 24
 	h.parts, h.size = append(h.parts, b.Trimmed()), h.size+int64((hashOverhead+8*len(b.Cols))*b.Len)
-	for _, col := range b.Cols {
+	for i, col := range b.Cols {
 		bytes := col.ValueBytes()
-		if bytes > vector.WideValue*b.Len {
-			bytes *= 2 // as a key it is copied, by far more than hashOverhead
+		if slices.Contains(h.keys, i) {
+			bytes *= 3 // a key is encoded, and the set copies that
 		}
 		h.size += int64(bytes)
 	}

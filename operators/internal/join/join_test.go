@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/deltaloom/deltaloom/internal/data/keys"
 	"github.com/deltaloom/deltaloom/internal/expr"
-	"github.com/deltaloom/deltaloom/internal/keys"
 	"github.com/deltaloom/deltaloom/internal/plan"
 	dt "github.com/deltaloom/deltaloom/operators/internal/deltatest"
 	"github.com/deltaloom/deltaloom/planner"

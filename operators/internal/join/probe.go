@@ -6,7 +6,7 @@ import (
 	"sync/atomic"
 	"weak"
 
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/operators/internal/core"
 	"github.com/deltaloom/deltaloom/state"
 )
@@ -82,7 +82,7 @@ func (m *pathMatcher) hashed(n int) (*hashTable, error) {
 		return nil, nil
 	}
 	other.recent.Store(nil)
-	rows := hashInput{types: other.node.Types()}
+	rows := hashInput{types: other.node.Types(), keys: other.keys}
 	err := other.access.Lookup(s, m.at, nil, func(b *vector.Batch, _ []int32) error {
 		rows.add(b)
 		if rows.outgrows(s) {

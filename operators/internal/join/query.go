@@ -3,8 +3,8 @@ package join
 import (
 	"errors"
 
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/plan/physical"
-	"github.com/deltaloom/deltaloom/internal/vector"
 	"github.com/deltaloom/deltaloom/operators/internal/access"
 	"github.com/deltaloom/deltaloom/operators/internal/core"
 )
@@ -56,7 +56,7 @@ func (o *loopJoin) Changes(s *core.Step, emit core.Emitter) error {
 	table, known := invariant[o].(*hashTable)
 	if !known {
 		other := o.sides[1-o.streamed]
-		rows, tooLarge := hashInput{types: other.node.Types()}, errors.New("the join's input does not fit in memory")
+		rows, tooLarge := hashInput{types: other.node.Types(), keys: other.keys}, errors.New("the join's input does not fit in memory")
 		err := other.op.Changes(s, func(b *vector.Batch) error {
 			rows.add(b)
 			if rows.outgrows(s) {

@@ -1,7 +1,7 @@
 package topn
 
 import (
-	"github.com/deltaloom/deltaloom/internal/keys"
+	"github.com/deltaloom/deltaloom/internal/data/keys"
 	"github.com/deltaloom/deltaloom/internal/plan/physical"
 )
 

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/plan"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // lister computes array_agg or string_agg, whose cost is the size of their results. Those of a

@@ -1,8 +1,8 @@
 package winfunc
 
 import (
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // Zone says how a row stands to a changed row.

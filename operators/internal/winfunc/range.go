@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
-	"github.com/deltaloom/deltaloom/internal/vector"
 )
 
 // rangeLimit is one end of a RANGE frame with an offset.

@@ -3,7 +3,7 @@ package winfunc
 import (
 	"slices"
 
-	"github.com/deltaloom/deltaloom/internal/vector"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 )
 
 // fold describes an aggregate by partial results that can be joined in any
