@@ -90,6 +90,36 @@ func TestKeepTotals(t *testing.T) {
 			"a|27|2 b|4|1",
 		},
 		{
+			"a condition on keys applies to kept groups",
+			"SELECT page, sum(ms::int) FROM hits GROUP BY page",
+			"SELECT page, sum(#) FROM hits GROUP BY page HAVING page <> 'b'",
+			"a|27 c|32",
+		},
+		{
+			"a new average shares nothing with a kept count",
+			"SELECT count(ms::int) FROM hits",
+			"SELECT count(#), avg(#)::int, var_pop(#)::int FROM hits",
+			"6|19|100",
+		},
+		{
+			"a sum and an average that shared their state",
+			"SELECT sum(ms::int), avg(ms::int)::float8 FROM hits",
+			"SELECT sum(#), avg(#)::float8 FROM hits",
+			"63|10.5",
+		},
+		{
+			"subqueries may move",
+			"SELECT (SELECT sum(ms::int) FROM hits WHERE site = 2) AS b, (SELECT sum(ms::int) FROM hits WHERE site <> 2) AS others",
+			"SELECT (SELECT sum(#) FROM hits WHERE site <> 2) AS others, (SELECT sum(#) FROM hits WHERE site = 2) AS b",
+			"59|4",
+		},
+		{
+			"the branches of a union may move",
+			"SELECT 'b' AS kind, sum(ms::int) FROM hits WHERE site = 2 UNION ALL SELECT 'others', sum(ms::int) FROM hits WHERE site <> 2",
+			"SELECT 'others' AS kind, sum(#) FROM hits WHERE site <> 2 UNION ALL SELECT 'b', sum(#) FROM hits WHERE site = 2",
+			"b|4 others|59",
+		},
+		{
 			"grouping sets",
 			"SELECT page, sum(ms::int) FROM hits GROUP BY ROLLUP (page)",
 			"SELECT page, sum(#) FROM hits GROUP BY ROLLUP (page)",
@@ -101,6 +131,8 @@ func TestKeepTotals(t *testing.T) {
 			fails(t, db, "22P02", "TABLE totals")
 			exec(t, db, keeping+strings.ReplaceAll(c.is, "#", value))
 			assert.Equal(t, c.rows, query(t, db, "SELECT * FROM totals ORDER BY 1"))
+			exec(t, db, "ALTER TABLE hits ALTER ms SET NOT NULL; ALTER TABLE hits ALTER ms DROP NOT NULL")
+			assert.Equal(t, c.rows, query(t, db, "SELECT * FROM totals ORDER BY 1"), "after planning it again")
 		})
 	}
 }
@@ -108,14 +140,15 @@ func TestKeepTotals(t *testing.T) {
 func TestKeepTotalsRefusesWhatWouldLoseOrMixThem(t *testing.T) {
 	db := withBadRow(t, engine.Memory, "SELECT page, count(*), max(ms::int) AS most FROM hits GROUP BY page")
 	for definition, message := range map[string]string{
-		"SELECT count(*), max(site) AS most FROM hits":                                     "groups by 1 keys, and the new one by 0",
-		"SELECT site AS page, count(*), max(site) AS most FROM hits GROUP BY 1":            "key of type text in column page",
-		"SELECT page, count(*) FROM hits GROUP BY page":                                    "max in column most",
-		"SELECT page, count(*), min(site) AS most, max(site) FROM hits GROUP BY page":      "max in column most",
-		"SELECT page, count(*), max(site) AS x, max(-site) AS y FROM hits GROUP BY 1":      "max in column most",
-		"SELECT page, count(*), max(ms) AS most FROM hits GROUP BY page":                   "max took [integer], and would now take [text]",
-		"SELECT page, count(*) OVER (), max(site) OVER () AS most FROM hits":               "the new query keeps rows",
-		"SELECT page, count(*), max(site) AS most FROM hits WHERE seen < now() GROUP BY 1": "the new query keeps rows",
+		"SELECT count(*), max(site) AS most FROM hits":                                       "groups by 1 keys, and the new one by 0",
+		"SELECT site AS page, count(*), max(site) AS most FROM hits GROUP BY 1":              "key of type text in column page",
+		"SELECT page, count(*) FROM hits GROUP BY page":                                      "max in column most",
+		"SELECT page, count(*), min(site) AS most, max(site) FROM hits GROUP BY page":        "max in column most",
+		"SELECT page, count(*), max(site) AS x, max(-site) AS y FROM hits GROUP BY 1":        "max in column most",
+		"SELECT page, count(*) / sum(site) AS count, max(site) AS most FROM hits GROUP BY 1": "combines the kept count in column count with a new sum",
+		"SELECT page, count(*), max(ms) AS most FROM hits GROUP BY page":                     "max took [integer], and would now take [text]",
+		"SELECT page, count(*) OVER (), max(site) OVER () AS most FROM hits":                 "the new query keeps rows",
+		"SELECT page, count(*), max(site) AS most FROM hits WHERE seen < now() GROUP BY 1":   "the new query keeps rows",
 	} {
 		assert.Contains(t, fails(t, db, "42P17", keeping+definition).Message, message, definition)
 	}
@@ -123,6 +156,10 @@ func TestKeepTotalsRefusesWhatWouldLoseOrMixThem(t *testing.T) {
 	fails(t, db, "22P02", keeping+"SELECT page, count(*), max(ms::int + 0) AS most FROM hits GROUP BY page")
 	exec(t, db, keeping+"SELECT page, count(*), max(try_cast(ms AS int)) AS most FROM hits GROUP BY page")
 	assert.Equal(t, "a|4|16 b|1|4 c|2|32", query(t, db, "SELECT * FROM totals ORDER BY 1"))
+
+	const halves = "SELECT sum(site) FROM hits WHERE site < %[1]d UNION ALL SELECT sum(site) FROM hits WHERE site >= %[1]d"
+	unclear := withBadRow(t, engine.Memory, fmt.Sprintf(halves, 2))
+	assert.Contains(t, fails(t, unclear, "42P17", keeping+fmt.Sprintf(halves, 3)).Message, "not clear which")
 
 	exec(t, db, "CREATE TABLE t (n int); CREATE DYNAMIC TABLE plain WITH (keep_totals) AS SELECT count(*) FROM t")
 	assert.Contains(t, fails(t, db, "42P17", "CREATE OR REPLACE DYNAMIC TABLE plain WITH (keep_totals) AS SELECT count(n) FROM t").Message, "no table with a retention")

@@ -53,6 +53,7 @@ func TestNewZoneRulesRebuildWhatCanBe(t *testing.T) {
 		CREATE TABLE log (sold timestamptz) WITH (append_only); INSERT INTO log SELECT sold FROM sales;
 		CREATE DYNAMIC TABLE days AS SELECT sold::date AS day FROM log;
 		CREATE DYNAMIC TABLE first_day AS SELECT min(day) FROM days;
+		CREATE DYNAMIC TABLE constant AS SELECT '2026-01-10 06:00+00'::timestamptz::date FROM shops;
 		SET timezone = 'UTC';
 		CREATE DYNAMIC TABLE folded AS SELECT count(*) FROM sales WHERE sold >= '2026-01-10 00:00 America/Denver'`)
 
@@ -65,7 +66,7 @@ func TestNewZoneRulesRebuildWhatCanBe(t *testing.T) {
 	exec(t, db, "DELETE FROM sales WHERE id = 1")
 	for sql, rows := range map[string]string{
 		"TABLE daily": "2026-01-10|1", "TABLE latest": "2026-01-10", "TABLE rerun": "2026-01-10|1", "TABLE first_day": "2026-01-10",
-		"TABLE folded": "1", "TABLE lagging": "2026-01-09|2", "TABLE paused": "2026-01-09|2",
+		"TABLE constant": "2026-01-10", "TABLE folded": "1", "TABLE lagging": "2026-01-09|2", "TABLE paused": "2026-01-09|2",
 	} {
 		assert.Equal(t, rows, query(t, db, sql), sql)
 	}
@@ -73,6 +74,30 @@ func TestNewZoneRulesRebuildWhatCanBe(t *testing.T) {
 	assert.Equal(t, "2026-01-10|1 2026-01-10|1", query(t, db, "REFRESH TABLE lagging; REFRESH TABLE paused; TABLE lagging UNION ALL TABLE paused"))
 	assert.NotContains(t, query(t, db, "AUDIT"), "meaning")
 	assert.Equal(t, "1", query(t, db, "TABLE untouched; SELECT count(*) FROM system.refresh_history WHERE table_name = 'untouched' AND refresh_mode = 'full'"))
+}
+
+func TestAssumedZoneRulesDoNotOutliveTheirConstants(t *testing.T) {
+	dir := t.TempDir()
+	db := openAt(t, dir, noBackground)
+	exec(t, newSession(t, db), "SET timezone = 'America/Denver';"+januarySales+`
+		CREATE DYNAMIC TABLE recent AS SELECT count(*) FROM sales WHERE sold > '2026-01-10 00:00';
+		CREATE DYNAMIC TABLE constant AS SELECT '2026-01-10 06:00+00'::timestamptz::date FROM shops`)
+	require.NoError(t, db.Close())
+	// This is how an upgrade leaves them: with today's rules, and plans that others may have shaped.
+	rewriteStored(t, dir, strings.NewReplacer("Denver", "Lima", `"NamedZones"`, `"AssumesZones":true,"NamedZones"`).Replace)
+	db = openAt(t, dir, noBackground)
+	assert.Equal(t, "2|2026-01-10", query(t, db, "SELECT * FROM recent, constant"))
+}
+
+func TestZonesWithoutAnAreaAreRecorded(t *testing.T) {
+	dir := t.TempDir()
+	db := openAt(t, dir, noBackground)
+	exec(t, db, januarySales+`CREATE DYNAMIC TABLE recent AS SELECT count(*) FROM sales
+		WHERE sold > '2026-01-10 00:00 Cuba' AND sold > timestamp '2026-01-10' AT TIME ZONE 'Japan'`)
+	require.NoError(t, db.Close())
+	var stored string
+	rewriteStored(t, dir, func(definition string) string { stored += definition; return definition })
+	assert.Contains(t, stored, `"NamedZones":["Cuba","Japan"]`)
 }
 
 func TestOnlyCopiesKeepTheirZoneRules(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/deltaloom/deltaloom/internal/data/datetime"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
@@ -26,6 +27,11 @@ type Planner struct {
 	Zone *time.Location
 	// Functions has the functions written in Go, those about the catalog among them. It may be nil.
 	Functions *expr.Registry
+	// Zones, unless it is nil, gets the time zones that planning uses up on constants.
+	Zones *datetime.ZoneBook
+	// KeepsTotals is set if aggregates will start from stored state. Each call then has state
+	// of its own, and no condition on groups becomes one on rows.
+	KeepsTotals bool
 	// Rules says which rewrite rules to leave out, and who hears of those that apply.
 	Rules RuleOptions
 }
@@ -106,6 +112,7 @@ func (p *Planner) Scalar(value sqlparse.Expr) (_ *expr.Expr, err error) {
 
 func (p *Planner) binder() *bind.Binder {
 	c := &logical.Context{Env: expr.Env{Zone: p.Zone, Functions: p.Functions}, Params: slices.Clone(p.Params)}
+	c.Env.Meaning.Zones, c.KeepsTotals = p.Zones, p.KeepsTotals
 	return bind.New(c, p.Catalog)
 }
 

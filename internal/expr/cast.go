@@ -109,3 +109,12 @@ func readsZone(e *Expr) bool {
 	}
 	return isZoned(e.Type)
 }
+
+// HasInstants reports whether any part of e is a timestamptz, or an array of them.
+func HasInstants(e *Expr) (found bool) {
+	Walk(e, func(part *Expr) bool {
+		found = found || isZoned(part.Type)
+		return !found
+	})
+	return found
+}

@@ -39,7 +39,7 @@ type Dynamic struct {
 	// Revision and Unicode are, with the zones beside its state, the table's meaning. Unicode is empty if it does not matter.
 	Revision int
 	Unicode  string
-	// NamedZones are those that the text of the query names.
+	// NamedZones are those that the text of the query names, or that planning used on constants.
 	NamedZones []string
 	// AssumesZones is set until state that was computed under zone rules which nobody recorded has been rebuilt.
 	AssumesZones bool

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/deltaloom/deltaloom/internal/data/datetime"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/expr/builtin"
 	"github.com/deltaloom/deltaloom/internal/plan"
@@ -18,10 +19,15 @@ import (
 // always evaluated under these, which keeps it consistent. Where today's differ it is outdated, and package
 // ddl plans it afresh unless that would lose something.
 
-// SetMeaning gives a plan that has just been made today's meaning.
-func (c *Catalog) SetMeaning(entry *Entry) {
+// SetMeaning gives a plan that has just been made today's meaning. used has the zones that planning has read.
+func (c *Catalog) SetMeaning(entry *Entry, used *datetime.ZoneBook) {
 	d := entry.Dynamic
 	d.Revision, d.Unicode, d.NamedZones, d.AssumesZones = builtin.LatestRevision(), UnicodeOf(d.Plan), c.ZonesNamedBy(entry), false
+	for _, zone := range used.Rules() {
+		if !slices.Contains(d.NamedZones, zone.Name) {
+			d.NamedZones = append(d.NamedZones, zone.Name)
+		}
+	}
 	d.outdated = nil
 }
 

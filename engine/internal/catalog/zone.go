@@ -30,12 +30,21 @@ func DependsOnZone(root *plan.Node) (depends bool) {
 	return depends
 }
 
-var areaAndCity = regexp.MustCompile(`[A-Za-z]+(/[\w+-]+){1,2}`)
+var (
+	areaAndCity = regexp.MustCompile(`[A-Za-z]+(/[\w+-]+){1,2}`)
+	// afterTimestamp finds a name without an area, as in '2026-01-10 00:00 Cuba'.
+	afterTimestamp = regexp.MustCompile(`\d[^']*\s([A-Za-z][\w+-]*)\s*'`)
+)
 
 // ZonesNamedBy lists the zones that the text of a query names. Planning may have used one up, on constants.
 func (c *Catalog) ZonesNamedBy(entry *Entry) []string {
-	names := slices.Compact(slices.Sorted(slices.Values(areaAndCity.FindAllString(c.wholeText(entry), -1))))
-	return slices.DeleteFunc(names, func(name string) bool {
+	text := c.wholeText(entry)
+	names := areaAndCity.FindAllString(text, -1)
+	for _, match := range afterTimestamp.FindAllStringSubmatch(text, -1) {
+		names = append(names, match[1])
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool {
 		_, err := datetime.LoadZone(name)
 		return err != nil
 	})
@@ -113,4 +122,27 @@ func (d *Dynamic) AssumeZones() *state.Meaning {
 	zones, _ := openZones(nil)
 	_, _ = d.bookZones(zones.book) // Program reports a zone that is gone
 	return zones.stored(nil)
+}
+
+// UsesZones reports whether some state of the table's may have been computed under the rules of a named zone.
+func (d *Dynamic) UsesZones(derived *state.Derived) bool {
+	return derived != nil && (derived.Meaning != nil || d.Plan.Any(findsZonesByName))
+}
+
+// findsZonesByName reports whether a node reads text that can name a time zone.
+func findsZonesByName(n *plan.Node) (finds bool) {
+	const madeWithZone, truncatedInZone = 7, 3
+	for _, e := range n.Expressions() {
+		expr.Walk(e, func(part *expr.Expr) bool {
+			switch args := part.Args; {
+			case part.Op == expr.OpCast && (part.Type.Kind == vector.TimestampTZ || part.Type.Elem == vector.TimestampTZ):
+				finds = finds || args[0].Type.Kind.IsString() || args[0].Type.Elem.IsString()
+			case part.Op == expr.OpCall:
+				finds = finds || part.Name == "timezone" ||
+					part.Name == "make_timestamptz" && len(args) == madeWithZone || part.Name == "date_trunc" && len(args) == truncatedInZone
+			}
+			return !finds
+		})
+	}
+	return finds
 }

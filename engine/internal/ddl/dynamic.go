@@ -7,6 +7,7 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/engine/internal/refresh"
 	"github.com/deltaloom/deltaloom/engine/internal/resolve"
+	"github.com/deltaloom/deltaloom/internal/data/datetime"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/planner"
@@ -80,7 +81,9 @@ func (e *Editor) define(
 	node sqlparse.Node, entry *catalog.Entry, dynamic catalog.Dynamic, query sqlparse.SourceQuery, names []sqlparse.Ident, how installing,
 ) error {
 	entry.Query = query.Text
-	if err := e.plan(entry, dynamic, query.Query, e.resolver()); err != nil {
+	resolver := e.resolver()
+	resolver.KeepsTotals = how.keepsTotals && e.hasCounted(e.Catalog.Entry(entry.ID))
+	if err := e.plan(entry, dynamic, query.Query, resolver); err != nil {
 		return sqlerr.Locate(err, query.Query.Pos())
 	}
 	if entry.IsTemporary() || e.readsTemporary(entry.Bindings) {
@@ -110,7 +113,7 @@ func (e *Editor) plan(entry *catalog.Entry, dynamic catalog.Dynamic, query *sqlp
 	}
 	resolver.Maintained = true
 	p := e.planner(resolver)
-	p.Zone = zone
+	p.Zone, p.Zones, p.KeepsTotals = zone, new(datetime.ZoneBook), resolver.KeepsTotals
 	var planned *planner.Statement
 	dynamic.Incremental, dynamic.FullReason, dynamic.Indexes = false, "", nil
 	if mode := dynamic.Options.Mode; mode != catalog.ModeFull {
@@ -144,7 +147,7 @@ func (e *Editor) plan(entry *catalog.Entry, dynamic catalog.Dynamic, query *sqlp
 		}
 	}
 	entry.Dynamic, entry.Bindings, entry.TypeBindings = &dynamic, resolver.Bindings(planned), resolver.TypeBindings
-	e.Catalog.SetMeaning(entry)
+	e.Catalog.SetMeaning(entry, p.Zones)
 	return e.refuseRereading(entry)
 }
 

@@ -20,11 +20,15 @@ import (
 // planCarries pairs the totals of a table's old and new plans, and marks the new ones.
 // It returns nil if the table has counted nothing yet.
 func (e *Editor) planCarries(old, entry *catalog.Entry) ([]operators.Carry, error) {
-	if old == nil || !old.Dynamic.CanApplyTo(e.Root.Object(old.ID).Derived) {
+	if !e.hasCounted(old) {
 		return nil, nil
 	}
 	carries, err := e.pairTotals(old, entry)
 	return carries, sqlerr.Prefix(err, "cannot keep the totals of %s", old)
+}
+
+func (e *Editor) hasCounted(entry *catalog.Entry) bool {
+	return entry != nil && entry.Dynamic.CanApplyTo(e.Root.Object(entry.ID).Derived)
 }
 
 func errCannotKeep(format string, args ...any) *sqlerr.Error {
@@ -57,12 +61,18 @@ func (e *Editor) pairTotals(old, entry *catalog.Entry) (carries []operators.Carr
 	if len(was) != len(is) || len(was) == 0 {
 		return nil, errCannotKeep("the old query groups the rows %d times, and the new one %d times", len(was), len(is))
 	}
+	if was, err = inOrderOf(was, is); err != nil {
+		return nil, err
+	}
 	for i := range was {
 		if !slices.Equal(followed(was[i].node), followed(is[i].node)) {
 			return nil, errCannotKeep("the new query counts the rows of other tables")
 		}
 		keys, calls, err := pairColumns(was[i], is[i])
 		if err != nil {
+			return nil, err
+		}
+		if err := refuseMixing(entry.Dynamic.Plan, is[i], calls); err != nil {
 			return nil, err
 		}
 		carries = append(carries, operators.Carry{From: was[i].node, To: withKeysInOrder(is[i].node, keys), Calls: calls})

@@ -2,136 +2,84 @@ package ddl
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
 
-// total is an aggregate node, with what tells its columns apart.
-type total struct {
-	node    *plan.Node
-	columns []totalColumn
-}
-
-type totalColumn struct {
-	// kind is what has to stay the same, such as "sum" or "key of type text".
-	kind string
-	// shownIn names the table's columns that are computed from it.
-	shownIn []string
-	// formula is what it takes from the rows, in terms of their slots.
-	formula string
-}
-
-func (c totalColumn) String() string {
-	if len(c.shownIn) == 0 {
-		return c.kind
-	}
-	return c.kind + " in column " + c.shownIn[0]
-}
-
-func describeTotal(entry *catalog.Entry, n *plan.Node) total {
-	t, inputs := total{node: n}, formulas(n.Inputs[0])
-	for i, key := range n.Aggregate.Keys {
-		t.columns = append(t.columns, totalColumn{kind: "key of type " + n.Columns[i].Type.String(), formula: inputs[key]})
-	}
-	for _, call := range n.Aggregate.Calls {
-		column := totalColumn{kind: string(call.Func)}
-		if call.Distinct && call.Func != plan.Min && call.Func != plan.Max {
-			column.kind += " of distinct values"
-		}
-		for _, col := range callInputs(call) {
-			column.formula += inputs[col] + ";"
-		}
-		t.columns = append(t.columns, column)
-	}
-	reaching := sources(entry.Dynamic.Plan, n)
-	for _, shown := range entry.Columns {
-		for _, col := range reaching[shown.Slot] {
-			t.columns[col].shownIn = append(t.columns[col].shownIn, shown.Name)
-		}
-	}
-	return t
-}
-
-func callInputs(call plan.AggregateCall) []int {
-	cols := slices.Clone(call.Args)
-	for _, key := range call.OrderBy {
-		cols = append(cols, key.Column)
-	}
-	if call.Filter != nil {
-		cols = append(cols, *call.Filter)
-	}
-	return cols
-}
-
-// formulas writes each column of a node in terms of the slots that it is computed from.
-func formulas(n *plan.Node) (texts []string) {
-	var below []string
-	for _, input := range n.Inputs {
-		below = append(below, formulas(input)...)
-	}
-	for col := range n.Columns {
-		switch {
-		case n.Scan != nil:
-			texts = append(texts, strconv.FormatUint(n.Scan.Table, 10)+"."+strconv.Itoa(n.Scan.Slots[col]))
-		case n.Project != nil:
-			texts = append(texts, expr.FormatOperand(n.Project.Exprs[col], below))
-		case n.Join != nil && n.Join.Output[col] < len(below):
-			texts = append(texts, below[n.Join.Output[col]])
-		case n.Join == nil && col < len(below):
-			texts = append(texts, below[col])
-		default:
-			texts = append(texts, "#"+strconv.Itoa(col))
-		}
-	}
-	return texts
-}
-
-// sources lists, for each column of n, the columns of a node below it from which that is computed.
-func sources(n, origin *plan.Node) [][]int {
-	var below [][]int
-	for _, input := range n.Inputs {
-		below = append(below, sources(input, origin)...)
-	}
-	out := make([][]int, len(n.Columns))
-	for col := range out {
-		for _, read := range columnsRead(n, col) {
-			if read < len(below) {
-				out[col] = append(out[col], below[read]...)
+// pairUnrivalled sets origins for the items without one that are alike, if neither has another candidate.
+func pairUnrivalled[T any](origins []int, was, is []T, alike func(then, now T) bool) {
+	var candidates [][2]int
+	for i, now := range is {
+		for j, then := range was {
+			if origins[i] < 0 && !slices.Contains(origins, j) && alike(then, now) {
+				candidates = append(candidates, [2]int{i, j})
 			}
 		}
-		if n == origin {
-			out[col] = []int{col}
-		}
-		out[col] = slices.Compact(slices.Sorted(slices.Values(out[col])))
 	}
-	return out
+	for _, c := range candidates {
+		if !slices.ContainsFunc(candidates, func(other [2]int) bool { return other != c && (other[0] == c[0] || other[1] == c[1]) }) {
+			origins[c[0]] = c[1]
+		}
+	}
 }
 
-// columnsRead lists what a node's column is computed from, among the columns of all its inputs laid end to end.
-func columnsRead(n *plan.Node, col int) (read []int) {
-	switch {
-	case n.Project != nil:
-		return expr.Columns(n.Project.Exprs[col])
-	case n.Join != nil && (n.Join.Kind != plan.Mark || n.Join.Output[col] < len(n.Inputs[0].Columns)):
-		return []int{n.Join.Output[col]}
-	case n.Join != nil:
-		return nil
-	case n.Aggregate != nil && col < len(n.Aggregate.Keys):
-		return []int{n.Aggregate.Keys[col]}
-	case n.Aggregate != nil:
-		return n.Aggregate.Calls[col-len(n.Aggregate.Keys)].Args
-	case n.UnionAll != nil:
-		for i := range n.Inputs {
-			read = append(read, i*len(n.Columns)+col)
-		}
-		return read
+// inOrderOf returns for each new total the old one that it goes on from. Their places in the plans
+// say nothing, since reordering columns or the branches of a union changes those.
+func inOrderOf(was, is []total) ([]total, error) {
+	sharesName := func(a, b total) bool {
+		return slices.ContainsFunc(a.names(), func(name string) bool { return slices.Contains(b.names(), name) })
 	}
-	return []int{col}
+	sameFilter := func(a, b total) bool { return a.filter == b.filter && slices.Equal(followed(a.node), followed(b.node)) }
+	sameColumns := func(a, b []totalColumn) bool {
+		return slices.EqualFunc(a, b, func(x, y totalColumn) bool { return x.kind == y.kind && x.formula == y.formula })
+	}
+	sameFormulas := func(a, b total) bool { return sameFilter(a, b) && sameColumns(a.columns, b.columns) }
+	sameGroups := func(a, b total) bool {
+		return sameFilter(a, b) && sameColumns(a.columns[:len(a.node.Aggregate.Keys)], b.columns[:len(b.node.Aggregate.Keys)])
+	}
+	if slices.EqualFunc(was, is, func(a, b total) bool { return sameFormulas(a, b) && slices.Equal(a.names(), b.names()) }) {
+		return was, nil
+	}
+	origins := slices.Repeat([]int{-1}, len(is))
+	for _, alike := range []func(a, b total) bool{sharesName, sameFormulas, sameGroups, sameFilter, func(_, _ total) bool { return true }} {
+		pairUnrivalled(origins, was, is, alike)
+	}
+	if slices.Contains(origins, -1) {
+		return nil, sqlerr.WithHint(errCannotKeep("it is not clear which of the new query's groupings goes on from which of the old one's"),
+			"change one grouping at a time")
+	}
+	return vector.Pick(was, origins), nil
+}
+
+// refuseMixing refuses a value that is computed from both a kept aggregate and a new one, as they have counted different rows.
+func refuseMixing(root *plan.Node, is total, calls []int) (err error) {
+	keys := len(is.node.Aggregate.Keys)
+	root.Walk(func(n *plan.Node) {
+		var below [][]int
+		for _, input := range n.Inputs {
+			below = append(below, sources(input, is.node)...)
+		}
+		for _, e := range n.Expressions() {
+			expr.Walk(e, func(part *expr.Expr) bool {
+				if part.Op == expr.OpAnd || part.Op == expr.OpOr {
+					return true
+				}
+				read := slices.Concat(vector.Pick(below, expr.Columns(part))...)
+				kept := slices.IndexFunc(read, func(col int) bool { return col >= keys && calls[col-keys] >= 0 })
+				fresh := slices.IndexFunc(read, func(col int) bool { return col >= keys && calls[col-keys] < 0 })
+				if kept >= 0 && fresh >= 0 {
+					err = sqlerr.WithHint(errCannotKeep("the new query combines the kept %s with a new %s, which has not counted the forgotten rows",
+						is.columns[read[kept]], is.columns[read[fresh]].kind), "keep the old column as it is, and add another")
+				}
+				return false
+			})
+		}
+	})
+	return err
 }
 
 // pairColumns returns the position among the new keys of each old key, and for each new call the old one that it goes on from, or -1.
@@ -166,20 +114,7 @@ func pair(was, is []totalColumn) ([]int, error) {
 		return !slices.ContainsFunc(is, func(now totalColumn) bool { return sharesName(then, now) })
 	}
 	for _, alike := range []func(a, b totalColumn) bool{both, sameNames, sharesName, sameFormula, isRenamed} {
-		// A pair is made only if neither side has another candidate.
-		var candidates [][2]int
-		for i, now := range is {
-			for j, then := range was {
-				if origins[i] < 0 && !slices.Contains(origins, j) && now.kind == then.kind && alike(then, now) {
-					candidates = append(candidates, [2]int{i, j})
-				}
-			}
-		}
-		for _, c := range candidates {
-			if !slices.ContainsFunc(candidates, func(other [2]int) bool { return other != c && (other[0] == c[0] || other[1] == c[1]) }) {
-				origins[c[0]] = c[1]
-			}
-		}
+		pairUnrivalled(origins, was, is, func(a, b totalColumn) bool { return a.kind == b.kind && alike(a, b) })
 	}
 	// Columns that shared one aggregate, as a sum and an average do, each go on from it.
 	for i, now := range is {

@@ -1,10 +1,13 @@
 package ddl
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/engine/internal/refresh"
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/plan"
 )
 
 // Renew gives today's meaning to the dynamic tables that have another, or may have, and can be rebuilt without
@@ -40,16 +43,42 @@ func (e *Editor) renewIfLossless(entry *catalog.Entry) *catalog.Entry {
 	return e.Catalog.Entry(entry.ID)
 }
 
-// rebuildUnderKnownZones keeps the plan, and with it the history, since the rules have most likely not changed.
+// rebuildUnderKnownZones keeps the plan, and with it the history, unless planning has used other rules on its constants.
 func (e *Editor) rebuildUnderKnownZones(entry *catalog.Entry) error {
+	fresh, err := e.plannedAgain(entry, false)
+	if err != nil {
+		return err
+	}
+	stored, isBooked := entry.Dynamic.Plan, func(name string) bool {
+		return slices.Contains(entry.Dynamic.NamedZones, name) || name == entry.Dynamic.Zone && catalog.DependsOnZone(entry.Dynamic.Plan)
+	}
+	if !maps.Equal(constantsOf(stored), constantsOf(inSlots(fresh.Dynamic.Plan, fresh.Columns, stored.Types()))) ||
+		len(slices.DeleteFunc(fresh.Dynamic.NamedZones, isBooked)) > 0 {
+		return e.replan(entry, installing{sameQuery: true})
+	}
 	known := entry.Clone()
 	known.Dynamic = new(*entry.Dynamic)
 	known.Dynamic.AssumesZones = false
-	if err := e.update(known); err != nil {
+	if err := e.update(known); err != nil || !entry.Dynamic.UsesZones(e.Root.Object(entry.ID).Derived) {
 		return err
 	}
 	rebuild := &Refresh{Run: e.newRun(refresh.ReasonDefined), Entry: known, Rebuild: true, editor: e}
-	err := rebuild.Execute()
+	err = rebuild.Execute()
 	e.Snapshot = rebuild.Snapshot
 	return err
+}
+
+func constantsOf(root *plan.Node) map[string]bool {
+	texts := map[string]bool{}
+	root.Walk(func(n *plan.Node) {
+		for _, e := range n.Expressions() {
+			expr.Walk(e, func(part *expr.Expr) bool {
+				if part.Op == expr.OpConst {
+					texts[expr.Format(part, nil)] = true
+				}
+				return true
+			})
+		}
+	})
+	return texts
 }

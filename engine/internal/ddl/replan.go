@@ -11,23 +11,15 @@ import (
 // replan plans a dynamic table's stored query again and rebuilds it. State that is the only copy
 // is kept if the plan comes out the same, and otherwise given up only if nothing is lost by that.
 func (e *Editor) replan(entry *catalog.Entry, how installing) error {
-	// Without the application's functions, a built-in of the same name would take their place.
-	if _, err := entry.Dynamic.Program(); err != nil {
-		return err
-	}
-	query, err := resolve.ParseQuery(entry.Query)
+	changed, err := e.plannedAgain(entry, false)
 	if err != nil {
-		return err
-	}
-	changed := entry.Clone()
-	if err := e.plan(changed, *entry.Dynamic, query, resolve.Of(e.Snapshot, entry)); err != nil {
 		return err
 	}
 	if !slices.Equal(changed.Dynamic.Plan.Types(), entry.Types()) {
 		return sqlerr.New(sqlerr.DependentObjectsExist, "the change would alter the columns of %s", entry)
 	}
 	if e.IsPrimaryData(entry) && !how.rematches {
-		same, err := catalog.IsSamePlan(entry.Dynamic.Plan, inSlots(changed.Dynamic.Plan, changed.Columns, entry.Dynamic.Plan.Types()))
+		same, err := e.comesOutTheSame(entry, changed)
 		if err != nil {
 			return err
 		}
@@ -40,6 +32,37 @@ func (e *Editor) replan(entry *catalog.Entry, how installing) error {
 		}
 	}
 	return e.install(changed, entry.Dynamic.Plan.Types(), how)
+}
+
+// plannedAgain returns a copy of an entry with the plan that its query would get now.
+func (e *Editor) plannedAgain(entry *catalog.Entry, keepsTotals bool) (*catalog.Entry, error) {
+	// Without the application's functions, a built-in of the same name would take their place.
+	if _, err := entry.Dynamic.Program(); err != nil {
+		return nil, err
+	}
+	query, err := resolve.ParseQuery(entry.Query)
+	if err != nil {
+		return nil, err
+	}
+	changed, resolver := entry.Clone(), resolve.Of(e.Snapshot, entry)
+	resolver.KeepsTotals = keepsTotals
+	return changed, e.plan(changed, *entry.Dynamic, query, resolver)
+}
+
+// comesOutTheSame reports whether an entry's plan is that of its copy, but for what keep_totals did to it.
+func (e *Editor) comesOutTheSame(entry, changed *catalog.Entry) (same bool, err error) {
+	stored := entry.Dynamic.Plan
+	if !entry.Dynamic.KeepsTotals() {
+		return catalog.IsSamePlan(stored, inSlots(changed.Dynamic.Plan, changed.Columns, stored.Types()))
+	}
+	if changed, err = e.plannedAgain(entry, true); err != nil {
+		return false, err
+	}
+	changed.Dynamic.Plan = inSlots(changed.Dynamic.Plan, changed.Columns, stored.Types())
+	if _, unpaired := e.pairTotals(entry, changed); unpaired == nil {
+		return catalog.IsSamePlan(stored, changed.Dynamic.Plan)
+	}
+	return false, nil
 }
 
 // refuseRematching refuses to rebuild a dimension join that has matches which it would not make again.

@@ -7,9 +7,6 @@ import (
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/engine/internal/record"
-	"github.com/deltaloom/deltaloom/internal/data/vector"
-	"github.com/deltaloom/deltaloom/internal/expr"
-	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/operators"
 	"github.com/deltaloom/deltaloom/state"
@@ -106,29 +103,12 @@ func completeFormat2(s catalog.Snapshot) (_ catalog.Snapshot, err error) {
 			object.Derived = new(*object.Derived)
 			object.Derived.Meaning = d.AssumeZones()
 			isOnlyCopy := s.IsPrimaryData(entry) || d.Options.Paused
-			d.AssumesZones = !isOnlyCopy && (object.Derived.Meaning != nil || d.Plan.Any(findsZonesByName))
+			// Its own zone may have been used up on constants, which only planning it again shows.
+			d.AssumesZones = !isOnlyCopy && (d.UsesZones(object.Derived) || d.Zone != "UTC")
 		}
 		if s, err = s.Put(entry, object); err != nil {
 			return s, err
 		}
 	}
 	return s, nil
-}
-
-// findsZonesByName reports whether a node reads text that can name a time zone.
-func findsZonesByName(n *plan.Node) (finds bool) {
-	const madeWithZone, truncatedInZone = 7, 3
-	for _, e := range n.Expressions() {
-		expr.Walk(e, func(part *expr.Expr) bool {
-			switch args := part.Args; {
-			case part.Op == expr.OpCast && (part.Type.Kind == vector.TimestampTZ || part.Type.Elem == vector.TimestampTZ):
-				finds = finds || args[0].Type.Kind.IsString() || args[0].Type.Elem.IsString()
-			case part.Op == expr.OpCall:
-				finds = finds || part.Name == "timezone" ||
-					part.Name == "make_timestamptz" && len(args) == madeWithZone || part.Name == "date_trunc" && len(args) == truncatedInZone
-			}
-			return !finds
-		})
-	}
-	return finds
 }

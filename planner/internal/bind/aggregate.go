@@ -183,7 +183,12 @@ func (b *Binder) aggregate(call *sqlparse.Call, s *scope) *expr.Expr {
 	blk := owner.block
 	a.inputOrder = blk.inputOrder
 	a.register = func(c aggregateCall, result vector.Type) logical.ID {
-		position, isNew := blk.aggregateIndex.Add(c.signature())
+		signature := c.signature()
+		if b.KeepsTotals {
+			// A new average must not share a sum that has counted other rows than its count.
+			signature.Name += call.Name
+		}
+		position, isNew := blk.aggregateIndex.Add(signature)
 		if isNew {
 			c.id = b.New(string(c.fn), result)
 			blk.aggregates = append(blk.aggregates, c)

@@ -22,7 +22,9 @@ type Context struct {
 	Env expr.Env
 	// Maintained is true for the query of an incremental dynamic table.
 	Maintained bool
-	Columns    []Column
+	// KeepsTotals is true if aggregates will start from stored state.
+	KeepsTotals bool
+	Columns     []Column
 	// Params has the type of each parameter, which is Unknown until a use fixes it.
 	Params []vector.Type
 	// Warnings say what the statement asks for and does not get.
@@ -169,6 +171,9 @@ func (c *Context) Fold(e *expr.Expr) *expr.Expr {
 	folded := expr.Fold(e, &c.Env)
 	if ctx := c.Env.Context; ctx != nil && ctx.Err() != nil {
 		Fail(sqlerr.New(sqlerr.QueryCanceled, "planning was canceled: %w", ctx.Err()))
+	}
+	if book := c.Env.Meaning.Zones; book != nil && c.Env.Zone != nil && folded != e && expr.HasInstants(e) {
+		_, _ = book.Load(c.Env.Zone.String()) // a fixed offset has no rules to record
 	}
 	return folded
 }

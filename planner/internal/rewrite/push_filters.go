@@ -90,7 +90,7 @@ func (r rewriter) descendThrough(n *node, conds []*expr.Expr) (below, above []*e
 	case logical.Unnest, logical.Replicate:
 		return descend(conds, n.Outer, within(n.Input().Outputs()))
 	case logical.Aggregate:
-		if len(n.Keys) > 0 {
+		if len(n.Keys) > 0 && !r.KeepsTotals {
 			return descend(conds, true, avoiding(logical.SetOf(n.Defines...)))
 		}
 	case logical.Window, logical.TopN:
