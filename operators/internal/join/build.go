@@ -18,16 +18,16 @@ func (o *join) build(s *core.Step, out core.FoundFunc) error {
 	held := hashInput{types: o.sides[right].node.Types(), keys: o.sides[right].keys}
 	defer held.release(s)
 	var sorted *state.TreeWriter
+	write := func(part *vector.Batch) error { return o.writeByKey(sorted, right, part) }
 	err := o.sides[right].op.Changes(s, func(b *vector.Batch) error {
-		if sorted == nil {
-			held.add(b)
-			if !held.outgrows(s) {
-				return nil
-			}
-			sorted, b = s.NewSorter(state.Keep, held.types), held.all()
-			held.release(s)
+		if sorted != nil {
+			return b.Split(write)
 		}
-		return b.Split(func(part *vector.Batch) error { return o.writeByKey(sorted, right, part) })
+		if held.add(b); !held.outgrows(s) {
+			return nil
+		}
+		sorted = s.NewSorter(state.Keep, held.types)
+		return held.drain(s, write)
 	})
 	if err != nil {
 		return err

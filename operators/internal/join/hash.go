@@ -53,6 +53,20 @@ func (h *hashInput) outgrows(s *core.Step) bool {
 
 func (h *hashInput) release(s *core.Step) { s.Work.Resize(&h.memory, 0) }
 
+// drain passes the rows on, and lets go of each part as it does.
+func (h *hashInput) drain(s *core.Step, emit core.Emitter) error {
+	parts := h.parts
+	h.parts, h.size = nil, 0
+	h.release(s)
+	for i, part := range parts {
+		parts[i] = nil
+		if err := part.Split(emit); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // all returns the rows as one batch, and leaves h empty.
 func (h *hashInput) all() *vector.Batch {
 	parts := append(h.parts, vector.EmptyBatch(h.types))
