@@ -19,15 +19,6 @@ type record struct {
 	handle *blob.Handle
 }
 
-// isStored is false while the record is being written.
-func (r *record) isStored() bool {
-	if !r.mu.TryLock() {
-		return false
-	}
-	defer r.mu.Unlock()
-	return r.handle != nil
-}
-
 // encoder builds a record, writing the blobs that it refers to on the way.
 type encoder struct {
 	wire.Writer

@@ -33,7 +33,7 @@ func (g Guard) Check(path string) error {
 func (g Guard) holds(path string) bool {
 	resolved, err := filepath.EvalSymlinks(cmp.Or(path, "."))
 	for err != nil {
-		parent, _ := filepath.Split(strings.TrimRight(path, "/"+string(filepath.Separator)))
+		parent, _ := filepath.Split(strings.TrimRight(filepath.FromSlash(path), string(filepath.Separator)))
 		if parent == path {
 			return false
 		}

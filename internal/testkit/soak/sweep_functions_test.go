@@ -62,7 +62,9 @@ func wideCall(t *testing.T, name string, overload *builtin.Overload, wide, n int
 }
 
 func TestSweepOfFunctions(t *testing.T) {
-	isWide := func(param vector.Type) bool { return param.Kind >= builtin.AnyElement || wideText(param, 1, 0) != "" }
+	isWide := func(param vector.Type) bool {
+		return param.Kind >= builtin.AnyElement && param.Kind != builtin.AnyEnum || wideText(param, 1, 0) != ""
+	}
 	for _, name := range slices.Sorted(slices.Values(builtin.Names())) {
 		for _, overload := range builtin.Lookup(name) {
 			if !slices.ContainsFunc(overload.Params, isWide) {
