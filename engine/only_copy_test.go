@@ -52,6 +52,18 @@ func TestVerifyKnowsWhatAReplannedPausedTableStandsFor(t *testing.T) {
 	}
 }
 
+func TestVerifyDoesNotFaultRowsOfAnEarlierDefinition(t *testing.T) {
+	for _, change := range []string{
+		"ALTER TYPE mood RENAME VALUE 'sad' TO 'blue'",
+		"CREATE OR REPLACE DYNAMIC TABLE d WITH (auto_refresh_enable = false) AS SELECT upper(m::text) AS m FROM t",
+	} {
+		db := open(t, `CREATE TYPE mood AS ENUM ('sad'); CREATE TABLE t (m mood); INSERT INTO t VALUES ('sad');
+			CREATE DYNAMIC TABLE d WITH (auto_refresh_enable = false) AS SELECT m::text FROM t; REFRESH TABLE d;`+change, noBackground)
+		assert.Contains(t, fails(t, db, "55000", "VERIFY TABLE d").Hint, "REFRESH TABLE", change)
+		assert.Equal(t, "d|1|0|0", query(t, db, "REFRESH TABLE d; VERIFY TABLE d"), change)
+	}
+}
+
 func TestGoFunctionHidesABuiltInOfItsName(t *testing.T) {
 	dir := t.TempDir()
 	db := openAt(t, dir)

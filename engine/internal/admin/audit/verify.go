@@ -23,6 +23,11 @@ func Verify(
 		return d, sqlerr.New(sqlerr.ObjectNotInPrerequisiteState,
 			"cannot verify %s, because the retention of %s forgets rows that it has counted", entry, input)
 	}
+	if kept := tx.Root.Object(entry.ID); entry.Dynamic.Options.Paused && kept.Derived == nil && kept.Table != nil && kept.Table.Rows() > 0 {
+		return d, sqlerr.WithHint(sqlerr.New(sqlerr.ObjectNotInPrerequisiteState,
+			"cannot verify %s, because it is paused and its rows are those of an earlier definition", entry),
+			"run REFRESH TABLE %s first", entry.SQLName())
+	}
 	program, err := entry.Dynamic.Program()
 	if err != nil {
 		return d, err
