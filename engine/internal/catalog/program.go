@@ -18,6 +18,8 @@ type Program struct {
 	// View is nil unless the table is Incremental.
 	View *operators.View
 	Zone *time.Location
+	// ReadEnv is for reading its state, which never asks the time. All readers share it.
+	ReadEnv *expr.Env
 
 	functions *expr.Registry
 	revision  int
@@ -44,6 +46,7 @@ func (d *Dynamic) compile(functions *expr.Registry, zones *zoneRecord) (_ *Progr
 	if p.Zone, err = d.bookZones(zones.book); err != nil {
 		return nil, err
 	}
+	p.ReadEnv = p.Env(0)
 	if p.Query, err = CompileQuery(d.Plan, functions); err != nil || !d.Incremental {
 		return p, err
 	}

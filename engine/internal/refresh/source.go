@@ -37,6 +37,6 @@ func SourceOf(s catalog.Snapshot, id uint64) (operators.Source, error) {
 		return operators.Source{}, err
 	}
 	source := program.View.Source(object)
-	source.Env = program.Env(0)
+	source.Env = program.ReadEnv
 	return source, nil
 }
