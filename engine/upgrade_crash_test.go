@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"math/rand/v2"
 	"path"
+	"strconv"
 	"sync"
 	"syscall"
 	"testing"
@@ -96,16 +97,19 @@ func TestUpgradeSurvivesCrashesAndErrors(t *testing.T) {
 				if !*everyCrashPoint && point != upgradedAt-1 && point != upgradedAt {
 					continue
 				}
-				f.requireUsable(t, crashed)
+				// A subtest lets go of its databases when it ends.
+				t.Run(strconv.Itoa(point), func(t *testing.T) {
+					f.requireUsable(t, crashed)
 
-				full, operations := f.inMemory(t), 0
-				openWatching(full, func() error {
-					if operations++; operations >= point {
-						return syscall.ENOSPC
-					}
-					return nil
+					full, operations := f.inMemory(t), 0
+					openWatching(full, func() error {
+						if operations++; operations >= point {
+							return syscall.ENOSPC
+						}
+						return nil
+					})
+					f.requireUsable(t, full)
 				})
-				f.requireUsable(t, full)
 			}
 		})
 	}
