@@ -45,7 +45,15 @@ func (d *Dynamic) Outdated() []string { return d.outdated }
 // WantsRenewal reports whether the table is outdated, or may be.
 func (d *Dynamic) WantsRenewal() bool { return len(d.outdated) != 0 || d.AssumesZones }
 
-var word = regexp.MustCompile(`\w+`)
+var (
+	nameOrPatternOperator = regexp.MustCompile(`\w+|!?~~?\*?`)
+	keywordsAsOperators   = strings.NewReplacer("ilike", " ~~* ", "similar to", " ~ ")
+)
+
+// namesIn lists what may be the stored names of the functions that SQL text calls.
+func namesIn(sql string) []string {
+	return nameOrPatternOperator.FindAllString(keywordsAsOperators.Replace(strings.ToLower(sql)), -1)
+}
 
 // findOutdated works Outdated out. Neither side of the comparison changes while the program runs.
 func (c *Catalog) findOutdated(entry *Entry) (differences []string) {
@@ -61,7 +69,7 @@ func (c *Catalog) findOutdated(entry *Entry) (differences []string) {
 		return differences
 	}
 	// A call on constants is no longer in the plan, but its answer is.
-	used := append(Functions(d.Plan), word.FindAllString(strings.ToLower(c.wholeText(entry)), -1)...)
+	used := append(Functions(d.Plan), namesIn(c.wholeText(entry))...)
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(corrected))) {
 		if slices.Contains(used, name) {
 			differences = append(differences, "the answers of "+name+" have been corrected")

@@ -9,7 +9,7 @@ const utf8Encoding = 6
 func databases(*View) []row {
 	return []row{{
 		"oid": databaseOID, "datname": databaseName, "datdba": roleOID, "encoding": utf8Encoding, "datlocprovider": "c",
-		"datallowconn": true, "datconnlimit": -1, "dattablespace": tablespaceOID, "datcollate": "C", "datctype": "C",
+		"datallowconn": true, "datconnlimit": -1, "dattablespace": tablespaceOID, "datcollate": "C", "datctype": "C.UTF-8",
 	}}
 }
 

@@ -182,7 +182,7 @@ var known = map[string]setting{
 	"server_version_num":    constant("150000"),
 	"server_encoding":       constant("UTF8"),
 	"lc_collate":            constant("C"),
-	"lc_ctype":              constant("C"),
+	"lc_ctype":              constant("C.UTF-8"),
 	"integer_datetimes":     constant("on"),
 	"in_hot_standby":        constant("off"),
 	"is_superuser":          constant("off"),

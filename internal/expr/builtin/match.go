@@ -78,8 +78,14 @@ func (r *row) tryElements(elements *vector.Vector, err error) error {
 }
 
 func like(ignoreCase, negated bool) Kernel {
-	compile := func(text string) (*pattern.Like, error) { return pattern.CompileLike(text, ignoreCase) }
 	return func(c *Call) (*vector.Vector, error) {
+		var fold func(string) string
+		if ignoreCase && c.Predates(SecondRevision) {
+			fold = asciiFold
+		} else if ignoreCase {
+			fold = pattern.Lower
+		}
+		compile := func(text string) (*pattern.Like, error) { return pattern.CompileLike(text, fold) }
 		texts, patterns := c.Args[0], c.Args[1]
 		if constant, err := compile(patterns.Text(0)); err == nil && patterns.Len() == 1 && !c.hasLarge {
 			out := vector.New(c.Type, c.Len)

@@ -19,13 +19,19 @@ type Meaning struct {
 // Predates reports whether a kernel has to answer as it did before the correction that made a revision.
 func (m Meaning) Predates(revision int) bool { return m.Revision != 0 && m.Revision < revision }
 
-// FirstRevision is the revision of the functions before any correction.
-const FirstRevision = 1
+// The revisions of the functions. The first is from before any correction.
+const (
+	FirstRevision  = 1
+	SecondRevision = 2
+)
 
 // Corrections has, for each revision after the first, the stored names of the functions whose answers it
 // changed. A cast is "::" and the name of its result's type. To correct a function, append to this list,
 // and keep its old answer for a Meaning that Predates the new revision.
-var Corrections [][]string
+var Corrections = [][]string{{
+	// Letters outside ASCII have cases.
+	"lower", "upper", "initcap", "~~*", "!~~*",
+}}
 
 // LatestRevision is the revision under which queries are planned.
 func LatestRevision() int { return FirstRevision + len(Corrections) }
@@ -36,7 +42,7 @@ func CorrectedSince(revision int) []string {
 }
 
 // ReadsUnicode reports whether a function's answers depend on Go's Unicode tables.
-// A regular expression does if it ignores case.
 func ReadsUnicode(name string) bool {
-	return strings.HasPrefix(name, "regexp_") || slices.Contains([]string{"~", "~*", "!~", "!~*", "substring"}, name)
+	return strings.HasPrefix(name, "regexp_") ||
+		slices.Contains([]string{"lower", "upper", "initcap", "~~*", "!~~*", "~", "~*", "!~", "!~*", "substring"}, name)
 }

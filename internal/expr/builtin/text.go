@@ -24,9 +24,9 @@ func (c catalog) addText() {
 		c.fallible(forType(t, "overlay(T, T, int4, int4?) T"), overlay)
 	}
 	c.total("char_length character_length(text) int4", func(r *row) error { return r.putInt(r.firstLength()) })
-	c.total("lower(text) text", func(r *row) error { return r.putAppended(pattern.AppendRecased(r.out.Data, r.text(0), 'A')) })
-	c.total("upper(text) text", func(r *row) error { return r.putAppended(pattern.AppendRecased(r.out.Data, r.text(0), 'a')) })
-	c.total("initcap(text) text", initcap)
+	c.total("lower(text) text", recase(pattern.AppendLower, asciiLower))
+	c.total("upper(text) text", recase(pattern.AppendUpper, asciiUpper))
+	c.total("initcap(text) text", recase(pattern.AppendCapitalized, asciiCapitalized))
 	c.slicing("left(text, int4) text", Total, func(r *row) error { return r.putPart(0, r.cutPoint(r.int(1))) })
 	c.slicing("right(text, int4) text", Total, func(r *row) error {
 		if r.int(1) == 0 {
@@ -150,16 +150,13 @@ func overlay(r *row) error {
 	return r.putText(text[:r.offset(text, start-1)] + r.text(1) + text[r.offset(text, end-1):])
 }
 
-func initcap(r *row) error {
-	data, inWord := r.out.Data, false
-	for _, c := range []byte(r.text(0)) {
-		isLetter := (c|' ')-'a' < 26
-		if isLetter && inWord != (c >= 'a') {
-			c ^= ' '
+func recase(today, inFirstRevision func(dst []byte, text string) []byte) rowFunc {
+	return func(r *row) error {
+		if r.Predates(SecondRevision) {
+			return r.putAppended(inFirstRevision(r.out.Data, r.text(0)))
 		}
-		data, inWord = append(data, c), isLetter || c-'0' <= 9
+		return r.putAppended(today(r.out.Data, r.text(0)))
 	}
-	return r.putAppended(data)
 }
 
 func trim(left, right bool) rowFunc {

@@ -1,5 +1,5 @@
 // Package pattern matches text against LIKE patterns, SIMILAR TO patterns and
-// regular expressions. As in the C collation, only ASCII letters have cases.
+// regular expressions, and knows the letters and their cases.
 package pattern
 
 import (
@@ -15,16 +15,17 @@ const anyCharacter = 0xFF
 
 // Like is a compiled LIKE pattern: the segments between its % signs.
 type Like struct {
-	segments   []string
-	hasBlanks  bool
-	ignoreCase bool
+	segments  []string
+	hasBlanks bool
+	fold      func(string) string
 }
 
 // CompileLike compiles a pattern whose escape character is the backslash.
-func CompileLike(pattern string, ignoreCase bool) (*Like, error) {
-	like := &Like{ignoreCase: ignoreCase}
-	if ignoreCase {
-		pattern = lower(pattern)
+// Unless fold is nil, both the pattern and the text go through it first.
+func CompileLike(pattern string, fold func(string) string) (*Like, error) {
+	like := &Like{fold: fold}
+	if fold != nil {
+		pattern = fold(pattern)
 	}
 	var segment []byte
 	for i := 0; i < len(pattern); i++ {
@@ -49,8 +50,8 @@ func CompileLike(pattern string, ignoreCase bool) (*Like, error) {
 // Match reports whether all of text matches. Taking the first place for each
 // segment leaves the most room for the rest, so it never goes back.
 func (l *Like) Match(text string, meter *effort.Meter) (bool, error) {
-	if l.ignoreCase {
-		text = lower(text)
+	if l.fold != nil {
+		text = l.fold(text)
 	}
 	text, ok := l.cutPrefix(text, l.segments[0])
 	last := len(l.segments) - 1
@@ -114,28 +115,6 @@ func (l *Like) cutThrough(text, segment string, meter *effort.Meter) (rest strin
 		}
 	}
 	return "", false, nil
-}
-
-// lower returns text with ASCII letters in lower case.
-func lower(text string) string {
-	for i := range len(text) {
-		if text[i]-'A' < 26 {
-			return string(AppendRecased(nil, text, 'A'))
-		}
-	}
-	return text
-}
-
-// AppendRecased appends text with the other case for the letters from first, 'A' or 'a'.
-func AppendRecased(dst []byte, text string, first byte) []byte {
-	dst = append(dst, text...)
-	added := dst[len(dst)-len(text):]
-	for i, c := range added {
-		if c-first < 26 {
-			added[i] = c ^ ' '
-		}
-	}
-	return dst
 }
 
 func checkEscape(escape string) error {

@@ -13,9 +13,9 @@ func TestMain(m *testing.M) { pgtest.Main(m) }
 func TestServerSettings(t *testing.T) {
 	t.Setenv("PGTZ", "Asia/Tokyo")
 	result, err := pgtest.Connect(t).Run(`SELECT concat_ws('|', current_setting('server_version_num')::int / 10000,
-		current_setting('timezone'), current_setting('lc_collate'), current_setting('listen_addresses'))`)
+		current_setting('timezone'), current_setting('lc_collate'), lower('Ü'), current_setting('listen_addresses'))`)
 	require.NoError(t, err)
-	require.Equal(t, "15|UTC|C|", string(result.Rows[0][0]))
+	require.Equal(t, "15|UTC|C|ü|", string(result.Rows[0][0]))
 }
 
 func TestResetEmptiesTheDatabase(t *testing.T) {

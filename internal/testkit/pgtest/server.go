@@ -2,7 +2,8 @@
 //
 // The server comes from Debian's postgresql-15 package, or from the directory
 // that DELTALOOM_POSTGRES_BIN names. It starts on first use in a temporary
-// directory, listens on a Unix socket only, and uses the C locale and UTC.
+// directory, listens on a Unix socket only, and uses UTC and the C locale,
+// but C.UTF-8 for letters and their cases.
 // A test package that uses it must call [Main] from its TestMain.
 package pgtest
 
@@ -103,7 +104,7 @@ func (s *Server) launch(overrides []string) error {
 		return err
 	}
 	initdb := exec.Command(Program("initdb"), "-D", "data", "-U", "postgres", "--auth-local=trust", "--auth-host=scram-sha-256",
-		"-E", "UTF8", "--locale=C", "--no-sync")
+		"-E", "UTF8", "--locale=C", "--lc-ctype=C.UTF-8", "--no-sync")
 	initdb.Dir, initdb.SysProcAttr = s.dir, attributes
 	if output, err := initdb.CombinedOutput(); err != nil {
 		return fmt.Errorf("initdb: %w\n%s", err, output)
