@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgproto3"
 	"github.com/stretchr/testify/assert"
@@ -49,6 +50,19 @@ func TestPassword(t *testing.T) {
 		output, err := psql(t, serve(t, server.Config{Password: odd}, "").dsn("password='"+odd+"'"), "")
 		assert.NoError(t, err, "%q: %s", odd, output)
 	}
+}
+
+// Package throttle tests the delays themselves, on a fake clock.
+func TestFailedLoginsHoldBackTheNextButDoNotLockItOut(t *testing.T) {
+	f := serve(t, server.Config{}, "")
+	var before time.Time
+	for range 3 {
+		before = time.Now()
+		_, err := f.tryConnect("password=wrong")
+		requireState(t, "28P01", err)
+	}
+	f.connect("")
+	assert.GreaterOrEqual(t, time.Since(before), 250*time.Millisecond)
 }
 
 func TestTLS(t *testing.T) {

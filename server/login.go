@@ -162,7 +162,14 @@ func (c *conn) authenticate(user string) error {
 	if err := c.challenge(&pgproto3.AuthenticationSASLContinue{Data: []byte(reply)}, &final); err != nil {
 		return err
 	}
-	if reply, err = conversation.Step(string(final.Data)); err != nil || !conversation.Valid() || user != userName {
+	reply, err = conversation.Step(string(final.Data))
+	isRight := err == nil && conversation.Valid() && user == userName
+	switch err := c.server.logins.For(c.raw.RemoteAddr().String()).Pass(c.server.stopping, isRight); {
+	case c.server.isStopping():
+		return errShutdown
+	case err != nil:
+		return sqlerr.New(tooManyConnections, "%w", err)
+	case !isRight:
 		return sqlerr.WithHint(sqlerr.New(invalidPassword, "password authentication failed for user %q", user), "the only user is %s", userName)
 	}
 	c.send(&pgproto3.AuthenticationSASLFinal{Data: []byte(reply)})

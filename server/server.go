@@ -15,6 +15,7 @@ import (
 	"github.com/deltaloom/deltaloom/engine"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/support/listen"
+	"github.com/deltaloom/deltaloom/internal/support/throttle"
 )
 
 const (
@@ -29,6 +30,7 @@ type Server struct {
 	db       *engine.DB
 	config   Config
 	verifier *scram.Server
+	logins   *throttle.Gates
 	listener net.Listener
 
 	// sockets has an element for each open connection.
@@ -61,7 +63,7 @@ func listenWith(open func(network, address string) (net.Listener, error), db *en
 		return nil, err
 	}
 	s := &Server{
-		db: db, config: config, conns: map[uint32]*conn{},
+		db: db, config: config, logins: throttle.NewGates(), conns: map[uint32]*conn{},
 		sockets:  make(chan struct{}, min(config.MaxConnections, math.MaxInt32-spareLogins)+spareLogins),
 		stopping: make(chan struct{}), stopped: make(chan struct{}),
 	}
