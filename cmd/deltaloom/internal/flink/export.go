@@ -64,6 +64,11 @@ func Export(ctx context.Context, snapshot inspect.Snapshot, dir string, options 
 	if dir, err = filepath.Abs(dir); err != nil {
 		return Summary{}, err
 	}
+	if options.Since == nil {
+		if err := j.connect(dir, options); err != nil {
+			return Summary{}, err
+		}
+	}
 	err = publish(dir, func(stage string) error {
 		if err := j.writeData(ctx, filepath.Join(stage, dataDir), options.Since); err != nil {
 			return err
@@ -76,7 +81,7 @@ func Export(ctx context.Context, snapshot inspect.Snapshot, dir string, options 
 			return nil
 		}
 		return writeFile(filepath.Join(stage, scriptName), func(out io.Writer) error {
-			_, err := io.WriteString(out, j.script(snapshot.Version, dir, options))
+			_, err := io.WriteString(out, j.script(snapshot.Version))
 			return err
 		})
 	})

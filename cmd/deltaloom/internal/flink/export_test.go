@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -69,7 +70,8 @@ func (db *database) export(t *testing.T, d *datadriven.TestData, exported *uint6
 	for name := range strings.FieldsSeq(d.Input) {
 		out.WriteString(read(t, filepath.Join(dir, name)))
 	}
-	return strings.NewReplacer(dir, "/out", "\n\n", "\n").Replace(out.String())
+	text := regexp.MustCompile(`('deltaloom-.*-)\w+'`).ReplaceAllString(out.String(), "${1}JOB'")
+	return strings.NewReplacer(dir, "/out", "\n\n", "\n").Replace(text)
 }
 
 func (db *database) refusals(t *testing.T, queries string) string {

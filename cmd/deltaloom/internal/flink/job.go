@@ -29,6 +29,8 @@ type object struct {
 	stream stream
 	// query is that of a view.
 	query string
+	// connector is the WITH clause of a source, or of a result's sink.
+	connector map[string]string
 }
 
 func newJob(snapshot inspect.Snapshot, options Options) (*job, error) {
