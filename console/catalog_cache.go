@@ -2,6 +2,7 @@ package console
 
 import (
 	"context"
+	"strings"
 	"sync"
 	"time"
 
@@ -29,6 +30,7 @@ type catalogCache struct {
 // reading is complete once done is closed.
 type reading struct {
 	done      chan struct{}
+	start     time.Time
 	mark      mark
 	catalog   catalog
 	err       error
@@ -39,15 +41,22 @@ type reading struct {
 type mark struct {
 	version   uint64
 	refreshes int64
-	tables    int
+	// names has those of all tables and dynamic tables.
+	names string
 }
 
 func markOf(stats engine.Stats) mark {
-	m := mark{version: stats.Version, tables: len(stats.Tables) + len(stats.DynamicTables)}
+	m := mark{version: stats.Version}
+	var names []string
+	for _, table := range stats.Tables {
+		names = append(names, table.Name)
+	}
 	for _, table := range stats.DynamicTables {
 		// Reading can itself cause a failure, which must not call for another reading.
 		m.refreshes += table.Refreshes - table.FailedRefreshes
+		names = append(names, table.Name)
 	}
+	m.names = strings.Join(names, "\x00")
 	return m
 }
 
@@ -75,20 +84,29 @@ func (c *catalogCache) start(now mark) (latest, running *reading) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	if c.running == nil && (c.latest == nil || c.latest.isOutdated(now)) {
-		c.running = &reading{done: make(chan struct{}), mark: now}
+		c.running = &reading{done: make(chan struct{}), start: time.Now(), mark: now}
 		go c.complete(c.running)
 	}
 	return c.latest, c.running
 }
 
+// busyFor returns how long the present reading has taken, or 0.
+func (c *catalogCache) busyFor() time.Duration {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.running == nil {
+		return 0
+	}
+	return time.Since(c.running.start)
+}
+
 func (r *reading) isOutdated(now mark) bool {
-	return now.tables != r.mark.tables || (now != r.mark || r.err != nil) && time.Now().After(r.restUntil)
+	return now.names != r.mark.names || (now != r.mark || r.err != nil) && time.Now().After(r.restUntil)
 }
 
 func (c *catalogCache) complete(r *reading) {
-	start := time.Now()
 	r.catalog, r.err = c.read()
-	r.restUntil = time.Now().Add(min(restFactor*time.Since(start), longestRest))
+	r.restUntil = time.Now().Add(min(restFactor*time.Since(r.start), longestRest))
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.latest, c.running = r, nil

@@ -26,8 +26,8 @@ import (
 
 const (
 	defaultQueryTimeout = 30 * time.Second
-	// The query box and the page each run so many statements at once, so that neither starves the other.
-	mostQueries, mostPageRequests = 4, 16
+	// The query box, audits and the rest of the page each run so many statements at once, so that none starves another.
+	mostQueries, mostAudits, mostPageRequests = 4, 4, 16
 )
 
 //go:embed assets
@@ -76,7 +76,7 @@ func New(db *engine.DB, config Config) (http.Handler, error) {
 	queries, page := make(slots, mostQueries), make(slots, mostPageRequests)
 	h.api = map[string]endpoint{
 		"query":    {http.MethodPost, queries, h.query},
-		"audit":    {http.MethodGet, queries, h.audit},
+		"audit":    {http.MethodGet, make(slots, mostAudits), h.audit},
 		"overview": {http.MethodGet, page, h.overview},
 		"table":    {http.MethodGet, page, h.details},
 		"rows":     {http.MethodGet, page, h.rows},

@@ -3,9 +3,11 @@ package console_test
 import (
 	"net/http"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/deltaloom/deltaloom/console"
 )
@@ -33,7 +35,8 @@ func TestNewRefusesBadConfig(t *testing.T) {
 }
 
 func TestEveryRouteIsGuarded(t *testing.T) {
-	f := open(t, console.Config{Hosts: []string{"DB.test", "2001:db8:0::1"}}, "CREATE TABLE t (a int)")
+	config := console.Config{Password: password, Hosts: []string{"DB.test", "2001:db8:0::1"}}
+	f := open(t, config, "CREATE TABLE t (a int)")
 	host := func(name string) func(*http.Request) { return func(r *http.Request) { r.Host = name } }
 	header := func(name, value string) func(*http.Request) {
 		return func(r *http.Request) { r.Header.Set(name, value) }
@@ -65,6 +68,9 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 		"cross site":        {header("Sec-Fetch-Site", "cross-site"), 403},
 	} {
 		for target, method := range routes {
+			var err error
+			f.handler, err = console.New(f.db, config) // It has seen no failed login.
+			require.NoError(t, err)
 			r := request(method, target, `{"sql": "SELECT 1"}`)
 			c.change(r)
 			w := f.send(r)
@@ -74,6 +80,39 @@ func TestEveryRouteIsGuarded(t *testing.T) {
 			assert.Contains(t, w.Header().Get("Content-Security-Policy"), "frame-ancestors 'none'")
 		}
 	}
+}
+
+func TestGuessingIsSlowAndStallsNoOpenPage(t *testing.T) {
+	f := open(t, console.Config{}, "")
+	synctest.Test(t, func(t *testing.T) {
+		var err error
+		f.handler, err = console.New(f.db, console.Config{Password: password})
+		require.NoError(t, err)
+		cookie, err := http.ParseSetCookie(f.send(request("GET", "/", "")).Header().Get("Set-Cookie"))
+		require.NoError(t, err)
+		try := func(password string, cookie *http.Cookie) int {
+			r := request("GET", "/", "")
+			r.SetBasicAuth("deltaloom", password)
+			r.AddCookie(cookie)
+			return f.send(r).Code
+		}
+		const guesses = 100
+		start, statuses, forged := time.Now(), make(chan int, guesses), &http.Cookie{Name: cookie.Name, Value: "forged"}
+		for range guesses {
+			go func() { statuses <- try("wrong", forged) }()
+		}
+		synctest.Wait()
+		assert.Equal(t, 200, try(password, cookie))
+		assert.Equal(t, 401, try("wrong", cookie))
+		assert.Zero(t, time.Since(start))
+		assert.Equal(t, 429, try(password, forged), "a right guess among many is not told apart")
+		counts := map[int]int{}
+		for range guesses {
+			counts[<-statuses]++
+		}
+		assert.Equal(t, map[int]int{401: 7, 429: 93}, counts)
+		assert.Equal(t, 200, try(password, forged))
+	})
 }
 
 func TestOtherSitesMayLinkToThePageAlone(t *testing.T) {

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"crypto/rand"
 	"crypto/sha256"
 	"crypto/subtle"
 	"errors"
@@ -11,6 +12,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/deltaloom/deltaloom/internal/support/throttle"
 )
 
 const user = "deltaloom"
@@ -32,13 +35,22 @@ type guard struct {
 	// credentials is a digest, so that comparing tells nothing of their length.
 	credentials [sha256.Size]byte
 	hosts       []string
+
+	// A browser that has logged in gets the cookie known, and then queues at knownGate, so that guesses
+	// from its address cannot stall an open page. The cookie is no substitute for the password.
+	gates     *throttle.Gates
+	knownGate *throttle.Gate
+	known     http.Cookie
 }
 
 func newGuard(password string, hosts []string) (*guard, error) {
 	if password == "" {
 		return nil, errors.New("the password is empty")
 	}
-	g := &guard{credentials: digest(user, password)}
+	g := &guard{
+		credentials: digest(user, password), gates: throttle.NewGates(), knownGate: throttle.NewGate(),
+		known: http.Cookie{Name: "deltaloom_known", Value: rand.Text(), HttpOnly: true, SameSite: http.SameSiteStrictMode},
+	}
 	for _, given := range hosts {
 		host := canonicalHost(given)
 		if _, err := netip.ParseAddr(host); err != nil && !hostName.MatchString(host) {
@@ -65,18 +77,19 @@ func (g *guard) admit(w http.ResponseWriter, r *http.Request) bool {
 	for name, value := range securityHeaders {
 		w.Header().Set(name, value)
 	}
+	var err error
 	switch host := canonicalHost((&url.URL{Host: r.Host}).Hostname()); {
 	case !g.knowsHost(host):
-		writeError(w, refuse(http.StatusForbidden, "the console is not served under the name %q; allow it with --http-host or Config.Hosts", host))
+		err = refuse(http.StatusForbidden, "the console is not served under the name %q; allow it with --http-host or Config.Hosts", host)
 	case isFromElsewhere(r):
-		writeError(w, refuse(http.StatusForbidden, "the console takes no requests from other sites"))
-	case !g.hasPassword(r):
-		w.Header().Set("WWW-Authenticate", `Basic realm="Deltaloom", charset="UTF-8"`)
-		writeError(w, refuse(http.StatusUnauthorized, "log in as %s, with the console's password", user))
+		err = refuse(http.StatusForbidden, "the console takes no requests from other sites")
 	default:
-		return true
+		err = g.logIn(w, r)
 	}
-	return false
+	if err != nil {
+		writeError(w, err)
+	}
+	return err == nil
 }
 
 func (g *guard) knowsHost(host string) bool {
@@ -99,8 +112,35 @@ func isFromElsewhere(r *http.Request) bool {
 	return !isPage || r.Method != http.MethodGet || r.Header.Get("Sec-Fetch-Dest") != "document"
 }
 
-func (g *guard) hasPassword(r *http.Request) bool {
-	name, password, ok := r.BasicAuth()
+func (g *guard) logIn(w http.ResponseWriter, r *http.Request) error {
+	name, password, isAttempt := r.BasicAuth()
+	if !isAttempt { // A browser always begins so.
+		return askForPassword(w)
+	}
 	given := digest(name, password)
-	return ok && subtle.ConstantTimeCompare(given[:], g.credentials[:]) == 1
+	isRight := subtle.ConstantTimeCompare(given[:], g.credentials[:]) == 1
+	gate, isKnown := g.gates.For(r.RemoteAddr), slices.ContainsFunc(r.CookiesNamed(g.known.Name), g.isKnown)
+	if isKnown {
+		gate = g.knownGate
+	}
+	if err := gate.Pass(r.Context().Done(), isRight); err != nil {
+		w.Header().Set("Retry-After", "5")
+		return refuse(http.StatusTooManyRequests, "%v", err)
+	}
+	if !isRight {
+		return askForPassword(w)
+	}
+	if !isKnown {
+		http.SetCookie(w, &g.known)
+	}
+	return nil
+}
+
+func (g *guard) isKnown(cookie *http.Cookie) bool {
+	return subtle.ConstantTimeCompare([]byte(cookie.Value), []byte(g.known.Value)) == 1
+}
+
+func askForPassword(w http.ResponseWriter) error {
+	w.Header().Set("WWW-Authenticate", `Basic realm="Deltaloom", charset="UTF-8"`)
+	return refuse(http.StatusUnauthorized, "log in as %s, with the console's password", user)
 }

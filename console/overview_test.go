@@ -2,7 +2,9 @@ package console_test
 
 import (
 	"net/url"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -43,7 +45,7 @@ func TestOverviewTellsHealth(t *testing.T) {
 		{"public.in_time", "in_time", dynamic, "fresh", "", base, 1},
 		{"public.late", "late", dynamic, "lagging", "", base, 1},
 		{"public.stopped", "stopped", dynamic, "paused", "", base, 0},
-		{"public.broken", "broken", dynamic, "failing", "cannot refresh dynamic table broken: division by zero", base, 1},
+		{"public.broken", "broken", dynamic, "failing", "cannot refresh dynamic table public.broken: division by zero", base, 1},
 		{"public.v", "v", "view", "", "", []string{"public.late", "public.t"}, 0},
 	}, f.tables())
 }
@@ -51,6 +53,37 @@ func TestOverviewTellsHealth(t *testing.T) {
 func TestATableThatIsNotBuiltIsNotFresh(t *testing.T) {
 	f := open(t, console.Config{}, "CREATE DYNAMIC TABLE d AS SELECT 1", engine.WithRefreshSuspended())
 	assert.Equal(t, "lagging", f.tables()[0].Health)
+}
+
+func TestHealthFollowsAPausedInputAtOnce(t *testing.T) {
+	f := open(t, console.Config{}, `CREATE TABLE t (a int);
+		CREATE DYNAMIC TABLE first AS TABLE t; CREATE DYNAMIC TABLE second AS TABLE first;
+		CREATE DYNAMIC TABLE third WITH (freshness = '1 hour') AS TABLE second`)
+	for _, step := range []struct {
+		sql  string
+		want []string
+	}{
+		{"ALTER TABLE first SET (auto_refresh_enable = false)", []string{"paused", "fresh", "fresh"}},
+		{"INSERT INTO t VALUES (1)", []string{"paused", "stale", "stale"}},
+		{"REFRESH TABLE first", []string{"paused", "fresh", "fresh"}},
+		{"INSERT INTO t VALUES (2); ALTER TABLE first RESET (auto_refresh_enable)", []string{"fresh", "fresh", "fresh"}},
+	} {
+		f.exec(step.sql)
+		tables := f.tables()
+		assert.Equal(t, step.want, []string{tables[1].Health, tables[2].Health, tables[3].Health}, step.sql)
+	}
+}
+
+func TestATableThatNothingCatchesUpIsNotFresh(t *testing.T) {
+	var skipped atomic.Int64
+	clock := engine.WithClock(func() time.Time { return time.Now().Add(time.Duration(skipped.Load())) })
+	f := open(t, console.Config{}, "CREATE TABLE t (a int); CREATE DYNAMIC TABLE d AS SELECT held(a) FROM t", clock)
+	f.tables()
+	f.exec("INSERT INTO t VALUES (0)")
+	assert.Eventually(t, func() bool {
+		skipped.Add(int64(time.Minute))
+		return f.tables()[1].Health == "lagging"
+	}, time.Minute, time.Millisecond)
 }
 
 func TestWatchingAnIdleDatabaseRunsNoSQL(t *testing.T) {
@@ -79,7 +112,7 @@ func TestNamesThatLookAlikeStayApart(t *testing.T) {
 		CREATE TABLE a.b (y text);
 		INSERT INTO "a.b" VALUES (1), (2);
 		INSERT INTO a.b VALUES ('one')`)
-	assert.Equal(t, []table{{`public."a.b"`, "a.b", "table", "", "", []string{}, 2}, {"a.b", "a.b", "table", "", "", []string{}, 1}}, f.tables())
+	assert.Equal(t, []table{{`public."a.b"`, `"a.b"`, "table", "", "", []string{}, 2}, {"a.b", "a.b", "table", "", "", []string{}, 1}}, f.tables())
 	assert.Equal(t, [][]any{{"2"}, {"1"}}, f.rowsOf(`public."a.b"`, "-1"))
 	assert.Equal(t, [][]any{{"one"}}, f.rowsOf("a.b", ""))
 	assert.Equal(t, 404, f.send(request("GET", "/api/rows?id=a.b+AS+c", "")).Code)
@@ -103,5 +136,12 @@ func TestMySQLDialect(t *testing.T) {
 	assert.Len(t, details.History, 1)
 	var audit answer
 	f.get("/api/audit?id="+url.QueryEscape(tables[1].ID), &audit)
-	assert.Len(t, audit.Rows, 1)
+	assert.Equal(t, "finding", audit.Columns[1].Name)
+
+	session := f.db.Session(engine.PostgresDialect())
+	defer func() { assert.NoError(t, session.Close()) }()
+	_, err := session.Exec(t.Context(), `CREATE TABLE "D" AS SELECT 7`)
+	require.NoError(t, err)
+	assert.Equal(t, [][]any{{"7"}}, f.rowsOf(f.tables()[2].ID, ""))
+	assert.Equal(t, [][]any{{"3"}}, f.query("SELECT x FROM `a``b`").Rows)
 }

@@ -49,12 +49,21 @@ func (h *handler) query(ctx context.Context, r request) (any, error) {
 	if _, err := decoder.Token(); !errors.Is(err, io.EOF) || strings.TrimSpace(body.SQL) == "" {
 		return nil, refuse(http.StatusBadRequest, shape)
 	}
-	return h.firstRows(ctx, body.SQL, mostRows)
+	return h.firstRows(ctx, viewersDialect, body.SQL, mostRows)
 }
 
+// dialect is the options that give a session its dialect.
+type dialect []engine.SessionOption
+
+var (
+	viewersDialect dialect
+	// ownDialect can spell every name. MySQL's folds capitals, and so would lead to another table.
+	ownDialect = dialect{engine.PostgresDialect()}
+)
+
 // run is the console's only way to SQL. It stops at the first error from read, and reads no more rows than read does.
-func (h *handler) run(ctx context.Context, sql string, read func(*engine.Rows) error) (err error) {
-	session := h.db.Session(engine.ReadOnly(), engine.NoFileAccess())
+func (h *handler) run(ctx context.Context, in dialect, sql string, read func(*engine.Rows) error) (err error) {
+	session := h.db.Session(append(dialect{engine.ReadOnly(), engine.NoFileAccess()}, in...)...)
 	defer func() { err = errors.Join(err, session.Close()) }()
 	rows, err := session.Query(ctx, sql)
 	if err != nil {
@@ -65,7 +74,7 @@ func (h *handler) run(ctx context.Context, sql string, read func(*engine.Rows) e
 
 // each calls use after it has scanned a row into dest.
 func (h *handler) each(ctx context.Context, sql string, dest []any, use func()) error {
-	return h.run(ctx, sql, func(rows *engine.Rows) error {
+	return h.run(ctx, ownDialect, sql, func(rows *engine.Rows) error {
 		for rows.Next() {
 			if err := rows.Scan(dest...); err != nil {
 				return err
@@ -76,9 +85,9 @@ func (h *handler) each(ctx context.Context, sql string, dest []any, use func()) 
 	})
 }
 
-func (h *handler) firstRows(ctx context.Context, sql string, limit int) (*result, error) {
+func (h *handler) firstRows(ctx context.Context, in dialect, sql string, limit int) (*result, error) {
 	start, out := time.Now(), &result{Columns: []column{}, Rows: [][]*string{}}
-	err := h.run(ctx, sql, func(rows *engine.Rows) error {
+	err := h.run(ctx, in, sql, func(rows *engine.Rows) error {
 		for _, c := range rows.Columns() {
 			out.Columns = append(out.Columns, column{c.Name, c.Type})
 		}

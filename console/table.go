@@ -76,8 +76,8 @@ func (h *handler) details(ctx context.Context, r request) (any, error) {
 func (h *handler) readDefinition(ctx context.Context, table *relation, out *details) error {
 	var schema, name string
 	var definition *string
-	return h.each(ctx, h.selectSystem("tables", "table_schema", "table_name", "definition"), []any{&schema, &name, &definition}, func() {
-		if definition != nil && h.qualify(schema, name) == table.id {
+	return h.each(ctx, "SELECT table_schema, table_name, definition FROM system.tables", []any{&schema, &name, &definition}, func() {
+		if definition != nil && qualify(schema, name) == table.id {
 			out.Definition = *definition
 		}
 	})
@@ -86,9 +86,9 @@ func (h *handler) readDefinition(ctx context.Context, table *relation, out *deta
 func (h *handler) readColumns(ctx context.Context, table *relation, out *details) error {
 	var schema, name string
 	var f field
-	return h.each(ctx, h.selectSystem("columns", "table_schema", "table_name", "column_name", "data_type", "not_null"),
+	return h.each(ctx, "SELECT table_schema, table_name, column_name, data_type, not_null FROM system.columns",
 		[]any{&schema, &name, &f.Name, &f.Type, &f.NotNull}, func() {
-			if h.qualify(schema, name) == table.id {
+			if qualify(schema, name) == table.id {
 				out.Columns = append(out.Columns, f)
 			}
 		})
@@ -97,9 +97,9 @@ func (h *handler) readColumns(ctx context.Context, table *relation, out *details
 func (h *handler) readIndexes(ctx context.Context, table *relation, out *details) error {
 	var schema, name string
 	var i index
-	return h.each(ctx, h.selectSystem("indexes", "table_schema", "table_name", "index_name", "kind", "columns"),
+	return h.each(ctx, "SELECT table_schema, table_name, index_name, kind, columns FROM system.indexes",
 		[]any{&schema, &name, &i.Name, &i.Kind, &i.Columns}, func() {
-			if h.qualify(schema, name) == table.id {
+			if qualify(schema, name) == table.id {
 				out.Indexes = append(out.Indexes, i)
 			}
 		})
@@ -109,9 +109,11 @@ func (h *handler) readHistory(ctx context.Context, table *relation, out *details
 	if table.kind != kindDynamicTable {
 		return nil
 	}
+	const sql = `SELECT table_name, refresh_start, refresh_mode, reason, status, error, started_by, duration_ms, rows_read, rows_changed
+		FROM system.refresh_history`
 	var name string
 	var r refresh
-	err := h.each(ctx, h.selectSystem("refresh_history", "table_name", "refresh_start", "refresh_mode", "reason", "status", "error", "started_by", "duration_ms", "rows_read", "rows_changed"),
+	err := h.each(ctx, sql,
 		[]any{&name, &r.Start, &r.Mode, &r.Reason, &r.Status, &r.Error, &r.StartedBy, &r.DurationMS, &r.RowsRead, &r.RowsChanged}, func() {
 			if name == table.name {
 				out.History = append(out.History, r)
@@ -150,17 +152,17 @@ func (h *handler) rows(ctx context.Context, r request) (any, error) {
 			order = fmt.Sprintf(" ORDER BY %d DESC", -position)
 		}
 	}
-	return h.firstRows(ctx, fmt.Sprintf("SELECT * FROM %s%s LIMIT %d", table.id, order, liveRows+1), liveRows)
+	return h.firstRows(ctx, ownDialect, fmt.Sprintf("SELECT * FROM %s%s LIMIT %d", table.id, order, liveRows+1), liveRows)
 }
 
 // audit is GET api/audit, for one table or without an id for all.
 func (h *handler) audit(ctx context.Context, r request) (any, error) {
 	if !r.parameters.Has("id") {
-		return h.firstRows(ctx, "AUDIT", mostRows)
+		return h.firstRows(ctx, ownDialect, "AUDIT", mostRows)
 	}
 	table, err := h.find(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	return h.firstRows(ctx, "AUDIT TABLE "+table.id, mostRows)
+	return h.firstRows(ctx, ownDialect, "AUDIT TABLE "+table.id, mostRows)
 }

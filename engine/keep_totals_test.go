@@ -34,7 +34,7 @@ func TestBadRowUnderRetentionIsNamedWithTheWayOut(t *testing.T) {
 	dir := t.TempDir()
 	db := withBadRow(t, dir, "SELECT count(*) AS hits, sum(ms::int) AS ms FROM hits")
 	failure := fails(t, db, "22P02", "TABLE totals")
-	assert.Contains(t, failure.Message, "row (page, site, ms, seen)=(c, 3, n/a, 2999-01-01 00:00:00+00) of table hits")
+	assert.Contains(t, failure.Message, "row (page, site, ms, seen)=(c, 3, n/a, 2999-01-01 00:00:00+00) of table public.hits")
 	assert.Contains(t, failure.Hint, "keep_totals = true")
 
 	const mended = keeping + "SELECT count(*) AS hits, sum(try_cast(ms AS int)) AS ms FROM hits"

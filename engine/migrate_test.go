@@ -151,8 +151,8 @@ func TestAFailedMigrationChangesNothing(t *testing.T) {
 		table + view + "CREATE INDEX i ON t (k); CREATE INDEX i ON t (v)": "twice",
 		view + table: "used before",
 		view:         "no longer declares",
-		table:        "would drop view theirs",
-		table + "CREATE VIEW w AS SELECT k FROM t": "would drop view theirs",
+		table:        "would drop view public.theirs",
+		table + "CREATE VIEW w AS SELECT k FROM t": "would drop view public.theirs",
 	} {
 		_, err := db.Migrate(t.Context(), "CREATE TABLE first (v int);\n"+schema, engine.MigrateOptions{AllowDataLoss: []string{"t"}})
 		assert.ErrorContains(t, err, cause)

@@ -22,7 +22,7 @@ func TestOtherStatementsDoNotRematchADimensionJoin(t *testing.T) {
 	}
 	const dropKey = "ALTER TABLE sales DROP CONSTRAINT sales_pkey"
 	for _, otherPlan := range []string{dropKey, "CREATE OR REPLACE VIEW counted AS SELECT * FROM sales WHERE id > 0"} {
-		assert.Contains(t, fails(t, db, "55000", otherPlan).Hint, "REFRESH OVERWRITE TABLE priced")
+		assert.Contains(t, fails(t, db, "55000", otherPlan).Hint, "REFRESH OVERWRITE TABLE public.priced")
 		assert.Equal(t, "1|5", query(t, db, "TABLE priced"))
 	}
 	assert.Equal(t, "1|9 1|9", query(t, db, "REFRESH OVERWRITE TABLE priced;"+dropKey+"; INSERT INTO sales VALUES (1, 1); TABLE priced"))

@@ -46,7 +46,7 @@ func TestRetentionDropsRowsAndKeepsTotals(t *testing.T) {
 		"VERIFY TABLE totals", "REFRESH OVERWRITE TABLE totals", "REFRESH TABLE totals WITH (refresh_mode = full)",
 		"ALTER TABLE totals SET (auto_refresh_mode = full)", "ALTER DYNAMIC TABLE totals AS SELECT count(*) FROM events",
 	} {
-		assert.Contains(t, fails(t, db, "55000", sql).Message, "table events")
+		assert.Contains(t, fails(t, db, "55000", sql).Message, "table public.events")
 	}
 	assert.Equal(t, "3004", query(t, db, "REFRESH OVERWRITE TABLE totals WITH (force = true); SELECT n FROM totals"))
 	assert.Equal(t, "3099", query(t, db, "CREATE OR REPLACE DYNAMIC TABLE totals WITH (force) AS SELECT max(id) FROM events; TABLE totals"))

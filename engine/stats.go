@@ -25,7 +25,8 @@ type Stats struct {
 
 // TableStats describes a table.
 type TableStats struct {
-	// Name has its schema in front, unless that is public.
+	// Name has its schema in front, unless that is public. A part that has a dot
+	// or starts with a double quote is quoted, so no two tables have one name.
 	Name string
 	// Rows and Bytes measure its contents, without indexes.
 	Rows, Bytes int64
@@ -33,13 +34,18 @@ type TableStats struct {
 
 // DynamicTableStats describes a dynamic table.
 type DynamicTableStats struct {
-	// Name has its schema in front, unless that is public.
+	// Name is as in TableStats.
 	Name string
+	// Freshness is its option, which does not apply while it is Paused.
+	Freshness time.Duration
+	Paused    bool
+	// WaitsFor names the paused tables that feed it, at any depth, and are behind or not built.
+	WaitsFor []string
 	// Bytes measures its result and its own state.
 	Bytes int64
 	// Version is the one that it stands for, or 0 before its first refresh.
 	Version uint64
-	// Lag is 0 unless it is behind. With freshness 0 no reader sees that.
+	// Lag is 0 unless it is behind, or a table that it WaitsFor is. With freshness 0, readers see only the latter.
 	Lag time.Duration
 	// Refreshes counts its refreshes, and FailedRefreshes those that failed.
 	Refreshes, FailedRefreshes int64
@@ -79,11 +85,15 @@ func (db *DB) dynamicTableStats(snapshot catalog.Snapshot, survey *refresh.Surve
 	totals := history.Totals(entry.ID)
 	stats := DynamicTableStats{
 		Name: entry.DisplayName(), Bytes: object.Derived.Size(), Err: history.Failure(entry.ID),
+		Freshness: entry.Dynamic.Options.Freshness, Paused: entry.Dynamic.Options.Paused,
 		Refreshes: totals.Refreshes, FailedRefreshes: totals.Failures, RefreshTime: totals.Duration,
 		RowsRead: totals.RowsRead, RowsChanged: totals.RowsChanged,
 	}
 	if object.Table != nil {
 		stats.Bytes += object.Table.Size()
+	}
+	for _, paused := range survey.Awaited(entry) {
+		stats.WaitsFor = append(stats.WaitsFor, paused.DisplayName())
 	}
 	stats.Lag, stats.Version, _ = history.Standing(survey, entry, snapshot.Root.Version)
 	return stats

@@ -42,3 +42,27 @@ func TestCollector(t *testing.T) {
 	require.NoError(t, db.Close())
 	assert.Equal(t, map[string]float64{"up": 0}, gather())
 }
+
+func TestTablesWhoseNamesLookAlikeHaveLabelsOfTheirOwn(t *testing.T) {
+	db, err := engine.Open(engine.Memory)
+	require.NoError(t, err)
+	defer func() { assert.NoError(t, db.Close()) }()
+	_, err = db.Exec(t.Context(), `CREATE SCHEMA a; CREATE SCHEMA "a.b"; CREATE SCHEMA """a";
+		CREATE TABLE a.b (); CREATE TABLE "a.b" (); CREATE TABLE """a"."b""" (); CREATE TABLE "Plain name" (); CREATE TEMP TABLE "Plain name" ();
+		CREATE DYNAMIC TABLE "a.b".c AS SELECT 1; CREATE DYNAMIC TABLE a."b.c" AS SELECT 1; CREATE DYNAMIC TABLE "a.b.c" AS SELECT 1`)
+	require.NoError(t, err)
+	registry := prometheus.NewPedanticRegistry()
+	registry.MustRegister(metrics.NewCollector(db))
+	families, err := registry.Gather()
+	require.NoError(t, err)
+	labels := map[string][]string{}
+	for _, family := range families {
+		for _, m := range family.GetMetric() {
+			for _, label := range m.GetLabel() {
+				labels[family.GetName()] = append(labels[family.GetName()], label.GetValue())
+			}
+		}
+	}
+	assert.ElementsMatch(t, []string{`a.b`, `"a.b"`, `"""a".b"`, `Plain name`}, labels["deltaloom_table_rows"])
+	assert.ElementsMatch(t, []string{`"a.b".c`, `a."b.c"`, `"a.b.c"`}, labels["deltaloom_refreshes_total"])
+}

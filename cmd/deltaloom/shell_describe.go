@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/deltaloom/deltaloom/engine"
+	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
 // querier is a database or a session.
@@ -130,7 +131,7 @@ func (s *shell) describe(ctx context.Context, pattern string) error {
 			fmt.Fprintln(s.out, "Query:", definition)
 		}
 		if kind == "dynamic table" {
-			if err := s.describeRefresh(ctx, strings.TrimPrefix(schema+"."+name, "public.")); err != nil {
+			if err := s.describeRefresh(ctx, sqlparse.DisplayName(schema, name)); err != nil {
 				return err
 			}
 		}

@@ -4,21 +4,24 @@
  * @typedef {object} Table
  * @property {string} id
  * @property {string} name
+ * @property {string} qualifier the start of the name that gives the schema, or ""
  * @property {"table" | "dynamic table" | "view"} kind
  * @property {string[]} inputs
  * @property {boolean} append_only
  * @property {number | null} rows
  * @property {number} bytes
- * @property {"fresh" | "lagging" | "paused" | "failing"} [health]
+ * @property {"fresh" | "lagging" | "stale" | "paused" | "failing"} [health]
  * @property {string} [error]
  * @property {string} [mode]
  * @property {boolean} built
+ * @property {boolean} paused
+ * @property {string[]} [waits_for] names
  * @property {number} lag_ms
  * @property {number} freshness_ms
  * @property {number} state_bytes
  * @property {number} refreshes
  */
-/** @typedef {{version: number, disk_bytes: number, cache_bytes: number, error?: string, tables: Table[]}} Overview */
+/** @typedef {{version: number, disk_bytes: number, cache_bytes: number, error?: string, catalog_wait_ms: number, tables: Table[]}} Overview */
 /** @typedef {{name: string, type: string, not_null?: boolean}} Column */
 /** @typedef {{columns: Column[], rows: (string | null)[][], more_rows: boolean, clipped_cells: number, warnings?: string[], duration_ms: number}} Result */
 /** @typedef {{start: string, mode: string, reason: ?string, status: string, error: ?string, started_by: string, duration_ms: number, rows_read: number, rows_changed: number}} Refresh */
@@ -28,6 +31,9 @@
 const shortestPause = 1000, longestPause = 60_000;
 // A request that took long is repeated after so many times as long.
 const restFactor = 10;
+// An answer is overdue after the first. After the second, a cheap one is asked for again, since its connection may be dead.
+export const overdueAfter = 3000;
+const lostAfter = 20_000;
 
 /** @param {string} route @param {RequestInit} options @returns {Promise<any>} @throws {Failure} */
 async function call(route, options) {
@@ -41,12 +47,12 @@ async function call(route, options) {
 }
 
 /** @param {string} route @param {Record<string, string | number>} parameters @param {AbortSignal} signal */
-export const get = (route, parameters, signal) => call(`${route}?${new URLSearchParams(parameters)}`, { signal });
+const get = (route, parameters, signal) => call(`${route}?${new URLSearchParams(parameters)}`, { signal });
 
 /** @param {string} sql @param {AbortSignal} signal @returns {Promise<Result>} */
 export const query = (sql, signal) => call("query", { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify({ sql }), signal });
 
-let isLive = true;
+export let isLive = true;
 
 /** @param {boolean} live whether watchers ask again */
 export function setLive(live) {
@@ -60,20 +66,27 @@ export function setLive(live) {
  * @param {Record<string, string | number>} [watcher.parameters]
  * @param {AbortSignal} watcher.signal ends the watch
  * @param {boolean} [watcher.isCheap] a slow answer is no reason to ask less often
+ * @param {number} [watcher.longestRest] the most that a slow answer delays the next question
  * @param {() => unknown} watcher.mark changes when the answer may have
- * @param {(answer: any) => void} watcher.show
+ * @param {(answer: any, mark: unknown) => void} watcher.show also gets the mark as of the question
  * @param {(failure: Failure) => void} watcher.fail
+ * @param {() => void} [watcher.wait] is called when an answer is overdue
  */
-export async function watch({ route, parameters = {}, signal, isCheap = false, mark, show, fail }) {
+export async function watch({ route, parameters = {}, signal, isCheap = false, longestRest = longestPause, mark, show, fail, wait }) {
 	const sleep = ms => new Promise(resolve => setTimeout(resolve, ms));
 	while (!signal.aborted) {
-		const seen = mark(), start = performance.now();
-		const [answer, failure] = await get(route, parameters, signal).then(value => [value], error => [null, error]);
+		const seen = mark(), start = performance.now(), lost = new AbortController();
+		const timers = [
+			setTimeout(() => signal.aborted || wait?.(), overdueAfter),
+			isCheap && setTimeout(() => lost.abort(new Error("the database does not answer")), lostAfter),
+		];
+		const [answer, failure] = await get(route, parameters, AbortSignal.any([signal, lost.signal])).then(value => [value], error => [null, error]);
+		timers.forEach(timer => clearTimeout(timer));
 		if (signal.aborted) return;
 		if (failure) fail(failure);
-		else show(answer);
+		else show(answer, seen);
 		const cost = isCheap ? 0 : performance.now() - start;
-		await sleep(Math.min(Math.max(restFactor * cost, shortestPause), longestPause));
+		await sleep(Math.min(Math.max(restFactor * cost, shortestPause), longestRest));
 		// An error of SQL stays until something changes. Any other may pass by itself.
 		const isSettled = () => mark() === seen && (!failure || failure.code);
 		while (!signal.aborted && (!isLive || document.hidden || isSettled())) await sleep(shortestPause / 4);

@@ -1,17 +1,20 @@
 // Follows the database and the address, and draws what surrounds the views.
 
-import { setLive, watch } from "./api.js";
-import { byId, emptyNote, errorNote, html, render } from "./dom.js";
-import { bytes, count } from "./format.js";
+import { isLive, overdueAfter, setLive, watch } from "./api.js";
+import { byId, errorNote, html, render, warningNote } from "./dom.js";
+import { bytes, clock, count } from "./format.js";
 import { showGraph } from "./graph.js";
+import { showList } from "./list.js";
 import "./query.js";
-import { badge, figureOf, healths, icon, linkTo, stateOf } from "./status.js";
+import { badge, healths } from "./status.js";
 import { hideTable, showTable } from "./table.js";
 
-const groups = { "dynamic table": "Dynamic tables", table: "Tables", view: "Views" };
-const filter = byId("filter"), live = byId("live");
+const live = byId("live");
 /** @type {import("./api.js").Overview | undefined} */
 let overview;
+let answeredAt;
+/** @type {string | undefined} why the overview could not be renewed */
+let trouble;
 
 function draw() {
 	const address = new URLSearchParams(location.hash.slice(1));
@@ -22,7 +25,7 @@ function draw() {
 	byId("to-query").ariaCurrent = isQuery ? "page" : null;
 	if (!overview) return;
 	drawTotals();
-	drawList(selected);
+	showList(overview.tables, selected);
 	if (isQuery) return hideTable();
 	byId("to-tables").hash = location.hash;
 	showTable(selected, overview);
@@ -35,49 +38,49 @@ function drawTotals() {
 	render(byId("totals"), `version ${count(overview.version)} · ${bytes(overview.disk_bytes)} on disk · ${bytes(overview.cache_bytes)} cached`);
 }
 
-/** @param {?string} selected */
-function drawList(selected) {
-	const wanted = filter.value.trim().toLowerCase();
-	const tables = overview.tables.filter(table => table.name.toLowerCase().includes(wanted) || table.health === wanted);
-	const byKind = Map.groupBy(tables.sort((a, b) => a.name.localeCompare(b.name, "en", { numeric: true })), table => table.kind);
-	const item = table => html("a", { href: linkTo(table.id), title: table.name, "data-key": table.id, "aria-current": table.id === selected && "true" },
-		icon(stateOf(table)), html("span", { class: "name" }, table.name), html("span", { class: "unseen" }, table.health), html("span", { class: "figure" }, figureOf(table)));
-	render(byId("list"), tables.length === 0 && emptyNote(wanted ? "Nothing matches." : "No tables."),
-		Object.entries(groups).map(([kind, title]) => byKind.has(kind) && html("section", { "data-key": kind }, html("h2", {}, title), byKind.get(kind).map(item))));
+function drawConnection() {
+	const state = !isLive ? "Frozen" : trouble ? "Offline" : overview ? "Live" : "Connecting";
+	live.textContent = live.dataset.state = state;
+	live.ariaPressed = String(isLive);
+	document.body.classList.toggle("offline", Boolean(trouble));
+	render(byId("alert"), alertNote());
+}
+
+/** @returns {import("./dom.js").Child} */
+function alertNote() {
+	if (trouble) {
+		const outcome = overview ? `This page is out of date, as of ${clock(answeredAt)}` : "Nothing can be shown yet";
+		return errorNote(`${outcome}: ${trouble}.${isLive ? " Trying again…" : ""}`);
+	}
+	if (overview?.error) return errorNote(`The database is read-only for now: ${overview.error}`);
+	return overview?.catalog_wait_ms > overdueAfter && warningNote("Definitions and row counts may be out of date: reading them waits for a refresh.");
+}
+
+/** @param {string} reason */
+function goOffline(reason) {
+	trouble = reason;
+	drawConnection();
 }
 
 addEventListener("hashchange", () => {
 	draw();
 	if (!byId("query-view").hidden) byId("sql").focus();
-});
-filter.addEventListener("input", draw);
-filter.addEventListener("keydown", event => event.key === "Enter" && byId("list").querySelector("a")?.click());
-byId("list").addEventListener("keydown", event => {
-	const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
-	if (!step) return;
-	event.preventDefault();
-	const links = [...byId("list").querySelectorAll("a")];
-	links[links.indexOf(event.target) + step]?.focus();
+	else if (byId("summary").hasChildNodes()) byId("summary").scrollIntoView({ block: "nearest" });
 });
 byId("skip").addEventListener("click", () => byId(byId("query-view").hidden ? "summary" : "sql").focus());
 live.addEventListener("click", () => {
-	const isLive = live.ariaPressed !== "true";
-	setLive(isLive);
-	live.ariaPressed = String(isLive);
-	live.textContent = isLive ? "Live" : "Frozen";
+	setLive(!isLive);
+	drawConnection();
 });
 
 draw();
 watch({
 	route: "overview", signal: new AbortController().signal, isCheap: true, mark: () => performance.now(),
 	show: answer => {
-		overview = answer;
-		document.body.classList.remove("stale");
-		render(byId("alert"), overview.error && errorNote(`The database is read-only until it is reopened: ${overview.error}`));
+		[overview, answeredAt, trouble] = [answer, Date.now(), undefined];
+		drawConnection();
 		draw();
 	},
-	fail: failure => {
-		document.body.classList.add("stale");
-		render(byId("alert"), errorNote(`This page is out of date: ${failure.message}. Trying again…`));
-	},
+	fail: failure => goOffline(failure.message),
+	wait: () => goOffline("the database does not answer"),
 });

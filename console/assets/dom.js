@@ -75,3 +75,20 @@ export const emptyNote = text => html("p", { class: "empty" }, text);
 
 /** @param {string} text */
 export const errorNote = text => html("p", { class: "error" }, text);
+
+/** @param {...Child} content */
+export const warningNote = (...content) => html("p", { class: "warning" }, content);
+
+/**
+ * Keeps what is typed for the life of the tab. In the address it would reach the history, and shared links.
+ * @param {HTMLInputElement | HTMLTextAreaElement} field
+ */
+export function keepOverReloads(field) {
+	const key = `${location.pathname} ${field.id}`;
+	try {
+		field.value = sessionStorage.getItem(key) ?? "";
+		field.addEventListener("input", () => sessionStorage.setItem(key, field.value));
+	} catch {
+		// The browser is set to store nothing.
+	}
+}

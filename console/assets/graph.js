@@ -2,7 +2,7 @@
 
 import { byId, html, render, svg } from "./dom.js";
 import { layOut, nodeHeight, nodeWidth } from "./layout.js";
-import { figureOf, icon, linkTo, stateOf } from "./status.js";
+import { figureOf, icon, linkTo, nameOf, stateOf } from "./status.js";
 
 /** @typedef {import("./api.js").Table} Table */
 
@@ -45,12 +45,12 @@ export function showGraph(tables, selected) {
 /** @param {Table} table @param {boolean} isSelected */
 function drawNode(table, isSelected) {
 	const state = stateOf(table), { x, y } = layout.places.get(table.id);
-	const hasBudget = table.freshness_ms > 0 && state !== "paused";
+	const hasBudget = table.freshness_ms > 0 && !table.paused;
 	return html("a", {
 		class: `node ${state}`, href: linkTo(table.id), title: table.name, "data-key": table.id, "aria-current": isSelected && "true",
 		style: `left: ${x}px; top: ${y}px; width: ${nodeWidth}px; height: ${nodeHeight}px`,
 	},
-	html("span", { class: "name" }, table.name),
+	nameOf(table),
 	html("span", { class: "state" }, icon(state), html("span", { class: "word" }, state), html("span", { class: "figure" }, figureOf(table))),
 	hasBudget && html("span", { class: "budget", style: `width: ${Math.round(100 * Math.min(table.lag_ms / table.freshness_ms, 1))}%` }));
 }

@@ -65,7 +65,7 @@ function assignColumns(nodes) {
 	const inputsOf = new Map(nodes.map(node => [node.id, node.inputs])), columns = new Map();
 	const visit = id => {
 		if (!columns.has(id)) {
-			columns.set(id, 0); // Names that collide can make a cycle.
+			columns.set(id, 0); // Tables that are renamed while the catalog is read can make a cycle.
 			columns.set(id, Math.max(-1, ...inputsOf.get(id).map(visit)) + 1);
 		}
 		return columns.get(id);

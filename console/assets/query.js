@@ -1,7 +1,7 @@
 // The query box.
 
 import { query } from "./api.js";
-import { byId, emptyNote, html, render } from "./dom.js";
+import { byId, emptyNote, html, keepOverReloads, render, warningNote } from "./dom.js";
 import { duration } from "./format.js";
 import { extentOf, grid } from "./grid.js";
 
@@ -10,7 +10,11 @@ const box = byId("sql"), cancel = byId("cancel");
 let running;
 
 async function run() {
-	const sql = box.value.trim() ? box.value : box.value = box.placeholder;
+	if (!box.value.trim()) {
+		box.value = box.placeholder;
+		box.dispatchEvent(new Event("input"));
+	}
+	const sql = box.value;
 	running?.abort();
 	const own = running = new AbortController();
 	cancel.disabled = byId("result-card").hidden = false;
@@ -18,7 +22,7 @@ async function run() {
 	let outcome;
 	try {
 		const result = await query(sql, own.signal);
-		outcome = [`${extentOf(result)} in ${duration(result.duration_ms)}`, result.warnings?.map(text => html("p", { class: "warning" }, `Warning: ${text}`)), grid(result)];
+		outcome = [`${extentOf(result)} in ${duration(result.duration_ms)}`, result.warnings?.map(text => warningNote(`Warning: ${text}`)), grid(result)];
 	} catch (failure) {
 		outcome = own.signal.aborted ? ["canceled", emptyNote("The query was canceled.")] : ["failed", explain(failure, sql)];
 	}
@@ -26,6 +30,8 @@ async function run() {
 	if (document.activeElement === cancel) box.focus();
 	cancel.disabled = true;
 	show(...outcome);
+	byId("result").scrollTo(0, 0);
+	byId("result-card").scrollIntoView({ block: "nearest" });
 }
 
 /** @param {string} note @param {...import("./dom.js").Child} content */
@@ -46,6 +52,7 @@ function explain({ message, code, hint, line, column }, sql) {
 		hint && html("p", {}, `Hint: ${hint}`));
 }
 
+keepOverReloads(box);
 byId("run").addEventListener("click", run);
 cancel.addEventListener("click", () => running.abort());
 box.addEventListener("keydown", event => {

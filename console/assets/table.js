@@ -1,13 +1,13 @@
 // Shows the selected table.
 
 import { watch } from "./api.js";
-import { showAudit } from "./audit.js";
+import { markAudit, showAudit } from "./audit.js";
 import { showHistory } from "./chart.js";
 import { planBlock, sqlBlock } from "./code.js";
-import { byId, emptyNote, errorNote, html, render } from "./dom.js";
+import { byId, emptyNote, errorNote, html, render, warningNote } from "./dom.js";
 import { bytes, count, duration } from "./format.js";
 import { extentOf, grid } from "./grid.js";
-import { badge, lagOf } from "./status.js";
+import { badge, lagOf, linkTo } from "./status.js";
 
 /** @typedef {import("./api.js").Table} Table */
 
@@ -26,9 +26,10 @@ export function showTable(id, overview) {
 	// Reading a failing table refreshes it, so its refreshes must not count as a change.
 	const refreshes = overview.tables.map(({ health, refreshes }) => health === "failing" ? health : refreshes);
 	mark = JSON.stringify([overview.version, refreshes]);
+	markAudit(mark);
 	byId("tables-view").dataset.kind = table?.kind ?? "none";
 	byId("audit-card").hidden = overview.tables.length === 0;
-	render(byId("summary"), table ? summary(table) : id !== null && errorNote(`There is no table or view ${id}.`));
+	render(byId("summary"), table ? summary(table, overview.tables) : id !== null && errorNote(`There is no table or view ${id}.`));
 	if ((table?.id ?? null) !== openId) open(table?.id ?? null);
 }
 
@@ -64,6 +65,7 @@ function watchRows() {
 	};
 	watch({
 		route: "rows", parameters: { id: openId, sort: sort || "" }, signal, mark: () => mark,
+		wait: () => render(byId("rows-note"), "waiting for the database…"),
 		show: result => draw(extentOf(result), grid(result, sort)),
 		fail: failure => {
 			draw("", errorNote(failure.message));
@@ -79,13 +81,13 @@ function sortBy(position) {
 	watchRows();
 }
 
-/** @param {Table} table @returns {import("./dom.js").Child} */
-function summary(table) {
+/** @param {Table} table @param {Table[]} tables @returns {import("./dom.js").Child} */
+function summary(table, tables) {
 	const facts = { Rows: table.rows !== null && count(table.rows), Size: table.kind === "table" && bytes(table.bytes) };
 	if (table.health) {
 		Object.assign(facts, {
 			Lag: lagOf(table).replace(/^lag /, "").replace("no lag", "none"),
-			Freshness: table.freshness_ms === 0 ? "on read" : duration(table.freshness_ms),
+			Freshness: freshnessOf(table),
 			Result: table.bytes === 0 && table.rows > 0 ? "in state" : bytes(table.bytes),
 			State: bytes(table.state_bytes),
 			Refreshes: count(table.refreshes),
@@ -96,7 +98,24 @@ function summary(table) {
 			html("span", { class: "note" }, [table.mode, table.append_only && "append-only", table.kind].filter(Boolean).join(" "))),
 		html("dl", {}, Object.entries(facts).map(([name, value]) => value && html("div", {}, html("dt", {}, name), html("dd", {}, value)))),
 		table.error && errorNote(table.error),
+		table.paused && warningNote(`Paused: it ${table.built ? "changes only on" : "is not built until"} `, html("code", {}, `REFRESH TABLE ${table.id}`),
+			". To resume it, run ", html("code", {}, `ALTER TABLE ${table.id} SET (auto_refresh_enable = true)`), "."),
+		pausedInputs(table, tables).map(input => warningNote("It is fed by ", html("a", { href: linkTo(input.id) }, input.name),
+			input.built && input.lag_ms === 0 ? ", which is paused and lacks nothing so far." : ", which is paused and not up to date.")),
 	];
+}
+
+/** @param {Table} table @returns {string} */
+function freshnessOf(table) {
+	if (table.paused) return "on REFRESH";
+	return table.freshness_ms === 0 ? "on read" : duration(table.freshness_ms);
+}
+
+/** @param {Table} table @param {Table[]} tables @returns {Table[]} at any depth */
+function pausedInputs(table, tables) {
+	const withId = new Map(tables.map(table => [table.id, table])), found = new Set(table.inputs);
+	for (const id of found) withId.get(id).inputs.forEach(input => found.add(input));
+	return tables.filter(input => input.paused && found.has(input.id));
 }
 
 /** @param {import("./api.js").Details} details */

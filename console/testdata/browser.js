@@ -4,6 +4,7 @@ const { browse } = require("browser");
 const [origin, password, screenshots] = process.argv.slice(2);
 const hostile = `<img src=x onerror="document.title='ran'">'a/b.c#&%`;
 const quoted = `"${hostile.replaceAll('"', '""')}"`;
+const narrow = { width: 390, height: 700 };
 
 async function exec(sql) {
 	const response = await fetch(`${origin}/exec`, { method: "POST", body: sql });
@@ -49,7 +50,7 @@ browse(`${origin}/admin/db/`, options, async (page, problems) => {
 			INSERT INTO sales VALUES (101, '<script>document.title = "ran"</script>', 0);`);
 		await sees("#health", "1 failing1 lagging1 paused2 fresh");
 		await node("detail").waitFor();
-		const states = { sales: "table", alone: "table", revenue: "fresh", late: "lagging", stopped: "paused", broken: "failing", detail: "view", [`other.${hostile}`]: "fresh" };
+		const states = { sales: "table", alone: "table", revenue: "fresh", late: "lagging", stopped: "paused", broken: "failing", detail: "view", [`other.${quoted}`]: "fresh" };
 		assert.deepEqual((await texts(".node .name")).sort(), Object.keys(states).sort());
 		for (const [name, state] of Object.entries(states)) assert.equal(await node(name).locator(".word").textContent(), state);
 		assert.match(await node("late").textContent(), /lag [\d.]+ m?s/);
@@ -84,7 +85,7 @@ browse(`${origin}/admin/db/`, options, async (page, problems) => {
 		await page.keyboard.press("Enter");
 		await sees("#definition", "GROUP BY shop");
 		await sees("#plan .size", /^[\d.]+ k?B$/);
-		await sees("#audit", "sales: could be append-only");
+		await sees("#audit", "No findings");
 		await sees("#rows-note", "51 rows");
 		assert.equal(await page.locator("#history .place").count(), 2);
 		assert.equal(await page.locator("#history .place .full").count(), 1);
@@ -96,7 +97,6 @@ browse(`${origin}/admin/db/`, options, async (page, problems) => {
 		await sees("#rows th[aria-sort=descending]", "total");
 		await page.locator("#rows").evaluate(rows => rows.scrollTop = 200);
 		await page.evaluate(() => getSelection().selectAllChildren(document.querySelector("#definition pre")));
-		const audits = times("audit");
 		await exec("UPDATE sales SET amount = 776 WHERE id = 7; CREATE TABLE aardvark (a int)");
 		await sees("#rows tbody tr:first-child", "shop 7777");
 		await node("aardvark").waitFor();
@@ -104,7 +104,6 @@ browse(`${origin}/admin/db/`, options, async (page, problems) => {
 		assert.equal(await page.evaluate(() => document.activeElement.textContent), "total");
 		assert.match(await page.evaluate(() => String(getSelection())), /^SELECT shop/);
 		assert.equal(await page.locator("#rows").evaluate(rows => rows.scrollTop), 200);
-		assert.equal(times("audit"), audits);
 		await shoot("table");
 		await exec("ALTER DYNAMIC TABLE revenue AS SELECT shop, sum(amount) AS total FROM sales WHERE id > 0 GROUP BY shop");
 		await sees("#definition", "WHERE id > 0");
@@ -116,25 +115,26 @@ browse(`${origin}/admin/db/`, options, async (page, problems) => {
 		await sees("#rows .error", "division by zero");
 		await page.locator("#history .place .failed").first().waitFor();
 		await polls(4);
-		const before = times("rows") + times("table");
+		const panels = () => times("rows") + times("table") + times("audit"), before = panels();
 		await polls(4);
-		assert.equal(times("rows") + times("table"), before, "nothing changed, so nothing is asked");
+		assert.equal(panels(), before, "nothing changed, so nothing is asked");
 		await page.emulateMedia({ colorScheme: "dark" });
 		await shoot("failing-dark");
 		await page.emulateMedia({ colorScheme: "light" });
 		await exec("UPDATE sales SET amount = 1 WHERE id = 101");
 		await sees("#summary .badge", "fresh");
 		await sees("#rows-note", "first 100 rows");
+		await sees("#audit", "No findings");
 		expectRefusals(/status of 400.*api\/rows/);
 	}
 
 	async function textStaysText() {
-		await node(`other.${hostile}`).click();
+		await node(`other.${quoted}`).click();
 		await page.reload();
 		await sees("#rows td", '<script>document.title = "ran"</script>');
 		await sees("#definition", "</pre><b>x</b>");
 		await sees("#plan", "onerror");
-		assert.deepEqual(await texts("h1"), [`other.${hostile}`]);
+		assert.deepEqual(await texts("h1"), [`other.${quoted}`]);
 		assert.deepEqual(await texts("#rows th"), [hostile, "markup"]);
 		assert.equal(await page.locator("#frame :is(img, script, b)").count(), 0);
 		assert.equal(await page.title(), "Deltaloom");
@@ -172,7 +172,66 @@ browse(`${origin}/admin/db/`, options, async (page, problems) => {
 		await sees("#result-note", "1 row in");
 		assert.deepEqual(await texts("#result td"), ["101", "NULL", "<i>x</i>"]);
 		await shoot("query");
+		await page.reload();
+		assert.match(await page.inputValue("#sql"), /^SELECT count.*FROM sales$/);
 		expectRefusals(/status of 400.*api\/query/);
+	}
+
+	async function pausedTables() {
+		await exec("REFRESH TABLE stopped; CREATE DYNAMIC TABLE fed AS SELECT count(*) FROM stopped");
+		await page.click("#to-tables");
+		await node("fed").click();
+		await sees("#summary .warning", "It is fed by stopped, which is paused and lacks nothing so far");
+		await sees("#audit", "No findings");
+		await exec("INSERT INTO sales VALUES (102, 'new', 1)");
+		await sees("#summary .badge", "stale");
+		await sees("#audit", "run REFRESH TABLE public.stopped");
+		assert.match(await node("fed").textContent(), /lag [\d.]+ m?s/);
+		await shoot("stale");
+		await page.click("#summary a");
+		await sees("#summary dd", "on REFRESH");
+		await sees("#summary .warning", "Paused: it changes only on REFRESH TABLE public.stopped");
+		await sees("#audit", "pins history");
+		await shoot("paused");
+		await exec("REFRESH TABLE stopped");
+		await sees("#audit", "No findings");
+		await sees("#audit-note", "current");
+	}
+
+	async function longThings() {
+		const schema = "analytics_production_europe_west_customer_facing";
+		await exec(`CREATE SCHEMA ${schema}; CREATE TABLE ${schema}.notes AS SELECT repeat('x', 3000) AS body, 42 AS last;
+			CREATE DYNAMIC TABLE all_notes AS TABLE ${schema}.notes; CREATE VIEW "Sales" AS SELECT 1`);
+		await node("Sales").waitFor();
+		for (const [typed, chosen] of [["sales", "sales"], ["Sales", "Sales"], ["public.sales", "sales"], ["NOTES", `${schema}.notes`]]) {
+			await page.fill("#filter", typed);
+			await page.keyboard.press("Enter");
+			await page.getByRole("heading", { name: chosen, exact: true }).waitFor();
+		}
+		await page.fill("#filter", "");
+		await sees("#rows td", "42");
+		const cutOff = names => names.filter(name => name.scrollWidth > name.clientWidth).length;
+		assert.equal(await page.locator(".schema + span").evaluateAll(cutOff), 0);
+		await shoot("long");
+		for (const size of [narrow, options.viewport]) {
+			await page.setViewportSize(size);
+			assert.ok(await page.locator("#rows").evaluate(rows => rows.scrollWidth <= rows.clientWidth && rows.scrollHeight <= rows.clientHeight));
+		}
+		await page.click("#rows .long");
+		assert.ok(await page.locator("#rows .long").evaluate(value => value.scrollHeight <= value.clientHeight), "a click shows all of it");
+	}
+
+	async function hungServer() {
+		await page.setViewportSize(narrow);
+		await page.locator("#audit").scrollIntoViewIfNeeded();
+		await page.route(/api\/overview/, () => {}, { times: 1 });
+		await sees("#alert", "does not answer");
+		assert.equal(await page.textContent("#live"), "Offline");
+		const { y, height } = await page.locator("#alert").boundingBox();
+		assert.ok(y >= 0 && y + height <= narrow.height, "the banner is in sight");
+		await shoot("hung-narrow");
+		await sees("#live", "Live");
+		await page.setViewportSize(options.viewport);
 	}
 
 	async function manyTables() {
@@ -213,5 +272,6 @@ browse(`${origin}/admin/db/`, options, async (page, problems) => {
 		assert.equal(times("overview"), before, "a frozen page asks nothing");
 	}
 
-	for (const part of [emptyDatabase, graph, liveTable, failingTable, textStaysText, queryBox, manyTables, lostConnection]) await part();
+	const parts = [emptyDatabase, graph, liveTable, failingTable, textStaysText, queryBox, pausedTables, longThings, hungServer, manyTables, lostConnection];
+	for (const part of parts) await part();
 });

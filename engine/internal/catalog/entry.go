@@ -123,24 +123,29 @@ func (e *Entry) Clone() *Entry {
 // IsTemporary reports whether the entry belongs to one session.
 func (e *Entry) IsTemporary() bool { return IsTemporarySchema(e.Schema) }
 
-// DisplayName is the name, with its schema unless that goes without saying.
+// DisplayName identifies the entry in the rows of system tables, in statistics and in logs.
 func (e *Entry) DisplayName() string {
-	if e.Schema == PublicSchema || e.IsTemporary() {
-		return e.Name
+	if e.IsTemporary() {
+		return sqlparse.DisplayName(PublicSchema, e.Name)
 	}
-	return e.Schema + "." + e.Name
+	return sqlparse.DisplayName(e.Schema, e.Name)
 }
 
-// SQLName is the name as a statement would have it.
-func (e *Entry) SQLName() string {
-	if e.DisplayName() == e.Name {
-		return sqlparse.QuoteIdent(e.Name)
+// SQLName is the name for messages and advice. It always has the schema, even public,
+// so that a statement which copies it means this entry under every search path.
+func (e *Entry) SQLName() string { return e.Qualify(e.Name) }
+
+// Qualify is SQLName for something else in the entry's schema, such as one of its indexes.
+func (e *Entry) Qualify(name string) string {
+	schema := e.Schema
+	if e.IsTemporary() {
+		schema = TemporarySchema
 	}
-	return sqlparse.QuoteIdent(e.Schema) + "." + sqlparse.QuoteIdent(e.Name)
+	return sqlparse.QuoteIdent(schema) + "." + sqlparse.QuoteIdent(name)
 }
 
 // String is the kind and the name, for messages.
-func (e *Entry) String() string { return string(e.Kind) + " " + sqlparse.QuoteIdent(e.Name) }
+func (e *Entry) String() string { return string(e.Kind) + " " + e.SQLName() }
 
 // Describe lists entries for a message.
 func Describe(entries []*Entry) string {

@@ -50,7 +50,7 @@ func droppedType(id uint64) *vector.UserType {
 func (e *Enum) Type() vector.Type { return vector.Type{Kind: vector.Enum, User: e.user} }
 
 // String is the kind and the name, for messages.
-func (e *Enum) String() string { return "type " + e.user.SQLName }
+func (e *Enum) String() string { return "type " + QualifiedType(e.Type()) }
 
 // LabelIndex returns where a label is in Labels, or -1.
 func (e *Enum) LabelIndex(text string) int {

@@ -34,9 +34,9 @@ func (s Snapshot) RefuseForgetful(entry *Entry, action string) error {
 		return nil
 	}
 	err := sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "cannot %s %s, because the retention of %s forgets rows that it has counted", action, entry, input)
-	return sqlerr.WithHint(err, "to go on from its totals under a new query, CREATE OR REPLACE it WITH (keep_totals = true); "+
-		"to keep only what the remaining rows give, run REFRESH OVERWRITE TABLE %s WITH (force = true), "+
-		"or CREATE OR REPLACE it WITH (force = true)", entry.SQLName())
+	return sqlerr.WithHint(err, "to go on from its totals under a new query, use CREATE OR REPLACE DYNAMIC TABLE %[1]s WITH (keep_totals = true); "+
+		"to keep only what the remaining rows give, run REFRESH OVERWRITE TABLE %[1]s WITH (force = true), "+
+		"or replace it WITH (force = true)", entry.SQLName())
 }
 
 const microsecondsPerDay = int64(24 * time.Hour / time.Microsecond)

@@ -137,7 +137,7 @@ func (e *Editor) dropColumn(entry *catalog.Entry, action sqlparse.AlterAction) e
 	column := entry.Columns[position]
 	users := slices.DeleteFunc(e.Catalog.Dependants(entry.ID), func(d *catalog.Entry) bool { return !d.Uses(entry.ID, column.Slot) })
 	if len(users) != 0 && !action.Cascade {
-		return errNeedsCascade(action.Name, "drop column "+column.Name+" of "+entry.String(), users)
+		return errNeedsCascade(action.Name, "drop column "+sqlparse.QuoteIdent(column.Name)+" of "+entry.String(), users)
 	}
 	e.remove(users)
 	entry.Columns = slices.Delete(entry.Columns, position, position+1)

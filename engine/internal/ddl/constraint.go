@@ -157,8 +157,8 @@ func (e *Editor) dropIndex(name sqlparse.ObjectName, ifExists bool) error {
 		return err
 	}
 	if owner.Indexes[at].Constraint {
-		err := errorAt(name, sqlerr.DependentObjectsExist, "cannot drop index %s because a constraint on %s requires it", name.Name, owner)
-		return sqlerr.WithHint(err, "use ALTER TABLE ... DROP CONSTRAINT")
+		err := errorAt(name, sqlerr.DependentObjectsExist, "cannot drop index %s because a constraint on %s requires it", owner.Qualify(name.Name), owner)
+		return sqlerr.WithHint(err, "use ALTER TABLE %s DROP CONSTRAINT %s", owner.SQLName(), sqlparse.QuoteIdent(name.Name))
 	}
 	changed := owner.Clone()
 	changed.Indexes = slices.Delete(changed.Indexes, at, at+1)

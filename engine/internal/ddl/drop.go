@@ -118,12 +118,12 @@ func (e *Editor) dropSchema(name sqlparse.ObjectName, node *sqlparse.Drop) error
 	}
 	contents := e.Catalog.InSchema(name.Name)
 	if len(contents) != 0 && !node.Cascade {
-		return errNeedsCascade(name, "drop schema "+name.Name, contents)
+		return errNeedsCascade(name, "drop schema "+sqlparse.QuoteIdent(name.Name), contents)
 	}
 	e.remove(contents)
 	for _, enum := range e.enumsIn(name.Name) {
 		if !node.Cascade {
-			err := errorAt(name, sqlerr.DependentObjectsExist, "cannot drop schema %s because other objects depend on it: %s", name.Name, enum)
+			err := errorAt(name, sqlerr.DependentObjectsExist, "cannot drop schema %s because other objects depend on it: %s", sqlparse.QuoteIdent(name.Name), enum)
 			return sqlerr.WithHint(err, "use CASCADE to drop them too")
 		}
 		if err := e.removeEnum(enum); err != nil {

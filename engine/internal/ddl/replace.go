@@ -45,16 +45,16 @@ func (e *Editor) keepSlots(node sqlparse.Node, old, entry *catalog.Entry) ([]vec
 		if entry.PositionOfSlot(column.Slot) >= 0 {
 			continue
 		}
-		action := "drop column " + column.Name + " of " + entry.String()
+		action := "drop column " + sqlparse.QuoteIdent(column.Name) + " of " + entry.String()
 		if entry.Position(column.Name) >= 0 {
-			action = "change the type of column " + column.Name + " of " + entry.String()
+			action = "change the type of column " + sqlparse.QuoteIdent(column.Name) + " of " + entry.String()
 		}
 		users := slices.DeleteFunc(slices.Clone(dependants), func(d *catalog.Entry) bool { return !d.Uses(old.ID, column.Slot) })
 		if len(users) != 0 {
 			return nil, errDependants(node, action, users)
 		}
 		if at := slices.IndexFunc(old.Indexes, func(index catalog.Index) bool { return slices.Contains(index.Slots, column.Slot) }); at >= 0 {
-			return nil, errorAt(node, sqlerr.DependentObjectsExist, "cannot %s because the index %s uses it", action, old.Indexes[at].Name)
+			return nil, errorAt(node, sqlerr.DependentObjectsExist, "cannot %s because the index %s uses it", action, old.Qualify(old.Indexes[at].Name))
 		}
 	}
 	return types, nil

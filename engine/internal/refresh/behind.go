@@ -1,6 +1,7 @@
 package refresh
 
 import (
+	"slices"
 	"time"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
@@ -24,6 +25,7 @@ type Survey struct {
 	now          int64
 	ignoresClock bool
 	behind       map[uint64]bool
+	awaited      map[uint64][]*catalog.Entry
 }
 
 // NewSurvey returns a survey that answers as IsBehind does.
@@ -59,6 +61,35 @@ func (s *Survey) IsBehind(entry *catalog.Entry) bool {
 	return false
 }
 
+// Awaited lists the paused tables that are behind, among those whose changes a table follows at any depth.
+// No automatic refresh makes up for what they lack. Callers must not change the list.
+func (s *Survey) Awaited(entry *catalog.Entry) []*catalog.Entry {
+	awaited, known := s.awaited[entry.ID]
+	if known {
+		return awaited
+	}
+	for _, id := range entry.Dynamic.Inputs {
+		input := s.snapshot.Catalog.Entry(id)
+		if input.Dynamic == nil {
+			continue
+		}
+		through := s.Awaited(input)
+		if input.Dynamic.Options.Paused && s.IsBehind(input) {
+			through = append(slices.Clip(through), input)
+		}
+		for _, paused := range through {
+			if !slices.Contains(awaited, paused) && entry.Dynamic.Follows(id) {
+				awaited = append(awaited, paused)
+			}
+		}
+	}
+	if s.awaited == nil {
+		s.awaited = map[uint64][]*catalog.Entry{}
+	}
+	s.awaited[entry.ID] = awaited
+	return awaited
+}
+
 func hasSeenInputs(root *state.Root, entry *catalog.Entry) bool {
 	derived := root.Object(entry.ID).Derived
 	if !entry.Dynamic.CanApplyTo(derived) {
@@ -78,13 +109,21 @@ func hasClockMoved(root *state.Root, entry *catalog.Entry, now int64) bool {
 
 // Standing returns how far behind a dynamic table is at the time of a survey, and the version that
 // it stands for if the snapshot has the given one. isBuilt is false before its first refresh.
+// The table lacks whatever the paused tables that it awaits lack, so their lag is its own.
 func (h *History) Standing(s *Survey, entry *catalog.Entry, current uint64) (lag time.Duration, version uint64, isBuilt bool) {
 	object := s.snapshot.Root.Object(entry.ID)
-	switch progress := ProgressOf(object); {
-	case len(object.Progress) == 0:
+	if len(object.Progress) == 0 {
 		return 0, 0, false
-	case s.IsBehind(entry):
-		return h.Lag(entry.ID, progress, s.now), progress.Version, true
 	}
-	return 0, current, true
+	version = current
+	if s.IsBehind(entry) {
+		progress := ProgressOf(object)
+		lag, version = h.Lag(entry.ID, progress, s.now), progress.Version
+	}
+	for _, paused := range s.Awaited(entry) {
+		if kept := s.snapshot.Root.Object(paused.ID); len(kept.Progress) != 0 {
+			lag = max(lag, h.Lag(paused.ID, ProgressOf(kept), s.now))
+		}
+	}
+	return lag, version, true
 }

@@ -85,7 +85,7 @@ func (r *Resolver) Find(name sqlparse.ObjectName) (*catalog.Entry, error) {
 		return entry, nil
 	}
 	err := sqlerr.New(sqlerr.UndefinedTable, "relation %q does not exist", name.String())
-	return nil, sqlerr.At(sqlerr.Suggest(err, name.Name, r.RelationNames(name.Schema)), name.Pos())
+	return nil, sqlerr.At(sqlerr.SuggestRelation(err, name.Schema, name.Name, r.RelationNames(name.Schema)), name.Pos())
 }
 
 // FindText finds a relation by a name that is a value: as it is spelt, or else as SQL reads it.

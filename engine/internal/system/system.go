@@ -42,6 +42,9 @@ func (v View) Rows(table *catalog.Entry) (*vector.Batch, error) {
 		}
 	case catalog.RefreshHistoryID:
 		for _, record := range v.History.Records() {
+			if entry := v.Catalog.Entry(record.ID); entry != nil {
+				record.Table = entry.DisplayName() // It may have been renamed, and its old name given to another.
+			}
 			rows = append(rows, historyRow(record))
 		}
 	case catalog.SnapshotsID:

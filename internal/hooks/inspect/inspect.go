@@ -3,10 +3,12 @@
 package inspect
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
 // Snapshot is immutable, and can be read until its database is closed.
@@ -44,12 +46,9 @@ type Column struct {
 	Type vector.Type
 }
 
-// QualifiedName is the name, after the schema if there is one.
+// QualifiedName is what the system tables call the relation.
 func (r *Relation) QualifiedName() string {
-	if r.Schema == "" {
-		return r.Name
-	}
-	return r.Schema + "." + r.Name
+	return sqlparse.DisplayName(cmp.Or(r.Schema, "public"), r.Name)
 }
 
 // UserTypes lists the types that users have defined, and their arrays, as an *engine.Session sees them.

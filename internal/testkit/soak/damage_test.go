@@ -154,7 +154,7 @@ func TestDamagedPartsAreNamedAndRebuilt(t *testing.T) {
 			require.Equal(t, "XX001", codeOf(db.Backup(t.Context(), "copy")))
 
 			if err = db.Repair(t.Context()); part.want == "" {
-				require.ErrorContains(t, err, "cannot repair table t")
+				require.ErrorContains(t, err, "cannot repair table public.t")
 				return
 			}
 			require.NoError(t, err)

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/deltaloom/deltaloom/models/internal/sqltext"
+	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
 // Derived is a view or a dynamic table.
@@ -109,5 +110,6 @@ func (tx *Tx) Maintain(r Relation, found Definition, to time.Time, key []string,
 	default:
 		tx.Step.Action = "refreshed"
 	}
-	return tx.Scan("SELECT coalesce(row_count, 0) FROM system.dynamic_tables WHERE table_name = "+r.Key(), &tx.Step.Rows)
+	name := sqlparse.QuoteString(r.displayName())
+	return tx.Scan("SELECT coalesce(row_count, 0) FROM system.dynamic_tables WHERE table_name = "+name, &tx.Step.Rows)
 }

@@ -33,6 +33,9 @@ func (r Relation) Label() string {
 	return r.Schema + "." + r.Name
 }
 
+// displayName is what the system tables call r.
+func (r Relation) displayName() string { return sqlparse.DisplayName(r.Schema, r.Name) }
+
 var (
 	namePart      = `"(?:[^"]|"")+"|[^."\s]+`
 	qualifiedName = regexp.MustCompile(`^(?:(?:(?:` + namePart + `)\.)?(` + namePart + `)\.)?(` + namePart + `)$`)

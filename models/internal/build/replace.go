@@ -21,22 +21,11 @@ type dependant struct {
 
 // dependants returns all that reads r, directly or not, each before what it reads.
 func (tx *Tx) dependants(r Relation) ([]dependant, error) {
-	readers := map[string][]dependant{}
-	err := tx.Each(func(rows *engine.Rows) error {
-		var d dependant
-		var input, kind string
-		err := rows.Scan(&input, &d.Schema, &d.Name, &kind, &d.record.Definition, &d.record.Reached)
-		d.kind = Kind(kind)
-		readers[input] = append(readers[input], d)
-		return err
-	}, `SELECT depends_on, table_schema, t.table_name, t.kind, coalesce(r.definition, ''), r.reached
-		FROM system.dependencies d
-		JOIN system.tables t ON d.table_name = CASE table_schema WHEN 'public' THEN '' ELSE table_schema || '.' END || t.table_name
-		LEFT JOIN `, records, " r ON r.table_name = d.table_name ORDER BY 2, 3")
+	readers, err := tx.readers()
 	var found []dependant
 	var visit func(Relation)
 	visit = func(input Relation) {
-		for _, d := range readers[input.Label()] {
+		for _, d := range readers[input.displayName()] {
 			if !slices.ContainsFunc(found, func(f dependant) bool { return f.Relation == d.Relation }) {
 				visit(d.Relation)
 				found = append(found, d)
@@ -45,6 +34,32 @@ func (tx *Tx) dependants(r Relation) ([]dependant, error) {
 	}
 	visit(r)
 	return found, err
+}
+
+// readers lists the views and dynamic tables that name each relation, by its displayName.
+func (tx *Tx) readers() (map[string][]dependant, error) {
+	inputs, readers := map[string][]string{}, map[string][]dependant{}
+	err := tx.Each(func(rows *engine.Rows) error {
+		var reader, input string
+		err := rows.Scan(&reader, &input)
+		inputs[reader] = append(inputs[reader], input)
+		return err
+	}, "SELECT table_name, depends_on FROM system.dependencies")
+	if err != nil {
+		return nil, err
+	}
+	err = tx.Each(func(rows *engine.Rows) error {
+		var d dependant
+		var kind string
+		err := rows.Scan(&d.Schema, &d.Name, &kind, &d.record.Definition, &d.record.Reached)
+		d.kind = Kind(kind)
+		for _, input := range inputs[d.displayName()] {
+			readers[input] = append(readers[input], d)
+		}
+		return err
+	}, "SELECT table_schema, t.table_name, kind, coalesce(r.definition, ''), r.reached FROM system.tables t LEFT JOIN ", records,
+		" r ON r.table_name = CASE table_schema WHEN 'public' THEN '' ELSE table_schema || '.' END || t.table_name ORDER BY 1, 2")
+	return readers, err
 }
 
 func isForeign(d dependant) bool { return d.record.Definition == "" }

@@ -148,8 +148,12 @@ func (b *Binder) lookUp(name sqlparse.ObjectName) *schema.Relation {
 		fail(name, err)
 	}
 	if table == nil {
-		known := slices.Concat(b.catalog.RelationNames(name.Schema), b.ctes.names())
-		fail(name, sqlerr.Suggest(sqlerr.New(sqlerr.UndefinedTable, "relation %q does not exist", name.String()), name.Name, known))
+		known := b.catalog.RelationNames(name.Schema)
+		if name.Schema == "" {
+			known = slices.Concat(known, b.ctes.names())
+		}
+		missing := sqlerr.New(sqlerr.UndefinedTable, "relation %q does not exist", name.String())
+		fail(name, sqlerr.SuggestRelation(missing, name.Schema, name.Name, known))
 	}
 	return table
 }

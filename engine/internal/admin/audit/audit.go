@@ -30,14 +30,17 @@ type Auditor struct {
 	Settings *settings.Settings
 
 	records  []refresh.Record
+	survey   *refresh.Survey
 	findings []Finding
 }
 
 // Run returns the findings about a relation and the tables that it reads, or about all if it is nil.
 func (a *Auditor) Run(only *catalog.Entry) ([]Finding, error) {
-	a.records = a.History.Records()
+	a.records, a.survey = a.History.Records(), refresh.NewSurvey(a.Snapshot, a.Now())
 	for _, entry := range a.Catalog.Entries() {
-		checks := []func(*catalog.Entry) error{a.fanOut, a.drift, a.outdatedMeaning, a.missedFreshness, a.fullRefreshes, a.pinnedHistory}
+		checks := []func(*catalog.Entry) error{
+			a.fanOut, a.drift, a.outdatedMeaning, a.missedFreshness, a.awaitedInputs, a.fullRefreshes, a.pinnedHistory,
+		}
 		switch {
 		case entry.Kind == catalog.Table && (only == nil || entry == only || a.Catalog.Reaches(only.Bindings, entry.ID)):
 			checks = []func(*catalog.Entry) error{a.couldBeAppendOnly}
@@ -62,23 +65,43 @@ func (a *Auditor) couldBeAppendOnly(entry *catalog.Entry) error {
 	if inserted, deleted := table.ChangedSince(a.Store.NewTable(nil)); entry.AppendOnly || inserted == 0 || deleted != 0 {
 		return nil
 	}
-	var readers []*catalog.Entry
+	// The option cannot change under any of these.
+	readers := slices.DeleteFunc(a.Catalog.Readers(entry.ID), func(reader *catalog.Entry) bool { return !reader.Dynamic.Incremental })
 	var saved int64
-	for _, reader := range a.Catalog.Readers(entry.ID) {
-		if !reader.Dynamic.Incremental || !reader.Dynamic.Follows(entry.ID) {
-			continue
+	for _, reader := range readers {
+		if a.HasCountedForgotten(reader) {
+			return nil // No saving is worth its totals.
 		}
 		program, err := reader.Dynamic.Program()
 		if err != nil {
 			return err
 		}
-		readers, saved = append(readers, reader), saved+program.View.RetractionBytes(a.Root.Object(reader.ID).Derived, entry.ID)
+		if reader.Dynamic.Follows(entry.ID) {
+			saved += program.View.RetractionBytes(a.Root.Object(reader.ID).Derived, entry.ID)
+		}
 	}
-	if len(readers) != 0 {
-		a.report(entry, fmt.Sprintf("could be append-only: none of its %d rows was ever updated or deleted, and that would save %d bytes of state", table.Rows(), saved),
-			fmt.Sprintf("if it only ever grows, drop %s, run ALTER TABLE %s SET (append_only = true), and create what you dropped again", catalog.Describe(readers), entry.SQLName()))
+	if saved == 0 {
+		return nil
 	}
+	advice := fmt.Sprintf("if it only ever grows, drop %s, run ALTER TABLE %s SET (append_only = true), and create what you dropped again",
+		catalog.Describe(readers), entry.SQLName())
+	if changing := slices.DeleteFunc(readers, a.canBeBuiltAgain); len(changing) != 0 {
+		advice += fmt.Sprintf("; that replaces the rows of %s with what today's data gives", catalog.Describe(changing))
+	}
+	a.report(entry, fmt.Sprintf("could be append-only: it has %s and none was ever updated or deleted, so that would save %d bytes of state",
+		rows(table.Rows()), saved), advice)
 	return nil
+}
+
+func (a *Auditor) canBeBuiltAgain(entry *catalog.Entry) bool {
+	return !a.IsPrimaryData(entry) && !entry.Dynamic.Options.Paused
+}
+
+func rows(count int64) string {
+	if count == 1 {
+		return "1 row"
+	}
+	return fmt.Sprintf("%d rows", count)
 }
 
 func (a *Auditor) fanOut(entry *catalog.Entry) error {
@@ -88,8 +111,8 @@ func (a *Auditor) fanOut(entry *catalog.Entry) error {
 	fanOuts := refresh.FanOuts(a.Snapshot, entry)
 	for _, id := range entry.Dynamic.Inputs {
 		if input := a.Catalog.Entry(id); fanOuts[id] >= largeFanOut && !input.AppendOnly {
-			a.report(entry, fmt.Sprintf("join fan-out: one changed row of %s rewrites about %.0f joined rows", input.DisplayName(), fanOuts[id]),
-				fmt.Sprintf("if %s changes often, join it at query time in a plain view, or make it a dimension join with FOR SYSTEM_TIME AS OF PROCTIME()", input.DisplayName()))
+			a.report(entry, fmt.Sprintf("join fan-out: one changed row of %s rewrites about %.0f joined rows", input.SQLName(), fanOuts[id]),
+				fmt.Sprintf("if %s changes often, join it at query time in a plain view, or make it a dimension join with FOR SYSTEM_TIME AS OF PROCTIME()", input.SQLName()))
 		}
 	}
 	return nil
@@ -117,7 +140,7 @@ func (a *Auditor) outdatedMeaning(entry *catalog.Entry) error {
 	advice := fmt.Sprintf("run REFRESH OVERWRITE TABLE %s to compute it as of today", entry.SQLName())
 	switch {
 	case a.HasCountedForgotten(entry):
-		advice = "CREATE OR REPLACE it WITH (keep_totals = true) to compute new rows as of today"
+		advice = fmt.Sprintf("use CREATE OR REPLACE DYNAMIC TABLE %s WITH (keep_totals = true) to compute new rows as of today", entry.SQLName())
 	case a.IsPrimaryData(entry):
 		advice += ", which matches every row again"
 	}
@@ -143,27 +166,42 @@ func (a *Auditor) missedFreshness(entry *catalog.Entry) error {
 		return nil
 	}
 	if err := a.History.Failure(entry.ID); err != nil {
-		a.report(entry, "misses its freshness, because its refreshes fail: "+err.Error(), "correct the rows, the query or the refresh_guc options; it then recovers by itself")
+		a.report(entry, "misses its freshness, because its refreshes fail: "+err.Error(),
+			fmt.Sprintf("correct the rows, or the query or the refresh_guc options of %s; it then recovers by itself", entry.SQLName()))
 		return nil
 	}
 	count, late := a.recent(entry, func(r refresh.Record) bool { return r.Lag != 0 }, func(r refresh.Record) bool { return r.Lag > options.Freshness })
 	if options.Freshness != 0 && len(late) >= repeated {
 		a.report(entry, fmt.Sprintf("keeps missing its freshness of %s: %d of its last %d scheduled refreshes ended late, the latest %s behind after running for %s",
 			options.Freshness, len(late), count, late[0].Lag, late[0].Duration),
-			fmt.Sprintf("raise its freshness to at least twice the time of a refresh, or find the costly step with EXPLAIN ANALYZE REFRESH TABLE %s", entry.SQLName()))
+			fmt.Sprintf("raise the freshness of %[1]s to at least twice the time of a refresh, "+
+				"or find the costly step with EXPLAIN ANALYZE REFRESH TABLE %[1]s", entry.SQLName()))
 	}
 	return nil
 }
 
+func (a *Auditor) awaitedInputs(entry *catalog.Entry) error {
+	for _, paused := range a.survey.Awaited(entry) {
+		a.report(entry, fmt.Sprintf("is stale, because it is fed by %s, which is paused and not up to date", paused.SQLName()), catchUpAdvice(paused))
+	}
+	return nil
+}
+
+func catchUpAdvice(paused *catalog.Entry) string {
+	return fmt.Sprintf("run REFRESH TABLE %[1]s, or resume it with ALTER TABLE %[1]s SET (auto_refresh_enable = true)", paused.SQLName())
+}
+
 func (a *Auditor) fullRefreshes(entry *catalog.Entry) error {
+	setFull := fmt.Sprintf("ALTER TABLE %s SET (auto_refresh_mode = 'full')", entry.SQLName())
 	if reason := entry.Dynamic.FullReason; reason != "" {
-		a.report(entry, "falls back to full refresh every time, because "+reason, "move that construct into a plain view over this table, or set auto_refresh_mode = 'full' if this is meant")
+		a.report(entry, "falls back to full refresh every time, because "+reason,
+			"move that construct into a plain view over this table, or run "+setFull+" if this is meant")
 		return nil
 	}
 	count, full := a.recent(entry, func(r refresh.Record) bool { return r.StartedBy != refresh.ReasonDefined }, func(r refresh.Record) bool { return r.Choice.FallsBack() })
 	if entry.Dynamic.Options.Mode == catalog.ModeAuto && len(full) >= repeated {
 		a.report(entry, fmt.Sprintf("keeps falling back to full refresh: %d of its last %d refreshes, the latest because %s", len(full), count, full[0].Choice.Reason()),
-			"refresh it more often so that each change is smaller, or set auto_refresh_mode = 'full' to stop keeping state that goes unused")
+			"refresh it more often so that each change is smaller, or run "+setFull+" to stop keeping state that goes unused")
 	}
 	return nil
 }
@@ -178,18 +216,17 @@ func (a *Auditor) pinnedHistory(entry *catalog.Entry) error {
 		var finding string
 		switch {
 		case derived == nil && input.Retention != 0:
-			finding = fmt.Sprintf("it has never been built, so the retention of %s forgets nothing", input.DisplayName())
+			finding = fmt.Sprintf("it has never been built, so the retention of %s forgets nothing", input.SQLName())
 		case derived == nil || derived.Inputs[id] == nil || derived.Inputs[id].SameRows(current):
 			continue
 		default:
 			inserted, deleted := current.ChangedSince(derived.Inputs[id])
-			finding = fmt.Sprintf("it holds an old version of %s, which has had %d rows inserted and %d deleted since", input.DisplayName(), inserted, deleted)
+			finding = fmt.Sprintf("it holds an old version of %s, which has had %s inserted and %d deleted since", input.SQLName(), rows(inserted), deleted)
 			if input.Retention != 0 {
 				finding += ", and whose retention cannot forget the new ones"
 			}
 		}
-		a.report(entry, "paused, and pins history: "+finding,
-			fmt.Sprintf("run REFRESH TABLE %[1]s, resume it with ALTER TABLE %[1]s SET (auto_refresh_enable = true), or drop it", entry.SQLName()))
+		a.report(entry, "paused, and pins history: "+finding, catchUpAdvice(entry)+", or run DROP TABLE "+entry.SQLName())
 	}
 	return nil
 }

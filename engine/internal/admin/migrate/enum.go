@@ -11,7 +11,7 @@ func (m *migration) declareEnum(node *sqlparse.CreateEnum) (err error) {
 	if old := m.Catalog.EnumNamed(name.schema, name.name); old != nil {
 		err = m.addLabels(old, node)
 	} else {
-		err = m.do("create type", displayName(name.schema, name.name), node)
+		err = m.do("create type", sqlparse.DisplayName(name.schema, name.name), node)
 	}
 	if err != nil {
 		return err
@@ -27,10 +27,6 @@ func (m *migration) declareEnum(node *sqlparse.CreateEnum) (err error) {
 		m.Snapshot, err = m.PutEnum(enum, m.Functions)
 	}
 	return err
-}
-
-func displayName(schema, name string) string {
-	return (&catalog.Entry{Schema: schema, Name: name}).DisplayName()
 }
 
 // addLabels gives an enum the declared labels that it lacks. Those that it has must all be declared, in their order.
@@ -75,7 +71,7 @@ func enumName(enum *catalog.Enum) sqlparse.ObjectName {
 
 // changeEnum runs a step that loses no data: it fails rather than rebuild state that is the only copy.
 func (m *migration) changeEnum(action string, enum *catalog.Enum, statement sqlparse.Statement) error {
-	if err := m.do(action, displayName(enum.Schema, enum.Name), statement); err != nil {
+	if err := m.do(action, sqlparse.DisplayName(enum.Schema, enum.Name), statement); err != nil {
 		return err
 	}
 	m.steps[len(m.steps)-1].LosesData = false

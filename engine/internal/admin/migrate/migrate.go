@@ -136,7 +136,7 @@ func (m *migration) declareRelation(create sqlparse.Statement, name sqlparse.Obj
 	}
 	if err == nil && m.existing(name) == nil {
 		qualified := m.qualify(name)
-		err = m.do("create "+string(kind), displayName(qualified.schema, qualified.name), create)
+		err = m.do("create "+string(kind), sqlparse.DisplayName(qualified.schema, qualified.name), create)
 	}
 	if err != nil {
 		return err
