@@ -37,6 +37,7 @@ func BenchmarkExpressions(b *testing.B) {
 		"a < 500000", "a > 1000 and a < 500000 and b < 24", "c < 0.5", "d = 'customer 123'", "d like '%er 12%'", "a in (1, 5, 9)",
 		"a < 10 or a > 500000", "case when a < 500000 then b else 0 end", "coalesce(nullif(a % 2, 0), 7)", "'k' || a", "substring(d, 1, 2)",
 		"date_trunc('day', e)", "extract(year from f)", "e::date", "to_char(e, 'HH24:MI')", "e + interval '1 hour'", "ln(c)",
+		"lower(d)", "d ilike '%ER 12%'", `d ~ '[0-9]{3}$'`, `substring(d from '(\d+)$')`, `regexp_replace(d, '(\w+) (\d+)', '\2 \1')`,
 	} {
 		b.Run(sql, func(b *testing.B) {
 			e := expr.Fold(binder{columns: batch.Types()}.mustParse(b, sql), nil)

@@ -30,7 +30,7 @@ func TestLongCallsStop(t *testing.T) {
 	json := func(text string) *expr.Expr { return expr.Const(column(t, vector.JSONB.Type(), text)) }
 	deep := json(strings.Repeat("[", 900) + `"` + strings.Repeat("a", 100_000) + `"` + strings.Repeat("]", 900))
 	path := expr.Const(column(t, vector.ArrayOf(vector.Text), "{0"+strings.Repeat(",0", 899)+"}"))
-	heavy, rescanning := expr.Text("(a?){200}(a{200})b"), expr.Text("a*b|a")
+	heavy, rescanning := expr.Text("(a{100}){100}"), expr.Text("a*b|a")
 	for name, args := range map[string][]*expr.Expr{
 		"like":                  {as, expr.Text("%" + strings.Repeat("a_", 500) + "b%")},
 		"ilike":                 {as, expr.Text("%" + strings.Repeat("_A", 500) + "b%")},

@@ -6,6 +6,7 @@ import (
 	"github.com/deltaloom/deltaloom/internal/data/decimal"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr/builtin"
+	"github.com/deltaloom/deltaloom/internal/expr/pattern"
 )
 
 // IsVolatile reports whether e can give another value each time for the same row.
@@ -49,7 +50,9 @@ func CanFail(e *Expr) bool {
 func safeWithConstant(call *Expr) bool {
 	varying := 0
 	switch call.Name {
-	case "~~", "!~~", "~~*", "!~~*", "~", "!~", "~*", "!~*", "substring", "substr", "split_part", "regexp_like", "to_char":
+	case "~~", "!~~", "~~*", "!~~*":
+		return isConst(call.Args[1]) && !pattern.CompileLike(call.Args[1].Value.Text(0), nil).CanFail()
+	case "~", "!~", "~*", "!~*", "substring", "substr", "split_part", "regexp_like", "to_char":
 	case "extract", "date_part", "date_trunc":
 		varying = 1
 	case "/", "%":

@@ -31,6 +31,9 @@ const (
 var Corrections = [][]string{{
 	// Letters outside ASCII have cases.
 	"lower", "upper", "initcap", "~~*", "!~~*",
+	// Regular expressions are read and matched by PostgreSQL's rules.
+	"~", "~*", "!~", "!~*", "similar_to_escape", "substring", "regexp_count", "regexp_instr", "regexp_like", "regexp_match",
+	"regexp_matches", "regexp_replace", "regexp_split_to_array", "regexp_split_to_table", "regexp_substr",
 }}
 
 // LatestRevision is the revision under which queries are planned.

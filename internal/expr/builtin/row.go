@@ -304,6 +304,18 @@ func (r *row) tryAppended(data []byte, err error) error {
 	return r.putAppended(data)
 }
 
+func (r *row) tryElements(elements *vector.Vector, err error) error {
+	if err != nil {
+		return err
+	}
+	return r.putElements(elements)
+}
+
+func (r *row) nullOr(err error) error {
+	r.out.SetNull(r.i)
+	return err
+}
+
 // zoneOf returns the zone in which the calendar of timestamp argument k is reckoned.
 func (c *Call) zoneOf(k int) *time.Location {
 	if c.Args[k].Type.Kind == vector.TimestampTZ {

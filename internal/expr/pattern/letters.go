@@ -21,10 +21,14 @@ func isAlpha(c rune) bool {
 func isAlnum(c rune) bool { return isAlpha(c) || isDigit(c) }
 
 // AppendLower appends text in lower case.
-func AppendLower(dst []byte, text string) []byte { return appendRecased(dst, text, 'A', unicode.ToLower) }
+func AppendLower(dst []byte, text string) []byte {
+	return appendRecased(dst, text, 'A', unicode.ToLower)
+}
 
 // AppendUpper appends text in upper case.
-func AppendUpper(dst []byte, text string) []byte { return appendRecased(dst, text, 'a', unicode.ToUpper) }
+func AppendUpper(dst []byte, text string) []byte {
+	return appendRecased(dst, text, 'a', unicode.ToUpper)
+}
 
 // appendRecased changes the 26 ASCII letters from first in place, and needs recase only from the first other character on.
 func appendRecased(dst []byte, text string, first byte, recase func(rune) rune) []byte {

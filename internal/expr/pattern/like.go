@@ -18,11 +18,13 @@ type Like struct {
 	segments  []string
 	hasBlanks bool
 	fold      func(string) string
+	// isUnfinished is set if the pattern ends in its escape character. The segments then match the texts that get that far.
+	isUnfinished bool
 }
 
 // CompileLike compiles a pattern whose escape character is the backslash.
 // Unless fold is nil, both the pattern and the text go through it first.
-func CompileLike(pattern string, fold func(string) string) (*Like, error) {
+func CompileLike(pattern string, fold func(string) string) *Like {
 	like := &Like{fold: fold}
 	if fold != nil {
 		pattern = fold(pattern)
@@ -36,7 +38,8 @@ func CompileLike(pattern string, fold func(string) string) (*Like, error) {
 			like.hasBlanks, segment = true, append(segment, anyCharacter)
 		case '\\':
 			if i++; i == len(pattern) {
-				return nil, sqlerr.New(sqlerr.InvalidEscapeSequence, "LIKE pattern must not end with escape character")
+				like.segments = append(like.segments, string(segment))
+				return like.unfinished()
 			}
 			segment = append(segment, pattern[i])
 		default:
@@ -44,12 +47,37 @@ func CompileLike(pattern string, fold func(string) string) (*Like, error) {
 		}
 	}
 	like.segments = append(like.segments, string(segment))
-	return like, nil
+	return like
 }
 
-// Match reports whether all of text matches. Taking the first place for each
-// segment leaves the most room for the rest, so it never goes back.
+// unfinished makes l match the texts for which PostgreSQL comes upon the final escape character.
+// That takes one more character of text, unless only wildcards have followed a % and one of them is _.
+func (l *Like) unfinished() *Like {
+	blank, last, hasSpare := string([]byte{anyCharacter}), len(l.segments)-1, false
+	for i := last; i > 0 && strings.ReplaceAll(l.segments[i], blank, "") == ""; i-- {
+		hasSpare = hasSpare || l.segments[i] != ""
+	}
+	if !hasSpare {
+		l.segments[last] += blank
+	}
+	l.segments, l.hasBlanks, l.isUnfinished = append(l.segments, ""), true, true
+	return l
+}
+
+// CanFail reports whether some text is an error to match.
+func (l *Like) CanFail() bool { return l.isUnfinished }
+
+// Match reports whether all of text matches.
 func (l *Like) Match(text string, meter *effort.Meter) (bool, error) {
+	found, err := l.match(text, meter)
+	if found && l.isUnfinished {
+		return false, sqlerr.New(sqlerr.InvalidEscapeSequence, "LIKE pattern must not end with escape character")
+	}
+	return found, err
+}
+
+// match takes the first place for each segment. That leaves the most room for the rest, so it never goes back.
+func (l *Like) match(text string, meter *effort.Meter) (bool, error) {
 	if l.fold != nil {
 		text = l.fold(text)
 	}
@@ -141,39 +169,4 @@ func LikeEscape(pattern, escape string) (string, error) {
 		escaped = false
 	}
 	return out.String(), checkEscape(escape)
-}
-
-// SimilarToRegexp rewrites a SIMILAR TO pattern as a regular expression.
-func SimilarToRegexp(pattern, escape string) (string, error) {
-	const invalidUseOfEscape = "2200C"
-	var out strings.Builder
-	escaped, inClass, quotes := false, false, 0
-	for _, c := range pattern {
-		piece := string(c)
-		switch {
-		case escaped && c == '"' && !inClass:
-			if quotes++; quotes > 2 {
-				return "", sqlerr.New(invalidUseOfEscape, "SQL regular expression may not contain more than two escape-double-quote separators")
-			}
-			piece = [...]string{"){1,1}?(", "){1,1}(?:"}[quotes-1]
-		case escaped:
-			piece = `\` + piece
-		case piece == escape:
-			escaped = true
-			continue
-		case c == '\\', !inClass && (c == '.' || c == '^' || c == '$'):
-			piece = `\` + piece
-		case inClass || c == '[':
-			inClass = c != ']'
-		case c == '%':
-			piece = ".*"
-		case c == '_':
-			piece = "."
-		case c == '(':
-			piece = "(?:"
-		}
-		out.WriteString(piece)
-		escaped = false
-	}
-	return "^(?:" + out.String() + ")$", checkEscape(escape)
 }

@@ -1,193 +1,168 @@
 package pattern
 
 import (
-	"io"
-	"regexp"
-	"regexp/syntax"
+	"math/bits"
+	"slices"
 	"strings"
-	"sync"
-	"unicode/utf8"
 
 	"github.com/deltaloom/deltaloom/internal/support/effort"
 )
 
-// Go's search of a string cannot be interrupted, and takes up to the length of the text times the size
-// of the expression, for each match. So it is used only where that bound is small. Past it, matches are
-// found one at a time, and a long search is fed by a reader that ends the text once the statement has ended.
+// A match starts as early as it can, and is then the longest or the shortest, as the whole expression
+// prefers. One pass from the end of the text marks every offset at which a match starts, and a pass from
+// such an offset finds its end. Only then is the match divided among the groups.
 
-// longestBlindSearch is the most steps that may pass with no look at the context. Tests lower it.
-var longestBlindSearch = 16 << 20
+// matcher is one goroutine's use of a Regexp. Its automata serve from one text to the next.
+type matcher struct {
+	*Regexp
+	forward, backward map[*node]*automaton
+	kept              int
 
-// Regexp is a compiled regular expression. It is safe for concurrent use.
-type Regexp struct {
-	re *regexp.Regexp
-	// size is about the most steps that one character of text takes.
-	size int
-	// looksBack is set if a match can depend on the character before it.
-	looksBack, matchesEmpty bool
-	// afterOne matches any one character and then re, as its first group. It lets a search resume with what came before.
-	afterOne func() (*regexp.Regexp, error)
+	text  string
+	meter *effort.Meter
+	// err makes every scan find nothing.
+	err error
+	// holding has the offsets at which each lookaround holds.
+	holding []offsets
+	// starts has those at which a match starts, and fitting those from which the rest of an expression matches.
+	starts, fitting offsets
 }
 
-func newRegexp(tree *syntax.Regexp, source string) (*Regexp, error) {
-	compile := func(source string) (*regexp.Regexp, error) {
-		re, err := regexp.Compile(source)
-		if err != nil {
-			return nil, invalidRegexp(err)
+// offsets is a set of offsets within a range.
+type offsets struct {
+	first int
+	words []uint64
+}
+
+func (o *offsets) reset(first, last int) {
+	count := (last-first)/64 + 1
+	o.first, o.words = first, slices.Grow(o.words[:0], count)[:count]
+	clear(o.words)
+}
+
+func (o *offsets) add(at int) bool {
+	o.words[(at-o.first)>>6] |= 1 << ((at - o.first) & 63)
+	return true
+}
+
+func (o *offsets) has(at int) bool { return o.words[(at-o.first)>>6]>>((at-o.first)&63)&1 != 0 }
+
+// next returns the first member that is at least from, or -1.
+func (o *offsets) next(from int) int {
+	for at := from - o.first; at>>6 < len(o.words); at = (at | 63) + 1 {
+		if word := o.words[at>>6] >> (at & 63); word != 0 {
+			return o.first + at + bits.TrailingZeros64(word)
 		}
-		if !has(tree, isLazy) {
-			re.Longest()
+	}
+	return -1
+}
+
+func (m *matcher) spend(steps int) {
+	if m.err == nil {
+		m.err = m.meter.Spend(steps)
+	}
+}
+
+func (r *Regexp) begin(text string, meter *effort.Meter) *matcher {
+	m := r.matchers.Get().(*matcher)
+	m.text, m.meter, m.err = text, meter, nil
+	// A lookaround is listed after those within it, which its scan asks about.
+	for _, look := range r.lookarounds {
+		var holds offsets
+		holds.reset(0, len(text))
+		if look.behind {
+			m.scan(look.search, false, 0, len(text), holds.add)
+		} else {
+			m.scan(look.search, true, len(text), 0, holds.add)
 		}
-		return re, nil
+		for i := 0; look.negated && i < len(holds.words); i++ {
+			holds.words[i] = ^holds.words[i]
+		}
+		m.holding = append(m.holding, holds)
 	}
-	re, err := compile(source)
-	if err != nil {
-		return nil, err
-	}
-	// Each step copies the bounds of the groups, several to a word.
-	const groupsPerStep = 16
-	return &Regexp{
-		re: re, size: sizeOf(tree) * (1 + re.NumSubexp()/groupsPerStep), looksBack: has(tree, isAnchor), matchesEmpty: re.MatchString(""),
-		afterOne: sync.OnceValues(func() (*regexp.Regexp, error) { return compile("(?s:.)(" + source + ")") }),
-	}, nil
+	return m
 }
 
-func sizeOf(tree *syntax.Regexp) int {
-	size := 1
-	if tree.Op == syntax.OpLiteral {
-		size = len(tree.Rune)
-	}
-	for _, sub := range tree.Sub {
-		size += sizeOf(sub)
-	}
-	if tree.Op == syntax.OpRepeat {
-		size *= max(tree.Min, tree.Max, 1)
-	}
-	return size
+func (m *matcher) finish() error {
+	err := m.err
+	m.text, m.meter, m.holding = "", nil, nil
+	m.matchers.Put(m)
+	return err
 }
 
-// LooksBack reports whether r might match differently in text that is cut short at the front.
-func (r *Regexp) LooksBack() bool { return r.looksBack }
-
-func (r *Regexp) steps(text string) int { return (len(text) + 1) * r.size }
+// earliest returns an offset, from the given one on, before which no match starts, or -1 if none does.
+func (r *Regexp) earliest(text string, from int) int {
+	if r.isAnchored {
+		if from > 0 || !strings.HasPrefix(text, r.prefix) {
+			return -1
+		}
+		return 0
+	}
+	if at := strings.Index(text[from:], r.prefix); at >= 0 {
+		return from + at
+	}
+	return -1
+}
 
 // Match reports whether text has a match.
-func (r *Regexp) Match(text string, meter *effort.Meter) (bool, error) {
-	if steps := r.steps(text); steps <= longestBlindSearch {
-		return r.re.MatchString(text), meter.Spend(steps)
+func (r *Regexp) Match(text string, meter *effort.Meter) (found bool, _ error) {
+	from, search := r.earliest(text, 0), r.endSearch
+	if from < 0 {
+		return false, meter.Spend(len(text))
 	}
-	found := r.re.MatchReader(&meteredReader{text[r.earliest(text):], r.size, meter})
-	return found, meter.Check()
+	if r.isAnchored {
+		search = r.root
+	}
+	m := r.begin(text, meter)
+	m.scan(search, false, from, len(text), func(int) bool {
+		found = true
+		return false
+	})
+	return found, m.finish()
 }
 
-// earliest returns an offset before which no match starts. A reader cannot skip ahead as a search of a string does.
-func (r *Regexp) earliest(text string) int {
-	prefix, _ := r.re.LiteralPrefix()
-	if r.looksBack {
-		return 0
-	} else if at := strings.Index(text, prefix); at >= 0 {
-		return at
-	}
-	return len(text)
+// Search says which matches to find.
+type Search struct {
+	// From is the offset at which the first may start. Constraints still see the text before it.
+	From  int
+	Limit int
+	// Groups asks for the bounds of each group, or -1, after those of the match.
+	Groups bool
 }
 
-// Find returns the bounds of up to limit matches, and of their groups. As in
-// PostgreSQL and unlike in Go, an empty match directly after another counts.
-func (r *Regexp) Find(text string, limit int, meter *effort.Meter) (found [][]int, err error) {
-	searches := min(limit, len(text)+1)
-	if steps := r.steps(text); steps <= longestBlindSearch/searches {
-		found, err = r.re.FindAllStringSubmatchIndex(text, limit), meter.Spend(steps*searches)
+// Find returns the bounds of matches that do not overlap. An empty one directly after another counts.
+func (r *Regexp) Find(text string, search Search, meter *effort.Meter) (found [][]int, _ error) {
+	from := r.earliest(text, search.From)
+	if from < 0 {
+		return nil, meter.Spend(len(text))
+	}
+	m := r.begin(text, meter)
+	if r.isAnchored {
+		m.starts.reset(0, 0)
+		m.starts.add(0)
 	} else {
-		found, err = r.findInTurn(text, limit, meter)
+		m.starts.reset(from, len(text))
+		m.scan(r.startSearch, true, len(text), from, m.starts.add)
 	}
-	if err != nil || limit == 1 || !r.matchesEmpty || r.looksBack {
-		return found, err
-	}
-	return r.withAdjacentEmpty(text, found, meter)
-}
-
-// findInTurn gives what FindAllStringSubmatchIndex does.
-func (r *Regexp) findInTurn(text string, limit int, meter *effort.Meter) (found [][]int, _ error) {
-	for from, lastEnd := 0, -1; len(found) < limit && from <= len(text); {
-		bounds, err := r.findFrom(text, from, meter)
-		if bounds == nil || err != nil {
-			return found, err
+	for start := m.starts.next(from); start >= 0 && len(found) < search.Limit; {
+		end := -1
+		m.scan(r.root, false, start, len(text), func(at int) bool {
+			end = at
+			return r.root.prefers != shortest
+		})
+		if end < 0 {
+			break
 		}
-		if bounds[1] > lastEnd {
-			found = append(found, bounds)
+		bounds := []int{start, end}
+		if search.Groups && r.groups > 0 {
+			bounds = slices.Repeat([]int{-1}, 2+2*r.groups)
+			bounds[0], bounds[1] = start, end
+			m.divide(r.root, start, end, bounds)
 		}
-		lastEnd = bounds[1]
-		if bounds[1] > from {
-			from = bounds[1]
-		} else {
-			_, width := utf8.DecodeRuneInString(text[from:])
-			from += max(width, 1)
-		}
+		found, start = append(found, bounds), m.starts.next(max(end, start+1))
 	}
-	return found, nil
-}
-
-// findFrom returns the first match that starts at an offset or later, or nil.
-func (r *Regexp) findFrom(text string, from int, meter *effort.Meter) (bounds []int, err error) {
-	re, skipped := r.re, 0
-	if r.looksBack && from > 0 {
-		if re, err = r.afterOne(); err != nil {
-			return nil, err
-		}
-		_, width := utf8.DecodeLastRuneInString(text[:from])
-		from, skipped = from-width, 2
-	}
-	if r.steps(text[from:]) <= longestBlindSearch {
-		bounds = re.FindStringSubmatchIndex(text[from:])
-	} else {
-		from += r.earliest(text[from:])
-		bounds = re.FindReaderSubmatchIndex(&meteredReader{text[from:], r.size, meter})
-	}
-	if err := meter.Check(); err != nil || bounds == nil {
+	if err := m.finish(); err != nil {
 		return nil, err
 	}
-	bounds = bounds[skipped:]
-	for i, bound := range bounds {
-		if bound >= 0 {
-			bounds[i] += from
-		}
-	}
-	return bounds, nil
-}
-
-func (r *Regexp) withAdjacentEmpty(text string, found [][]int, meter *effort.Meter) (all [][]int, _ error) {
-	for i, bounds := range found {
-		all = append(all, bounds)
-		end := bounds[1]
-		if bounds[0] == end || i+1 < len(found) && found[i+1][0] == end {
-			continue
-		}
-		empty, err := r.findFrom(text, end, meter)
-		if err != nil {
-			return nil, err
-		} else if empty != nil && empty[1] == end {
-			all = append(all, empty)
-		}
-	}
-	return all, nil
-}
-
-// meteredReader gives the characters of a text until the meter stops it. The caller has to check the meter afterwards.
-type meteredReader struct {
-	rest string
-	// steps is the cost of one character.
-	steps int
-	meter *effort.Meter
-}
-
-func (m *meteredReader) ReadRune() (character rune, width int, err error) {
-	if m.meter.Spend(m.steps) != nil {
-		m.rest = ""
-	}
-	if m.rest == "" {
-		return 0, 0, io.EOF
-	}
-	character, width = utf8.DecodeRuneInString(m.rest)
-	m.rest = m.rest[width:]
-	return character, width, nil
+	return found, nil
 }

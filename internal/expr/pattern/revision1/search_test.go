@@ -1,4 +1,4 @@
-package pattern
+package revision1
 
 import (
 	"math/rand/v2"
@@ -29,7 +29,7 @@ func TestLongSearchesFindWhatShortOnesDo(t *testing.T) {
 		var want [][]int
 		for i, longest := range []int{usual, re.steps(text) - 1, 0} {
 			longestBlindSearch = longest
-			found, err := re.Find(text, limit, &effort.Meter{})
+			found, err := re.find(text, limit, &effort.Meter{})
 			require.NoError(t, err)
 			if i == 0 {
 				want = found
