@@ -43,6 +43,9 @@ func (d *Dynamic) Link(functions *expr.Registry, stored *state.Derived) {
 
 func (d *Dynamic) compile(functions *expr.Registry, zones *zoneRecord) (_ *Program, err error) {
 	p := &Program{functions: functions, revision: d.Revision, zones: zones}
+	if d.Revision == builtin.FirstRevision {
+		zones.book.KeepFirstRevision()
+	}
 	if p.Zone, err = d.bookZones(zones.book); err != nil {
 		return nil, err
 	}

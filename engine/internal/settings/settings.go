@@ -14,6 +14,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/deltaloom/deltaloom/internal/data/datetime"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/internal/support/units"
@@ -91,8 +92,7 @@ var known = map[string]setting{
 	"timezone": {
 		show: func(s *Settings) string { return s.ZoneName },
 		set: func(s *Settings, value string) (err error) {
-			s.Zone, err = expr.LoadZone(value)
-			s.ZoneName = value
+			s.Zone, s.ZoneName, err = datetime.ZoneSetting(value)
 			return err
 		},
 	},

@@ -23,7 +23,7 @@ func ParseClock(text string) (int64, error) {
 	// A reader that already has a date takes 0405 and T0405 for times.
 	alone := reader{text: text, typeName: "time", numbers: [3]string{"2000", "1", "1"}, count: 3}
 	err := alone.readAnyOrder()
-	if err == nil && alone.hasClock && hasOneOffset(alone.zone) {
+	if err == nil && alone.hasClock && (alone.zone.abbreviation != "" || hasOneOffset(alone.zone.Location)) {
 		return alone.clock, nil
 	}
 	dated := reader{text: text, typeName: "time"}

@@ -30,7 +30,7 @@ func ParseTimestamp(text string) (int64, error) {
 
 // ParseInstant reads a timestamp with time zone, which is in zone unless it names its own.
 func ParseInstant(text string, zone *time.Location, book *ZoneBook) (int64, error) {
-	r := reader{text: text, typeName: "timestamp with time zone", zone: zone, book: book}
+	r := reader{text: text, typeName: "timestamp with time zone", zone: ValueZone{Location: zone}, book: book}
 	if err := r.read(); err != nil {
 		return 0, err
 	}
@@ -38,7 +38,7 @@ func ParseInstant(text string, zone *time.Location, book *ZoneBook) (int64, erro
 	if err != nil {
 		return 0, err
 	}
-	return FromLocal(local-r.offset, r.zone)
+	return r.zone.FromLocal(local - r.offset)
 }
 
 // NamesZone reports whether text is a timestamp that means the same in every session.
@@ -60,7 +60,7 @@ type reader struct {
 
 	hasClock, hasZone   bool
 	days, clock, offset int64
-	zone                *time.Location
+	zone                ValueZone
 	book                *ZoneBook
 }
 
@@ -222,7 +222,8 @@ func (r *reader) readOffset() error {
 	if h > 15 || m > 59 || s > 59 {
 		return sqlerr.New(sqlerr.InvalidTimeZoneOffset, "time zone displacement out of range: %q", r.text)
 	}
-	if r.hasZone, r.zone, r.offset = true, nil, h*Hour+m*Minute+s*Second; west {
+	r.hasZone, r.zone, r.offset = true, ValueZone{}, h*Hour+m*Minute+s*Second
+	if west {
 		r.offset = -r.offset
 	}
 	return nil
@@ -244,7 +245,7 @@ func (r *reader) readWord() error {
 	switch {
 	case (word == "T" || word == "t") && r.hasDate() && rest != "" && isDigit(rest[0]):
 	case word == "Z" && rest == "" && !r.hasZone:
-		r.hasZone, r.zone = true, nil
+		r.hasZone, r.zone = true, ValueZone{}
 	default:
 		return r.readKeyword(strings.ToLower(word), rest)
 	}
@@ -263,7 +264,7 @@ func (r *reader) readKeyword(word, rest string) error {
 		r.namedMonth = 9
 	case "epoch":
 		r.numbers, r.count = [3]string{"1970", "1", "1"}, 3
-		r.hasZone, r.zone = true, nil
+		r.hasZone, r.zone = true, ValueZone{}
 	case "infinity", "now", "today", "tomorrow", "yesterday":
 		return r.unsupported()
 	default:

@@ -1,6 +1,7 @@
 package datetime
 
 import (
+	"fmt"
 	"math"
 	"regexp"
 	"strconv"
@@ -12,43 +13,50 @@ import (
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
 
-// abbreviations gives common zone abbreviations in minutes east of Greenwich.
-var abbreviations = map[string]int{
-	"z": 0, "zulu": 0, "ut": 0, "utc": 0, "uct": 0, "gmt": 0, "wet": 0, "bst": 60, "wat": 60, "cet": 60, "met": 60,
-	"cest": 120, "mest": 120, "eet": 120, "sast": 120, "ist": 120, "eest": 180, "eat": 180, "msk": 180, "pkt": 300,
-	"ict": 420, "hkt": 480, "sgt": 480, "awst": 480, "jst": 540, "kst": 540, "acst": 570, "aest": 600, "acdt": 630,
-	"aedt": 660, "nzst": 720, "nzdt": 780, "ndt": -150, "adt": -180, "brt": -180, "nst": -210, "ast": -240,
-	"edt": -240, "est": -300, "cdt": -300, "cst": -360, "mdt": -360, "mst": -420, "pdt": -420, "pst": -480,
-	"akdt": -480, "akst": -540, "hst": -600,
-}
-
 var (
 	// loadedZones maps lower-case names in the zone database to their *time.Location.
 	loadedZones sync.Map
 	zoneName    = regexp.MustCompile(`^[A-Za-z][\w+-]*(/[\w+-]+){0,2}$`)
 	nameWord    = regexp.MustCompile(`[a-z]+`)
 	posixZone   = regexp.MustCompile(`^([A-Za-z]*|<[^>]*>)([+-]?)(\d{1,3})(?::([0-5]?\d))?(?::([0-5]?\d))?$`)
+	posixRules  = regexp.MustCompile(`^([A-Za-z]+|<[^>]*>)[+-]?\d[\d:]*([A-Za-z]+|<[^>]*>)[+-]?[\d:]*(,.*)?$`)
 )
 
 // LoadZone returns the zone for a session's setting: a name such as
 // Europe/Paris, a number of hours east of Greenwich, or a POSIX form such as UTC-3.
 func LoadZone(name string) (*time.Location, error) { return (*ZoneBook)(nil).Load(name) }
 
+func hoursEast(name string) (float64, bool) {
+	hours, err := strconv.ParseFloat(name, 64)
+	return hours, err == nil && math.Abs(hours) < 168
+}
+
 // Load is LoadZone under the book's rules.
 func (b *ZoneBook) Load(name string) (*time.Location, error) {
-	if hours, err := strconv.ParseFloat(name, 64); err == nil && math.Abs(hours) < 168 {
+	if hours, ok := hoursEast(name); ok {
 		seconds := int(hours * 3600)
 		return time.FixedZone(string(appendOffset(nil, int64(seconds))), seconds), nil
 	}
 	return b.named(name)
 }
 
-// InValue returns the zone for AT TIME ZONE and timestamps, where abbreviations come first.
-func (b *ZoneBook) InValue(name string) (*time.Location, error) {
-	if minutes, ok := abbreviations[strings.ToLower(name)]; ok {
-		return time.FixedZone(strings.ToUpper(name), 60*minutes), nil
+// ZoneSetting is LoadZone, and also returns the setting as PostgreSQL shows it.
+func ZoneSetting(value string) (zone *time.Location, shown string, err error) {
+	if zone, err = LoadZone(value); err != nil {
+		return nil, "", err
 	}
-	return b.named(name)
+	if _, isHours := hoursEast(value); isHours {
+		_, east := zoneAt(0, zone)
+		west := appendOffset(nil, -east)
+		if east == 0 {
+			west[0] = '-'
+		}
+		return zone, fmt.Sprintf("<%s>%s", zone, west), nil
+	}
+	if systemZone(value) != nil {
+		return zone, zone.String(), nil
+	}
+	return zone, strings.ToUpper(value), nil
 }
 
 // systemZone returns the zone with a name from the system's zone database, or nil if there is none.
@@ -58,7 +66,8 @@ func systemZone(name string) *time.Location {
 		return zone.(*time.Location)
 	}
 	if zoneName.MatchString(name) && !strings.HasPrefix(lower, "local") {
-		for _, spelling := range []string{name, capitalise(lower), strings.ToUpper(name)} {
+		// The usual spelling goes first, since some file systems take any.
+		for _, spelling := range []string{capitalise(lower), name} {
 			if zone, err := time.LoadLocation(spelling); err == nil {
 				first, _ := loadedZones.LoadOrStore(lower, zone)
 				return first.(*time.Location)
@@ -85,17 +94,23 @@ func (b *ZoneBook) named(name string) (*time.Location, error) {
 			return time.FixedZone(strings.ToUpper(strings.Trim(match[1], "<>")), -west), nil
 		}
 	}
+	if posixRules.MatchString(name) {
+		return nil, sqlerr.WithHint(sqlerr.Unsupported("the time zone %q, with POSIX rules for summer time,", name), "use a name such as Europe/Paris")
+	}
 	return nil, sqlerr.New(sqlerr.InvalidParameterValue, "time zone %q not recognized", name)
 }
 
-// capitalise guesses how the zone database spells a lower-case name.
+// irregularWords are those in the zone database's names that have other capitals than their first letter.
+var irregularWords = strings.Fields(`au es of posix posixrules right BajaNorte BajaSur ComodRivadavia DeNoronha DumontDUrville EasterIsland
+	McMurdo ACT CDT CET CHAT CST EDT EET EST GB GMT HST IN LHI MDT MET MST NSW NZ PDT PRC PST ROC ROK SU UCT US UTC WET`)
+
+// capitalise spells a lower-case name as the zone database does.
 func capitalise(name string) string {
 	return nameWord.ReplaceAllStringFunc(name, func(word string) string {
-		switch word {
-		case "us", "utc", "uct", "gmt":
-			return strings.ToUpper(word)
-		case "of", "es", "au":
-			return word
+		for _, irregular := range irregularWords {
+			if strings.EqualFold(word, irregular) {
+				return irregular
+			}
 		}
 		return strings.ToUpper(word[:1]) + word[1:]
 	})
@@ -147,5 +162,5 @@ func (b *ZoneBook) FromLocalIn(local int64, name string) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	return FromLocal(local, zone)
+	return zone.FromLocal(local)
 }

@@ -20,7 +20,15 @@ type ZoneBook struct {
 	edition atomic.Int64
 	// adding keeps Edition from counting a zone that Rules lacks, or from lacking one that is in use.
 	adding sync.Mutex
+
+	isFirstRevision bool
 }
+
+// KeepFirstRevision makes text read as under the first revision of the functions. It comes before any use of the book.
+func (b *ZoneBook) KeepFirstRevision() { b.isFirstRevision = true }
+
+// IsFirstRevision reports whether KeepFirstRevision has been called.
+func (b *ZoneBook) IsFirstRevision() bool { return b != nil && b.isFirstRevision }
 
 type bookedZone struct {
 	ZoneRules

@@ -43,7 +43,7 @@ func (c catalog) addTime() {
 		if err != nil {
 			return err
 		}
-		return truncate(r, zone)
+		return truncate(r, zone.Location)
 	})
 	for _, t := range []string{"date", "timestamp", "timestamptz", "interval"} {
 		c.fallible(forType(t, "extract(text, T) numeric"), func(r *row) error { return r.tryDecimal(extract(r)) })
@@ -176,22 +176,23 @@ func extract(r *row) (decimal.Decimal, error) {
 }
 
 func atTimeZone(r *row) error {
-	zone, err := prepared(r, r.text(0), func(name string) (*time.Location, error) {
+	zone, err := prepared(r, r.text(0), func(name string) (datetime.ValueZone, error) {
 		if r.Args[0].Type.Kind != vector.Interval {
 			return r.Zones.InValue(name)
 		}
 		if offset := r.interval(0); offset.Months == 0 && offset.Days == 0 && magnitude(offset.Micros) < uint64(7*datetime.Day) {
-			return time.FixedZone("", int(offset.Micros/datetime.Second)), nil
+			return datetime.ValueZone{Location: time.FixedZone("", int(offset.Micros/datetime.Second))}, nil
 		}
-		return nil, invalidParameter("interval time zone %q must be under a week, and not include months or days", r.appendOutput(nil, 0))
+		const rule = "interval time zone %q must be under a week, and not include months or days"
+		return datetime.ValueZone{}, invalidParameter(rule, r.appendOutput(nil, 0))
 	})
 	if err != nil {
 		return err
 	}
 	if r.Type.Kind == vector.TimestampTZ {
-		return r.tryWord(datetime.FromLocal(r.word(1), zone))
+		return r.tryWord(zone.FromLocal(r.word(1)))
 	}
-	return r.tryWord(datetime.CheckTimestamp(datetime.ToLocal(r.word(1), zone)))
+	return r.tryWord(datetime.CheckTimestamp(zone.ToLocal(r.word(1))))
 }
 
 // makeClock returns the microseconds since midnight.
