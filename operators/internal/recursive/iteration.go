@@ -50,13 +50,15 @@ func (o *iteration) Changes(s *core.Step, emit core.Emitter) error {
 			return err
 		}
 		work, round := next, o.subStep(s, next)
+		// The operators that read the recursion change the step's trees during a round.
+		inherited := slices.Clone(round.Trees)
 		next = &core.Spool{}
 		if err := o.term.Changes(round, collect); err != nil || next.IsEmpty() {
 			return err
 		}
 		work.Discard(s)
 		for i, tree := range round.Trees {
-			if tree != s.Trees[i] {
+			if tree != inherited[i] {
 				tree.Discard()
 			}
 		}
