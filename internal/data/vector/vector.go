@@ -50,7 +50,13 @@ func (v *Vector) Floats() []float64 {
 }
 
 // Ref returns the word that refers to length bytes at offset in Data.
-func Ref(offset, length int) int64 { return int64(offset)<<32 | int64(length) }
+// That of an empty value is 0, so that it is valid with any Data.
+func Ref(offset, length int) int64 {
+	if length == 0 {
+		return 0
+	}
+	return int64(offset)<<32 | int64(length)
+}
 
 // Bytes returns value i of a vector whose kind IsBytes, without copying it.
 func (v *Vector) Bytes(i int) []byte {

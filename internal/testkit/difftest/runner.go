@@ -163,7 +163,11 @@ func (p *playback) execute(step script.Step) error {
 	if name := strings.Fields(sql); name[0] == "REFRESH" && !slices.ContainsFunc(p.views, func(v view) bool { return slices.Contains(name, v.name) }) {
 		return fmt.Errorf("%w: %s: no such view", ErrInvalid, sql)
 	}
-	got, err := p.db.Run(p.track(sql))
+	run := p.db.Run
+	if step.Through != "" {
+		run = func(sql string) (Result, error) { return p.db.Load(sql, step.Through) }
+	}
+	got, err := run(p.track(sql))
 	p.aborted = err != nil
 	if p.Postgres == nil {
 		if step.MayFail && (isDataError(err) || isTransactionError(err)) {

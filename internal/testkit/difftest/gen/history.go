@@ -57,7 +57,7 @@ func Script(seed uint64, level Level) script.Script {
 		if t.rows == largeTableRows {
 			h.addWrite(h.bulkInsert(t, t.rows))
 		} else if h.chance(90) {
-			h.addWrite(h.insert(t, pick(h.generator, []int{3, 6, 9, 12, 16})))
+			h.load(t, pick(h.generator, []int{3, 6, 9, 12, 16}))
 		}
 	}
 	for range h.between(2, 3) {
@@ -119,6 +119,8 @@ func (h *history) step() {
 		h.count()
 	}
 	switch roll := h.between(1, 100); {
+	case roll <= 6:
+		h.load(pick(h.generator, h.tables), h.between(2, 5))
 	case roll <= 45:
 		h.addWrite(h.write())
 	case roll <= 57: // Several commits reach the views as one change.

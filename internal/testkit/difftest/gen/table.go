@@ -75,8 +75,12 @@ func (g *generator) createTable() string {
 	return sql
 }
 
-// row returns values for all columns. A fresh row tries not to repeat a key.
 func (g *generator) row(t *table, fresh bool) string {
+	return "(" + strings.Join(g.values(t, fresh), ", ") + ")"
+}
+
+// values returns one for each column. A fresh row tries not to repeat a key.
+func (g *generator) values(t *table, fresh bool) []string {
 	values := make([]string, len(t.columns))
 	for i, c := range t.columns {
 		values[i] = g.storedValue(t, c)
@@ -89,7 +93,7 @@ func (g *generator) row(t *table, fresh bool) string {
 			values[0] = strconv.Itoa(g.between(0, t.lastKey))
 		}
 	}
-	return "(" + strings.Join(values, ", ") + ")"
+	return values
 }
 
 func (g *generator) storedValue(t *table, c column) string {

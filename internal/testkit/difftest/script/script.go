@@ -10,6 +10,7 @@
 //	-- wait: 36h    move the clock on from [Epoch]
 //	-- may fail     the next statement may fail, if PostgreSQL's does
 //	-- checked      compare the views after the next statement, inside its transaction
+//	-- through: csv the rows of the next INSERT ... SELECT reach Deltaloom by that [Door]
 //	-- unchecked    do not compare the views after the next statement
 package script
 
@@ -47,7 +48,18 @@ type Step struct {
 	SQL                                 string
 	Reopen, MayFail, Checked, Unchecked bool
 	Wait                                time.Duration
+	Through                             Door
 }
+
+// Door is a way for rows to reach a table, other than INSERT.
+type Door string
+
+// The doors: COPY in its text format and as CSV, and an Arrow stream.
+const (
+	Copy  Door = "copy"
+	CSV   Door = "csv"
+	Arrow Door = "arrow"
+)
 
 // Text returns the statement without marks.
 func (s Step) Text() string { return unmarked(s.SQL) }
@@ -88,6 +100,8 @@ func Parse(text string) (Script, error) {
 				return Script{}, err
 			}
 			script.Steps = append(script.Steps, Step{Wait: wait})
+		case strings.HasPrefix(line, "-- through: "):
+			step.Through = Door(strings.TrimPrefix(line, "-- through: "))
 		case line == "-- may fail":
 			step.MayFail = true
 		case line == "-- checked":
@@ -127,6 +141,7 @@ func (s Script) String() string {
 		writeIf(step.MayFail, "-- may fail")
 		writeIf(step.Checked, "-- checked")
 		writeIf(step.Unchecked, "-- unchecked")
+		writeIf(step.Through != "", "-- through: "+string(step.Through))
 		writeIf(step.Reopen, "-- reopen")
 		writeIf(step.Wait != 0, "-- wait: "+step.Wait.String())
 		writeIf(step.SQL != "", step.Text()+";")

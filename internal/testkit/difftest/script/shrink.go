@@ -81,8 +81,9 @@ func (k *shrinker) simplifyRegion(step, n int) bool {
 }
 
 func (k *shrinker) clearFlags() {
-	k.attempts = 2 * len(k.best.Steps)
+	k.attempts = 3 * len(k.best.Steps)
 	for i := range k.best.Steps {
+		k.try(func(s *Script) { s.Steps[i].Through = "" })
 		k.try(func(s *Script) { s.Steps[i].MayFail = false })
 		k.try(func(s *Script) { s.Steps[i].Checked, s.Steps[i].Unchecked = false, false })
 	}
