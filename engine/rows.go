@@ -39,7 +39,8 @@ type Rows struct {
 	spelling [64]byte
 }
 
-// Columns describes the columns. A statement that returns no rows has none.
+// Columns describes the columns. It returns nil for a statement that returns no rows, and an empty list
+// for a query that selects nothing.
 func (r *Rows) Columns() []Column {
 	if r == nil {
 		return nil
@@ -48,8 +49,12 @@ func (r *Rows) Columns() []Column {
 }
 
 func columnsOf(names []string, types []vector.Type) (columns []Column) {
+	if names == nil {
+		return nil
+	}
+	columns = make([]Column, len(names))
 	for i, name := range names {
-		columns = append(columns, Column{Name: name, Type: types[i].String()})
+		columns[i] = Column{Name: name, Type: types[i].String()}
 	}
 	return columns
 }

@@ -104,7 +104,7 @@ func (c *conn) describe(_ context.Context, message *pgproto3.Describe) (err erro
 	if err != nil {
 		return err
 	}
-	if c.status.Failed && len(p.columns) > 0 {
+	if c.status.Failed && p.columns != nil {
 		return errAborted
 	}
 	if message.ObjectType == 'S' {
@@ -114,7 +114,7 @@ func (c *conn) describe(_ context.Context, message *pgproto3.Describe) (err erro
 		}
 		c.send(&pgproto3.ParameterDescription{ParameterOIDs: oids})
 	}
-	if len(p.columns) == 0 {
+	if p.columns == nil {
 		c.send(&pgproto3.NoData{})
 	} else {
 		c.sendColumns(p.columns, p.formats)
@@ -138,7 +138,7 @@ func (c *conn) execute(ctx context.Context, message *pgproto3.Execute) error {
 	alone := p.own != nil || p.keyword != "copy" && c.syncIsNext()
 	c.lookout.start()
 	switch {
-	case p.started && len(p.columns) == 0:
+	case p.started && p.columns == nil:
 		err = sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "portal %q cannot be run", message.Portal)
 	case p.started:
 		c.socket.progress()

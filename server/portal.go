@@ -143,7 +143,7 @@ func (c *conn) sendTag(p *portal, sent int64) {
 		return
 	}
 	result := p.rows.Result()
-	if len(p.columns) == 0 {
+	if p.columns == nil {
 		sent = result.RowsAffected
 	}
 	tag := append(make([]byte, 0, 32), result.Command...)

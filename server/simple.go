@@ -41,7 +41,7 @@ func (c *conn) runSimple(ctx context.Context, s *statement, isLast bool) error {
 	if err := c.start(ctx, p); err != nil {
 		return err
 	}
-	if len(p.columns) > 0 {
+	if p.columns != nil {
 		c.sendColumns(p.columns, nil)
 	}
 	sent, err := c.sendRows(ctx, p, 0)

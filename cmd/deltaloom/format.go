@@ -40,7 +40,7 @@ func printCSV(out *bufio.Writer, rows *engine.Rows) error {
 // printJSON prints an array with an object for each row.
 func printJSON(out *bufio.Writer, rows *engine.Rows) error {
 	more, columns := rows.Next(), rows.Columns()
-	if rows.Err() != nil || len(columns) == 0 {
+	if rows.Err() != nil || columns == nil {
 		return drain(rows)
 	}
 	keys := make([]string, len(columns))

@@ -148,8 +148,9 @@ func (c *compiled) noteInputs(snapshot catalog.Snapshot, ids []uint64) {
 }
 
 func (c *compiled) setColumns(columns []plan.Column) {
-	for _, column := range columns {
-		c.names, c.types = append(c.names, column.Name), append(c.types, column.Type)
+	c.names, c.types = make([]string, len(columns)), make([]vector.Type, len(columns))
+	for i, column := range columns {
+		c.names[i], c.types[i] = column.Name, column.Type
 	}
 }
 
