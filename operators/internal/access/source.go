@@ -44,6 +44,23 @@ func readState(c *core.Context, source core.Source, r restriction, emit core.Emi
 	})
 }
 
+// readStream gives each row its position in the stream for a row id.
+func readStream(source core.Source, slots []int, emit core.Emitter) error {
+	at := slices.Index(slots, state.RowID)
+	if at < 0 {
+		return source.Stream(slots, emit)
+	}
+	var next int64
+	return source.Stream(slices.Concat(slots[:at], slots[at+1:]), func(b *vector.Batch) error {
+		positions := vector.New(vector.Int8.Type(), b.Len)
+		for i := range positions.Words {
+			positions.Words[i] = next + int64(i)
+		}
+		next += int64(b.Len)
+		return emit(b.WithCols(slices.Insert(slices.Clone(b.Cols), at, positions)))
+	})
+}
+
 // Read passes on at least the rows that satisfy r.
 func Read(c *core.Context, source core.Source, slots []int, r restriction, emit core.Emitter) error {
 	switch {
@@ -57,7 +74,7 @@ func Read(c *core.Context, source core.Source, slots []int, r restriction, emit 
 	case source.Derived != nil:
 		return readState(c, source, r, func(b *vector.Batch) error { return emit(b.Select(slots)) })
 	case source.Stream != nil:
-		return source.Stream(slots, emit)
+		return readStream(source, slots, emit)
 	case source.Rows != nil:
 		return source.Rows.Select(slots).Split(emit)
 	}

@@ -77,9 +77,7 @@ func (a aggregation) use(fn plan.AggregateFunc, result vector.Type, args ...*exp
 	case plan.ArrayAgg, plan.StringAgg, plan.First:
 		call.order = a.order
 		if len(a.order) == 0 && !a.distinct {
-			call.order = logical.Each(a.inputOrder, func(key plan.SortKey) sortKey {
-				return sortKey{sqlparse.OrderItem{Desc: key.Descending, NullsFirst: key.NullsFirst}, a.Ref(key.Column)}
-			})
+			call.order = a.asInput()
 		}
 	}
 	if call.filter != nil {
@@ -94,6 +92,13 @@ func (a aggregation) use(fn plan.AggregateFunc, result vector.Type, args ...*exp
 		call.order = logical.Each(call.order, func(key sortKey) sortKey { return sortKey{key.OrderItem, guard(key.value)} })
 	}
 	return a.Ref(a.register(call, result))
+}
+
+// asInput returns the keys that keep rows in the order of the input.
+func (a aggregation) asInput() []sortKey {
+	return logical.Each(a.inputOrder, func(key plan.SortKey) sortKey {
+		return sortKey{sqlparse.OrderItem{Desc: key.Descending, NullsFirst: key.NullsFirst}, a.Ref(key.Column)}
+	})
 }
 
 // only returns the aggregation restricted to the rows where cond holds.
@@ -165,22 +170,26 @@ const insideAggregate = "the arguments of an aggregate function"
 // aggregate binds an aggregate call. It belongs to the innermost query whose columns it reads.
 func (b *Binder) aggregate(call *sqlparse.Call, s *scope) *expr.Expr {
 	inner := s.without(allowAggregates|allowWindows|allowSets, insideAggregate)
-	var before []int
+	var reads, calls []int
 	for level := s; level != nil; level = level.parent {
-		before = append(before, level.reads())
+		reads, calls = append(reads, level.reads()), append(calls, level.aggregateCalls())
 	}
 	a := b.aggregateArguments(call, inner)
 	owner := s
 	for level, depth := s, 0; level != nil; level, depth = level.parent, depth+1 {
-		if level.reads() != before[depth] {
-			owner = level
-			break
+		if level.reads() == reads[depth] {
+			continue
+		} else if level.aggregateCalls() != calls[depth] {
+			failf(call, sqlerr.GroupingError, "aggregate function calls cannot be nested")
 		}
+		owner = level
+		break
 	}
 	if owner.allow&allowAggregates == 0 {
 		failf(call, sqlerr.GroupingError, "aggregate functions are not allowed in %s", owner.clause)
 	}
 	blk := owner.block
+	blk.aggregateCalls++
 	a.inputOrder = blk.inputOrder
 	a.register = func(c aggregateCall, result vector.Type) logical.ID {
 		signature := c.signature()

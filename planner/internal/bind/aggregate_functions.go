@@ -199,6 +199,9 @@ func jsonbAgg(a aggregation) *expr.Expr {
 func jsonbObjectAgg(a aggregation) *expr.Expr {
 	key := a.cast(a.syntax, a.arity(2), vector.Text.Type(), expr.Explicit)
 	value := a.asJSONElement(expr.Typed(a.args[1]))
+	if len(a.order) == 0 && !a.distinct {
+		a.order = a.asInput()
+	}
 	// The two lists must be in the same order, and a repeated pair changes nothing.
 	a.order, a.distinct = slices.Concat(a.order, []sortKey{{value: key}, {value: value}}), false
 	return a.Call("jsonb_object_from_arrays", a.list(key), a.list(value))

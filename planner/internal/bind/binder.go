@@ -10,7 +10,6 @@ import (
 
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
-	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/planner/internal/logical"
 	"github.com/deltaloom/deltaloom/planner/internal/schema"
@@ -58,8 +57,11 @@ func New(c *logical.Context, catalog schema.Catalog) *Binder {
 type relation struct {
 	node    *logical.Node
 	columns []column
-	// order is the ORDER BY that the rows were asked to come in.
-	order []plan.SortKey
+	order   rowOrder
+	// sortedBy is how many keys of order the query's own ORDER BY has.
+	sortedBy int
+	// branches has the order of each input, while node is a UNION ALL that may gain more.
+	branches []rowOrder
 }
 
 func (r relation) ids() []logical.ID {
@@ -77,7 +79,7 @@ type Result struct {
 // Query binds a whole query.
 func (b *Binder) Query(query *sqlparse.Query) Result {
 	bound := b.query(query, nil)
-	return Result{Root: bound.node, Outputs: bound.ids(), Names: columnNames(bound.columns)}
+	return Result{Root: b.delivered(bound), Outputs: bound.ids(), Names: columnNames(bound.columns)}
 }
 
 // Scalar binds an expression that reads no column.

@@ -116,10 +116,9 @@ func (b *Binder) readCTE(at sqlparse.Node, c *cte) relation {
 	if name := c.rows.node.Volatile(); name != "" {
 		unsupported(at, "a second reference to the CTE %q, which calls the volatile function %s(),", c.syntax.Name, name)
 	}
-	need := logical.SetOf(c.rows.ids()...).With(logical.Each(c.rows.order, func(key plan.SortKey) logical.ID { return key.Column })...)
-	node, renaming := b.Clone(c.rows.node, need, "a CTE that is used twice")
+	node, renaming := b.Clone(c.rows.node, c.rows.order.columns().With(c.rows.ids()...), "a CTE that is used twice")
 	columns := logical.Each(c.rows.columns, func(col column) column { return column{name: col.name, id: renaming.ID(col.id)} })
-	return relation{node: node, columns: columns, order: logical.RenameOrder(c.rows.order, renaming.ID)}
+	return relation{node: node, columns: columns, order: rowOrder{logical.RenameOrder(c.rows.order.keys, renaming.ID), c.rows.order.asked}}
 }
 
 // recursiveUnion binds a UNION under WITH RECURSIVE, which need not refer to itself.
@@ -156,7 +155,7 @@ func (b *Binder) recursiveUnion(c *cte, union *sqlparse.SetOp) relation {
 		Op: logical.Recursive, Inputs: []*logical.Node{seed.node, stepNode}, Sources: [][]logical.ID{seed.ids(), stepIDs},
 		Defines: b.Fresh(seed.ids()), Loop: work.Loop, Distinct: !union.All,
 	}
-	return relation{node: node, columns: withIDs(seed.columns, node.Defines)}
+	return b.withRoundOrder(relation{node: node, columns: withIDs(seed.columns, node.Defines)}, work)
 }
 
 // withIDs returns columns with the same names that are other columns.

@@ -3,7 +3,6 @@ package bind
 import (
 	"slices"
 
-	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
@@ -66,14 +65,12 @@ func (b *Binder) identify(n *logical.Node, items []*item) (*logical.Node, []logi
 }
 
 func (b *Binder) withIdentity(n *logical.Node, items []*item) (*logical.Node, []logical.ID) {
-	if i := slices.IndexFunc(n.UniqueKeys(), func(key logical.Key) bool { return !key.Lax }); i >= 0 {
-		return n, n.UniqueKeys()[i].Columns.IDs()
+	if key := n.StrictKey(); key != nil {
+		return n, key.Columns.IDs()
 	}
 	switch n.Op {
 	case logical.Scan:
-		rowID := b.New("row_id", vector.Int8.Type())
-		n = n.Copy()
-		n.Defines, n.Positions = append(slices.Clip(n.Defines), rowID), append(slices.Clip(n.Positions), plan.RowID)
+		n, rowID := b.withRowID(n)
 		return n, []logical.ID{rowID}
 	case logical.UnionAll:
 		return b.identifyUnion(n)

@@ -22,5 +22,7 @@ func (b *Binder) file(from *sqlparse.TableFunc) relation {
 	if err != nil {
 		fail(from, err)
 	}
-	return b.scan(table)
+	rows := b.scan(table)
+	node, position := b.withRowID(rows.node)
+	return relation{node: node, columns: rows.columns, order: byPosition(position)}
 }

@@ -20,7 +20,7 @@ const maxViewDepth = 200
 type source struct {
 	node  *logical.Node
 	items []*item
-	order []plan.SortKey
+	order rowOrder
 }
 
 // from joins a FROM list to first, which is empty except in UPDATE and DELETE.
@@ -32,7 +32,7 @@ func (b *Binder) from(first source, list []sqlparse.TableExpr, outer *scope) sou
 			all = next
 			continue
 		}
-		all = source{node: lateral(all.node, next.node), items: combine(entry, all.items, next.items)}
+		all = source{node: lateral(all.node, next.node), items: combine(entry, all.items, next.items), order: joinedOrder(all, next)}
 	}
 	if all.node == nil {
 		all.node = logical.OneRow()
@@ -180,6 +180,13 @@ func (b *Binder) scan(table *schema.Relation) relation {
 		}
 	}
 	return relation{node: node, columns: columns}
+}
+
+func (b *Binder) withRowID(scan *logical.Node) (*logical.Node, logical.ID) {
+	rowID := b.New("row_id", vector.Int8.Type())
+	scan = scan.Copy()
+	scan.Defines, scan.Positions = append(slices.Clip(scan.Defines), rowID), append(slices.Clip(scan.Positions), plan.RowID)
+	return scan, rowID
 }
 
 // view inlines a view's query, which sees nothing of the statement around it.

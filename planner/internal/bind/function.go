@@ -148,37 +148,38 @@ func (b *Binder) setFunction(call *sqlparse.Call, s *scope) *expr.Expr {
 	return b.Ref(set.columns[0].id)
 }
 
+func setResults(sets []setCall) (results logical.Set) {
+	for _, set := range sets {
+		results.Add(relation{columns: set.columns}.ids()...)
+	}
+	return results
+}
+
 // expandSets adds the results of sets to input. Those that do not read one another run side by side.
-func (b *Binder) expandSets(input *logical.Node, sets []setCall) *logical.Node {
+func (b *Binder) expandSets(input *logical.Node, order rowOrder, sets []setCall) (*logical.Node, rowOrder) {
 	for len(sets) > 0 {
-		var pending logical.Set
-		for _, set := range sets {
-			pending.Add(set.columns[0].id)
-		}
+		pending := setResults(sets)
 		var ready []setCall
 		ready, sets = logical.Partition(sets, func(set setCall) bool { return !logical.Reads(set.args...).Meets(pending) })
 		for i := range ready {
 			input, ready[i].args = b.attach(input, ready[i].args...)
 		}
-		rows, _ := b.sideBySide(ready, false)
+		rows, position := b.sideBySide(ready, false)
+		order = joinedOrder(source{node: input, order: order}, source{node: rows, order: byPosition(position)})
 		input = lateral(input, rows)
 	}
-	return input
+	return input, order
 }
 
-// sideBySide pairs the nth rows of sets, padding the shorter ones with NULLs. If
-// numbered, it also returns the column that holds n.
+// sideBySide pairs the nth rows of sets, padding the shorter ones with NULLs. It also returns the
+// column that holds n, which the query can read if numbered is set.
 func (b *Binder) sideBySide(sets []setCall, numbered bool) (rows *logical.Node, position logical.ID) {
 	for _, set := range sets {
-		next := &logical.Node{Op: logical.Unnest, Function: set.name, Ordinality: numbered || len(sets) > 1}
+		next := &logical.Node{Op: logical.Unnest, Function: set.name, Ordinality: true, OnlyOrders: !numbered && len(sets) == 1}
 		var input *logical.Node
 		input, next.Exprs = b.attach(logical.OneRow(), set.args...)
-		next.Inputs, next.Defines = []*logical.Node{input}, relation{columns: set.columns}.ids()
-		var own logical.ID
-		if next.Ordinality {
-			own = b.New("ordinality", vector.Int8.Type())
-			next.Defines = append(next.Defines, own)
-		}
+		own := b.New("ordinality", vector.Int8.Type())
+		next.Inputs, next.Defines = []*logical.Node{input}, append(relation{columns: set.columns}.ids(), own)
 		if rows == nil {
 			rows, position = next, own
 			continue
@@ -211,6 +212,7 @@ func (b *Binder) tableFunction(from *sqlparse.TableFunc, s *scope) relation {
 			out.columns = append(out.columns, set.columns...)
 		}
 		out.node, position = b.sideBySide(sets, from.Ordinality)
+		out.order = byPosition(position)
 	} else {
 		node, ids := b.compute(logical.OneRow(), b.typed(call, s), logical.BigInt(1))
 		out, position = relation{node: node, columns: []column{{name: call.Name, id: ids[0]}}}, ids[1]

@@ -35,7 +35,8 @@ func (b *Binder) group(input *logical.Node, groups *grouping, s *scope, lists ..
 	keyReads := logical.Reads(groups.keys.Exprs...)
 	var keySets []setCall
 	keySets, blk.sets = logical.Partition(blk.sets, func(set setCall) bool { return keyReads.Has(set.columns[0].id) })
-	input, sources := b.compute(b.expandSets(input, keySets), groups.keys.Exprs...)
+	input, _ = b.expandSets(input, rowOrder{}, keySets)
+	input, sources := b.compute(input, groups.keys.Exprs...)
 	r.keys = slices.Clone(sources)
 	if r.separate {
 		r.keys = b.Fresh(sources)

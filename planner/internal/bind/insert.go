@@ -136,7 +136,7 @@ func (in insertion) source(insert *sqlparse.Insert) (*logical.Node, []*expr.Expr
 		for i, c := range rows.columns {
 			converted[i] = in.inserted(query, in.open(c), positions[i])
 		}
-		return rows.node, in.wholeRow(converted, positions)
+		return in.delivered(rows), in.wholeRow(converted, positions)
 	}
 
 	s := (&scope{}).in("VALUES", 0)

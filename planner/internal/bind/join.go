@@ -56,7 +56,10 @@ func (b *Binder) join(join *sqlparse.Join, before []*item, outer *scope) source 
 	node, ids := b.Materialize(b.joinItems(join, left, right.node, cond), targetValues(merged)...)
 	columns = slices.Concat(b.targetColumns(merged, ids), columns)
 
-	out := b.aliased(relation{node: node, columns: columns}, "", join.Alias)
+	if join.Kind == sqlparse.RightJoin {
+		left, right = right, left
+	}
+	out := b.aliased(relation{node: node, columns: columns, order: joinedOrder(left, right)}, "", join.Alias)
 	if join.Alias.Name == "" {
 		for _, it := range items {
 			it.qualifiedOnly = true

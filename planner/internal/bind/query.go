@@ -21,7 +21,7 @@ func (b *Binder) query(query *sqlparse.Query, outer *scope) relation {
 	} else {
 		out = b.orderResult(b.body(query.Body, outer), query, outer)
 	}
-	out.node, out.order = b.orderedByOID(query, out.node, out.order)
+	out.node, out.order.keys = b.orderedByOID(query, out.node, out.order.keys)
 	return b.limit(out, query, outer)
 }
 
@@ -40,6 +40,7 @@ func (b *Binder) body(body sqlparse.QueryBody, outer *scope) relation {
 
 // orderResult applies ORDER BY to VALUES or a set operation.
 func (b *Binder) orderResult(r relation, query *sqlparse.Query, outer *scope) relation {
+	r = b.withBranchOrder(r)
 	if len(query.OrderBy) == 0 {
 		return r
 	}
@@ -55,7 +56,12 @@ func (b *Binder) orderResult(r relation, query *sqlparse.Query, outer *scope) re
 	})
 	var ids []logical.ID
 	r.node, ids = b.compute(r.node, sortValues(keys)...)
-	r.order = sortColumns(keys, ids)
+	return r.sorted(sortColumns(keys, ids))
+}
+
+// sorted puts the keys of an ORDER BY before the order that the rows have.
+func (r relation) sorted(keys []plan.SortKey) relation {
+	r.order, r.sortedBy = askedOrder(keys).thenIfTied(r.node, r.order), len(keys)
 	return r
 }
 
@@ -94,16 +100,24 @@ func (b *Binder) limit(r relation, query *sqlparse.Query, outer *scope) relation
 		if kept > 0 {
 			kept += min(skipped, math.MaxInt64-kept)
 		}
-		r.node = &logical.Node{Op: logical.TopN, Inputs: []*logical.Node{r.node}, Order: r.order, Rank: "rank", Limit: kept}
+		r.node = &logical.Node{Op: logical.TopN, Inputs: []*logical.Node{r.node}, Order: r.order.keys[:r.sortedBy], Rank: "rank", Limit: kept}
 		limit = nil
 	}
-	limited := offset != nil || limit != nil
-	if limited || len(query.OrderBy) > 0 && !b.Maintained {
-		r.node = &logical.Node{Op: logical.Sort, Inputs: []*logical.Node{r.node}, Order: r.order, Exprs: []*expr.Expr{offset, limit}}
-		if b.Maintained {
-			r.node = logical.SortAsTopN(r.node, "in a maintained query")
-		}
+	isLimited, isSorted := offset != nil || limit != nil, len(query.OrderBy) > 0
+	if !isLimited && (!isSorted || b.Maintained) {
+		return r
 	}
+	sort := &logical.Node{Op: logical.Sort, Inputs: []*logical.Node{r.node}, Order: r.order.keys, Exprs: []*expr.Expr{offset, limit}}
+	switch {
+	case b.Maintained:
+		sort = logical.SortAsTopN(sort, "in a maintained query")
+	case !isLimited:
+		// A whole sort is stable, so it keeps positions without reading them.
+		sort.Order = r.order.askedKeys()
+	case !isSorted && len(sort.Order) > 0:
+		sort.InOrder = r.order.asked == 0 || arrivesSorted(r.node)
+	}
+	r.node = sort
 	return r
 }
 
@@ -149,7 +163,15 @@ func (b *Binder) values(values *sqlparse.Values, outer *scope) relation {
 		columns[i] = column{name: name, id: b.New(name, common)}
 	}
 	out := relation{columns: columns}
-	out.node = b.rows(out.ids(), rows)
+	ids := out.ids()
+	if len(rows) > 1 {
+		position := b.New("position", vector.Int8.Type())
+		ids, out.order = append(ids, position), byPosition(position)
+		for i := range rows {
+			rows[i] = append(rows[i], logical.BigInt(int64(i)))
+		}
+	}
+	out.node = b.rows(ids, rows)
 	return out
 }
 

@@ -118,6 +118,13 @@ func (s *scope) reads() int {
 	return total
 }
 
+func (s *scope) aggregateCalls() int {
+	if s.block == nil {
+		return 0
+	}
+	return s.block.aggregateCalls
+}
+
 // reference is a place where a column was named.
 type reference struct {
 	at          sqlparse.Node

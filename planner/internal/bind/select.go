@@ -23,6 +23,8 @@ type block struct {
 	// inputOrder orders the aggregates that depend on order and give none.
 	inputOrder []plan.SortKey
 
+	// aggregateCalls counts the calls in the text, repeats included.
+	aggregateCalls int
 	aggregates     []aggregateCall
 	aggregateIndex logical.ExprList
 	masks          []maskCall
@@ -137,7 +139,7 @@ func mayGroup(sel *sqlparse.Select, orderBy []sqlparse.OrderItem) bool {
 
 func (b *Binder) selectBlock(sel *sqlparse.Select, orderBy []sqlparse.OrderItem, outer *scope) relation {
 	from := b.hinted(sel.Hint, b.from(source{}, sel.From, outer))
-	blk := &block{syntax: sel, mayGroup: mayGroup(sel, orderBy), inputOrder: from.order}
+	blk := &block{syntax: sel, mayGroup: mayGroup(sel, orderBy), inputOrder: from.order.keys}
 	s := &scope{parent: outer, items: from.items, block: blk}
 	checkWindowNames(sel.Windows)
 
@@ -160,12 +162,12 @@ func (b *Binder) selectBlock(sel *sqlparse.Select, orderBy []sqlparse.OrderItem,
 	distinctOn := logical.Each(sel.DistinctOn, func(e sqlparse.Expr) *expr.Expr {
 		return b.sortValue(e, targets, s.in("DISTINCT ON", anything))
 	})
-	values := slices.Concat(targetValues(targets), sortValues(keys), distinctOn)
+	values, order := slices.Concat(targetValues(targets), sortValues(keys), distinctOn), from.order
 
 	if sel.GroupBy != nil || sel.Having != nil || len(blk.aggregates) > 0 || len(blk.masks) > 0 {
 		later := []*expr.Expr{having, qualify}
 		node = b.group(node, groups, s, values, later)
-		having, qualify = later[0], later[1]
+		having, qualify, order = later[0], later[1], order.within(node.Outputs())
 		for i := range targets {
 			if values[i] != targets[i].value {
 				// It is a key now, which a grouping set may turn to NULL.
@@ -173,25 +175,63 @@ func (b *Binder) selectBlock(sel *sqlparse.Select, orderBy []sqlparse.OrderItem,
 			}
 		}
 	}
-	node = b.computeWindows(b.keep(node, having), blk.windows)
-	node = b.keep(b.expandSets(node, blk.sets), qualify)
-	node, ids := b.compute(node, values...)
+	node, order = b.computeWindows(b.keep(node, having), order, blk.windows, len(keys) > 0)
+	outputs, sorting := values[:len(targets)], values[len(targets):]
 
-	b.markCatalogTypes(ids, slices.Concat(targetValues(targets), sortValues(keys)))
-	outputs, sortIDs, distinctIDs := ids[:len(targets)], ids[len(targets):][:len(keys)], ids[len(targets)+len(keys):]
-	out := relation{node: node, columns: b.targetColumns(targets, outputs), order: sortColumns(keys, sortIDs)}
+	// As in PostgreSQL, a sorted DISTINCT ON picks its rows before it expands the sets that it does not need.
+	var lateSets []setCall
+	sets := blk.sets
+	if len(distinctOn) > 0 && len(keys) > 0 && !b.readsAny(setResults(sets), append(slices.Clip(sorting), qualify)) {
+		sets, lateSets = nil, sets
+	}
+	node, order = b.expandSets(node, order, sets)
+	node = b.keep(node, qualify)
+	var outputIDs, ids []logical.ID
+	if lateSets == nil {
+		node, ids = b.compute(node, values...)
+		outputIDs, ids = ids[:len(targets)], ids[len(targets):]
+	} else {
+		node, ids = b.compute(node, sorting...)
+	}
+	sortIDs, distinctIDs := ids[:len(keys)], logical.WithoutRepeats(ids[len(keys):])
+	b.markCatalogTypes(sortIDs, sortValues(keys))
+
+	sorted := sortColumns(keys, sortIDs)
 	if sel.Distinct {
 		for i, id := range sortIDs {
-			if !slices.Contains(outputs, id) {
+			if !slices.Contains(outputIDs, id) {
 				failf(keys[i].Expr, sqlerr.InvalidColumnReference, "for SELECT DISTINCT, ORDER BY expressions must appear in select list")
 			}
 		}
-		out.node = b.DistinctOn(node, outputs)
+		node, order = b.DistinctOn(node, outputIDs), order.within(logical.SetOf(outputIDs...))
 	} else if len(distinctIDs) > 0 {
-		out.node = firstOfEach(sel.DistinctOn[0], node, logical.WithoutRepeats(distinctIDs), out.order)
-		out.node.Inputs[0], out.node.Order = b.orderedByOID(sel, node, out.node.Order)
+		node = b.firstOfEach(sel.DistinctOn[0], node, distinctIDs, sorted, order)
+		order = order.within(logical.SetOf(distinctIDs...)).then(byPosition(distinctIDs...))
 	}
-	return out
+	if lateSets != nil {
+		node, order = b.expandSets(node, order, lateSets)
+		node, outputIDs = b.compute(node, withComputed(outputs, sorting, b.Refs(ids))...)
+	}
+	b.markCatalogTypes(outputIDs, targetValues(targets))
+	return relation{node: node, columns: b.targetColumns(targets, outputIDs), order: order}.sorted(sorted)
+}
+
+// readsAny reports whether exprs, or the subqueries in them, read one of columns.
+func (b *Binder) readsAny(columns logical.Set, exprs []*expr.Expr) bool {
+	return !columns.IsEmpty() && slices.ContainsFunc(logical.Reads(exprs...).IDs(), func(id logical.ID) bool {
+		sub := b.subqueries[id]
+		return columns.Has(id) || sub != nil && sub.test != nil && b.readsAny(columns, []*expr.Expr{sub.test})
+	})
+}
+
+// withComputed replaces those of exprs that are among done by their results.
+func withComputed(exprs, done, results []*expr.Expr) []*expr.Expr {
+	return logical.Each(exprs, func(e *expr.Expr) *expr.Expr {
+		if i := slices.Index(done, e); i >= 0 {
+			return results[i]
+		}
+		return e
+	})
 }
 
 func (b *Binder) where(input *logical.Node, where sqlparse.Expr, s *scope) *logical.Node {
@@ -201,11 +241,13 @@ func (b *Binder) where(input *logical.Node, where sqlparse.Expr, s *scope) *logi
 	return b.keep(input, b.condition(where, s.in("WHERE", 0), "WHERE"))
 }
 
-// firstOfEach keeps the first row by order for each value of keys.
-func firstOfEach(at sqlparse.Node, input *logical.Node, keys []logical.ID, order []plan.SortKey) *logical.Node {
-	leading := min(len(keys), len(order))
-	if !logical.All(order[:leading], func(key plan.SortKey) bool { return slices.Contains(keys, key.Column) }) {
+// firstOfEach keeps the first row for each value of keys: by sorted, and then by the order that the rows have.
+func (b *Binder) firstOfEach(at sqlparse.Node, input *logical.Node, keys []logical.ID, sorted []plan.SortKey, order rowOrder) *logical.Node {
+	leading := min(len(keys), len(sorted))
+	if !logical.All(sorted[:leading], func(key plan.SortKey) bool { return slices.Contains(keys, key.Column) }) {
 		failf(at, sqlerr.InvalidColumnReference, "SELECT DISTINCT ON expressions must match initial ORDER BY expressions")
 	}
-	return &logical.Node{Op: logical.TopN, Inputs: []*logical.Node{input}, Keys: keys, Order: order[leading:], Rank: "row_number", Limit: 1}
+	within := byPosition(keys...).then(askedOrder(sorted)).thenIfTied(input, order).keys[len(keys):]
+	input, within = b.orderedByOID(at, input, within)
+	return &logical.Node{Op: logical.TopN, Inputs: []*logical.Node{input}, Keys: keys, Order: within, Rank: "row_number", Limit: 1}
 }

@@ -46,11 +46,21 @@ func (b *Binder) convert(at sqlparse.Node, r relation, types []vector.Type) (*lo
 
 func (b *Binder) setOperation(op *sqlparse.SetOp, left, right relation) relation {
 	types := b.commonTypes(op, left, right)
+	if !slices.EqualFunc(left.columns, types, func(c column, t vector.Type) bool { return b.Columns[c.id].Type == t }) {
+		left = b.withBranchOrder(left)
+	}
 	first, firstIDs := b.convert(op.Left, left, types)
 	second, secondIDs := b.convert(op.Right, right, types)
 
 	node, ids := first, firstIDs
+	var branches []rowOrder
 	switch {
+	case op.Op == sqlparse.Union && op.All && left.branches != nil:
+		node, branches = first.Copy(), append(left.branches, right.order)
+		node.Inputs, node.Sources = append(node.Inputs, second), append(node.Sources, secondIDs)
+	case op.Op == sqlparse.Union && op.All:
+		node, branches = b.unionAll(first, firstIDs, second, secondIDs), []rowOrder{left.order, right.order}
+		ids = node.Defines
 	case op.Op == sqlparse.Union:
 		node = b.unionAll(first, firstIDs, second, secondIDs)
 		ids = node.Defines
@@ -64,7 +74,7 @@ func (b *Binder) setOperation(op *sqlparse.SetOp, left, right relation) relation
 	if !op.All {
 		node = b.DistinctOn(node, ids)
 	}
-	out := relation{node: node, columns: make([]column, len(ids))}
+	out := relation{node: node, columns: make([]column, len(ids)), branches: branches}
 	for i, id := range ids {
 		out.columns[i] = column{name: left.columns[i].name, id: id}
 		if name := b.Columns[firstIDs[i]].CatalogType; name == b.Columns[secondIDs[i]].CatalogType {
@@ -74,13 +84,7 @@ func (b *Binder) setOperation(op *sqlparse.SetOp, left, right relation) relation
 	return out
 }
 
-// unionAll adds two inputs together, and flattens a chain of unions.
 func (b *Binder) unionAll(left *logical.Node, leftIDs []logical.ID, right *logical.Node, rightIDs []logical.ID) *logical.Node {
-	if left.Op == logical.UnionAll && slices.Equal(left.Defines, leftIDs) {
-		union := left.Copy()
-		union.Inputs, union.Sources = append(slices.Clip(left.Inputs), right), append(slices.Clip(left.Sources), rightIDs)
-		return union
-	}
 	return &logical.Node{
 		Op: logical.UnionAll, Inputs: []*logical.Node{left, right},
 		Sources: [][]logical.ID{leftIDs, rightIDs}, Defines: b.Fresh(leftIDs),

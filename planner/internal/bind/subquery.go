@@ -115,7 +115,7 @@ func (b *Binder) arraySubquery(at sqlparse.Node, rows relation) *expr.Expr {
 	list := b.New("array", t.Array())
 	root := &logical.Node{
 		Op: logical.Aggregate, Inputs: []*logical.Node{rows.node}, Defines: []logical.ID{list},
-		Aggregates: []plan.AggregateCall{{Func: plan.ArrayAgg, Args: []int{element}, OrderBy: rows.order}},
+		Aggregates: []plan.AggregateCall{{Func: plan.ArrayAgg, Args: []int{element}, OrderBy: rows.order.keys}},
 	}
 	return b.standIn(&subquery{at: at, root: root}, b.checked(at)(expr.Coalesce(b.Ref(list), expr.Literal("{}"))))[0]
 }

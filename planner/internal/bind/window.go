@@ -77,7 +77,7 @@ func (b *Binder) windowFunction(call *sqlparse.Call, s *scope) *expr.Expr {
 	}
 	w, result := b.plainWindowCall(call, s)
 	w.call.Frame = defaultFrame
-	if slices.Contains([]string{"first_value", "last_value", "nth_value"}, call.Name) {
+	if picksFromFrame(call.Name) {
 		w.call.Frame = frame
 	}
 	if w.call.Func == "" {
@@ -154,33 +154,4 @@ func (w *window) equal(other *window) bool {
 	return w.partitionKeys == other.partitionKeys && slices.EqualFunc(w.order, other.order, sameDirection) &&
 		slices.EqualFunc(w.inputs, other.inputs, expr.Equal) && reflect.DeepEqual(w.call, other.call) &&
 		(w.aggregate == nil || w.aggregate.signature().Name == other.aggregate.signature().Name)
-}
-
-// computeWindows adds the results of windows to input, with one node for each way of ordering rows.
-func (b *Binder) computeWindows(input *logical.Node, windows []*window) *logical.Node {
-	var inputs []*expr.Expr
-	for _, w := range windows {
-		inputs = append(inputs, w.inputs...)
-	}
-	input, ids := b.compute(input, inputs...)
-	var nodes []*logical.Node
-	for _, w := range windows {
-		partition, order := logical.SetOf(ids[:w.partitionKeys]...).IDs(), sortColumns(w.order, ids[w.partitionKeys:])
-		call, args := w.call, ids[w.partitionKeys+len(w.order):len(w.inputs)]
-		ids = ids[len(w.inputs):]
-		if w.aggregate != nil {
-			call.Aggregate = new(w.aggregate.over(args))
-		} else if len(args) > 0 {
-			call.Args = args
-		}
-		i := slices.IndexFunc(nodes, func(n *logical.Node) bool { return slices.Equal(n.Keys, partition) && slices.Equal(n.Order, order) })
-		if i < 0 {
-			i, nodes = len(nodes), append(nodes, &logical.Node{Op: logical.Window, Keys: partition, Order: order})
-		}
-		nodes[i].Defines, nodes[i].Windows = append(nodes[i].Defines, w.id), append(nodes[i].Windows, call)
-	}
-	for _, node := range nodes {
-		input = node.With(input)
-	}
-	return input
 }

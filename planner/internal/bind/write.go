@@ -3,9 +3,7 @@ package bind
 import (
 	"slices"
 
-	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
-	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/planner/internal/logical"
 	"github.com/deltaloom/deltaloom/planner/internal/schema"
@@ -52,8 +50,7 @@ func (b *Binder) newWriter(name sqlparse.ObjectName, alias string) *writer {
 // existing returns the table's rows, with their columns and their row id.
 func (w *writer) existing() (rows source, row []logical.ID, rowID logical.ID) {
 	scan := w.scan(w.Table)
-	rowID = w.New("row_id", vector.Int8.Type())
-	scan.node.Defines, scan.node.Positions = append(scan.node.Defines, rowID), append(scan.node.Positions, plan.RowID)
+	scan.node, rowID = w.withRowID(scan.node)
 	return w.named(scan, w.Table, w.name, w.alias), scan.ids(), rowID
 }
 
@@ -178,7 +175,7 @@ func (w *writer) matching(from []sqlparse.TableExpr, where sqlparse.Expr) (node 
 	s = &scope{items: rows.items}
 	node = w.where(rows.node, where, s)
 	if len(from) > 0 {
-		node = firstOfEach(w.name, node, []logical.ID{rowID}, nil)
+		node = w.firstOfEach(w.name, node, []logical.ID{rowID}, nil, rows.order)
 	}
 	return node, s, row, rowID
 }

@@ -23,6 +23,14 @@ func (n *Node) UniqueKeys() []Key {
 	return n.derived.keys.get(func() []Key { return minimal(n.deriveKeys()) })
 }
 
+// StrictKey returns one of the node's keys that is not Lax, or nil.
+func (n *Node) StrictKey() *Key {
+	if i := slices.IndexFunc(n.UniqueKeys(), func(key Key) bool { return !key.Lax }); i >= 0 {
+		return &n.UniqueKeys()[i]
+	}
+	return nil
+}
+
 // AtMostOneRow reports whether the node never has two rows.
 func (n *Node) AtMostOneRow() bool { return n.IsUniqueOn(nil) }
 
@@ -109,7 +117,7 @@ func (n *Node) deriveKeys() []Key {
 		}
 		return keys
 	case Unnest:
-		if n.Ordinality {
+		if n.Ordinality && !n.OnlyOrders {
 			return product(n.Input().UniqueKeys(), []Key{{Columns: SetOf(n.Defines[len(n.Defines)-1])}})
 		}
 	case Join:

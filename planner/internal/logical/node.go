@@ -39,7 +39,7 @@ const (
 	Sort                // Order; Exprs are the offset and limit, or nil
 	TopN                // Keys partition; Order, Rank, Offset, Limit; Defines is the rank, if any
 	Window              // Keys partition; Order; adds Defines, which Windows give
-	Recursive           // like UnionAll; Loop, Distinct
+	Recursive           // like UnionAll; Loop, Distinct; with Ordinality, the last column counts rounds
 	WorkTable           // Defines; Loop
 )
 
@@ -59,6 +59,8 @@ type Node struct {
 
 	Function          string
 	Ordinality, Outer bool
+	// OnlyOrders means that the query has not asked for the Ordinality, which then is no key.
+	OnlyOrders bool
 
 	Sources  [][]ID
 	Loop     int
@@ -80,7 +82,9 @@ type Node struct {
 	Aggregates []plan.AggregateCall
 	Windows    []plan.WindowCall
 
-	Order         []plan.SortKey
+	Order []plan.SortKey
+	// InOrder means that a Sort's input comes in its Order, so that only a copy or a partitioned form needs that.
+	InOrder       bool
 	Rank          string
 	Offset, Limit int64
 	// Ties, if set, are the columns that order rows which tie on Order. They make

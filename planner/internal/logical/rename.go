@@ -159,7 +159,7 @@ func (c *Context) Clone(n *Node, need Set, purpose string) (*Node, Renaming) {
 // change made to built nodes, since the original has to choose as its copy does.
 // No more than need may ever be read from either.
 func (n *Node) PinTies(need Set) {
-	need = n.InputNeeds(need)
+	need, n.InOrder = n.InputNeeds(need), false
 	if n.Ties == nil && n.breaksTies() && !n.Input().IsUniqueOn(n.ordering()) {
 		n.Ties = n.Input().Outputs().Intersect(need).IDs()
 	}

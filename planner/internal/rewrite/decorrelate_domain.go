@@ -120,7 +120,8 @@ func (d *domain) push(n *node) (*node, []id) {
 func (d *domain) pushIntoUnion(n *node) (*node, []id) {
 	n = n.Copy()
 	if n.Op == logical.Recursive {
-		d.loops = append(d.loops, n.Loop)
+		// A count of rounds is no longer the last column, so it stays.
+		d.loops, n.Ordinality = append(d.loops, n.Loop), false
 	}
 	n.Inputs, n.Sources = slices.Clone(n.Inputs), slices.Clone(n.Sources)
 	for i, input := range n.Inputs {

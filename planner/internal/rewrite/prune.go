@@ -1,6 +1,8 @@
 package rewrite
 
 import (
+	"slices"
+
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
@@ -27,7 +29,7 @@ func (r rewriter) keepOnly(n *node, need logical.Set, ordered bool) *node {
 	case logical.Filter, logical.Map, logical.Unnest:
 	case logical.Sort:
 		// A LIMIT without its own ORDER BY takes the rows in the order that they come.
-		ordered = len(n.Order) == 0
+		ordered = len(n.Order) == 0 || n.InOrder
 	default:
 		ordered = false
 	}
@@ -39,6 +41,11 @@ func (r rewriter) keepOnly(n *node, need logical.Set, ordered bool) *node {
 func withDefinesIn(n *node, need logical.Set) *node {
 	switch n.Op {
 	case logical.Scan, logical.Values, logical.Map, logical.UnionAll, logical.Aggregate, logical.TopN, logical.Window:
+	case logical.Unnest, logical.Recursive:
+		if n.Ordinality && !need.Has(n.Defines[len(n.Defines)-1]) {
+			return withoutOrdinality(n)
+		}
+		return n
 	default:
 		return n
 	}
@@ -68,6 +75,22 @@ func withDefinesIn(n *node, need logical.Set) *node {
 		n.Windows = vector.Pick(n.Windows, kept)
 	}
 	return n
+}
+
+func withoutOrdinality(n *node) *node {
+	withoutLast := func(ids []id) []id { return slices.Clip(ids[:len(ids)-1]) }
+	n = n.Copy()
+	n.Defines, n.Sources, n.Ordinality = withoutLast(n.Defines), logical.Each(n.Sources, withoutLast), false
+	if n.Op == logical.Unnest {
+		return n
+	}
+	return n.With(n.Input(), n.Inputs[1].Transform(func(part *node) *node {
+		if part.Op == logical.WorkTable && part.Loop == n.Loop {
+			part = part.Copy()
+			part.Defines = withoutLast(part.Defines)
+		}
+		return part
+	}))
 }
 
 // changesNothing reports whether n's first input gives the same values for need.

@@ -35,6 +35,8 @@ var rules = []rule{
 	// An outer column that nothing reads must not count as a correlation.
 	{"prune", isDependent, rewriter.prune, required},
 	{"decorrelate", isDependent, rewriter.decorrelate, required},
+	// No limit will be partitioned or copied from here on.
+	{"stream_limits", isInOrder, rewriter.streamLimits, required},
 	// Subqueries are ordinary joins now, which conditions can pass.
 	{"push_filters", isJoin, rewriter.pushFilters, required},
 	// The conditions that reject padded rows are now next to their joins.

@@ -19,6 +19,8 @@ func (g *generator) query(want []kind, outer columns) relation {
 		q = g.recursive(want, outer)
 	case (g.chance(12) || g.fullChance(12)) && g.spend():
 		q = g.setOperation(want, outer)
+	case g.fullChance(7):
+		q = g.inheritedOrder(want, outer)
 	case g.fullChance(10):
 		q = g.rankFilter(want, outer)
 	default:
@@ -217,7 +219,6 @@ func (g *generator) scalarSubquery(s scope, k kind) string {
 }
 
 func (g *generator) firstRow(inner relation) string {
-	inner.sql = "(" + inner.sql + ")"
-	inner = g.aliased(inner)
+	inner = g.subquery(inner)
 	return fmt.Sprintf("(SELECT %s FROM %s ORDER BY %s LIMIT 1)", inner.columns, inner.sql, g.totalOrder(inner.columns))
 }
