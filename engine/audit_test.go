@@ -70,9 +70,11 @@ func TestAuditOffersAppendOnlyOnlyForASavingThatLosesNoTotals(t *testing.T) {
 	db := open(t, sales+"CREATE DYNAMIC TABLE total AS SELECT sum(amount) FROM sales", noBackground)
 	assert.Empty(t, query(t, db, "AUDIT"))
 	exec(t, db, `CREATE DYNAMIC TABLE kept WITH (auto_refresh_enable = false) AS SELECT shop, max(id) FROM sales GROUP BY shop; REFRESH TABLE kept`)
+	exec(t, db, "CREATE VIEW above AS TABLE kept")
+	assert.Contains(t, query(t, db, "AUDIT"), "drop dynamic table public.total, view public.above, dynamic table public.kept, run")
 	assert.Contains(t, query(t, db, "AUDIT"), "that replaces the rows of dynamic table public.kept with")
 	exec(t, db, `CREATE TABLE hits (at date) WITH (append_only, event_time = 'at', retention = '1 day');
-		CREATE DYNAMIC TABLE counted AS SELECT count(*) FROM (SELECT 1 FROM hits UNION ALL SELECT 1 FROM sales) AS both_;
+		CREATE DYNAMIC TABLE counted AS SELECT count(*) FROM (SELECT 1 FROM hits UNION ALL SELECT 1 FROM above) AS united;
 		INSERT INTO hits VALUES ('2000-01-01'); REFRESH TABLE counted; CHECKPOINT`)
 	assert.Empty(t, query(t, db, "AUDIT"))
 }

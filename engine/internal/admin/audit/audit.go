@@ -60,43 +60,6 @@ func (a *Auditor) report(entry *catalog.Entry, finding, advice string) {
 	a.findings = append(a.findings, Finding{entry.DisplayName(), finding, advice})
 }
 
-func (a *Auditor) couldBeAppendOnly(entry *catalog.Entry) error {
-	table := a.Root.Object(entry.ID).Table
-	if inserted, deleted := table.ChangedSince(a.Store.NewTable(nil)); entry.AppendOnly || inserted == 0 || deleted != 0 {
-		return nil
-	}
-	// The option cannot change under any of these.
-	readers := slices.DeleteFunc(a.Catalog.Readers(entry.ID), func(reader *catalog.Entry) bool { return !reader.Dynamic.Incremental })
-	var saved int64
-	for _, reader := range readers {
-		if a.HasCountedForgotten(reader) {
-			return nil // No saving is worth its totals.
-		}
-		program, err := reader.Dynamic.Program()
-		if err != nil {
-			return err
-		}
-		if reader.Dynamic.Follows(entry.ID) {
-			saved += program.View.RetractionBytes(a.Root.Object(reader.ID).Derived, entry.ID)
-		}
-	}
-	if saved == 0 {
-		return nil
-	}
-	advice := fmt.Sprintf("if it only ever grows, drop %s, run ALTER TABLE %s SET (append_only = true), and create what you dropped again",
-		catalog.Describe(readers), entry.SQLName())
-	if changing := slices.DeleteFunc(readers, a.canBeBuiltAgain); len(changing) != 0 {
-		advice += fmt.Sprintf("; that replaces the rows of %s with what today's data gives", catalog.Describe(changing))
-	}
-	a.report(entry, fmt.Sprintf("could be append-only: it has %s and none was ever updated or deleted, so that would save %d bytes of state",
-		rows(table.Rows()), saved), advice)
-	return nil
-}
-
-func (a *Auditor) canBeBuiltAgain(entry *catalog.Entry) bool {
-	return !a.IsPrimaryData(entry) && !entry.Dynamic.Options.Paused
-}
-
 func rows(count int64) string {
 	if count == 1 {
 		return "1 row"
@@ -167,7 +130,7 @@ func (a *Auditor) missedFreshness(entry *catalog.Entry) error {
 	}
 	if err := a.History.Failure(entry.ID); err != nil {
 		a.report(entry, "misses its freshness, because its refreshes fail: "+err.Error(),
-			fmt.Sprintf("correct the rows, or the query or the refresh_guc options of %s; it then recovers by itself", entry.SQLName()))
+			"correct the rows, or the query or refresh_guc options of the table that the error names; it then recovers by itself")
 		return nil
 	}
 	count, late := a.recent(entry, func(r refresh.Record) bool { return r.Lag != 0 }, func(r refresh.Record) bool { return r.Lag > options.Freshness })
