@@ -1,7 +1,7 @@
 // Shows AUDIT, and keeps it current. It can be costly, so it says when it has fallen behind.
 
-import { watch } from "./api.js";
-import { byId, emptyNote, errorNote, html, render } from "./dom.js";
+import { overdueAfter, watch } from "./api.js";
+import { byId, emptyNote, errorNote, html, render, warningNote } from "./dom.js";
 import { clock } from "./format.js";
 import { icon } from "./status.js";
 
@@ -9,9 +9,10 @@ const frame = byId("audit"), note = byId("audit-note");
 let running = new AbortController();
 /** @type {{id?: string}} */
 let subject = {};
-/** @type {{at: number, mark: unknown} | undefined} the findings that are shown */
-let shown;
-let mark;
+/** @type {{content: () => import("./dom.js").Child, at?: number, mark?: unknown}} */
+let shown = { content: () => null };
+// currentAt is when the database was last seen to be as the findings describe it.
+let mark, currentAt;
 
 /** Audits a table, or without one offers to audit the database. @param {?string} id */
 export function showAudit(id) {
@@ -22,25 +23,23 @@ export function showAudit(id) {
 
 /** @param {unknown} current changes when the database does */
 export function markAudit(current) {
+	if (mark === shown.mark) currentAt = Date.now();
 	mark = current;
-	drawNote();
-}
-
-function drawNote() {
-	render(note, shown && (shown.mark === mark ? "current" : `as of ${clock(shown.at)}`));
+	draw(shown);
 }
 
 /** @param {string} text */
 function reset(text) {
 	running.abort();
-	draw(undefined, emptyNote(text));
+	draw({ content: () => emptyNote(text) });
 }
 
-/** @param {typeof shown} findings @param {import("./dom.js").Child} content */
-function draw(findings, content) {
-	shown = findings;
-	drawNote();
-	render(frame, content);
+/** @param {typeof shown} next */
+function draw(next) {
+	shown = next;
+	const isBehind = shown.at && shown.mark !== mark && Date.now() - currentAt > overdueAfter;
+	render(note, shown.at && `at ${clock(shown.at)}`);
+	render(frame, isBehind && warningNote("The database has changed since. The audit will run again."), shown.content());
 }
 
 function run() {
@@ -48,11 +47,16 @@ function run() {
 	const { signal } = running = new AbortController();
 	watch({
 		route: "audit", parameters: subject, signal, longestRest: Infinity, mark: () => mark,
-		show: ({ rows }, asked) =>
-			draw({ at: Date.now(), mark: asked }, rows.length === 0 ? html("p", { class: "finding" }, icon("fresh"), "No findings.") : rows.map(finding)),
-		fail: failure => draw(undefined, errorNote(failure.message)),
+		show: ({ rows }, asked) => {
+			currentAt = Date.now();
+			draw({ content: () => findings(rows), at: currentAt, mark: asked });
+		},
+		fail: failure => draw({ content: () => errorNote(failure.message) }),
 	});
 }
+
+/** @param {string[][]} rows of AUDIT */
+const findings = rows => rows.length === 0 ? html("p", { class: "finding" }, icon("fresh"), "No findings.") : rows.map(finding);
 
 /** @param {string[]} row of AUDIT */
 function finding([object, text, advice]) {

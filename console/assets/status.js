@@ -47,8 +47,14 @@ export function figureOf(table) {
 export const ownName = table => table.name.slice(table.qualifier.length);
 
 /** The schema has a line of its own, so that it never crowds out the name. @param {Table} table */
-export const nameOf = table =>
-	html("span", { class: "name" }, table.qualifier && html("span", { class: "schema" }, table.qualifier), html("span", {}, ownName(table)));
+export const nameOf = table => html("span", { class: "name" }, table.qualifier && namePart("schema", table.qualifier), namePart("own", ownName(table)));
+
+/** Long names often differ only at the end, so the style cuts them in the middle. @param {string} kind @param {string} text */
+function namePart(kind, text) {
+	const kept = 8, characters = [...text];
+	const pieces = characters.length > 2 * kept ? [characters.slice(0, -kept).join(""), characters.slice(-kept).join("")] : [text];
+	return html("span", { class: kind }, pieces.map(piece => html("span", {}, piece)));
+}
 
 /** @param {string} id */
 export const linkTo = id => `#${new URLSearchParams({ table: id })}`;

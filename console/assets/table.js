@@ -90,7 +90,7 @@ function summary(table, tables) {
 			Freshness: freshnessOf(table),
 			Result: table.bytes === 0 && table.rows > 0 ? "in state" : bytes(table.bytes),
 			State: bytes(table.state_bytes),
-			Refreshes: count(table.refreshes),
+			"Refreshes this run": count(table.refreshes),
 		});
 	}
 	return [

@@ -195,7 +195,12 @@ browse(`${origin}/admin/db/`, options, async (page, problems) => {
 		await shoot("paused");
 		await exec("REFRESH TABLE stopped");
 		await sees("#audit", "No findings");
-		await sees("#audit-note", "current");
+		await page.route(/api\/audit/, () => {});
+		await exec("DELETE FROM sales WHERE id = 102");
+		await sees("#audit .warning", "has changed since");
+		await page.unrouteAll();
+		await page.click("#audit-run");
+		await sees("#audit", "pins history");
 	}
 
 	async function longThings() {
@@ -211,7 +216,7 @@ browse(`${origin}/admin/db/`, options, async (page, problems) => {
 		await page.fill("#filter", "");
 		await sees("#rows td", "42");
 		const cutOff = names => names.filter(name => name.scrollWidth > name.clientWidth).length;
-		assert.equal(await page.locator(".schema + span").evaluateAll(cutOff), 0);
+		assert.equal(await page.locator(".node .schema + .own > span").evaluateAll(cutOff), 0);
 		await shoot("long");
 		for (const size of [narrow, options.viewport]) {
 			await page.setViewportSize(size);
