@@ -40,8 +40,12 @@ func TestCopyToSpellsRows(t *testing.T) {
 		"COPY (SELECT n FROM t ORDER BY n DESC) TO STDOUT NULL 'x'": "x\n2\n-1.5\n",
 		"COPY t TO STDOUT (FORMAT json)":                            `{"n":-1.5,"s":"a,\"b\"\t\\\n"}` + "\n" + `{"n":null,"s":""}` + "\n" + `{"n":2,"s":"=1+1"}` + "\n",
 
+		"COPY (SELECT '=1', '＠a') TO STDOUT (ENCODING 'UTF8BOM')":                  "\ufeff'=1\t'＠a\n",
+		"COPY (SELECT '=1') TO STDOUT (ENCODING 'UTF8BOM', ESCAPE_FORMULAS false)": "\ufeff=1\n",
+		"COPY (SELECT '=1') TO STDOUT (FORMAT csv, ESCAPE_FORMULAS)":               "'=1\n",
+
 		`COPY (SELECT -1.5 AS "@n", '=1+1' AS s) TO STDOUT
-			(FORMAT csv, HEADER, ESCAPE_FORMULAS, DELIMITER ';', DECIMAL_SEPARATOR ',', ENCODING 'UTF8BOM')`: "\ufeff'@n;s\n-1,5;'=1+1\n",
+			(FORMAT csv, HEADER, DELIMITER ';', DECIMAL_SEPARATOR ',', ENCODING 'UTF8BOM')`: "\ufeff'@n;s\n-1,5;'=1+1\n",
 	} {
 		assert.Equal(t, want, copyOut(t, db, sql), sql)
 	}
@@ -81,6 +85,19 @@ func TestRejects(t *testing.T) {
 		query(t, db, "SELECT line, column_name, sqlstate, row_text FROM read_csv('bad.csv') ORDER BY line"))
 }
 
+func TestRejectsOfAFunction(t *testing.T) {
+	inDirWith(t, "in.csv", "id,name\n1,a\n2\n3,c\n4,d,e\n", "in.jsonl", `{"id": 1}`+"\n{\n"+`{"id": 3}`)
+	db := open(t, "")
+	const twice = "WITH f AS (SELECT * FROM read_csv('in.csv', rejects => 'bad.csv')) SELECT count(*) FROM f a, f b"
+	exec(t, db, "EXPLAIN "+twice)
+	assert.NoFileExists(t, "bad.csv")
+	assert.Equal(t, "4", query(t, db, twice))
+	assert.Equal(t, "3|2 5|4,d,e", query(t, db, "SELECT line, row_text FROM read_csv('bad.csv')"))
+	assert.Equal(t, "1", query(t, db, "SELECT id FROM read_json('in.jsonl', rejects => 'bad.csv') LIMIT 1"))
+	assert.Equal(t, "2|{", query(t, db, "SELECT line, row_text FROM read_csv('bad.csv')"))
+	fails(t, db, "22P04", "SELECT * FROM read_csv('in.csv', rejects => 'bad.csv', reject_limit => 1)")
+}
+
 func TestColumnsThatAFileLacksOrAdds(t *testing.T) {
 	inDirWith(t, "few.csv", "Name,Kind\na,x\n", "more.csv", "note,name\nx,b\n",
 		"in.jsonl", `{"name": "c"}`+"\n"+`{"name": "d", "kind": null, "id": 9}`+"\n"+`{"name": "e", "kind": "y"}`)
@@ -110,6 +127,7 @@ func TestWithoutFileAccess(t *testing.T) {
 	db := open(t, "CREATE TABLE t (n int)", engine.WithoutFileAccess())
 	for _, sql := range []string{
 		"COPY t FROM 'in.csv'", "COPY t TO 'out.csv'", "COPY t FROM STDIN (REJECTS 'out.csv')", "SELECT * FROM read_csv('in.csv')",
+		"COPY t FROM '.'", "SELECT * FROM read_csv('*.csv')",
 		"EXPLAIN SELECT * FROM read_json('absent')", "CREATE TABLE u AS SELECT * FROM read_parquet('in.csv')", "COPY (SELECT * FROM read_arrow('in.csv')) TO STDOUT",
 	} {
 		_, err := db.Exec(engine.CopyOutput(engine.CopyInput(t.Context(), strings.NewReader("x\n")), new(bytes.Buffer)), sql)

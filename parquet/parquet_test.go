@@ -96,8 +96,12 @@ func TestTypesThatSQLLacks(t *testing.T) {
 func TestDamagedFilesFailCleanly(t *testing.T) {
 	db, run := open(t)
 	run("CREATE TABLE t AS SELECT n, 'row ' || n AS s, ARRAY[n] AS a FROM generate_series(1, 3) n")
-	for _, format := range []string{"arrow", "parquet"} {
-		whole := run("COPY t TO STDOUT (FORMAT %s)", format)
+	run("COPY t TO 't.arrow'")
+	withFooter, err := os.ReadFile("t.arrow")
+	require.NoError(t, err)
+	for whole, format := range map[string]string{
+		run("COPY t TO STDOUT (FORMAT arrow)"): "arrow", string(withFooter): "arrow", run("COPY t TO STDOUT (FORMAT parquet)"): "parquet",
+	} {
 		load := func(content []byte) error {
 			_, err := db.Exec(engine.CopyInput(t.Context(), bytes.NewReader(content)), "BEGIN; COPY t FROM STDIN (FORMAT "+format+"); ROLLBACK")
 			return err

@@ -27,7 +27,7 @@ func (p *parser) fileCall(name ObjectName) *FileCall {
 	call := &FileCall{Function: name.Name, Path: p.stringLiteral()}
 	for p.accept(",") {
 		option := Option{Place: p.tok.place, Name: strings.ToLower(p.label())}
-		p.expectAny("=>", ":=", "=")
+		p.acceptAny("=>", ":=", "=") // Without one, an option reads as it does in COPY and in hints.
 		option.Value = p.optionValue()
 		call.Options = append(call.Options, option)
 	}

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"golang.org/x/term"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/deltaloom/deltaloom/engine"
 )
@@ -93,7 +95,7 @@ func (r *runner) runFile(ctx context.Context, path string) error {
 		return err
 	}
 	defer func() { _ = file.Close() }() // It was only read.
-	if err := r.run(ctx, file); err != nil {
+	if err := r.run(ctx, transform.NewReader(file, unicode.BOMOverride(transform.Nop))); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil

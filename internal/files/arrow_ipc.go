@@ -4,31 +4,66 @@ import (
 	"bytes"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 
+	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
 	"github.com/apache/arrow-go/v18/arrow/ipc"
 	"github.com/apache/arrow-go/v18/arrow/memory"
 	flatbuffers "github.com/google/flatbuffers/go"
 )
 
-// arrowMagic begins the file form of Arrow IPC, which holds the stream form.
+// arrowMagic begins the file form of Arrow IPC.
 const arrowMagic = "ARROW1\x00\x00"
 
 // Arrow's reader allocates whatever a length in the file says, and running out of
 // memory cannot be recovered from. So messages are framed and checked here.
 
-func openArrow(in *input) (array.RecordReader, error) {
-	start, err := in.peek(len(arrowMagic))
-	switch {
-	case err != nil:
+// openArrow reads the file form if it is given a file, and otherwise the stream form.
+func openArrow(in *input, file *io.SectionReader) (array.RecordReader, error) {
+	if file != nil {
+		footer, err := readArrowFooter(file, &in.stored.count)
+		if err != nil {
+			return nil, err
+		}
+		return ipc.NewReaderFromMessageReader(footer, ipc.WithAllocator(BoundedAllocator{}))
+	}
+	const continuation = "\xff\xff\xff\xff"
+	if start, err := in.peek(len(continuation)); err != nil {
 		return nil, err
-	case string(start) == arrowMagic:
-		_, _ = in.Discard(len(arrowMagic)) // They are buffered.
-	case !bytes.HasPrefix(start, []byte("\xff\xff\xff\xff")):
+	} else if string(start) != continuation {
 		return nil, badFormat("it is not in Arrow's IPC format")
 	}
 	return ipc.NewReaderFromMessageReader(&messages{in: in}, ipc.WithAllocator(BoundedAllocator{}))
+}
+
+// validate checks every buffer of a batch.
+func validate(record arrow.RecordBatch) error {
+	for i, column := range record.Columns() {
+		if err := array.ValidateFull(array.MakeFromData(withNullBuffers(column.Data()))); err != nil {
+			return fmt.Errorf("column %q: %w", record.ColumnName(i), err)
+		}
+	}
+	return nil
+}
+
+// withNullBuffers gives arrays of the type null the empty buffer that Arrow's reader leaves out and its validator asks for.
+func withNullBuffers(data arrow.ArrayData) arrow.ArrayData {
+	switch {
+	case data.DataType().ID() == arrow.NULL:
+		return array.NewNull(data.Len()).Data()
+	case data.DataType().ID() == arrow.DICTIONARY:
+		entries := withNullBuffers(data.Dictionary()).(*array.Data)
+		return array.NewDataWithDictionary(data.DataType(), data.Len(), data.Buffers(), data.NullN(), data.Offset(), entries)
+	case len(data.Children()) == 0:
+		return data
+	}
+	children := make([]arrow.ArrayData, len(data.Children()))
+	for i, child := range data.Children() {
+		children[i] = withNullBuffers(child)
+	}
+	return array.NewData(data.DataType(), data.Len(), data.Buffers(), children, data.NullN(), data.Offset())
 }
 
 // BoundedAllocator panics at a size that only a damaged file asks for.
@@ -62,9 +97,10 @@ func (*messages) Release() {}
 
 // The positions of fields in the tables of Arrow's Message.fbs and Schema.fbs.
 const (
-	messageType, messageHeader, messageBodyLength, messageMetadata = 1, 2, 3, 4
-	schemaFields, schemaMetadata                                   = 1, 2
-	fieldChildren, fieldMetadata                                   = 5, 6
+	messageVersion, messageType, messageHeader = 0, 1, 2
+	messageBodyLength, messageMetadata         = 3, 4
+	schemaFields, schemaMetadata               = 1, 2
+	fieldChildren, fieldMetadata               = 5, 6
 )
 
 // Message returns io.EOF only at the marker that ends a stream, so a file that was cut between batches is noticed.
@@ -85,6 +121,11 @@ func (m *messages) Message() (*ipc.Message, error) {
 	if err != nil {
 		return nil, err
 	}
+	return m.withBody(meta)
+}
+
+// withBody checks a message's description, and reads the body that follows it.
+func (m *messages) withBody(meta []byte) (*ipc.Message, error) {
 	message := table{flatbuffers.Table{Bytes: meta, Pos: flatbuffers.GetUOffsetT(meta)}}
 	budget := len(meta)
 	message.tables(messageMetadata, &budget)

@@ -1,13 +1,11 @@
 package files
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"io"
 	"slices"
-	"unicode/utf8"
-
-	"golang.org/x/text/encoding/charmap"
 
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
@@ -18,6 +16,9 @@ const maxRecordSize = 256 << 20
 // chunkSize is about how much text one core parses at a time. The first chunk is
 // also the sample that shows how a file was saved. Tests make it small.
 var chunkSize = 1 << 20
+
+// tailSize is how much of a file's end is sure to be in its last chunk.
+func tailSize() int { return chunkSize / 16 }
 
 var errLongRecord = sqlerr.WithHint(sqlerr.New(sqlerr.LimitExceeded, "a row is longer than %d MiB", maxRecordSize>>20), "look for a quote that is never closed")
 
@@ -30,6 +31,9 @@ type chunk struct {
 	done int64
 	// isSample keeps its data from being reused, since a survey may still read it.
 	isSample bool
+	// isLast is set if the file ends with it.
+	isLast bool
+	oddities
 }
 
 // chunker cuts text into chunks that can be parsed apart.
@@ -39,36 +43,53 @@ type chunker struct {
 	// cut returns the length of the whole records that data starts with.
 	cut     func(data []byte) int
 	lineEnd byte
-	// undecided is set while text that is not UTF-8 may yet be taken for Windows-1252.
-	undecided, western bool
+	// inspect, if set, sees each chunk that has data, in order, and may shorten it.
+	inspect func(*chunk) error
 
 	// ahead is a chunk that has been looked at and not passed on.
-	ahead *chunk
+	ahead chunk
 	rest  []byte
 	spare [][]byte
 	lines int
 	atEnd bool
 }
 
-func (f *File) newChunker(in *input) (*chunker, error) {
-	encoding, err := in.decode(f.encoding)
-	if err != nil {
-		return nil, f.fail(err)
-	}
-	return &chunker{file: f, in: in, lineEnd: '\n', undecided: encoding == "" && f.csv}, nil
+func (f *File) newChunker(in *input) *chunker {
+	in.decode(f.encoding)
+	return &chunker{file: f, in: in, lineEnd: '\n'}
 }
 
-// first returns the first chunk, which next will return too. The caller may shorten it.
-func (c *chunker) first() (*chunk, error) {
+// skipLines must come before any chunk is read.
+func (c *chunker) skipLines(n int) error {
+	for c.lines < n {
+		switch _, err := c.in.ReadSlice(c.lineEnd); {
+		case err == nil:
+			c.lines++
+		case errors.Is(err, io.EOF):
+			return nil
+		case !errors.Is(err, bufio.ErrBufferFull):
+			return c.file.fail(readError(err))
+		}
+	}
+	return nil
+}
+
+// first returns the first chunk, which next will return too.
+func (c *chunker) first() (chunk, error) {
 	start, err := c.next()
 	start.isSample = true
-	c.ahead = &start
-	return c.ahead, err
+	c.ahead = start
+	return start, err
+}
+
+// restart takes back what is left of the first chunk, to be cut again.
+func (c *chunker) restart(left chunk) {
+	c.rest, c.lines, c.ahead = slices.Concat(left.data, c.rest), left.line-1, chunk{}
 }
 
 // next returns a chunk without data at the end.
 func (c *chunker) next() (chunk, error) {
-	if c.ahead != nil && len(c.ahead.data) > 0 {
+	if len(c.ahead.data) > 0 {
 		return c.takeAhead(), nil
 	}
 	var data []byte
@@ -84,20 +105,21 @@ func (c *chunker) next() (chunk, error) {
 			return chunk{}, c.file.fail(readError(err))
 		case c.atEnd:
 			c.rest = nil
-			return c.finish(data), nil
+			return c.finish(data)
 		}
-		if end = c.cut(data); end == 0 && len(data) >= maxRecordSize {
+		end = c.cut(data[:len(data)-tailSize()])
+		if end == 0 && len(data) >= maxRecordSize {
 			return chunk{}, c.file.locate(fault{line: c.lines + 1, err: errLongRecord})
 		}
 	}
 	c.rest = append(c.rest[:0], data[end:]...)
-	return c.finish(data[:end]), nil
+	return c.finish(data[:end])
 }
 
 // takeAhead passes on the first chunk. If that is the whole file it does so in pieces, so that several cores parse it.
 func (c *chunker) takeAhead() chunk {
 	const mostPieces = 8
-	piece := *c.ahead
+	piece := c.ahead
 	if size := max(chunkSize/mostPieces, 1); c.atEnd && c.file.Workers > 1 && len(piece.data) >= 2*size {
 		if end := c.cut(piece.data[:size]); end > 0 {
 			piece.data = piece.data[:end]
@@ -126,19 +148,15 @@ func (c *chunker) fill(data []byte, size int) ([]byte, error) {
 	return data, nil
 }
 
-// finish decides the encoding at the first text that is not ASCII, however late that comes.
-func (c *chunker) finish(data []byte) chunk {
-	if c.undecided && !isASCII(data) {
-		if c.undecided, c.western = false, !utf8.Valid(data) && looksWestern(data); c.western {
-			c.file.warn("it is not UTF-8, and was read as Windows-1252; the option ENCODING chooses another")
+func (c *chunker) finish(data []byte) (chunk, error) {
+	out := chunk{data: data, line: c.lines + 1, done: c.in.stored.count, isLast: c.atEnd}
+	c.lines += bytes.Count(data, []byte{c.lineEnd})
+	if c.inspect != nil && len(data) > 0 {
+		if err := c.inspect(&out); err != nil {
+			return chunk{}, err
 		}
 	}
-	if c.western {
-		data, _ = charmap.Windows1252.NewDecoder().Bytes(data) // Every byte decodes.
-	}
-	line := c.lines + 1
-	c.lines += bytes.Count(data, []byte{c.lineEnd})
-	return chunk{data: data, line: line, done: c.in.stored.count}
+	return out, nil
 }
 
 // eachChunk parses chunks on several cores, and consumes the results in order. Only the

@@ -1,8 +1,8 @@
 package files
 
 import (
-	"encoding/json"
 	"slices"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
 	"github.com/apache/arrow-go/v18/arrow/array"
@@ -16,6 +16,11 @@ import (
 
 // typeKey names the metadata of a field whose values are the text of another type.
 const typeKey = "deltaloom.type"
+
+// TypeNote returns the metadata of a field whose strings are values of that type.
+func TypeNote(t vector.Type) arrow.Metadata {
+	return arrow.MetadataFrom(map[string]string{typeKey: t.Unconstrained().String()})
+}
 
 func typeOfField(field arrow.Field) vector.Type {
 	name, _ := field.Metadata.GetValue(typeKey)
@@ -112,6 +117,7 @@ func (c *columnar) imported(source arrow.Array, t vector.Type) *vector.Vector {
 func (c *columnar) byText(source arrow.Array) func(out *vector.Vector, row int) error {
 	own, s := c.imported(source, typeOf(source.DataType())), spelling{mark: '.'}
 	isNested := slices.Contains([]vector.Kind{vector.JSONB, vector.Array}, typeOf(source.DataType()).Kind)
+	nested := sync.OnceValue(func() func(int) (jsonb.Value, error) { return c.asJSON(source) })
 	return func(out *vector.Vector, row int) error {
 		switch {
 		case source.IsNull(row), own != nil && own.IsNull(row):
@@ -119,16 +125,14 @@ func (c *columnar) byText(source arrow.Array) func(out *vector.Vector, row int) 
 			return nil
 		case own != nil && out.Type.Kind == vector.JSONB && !own.Type.Kind.IsString():
 			return c.appendJSON(out, sqltype.JSON(own, row, c.Zone), &s)
+		case own != nil && own.Type.Kind == vector.Bytea && out.Type.Kind.IsString(): // Hive and Impala do not mark their strings.
+			return s.appendValue(out, string(own.Bytes(row)), c.Zone)
 		case own != nil:
 			return s.appendValue(out, string(sqltype.AppendText(nil, own, row, c.Zone)), c.Zone)
 		case !isNested:
 			return s.appendValue(out, source.ValueStr(row), c.Zone)
 		}
-		encoded, err := json.Marshal(source.GetOneForMarshal(row))
-		if err != nil {
-			return err
-		}
-		value, err := jsonb.Parse(string(encoded))
+		value, err := nested()(row)
 		if err != nil {
 			return err
 		}

@@ -60,9 +60,12 @@ func (f *File) guard(body func() error) (err error) {
 }
 
 func (f *File) withColumnar(in *input, read func(*columnar) error) error {
-	file, size := in.plain, in.size
-	if f.format == parquetFormat && file == nil { // Its index is at its end.
-		var err error
+	start, err := in.peek(len(arrowMagic))
+	if err != nil {
+		return f.fail(err)
+	}
+	file, size, hasFooter := in.plain, in.size, f.format == parquetFormat || string(start) == arrowMagic
+	if hasFooter && file == nil {
 		if file, err = os.CreateTemp("", "deltaloom-parquet-"); err != nil {
 			return writeError(os.TempDir(), err)
 		}
@@ -71,13 +74,18 @@ func (f *File) withColumnar(in *input, read func(*columnar) error) error {
 			return f.fail(readError(err))
 		}
 	}
+	var stored *io.SectionReader
+	if hasFooter {
+		stored = io.NewSectionReader(file, 0, size)
+		in.size = size
+	}
 	c := &columnar{File: f, in: in}
-	err := f.guard(func() (err error) {
+	err = f.guard(func() (err error) {
 		if f.format == arrowFormat {
-			if c.stream, err = openArrow(in); err == nil {
+			if c.stream, err = openArrow(in, stored); err == nil {
 				c.schema = c.stream.Schema()
 			}
-		} else if c.parquet, err = f.Parquet.Open(io.NewSectionReader(file, 0, size)); err == nil {
+		} else if c.parquet, err = f.Parquet.Open(stored); err == nil {
 			c.schema = c.parquet.Schema()
 		}
 		return err
@@ -103,7 +111,7 @@ func (f *File) readColumnar(in *input, target Target, emit func(Rows) error) err
 		for _, name := range c.fieldNames() {
 			column := index.find(name)
 			switch columnOf = append(columnOf, column); {
-			case column < 0 && !target.Listed:
+			case column < 0 && !target.skips(name):
 				return f.fail(target.unknownColumn(name))
 			case column < 0:
 			case !absent[column]:
@@ -121,25 +129,28 @@ func (f *File) readColumnar(in *input, target Target, emit func(Rows) error) err
 	})
 }
 
-func (t *Table) describeColumnar(in *input) error {
-	return t.withColumnar(in, func(c *columnar) error {
-		if t.headings = c.fieldNames(); len(t.headings) == 0 {
-			return t.fail(errNoColumns)
+func (f *File) describeColumnar(in *input) (s shape, err error) {
+	err = f.withColumnar(in, func(c *columnar) error {
+		for _, field := range c.schema.Fields() {
+			found := finding{heading: field.Name}
+			if field.Type.ID() != arrow.NULL {
+				found.declared = new(typeOfField(field))
+			}
+			s.findings = append(s.findings, found)
 		}
-		for i, name := range t.columnNames(t.headings) {
-			t.Columns = append(t.Columns, Column{Name: name, Type: typeOfField(c.schema.Field(i))})
-		}
-		if t.Rows = in.size / int64(8*len(t.Columns)); c.parquet != nil {
-			t.Rows = c.parquet.Rows()
+		s.rows = in.size / int64(8*max(len(s.findings), 1))
+		if c.parquet != nil {
+			s.rows = c.parquet.Rows()
 		}
 		return nil
 	})
+	return s, err
 }
 
-func (t *Table) scanColumnar(in *input, columns []Column, emit func(Rows) error) error {
-	return t.withColumnar(in, func(c *columnar) error {
-		if !slices.Equal(c.fieldNames(), t.headings) {
-			return t.fail(errChanged)
+func (f *File) scanColumnar(in *input, headings []string, columns []Column, emit func(Rows) error) error {
+	return f.withColumnar(in, func(c *columnar) error {
+		if !slices.Equal(c.fieldNames(), headings) {
+			return f.fail(errChanged)
 		}
 		return c.read(columns, firstColumns(len(columns)), emit)
 	})
@@ -175,7 +186,7 @@ func (c *columnar) read(columns []Column, columnOf []int, emit func(Rows) error)
 					return records.Err()
 				}
 				record, from = records.RecordBatch(), 0
-				if err := array.ValidateRecordFull(record); err != nil {
+				if err := validate(record); err != nil {
 					return err
 				}
 			}

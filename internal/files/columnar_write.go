@@ -33,7 +33,7 @@ func (f *File) newColumnarWriter(out io.Writer, names []string, types []vector.T
 	fields := arrowconv.Schema(names, stored).Fields()
 	for i, t := range types {
 		if read := typeOf(fields[i].Type); (read.Kind != t.Kind || read.Elem != t.Elem) && !t.Kind.IsString() {
-			fields[i].Metadata = arrow.MetadataFrom(map[string]string{typeKey: t.Unconstrained().String()})
+			fields[i].Metadata = TypeNote(t)
 		}
 	}
 	w.schema = arrow.NewSchema(fields, nil)

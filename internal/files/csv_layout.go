@@ -1,17 +1,11 @@
 package files
 
 import (
-	"bytes"
-	"errors"
-	"io"
 	"slices"
 	"strings"
 
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
-
-// sampleRecords is how many records are looked at for the delimiter and the header.
-const sampleRecords = 20
 
 // What a field is for, if it is not a column's value.
 const (
@@ -29,114 +23,82 @@ type layout struct {
 	head []record
 }
 
-// record is a record of the sample that is not blank.
-type record struct {
-	fields []string
-	line   int
-	// rest is what follows it in the sample, from line restLine on.
-	rest     []byte
-	restLine int
-}
-
-// used counts the fields up to the last that is not empty.
-func (r record) used() int {
-	n := len(r.fields)
-	for n > 0 && strings.TrimSpace(r.fields[n-1]) == "" {
-		n--
+// padTo adds empty fields up to a width.
+func (l *layout) padTo(width int) {
+	for len(l.columnOf) < width {
+		l.columnOf = append(l.columnOf, padding)
 	}
-	return n
 }
 
-// isSpaced reports whether a space follows every delimiter, as when people type a file.
-func (r record) isSpaced() bool {
-	return len(r.fields) > 1 && !slices.ContainsFunc(r.fields[1:], func(text string) bool { return !strings.HasPrefix(text, " ") })
-}
-
-// sample is the start of a file under one delimiter.
-type sample struct {
-	syntax
-	records []record
-	// first is the very first record, even if it is blank.
-	first []record
-}
-
-// samples reads the start under each delimiter that the file may have, the default first.
-// It takes off the line with which Excel names the delimiter.
-func (f *File) samples(s syntax, start *chunk) []sample {
-	delimiters := []byte{s.delimiter}
-	if named := s.scan(*start); f.csv && named.nextLine() && len(named.line) == 5 && bytes.HasPrefix(named.line, []byte("sep=")) {
-		if start.data, start.line = named.rest(); !f.delimiterGiven {
-			delimiters = named.line[4:]
+// padLike allows for the delimiters that most rows end with. If few do, a delimiter in a value is the likelier cause.
+func (l *layout) padLike(rows []record) {
+	width, fitting, padded := len(l.columnOf), 0, 0
+	widest := width
+	for _, r := range rows {
+		if !r.fits(width) {
+			continue
 		}
-	} else if f.csv && !f.delimiterGiven {
-		delimiters = []byte(",;\t|")
-	}
-	samples := make([]sample, len(delimiters))
-	for i, delimiter := range delimiters {
-		s.delimiter = delimiter
-		samples[i] = s.sample(*start)
-	}
-	return samples
-}
-
-func (s syntax) sample(start chunk) sample {
-	out := sample{syntax: s}
-	for records := s.scan(start); len(out.records) < sampleRecords; {
-		if err := records.next(); errors.Is(err, io.EOF) || errors.Is(err, errOpenQuote) || errors.Is(err, errAfterEnd) {
-			break
-		}
-		r := record{line: records.start}
-		for _, f := range records.fields {
-			r.fields = append(r.fields, string(f.text))
-		}
-		if r.rest, r.restLine = records.rest(); out.first == nil {
-			out.first = []record{r}
-		}
-		if r.used() > 0 {
-			out.records = append(out.records, r)
+		fitting++
+		if len(r.fields) > width {
+			padded, widest = padded+1, max(widest, len(r.fields))
 		}
 	}
-	return out
-}
-
-// countWidth counts the records that have that many fields.
-func (s sample) countWidth(width int) (n int) {
-	for _, r := range s.records {
-		if len(r.fields) == width {
-			n++
-		}
+	if l.csv && 2*padded > fitting {
+		l.padTo(widest)
 	}
-	return n
 }
 
 // layoutFor fits a file to the columns that it is loaded into.
-func (f *File) layoutFor(target Target, samples []sample) (layout, error) {
+func (f *File) layoutFor(target Target, start chunk, samples []sample) (layout, error) {
 	width, index := len(target.Columns), target.index()
 	if f.header && !f.matchHeader {
-		for _, s := range samples {
-			for at, r := range s.records {
-				if columnOf, err := namedColumns(target, index, r); err != nil {
-					return layout{}, f.locate(fault{line: r.line, err: err})
-				} else if columnOf != nil && (width > 1 || at == 0) {
-					return layout{s.syntax, columnOf, s.records[:at+1]}, nil
-				}
-			}
+		if l, err := f.namedLayout(target, index, samples); err != nil || l.head != nil {
+			return l, err
 		}
 	}
 	best := samples[0]
 	for _, s := range samples[1:] {
-		if width > 1 && best.countWidth(width) < len(best.records) && s.countWidth(width) > max(best.countWidth(width), len(s.records)/2) {
+		fitting := countFitting(best.records, width)
+		if width > 1 && fitting < len(best.records) && countFitting(s.records, width) > max(fitting, len(s.records)/2) {
 			best = s
 		}
 	}
-	l := layout{syntax: best.syntax, columnOf: firstColumns(width)}
-	if !f.header {
-		return l, nil
+	l, rows := layout{syntax: best.syntax, columnOf: firstColumns(width)}, best.records
+	if f.header {
+		if first := best.scan(start); width > 1 && len(rows) > 0 {
+			l.head, rows = rows[:1], rows[1:]
+		} else if first.next() == nil { // With one column, even a blank line is a record.
+			l.head, rows = []record{first.current()}, nil
+		}
+		if err := f.checkHeader(target, index, l.head); err != nil {
+			return l, err
+		}
 	}
-	if l.head = best.first; width > 1 && len(best.records) > 0 {
-		l.head = best.records[:1]
+	l.padLike(rows)
+	return l, nil
+}
+
+// namedLayout looks for a header that names the columns. Without one, the layout has no head.
+func (f *File) namedLayout(target Target, index nameIndex, samples []sample) (layout, error) {
+	for _, s := range samples {
+		for at, r := range s.records {
+			columnOf, err := namedColumns(target, index, r)
+			if err != nil {
+				return layout{}, f.locate(fault{line: r.line, err: err})
+			}
+			// A single value may equal its column's name by chance.
+			if columnOf != nil && (len(target.Columns) > 1 || at == 0 || len(r.fields) > 1 && s.records[at-1].used() == 1 ||
+				r.afterBlank && at == 1 || s.records[0].isComment && s.records[at-1].isComment) {
+				l := layout{s.syntax, columnOf, s.records[:at+1]}
+				l.padLike(s.records[at+1:])
+				return l, nil
+			}
+			if f.isGiven("skip") {
+				break
+			}
+		}
 	}
-	return l, f.checkHeader(target, index, l.head)
+	return layout{}, nil
 }
 
 func firstColumns(n int) []int {
@@ -162,6 +124,8 @@ func namedColumns(target Target, index nameIndex, r record) ([]int, error) {
 			named++
 		case strings.TrimSpace(heading) == "" && !target.Listed:
 			columnOf[i] = padding
+		case target.skips(heading):
+			columnOf[i] = skipped
 		default:
 			columnOf[i], unknown = skipped, append(unknown, heading)
 		}
@@ -171,7 +135,7 @@ func namedColumns(target Target, index nameIndex, r record) ([]int, error) {
 		return nil, nil
 	case repeated != nil:
 		return nil, errRepeated(repeated[0])
-	case unknown != nil && !target.Listed:
+	case unknown != nil:
 		return nil, target.unknownColumn(unknown[0])
 	}
 	return columnOf, nil
@@ -201,39 +165,4 @@ func (f *File) checkHeader(target Target, index nameIndex, head []record) error 
 		}
 	}
 	return nil
-}
-
-// guessLayout works out the fields of a file that no table describes, and returns their headings.
-func (f *File) guessLayout(samples []sample) (layout, []string) {
-	best, bestWidth, bestCount := samples[0], 1, 0
-	for _, s := range samples {
-		for _, r := range s.records {
-			// A comma may be a decimal mark, and the header has none.
-			width := len(r.fields)
-			n := s.countWidth(width)
-			if width > 1 && (n > bestCount || n == bestCount && width > bestWidth) && (len(samples) == 1 || 2*n > len(s.records) || n > 1) {
-				best, bestWidth, bestCount = s, width, n
-			}
-		}
-	}
-	if first := best.records; len(first) > 0 && len(first[0].fields) > bestWidth {
-		bestWidth = len(first[0].fields)
-	}
-	l, headings := layout{syntax: best.syntax, columnOf: firstColumns(bestWidth)}, make([]string, bestWidth)
-	widest := 0
-	for _, r := range best.records {
-		widest = max(widest, r.used())
-	}
-	if !f.header || widest == 0 {
-		return l, headings
-	}
-	// A title is narrower than the table, or is padded to its width.
-	at := slices.IndexFunc(best.records, func(r record) bool { return len(r.fields) == bestWidth && r.used() >= min(widest, max(2, widest/2+1)) })
-	l.head = best.records[:max(at, 0)+1]
-	header := l.head[len(l.head)-1]
-	copy(headings, header.fields)
-	for i := widest; i < bestWidth; i++ {
-		l.columnOf[i] = padding
-	}
-	return l, headings[:min(widest, bestWidth)]
 }

@@ -17,50 +17,86 @@ type delimited struct {
 	layout
 	target Target
 	chunks *chunker
-	start  *chunk
+	// start is the first chunk of rows, and rows its first records.
+	start chunk
+	rows  []record
 	// headings is set if the file's own columns are read.
 	headings []string
+	// repeated is the header, if a row that equals it is an error.
+	repeated []string
 
 	absent, forceNull, forceNotNull []bool
-	// least is the number of fields without the padding at the end.
-	least int
+	// width is the number of fields without the padding at the end, and least the fewest that a row may have.
+	width, least int
 }
 
 // openDelimited leaves the file before its first row. Without columns in target, the file's own are read.
 func (f *File) openDelimited(in *input, target Target) (*delimited, error) {
-	chunks, err := f.newChunker(in)
-	if err != nil {
-		return nil, err
-	}
-	start, err := in.peek(peekSize)
+	d := &delimited{File: f, target: target, chunks: f.newChunker(in)}
+	peeked, err := in.peek(peekSize)
 	if err != nil {
 		return nil, f.fail(err)
 	}
 	s := f.syntax
-	s.lineEnd = s.lineEndOf(start)
-	chunks.cut, chunks.lineEnd = s.cut, s.lineEnd
-	d := &delimited{File: f, target: target, chunks: chunks}
-	if d.start, err = chunks.first(); err != nil {
+	s.lineEnd = s.lineEndOf(peeked)
+	// Where records end depends on the delimiter, which the first lines have yet to show.
+	d.chunks.cut, d.chunks.lineEnd = s.cutLines, s.lineEnd
+	if err := d.chunks.skipLines(f.skip); err != nil {
 		return nil, err
 	}
-	if samples := f.samples(s, d.start); target.Columns == nil {
-		d.layout, d.headings = f.guessLayout(samples)
-	} else if d.layout, err = f.layoutFor(target, samples); err != nil {
+	start, err := d.chunks.first()
+	if err != nil {
 		return nil, err
 	}
-	if last := len(d.head) - 1; last >= 0 {
-		d.start.data, d.start.line = d.head[last].rest, d.head[last].restLine
-		if d.spaced = f.csv && d.head[last].isSpaced(); d.spaced {
-			f.warn("as in its header, a space after a delimiter was taken for part of that")
-		}
-		if last > 0 {
-			f.warn("%s skipped above the header on line %d", count(last, "line"), d.head[last].line)
-		}
+	samples := f.samples(s, &start)
+	if target.Columns == nil {
+		d.layout, d.headings, err = f.guessLayout(samples)
+	} else {
+		d.layout, err = f.layoutFor(target, start, samples)
 	}
-	for d.least = len(d.columnOf); d.least > 0 && d.columnOf[d.least-1] == padding; {
-		d.least--
+	if err != nil {
+		return nil, cmp.Or(f.checkLines(start, s.lineEnd), err)
 	}
-	return d, nil
+	d.width = len(d.columnOf)
+	for d.width > 0 && d.columnOf[d.width-1] == padding {
+		d.width--
+	}
+	if d.least = d.width; f.nullPadding {
+		d.least = 1
+	}
+	if start, err = d.afterHead(start); err != nil {
+		return nil, err
+	}
+	d.chunks.restart(start)
+	d.chunks.cut, d.chunks.inspect = d.cut, d.inspect
+	_, err = d.chunks.first()
+	return d, err
+}
+
+// afterHead returns the part of the first chunk that has rows.
+func (d *delimited) afterHead(start chunk) (chunk, error) {
+	if len(d.head) == 0 {
+		return start, nil
+	}
+	header := d.head[len(d.head)-1]
+	if d.spaced = d.csv && header.isSpaced(); d.spaced {
+		d.warn("as in its header, a space after a delimiter was taken for part of that")
+	}
+	if above := len(d.head) - 1; above > 0 {
+		d.warn("%s skipped above the header on line %d", count(above, "line"), header.line)
+	}
+	if d.seeksOddRows() && header.used() > 1 && !header.hasValue() {
+		d.repeated = header.fields[:header.used()]
+	}
+	rows, headerRows := chunk{data: header.rest, line: header.restLine}, 1
+	for r := range d.records(rows) {
+		if headerRows == d.headerRows {
+			break
+		}
+		rows, headerRows = chunk{data: r.rest, line: r.restLine}, headerRows+1
+	}
+	start.data = start.data[:len(start.data)-len(rows.data)]
+	return rows, d.checkLines(start, d.lineEnd)
 }
 
 func (f *File) readDelimited(in *input, target Target, emit func(Rows) error) error {
@@ -71,7 +107,7 @@ func (f *File) readDelimited(in *input, target Target, emit func(Rows) error) er
 	if err != nil {
 		return err
 	}
-	start := *d.start
+	start := d.chunks.ahead
 	d.target.Columns = f.spelled(target.Columns, d.delimiter, func(surveys []survey) { d.survey(start, surveys) })
 	return d.read(emit)
 }
@@ -79,8 +115,9 @@ func (f *File) readDelimited(in *input, target Target, emit func(Rows) error) er
 // outcome is what became of a chunk.
 type outcome struct {
 	batches
-	blank int
-	ended bool
+	blank     int
+	ended     bool
+	keptQuote int
 }
 
 func (d *delimited) read(emit func(Rows) error) (err error) {
@@ -95,7 +132,7 @@ func (d *delimited) read(emit func(Rows) error) (err error) {
 		d.absent = append(d.absent, !slices.Contains(d.columnOf, column))
 	}
 	d.warnOfAbsent(d.target, d.absent)
-	blank, ended := 0, false
+	blank, ended, keptQuote := 0, false, 0
 	err = eachChunk(d.chunks, d.parse, func(c chunk, o *outcome) error {
 		if ended && len(bytes.TrimSpace(c.data)) > 0 {
 			return d.locate(fault{line: c.line, err: errAfterEnd})
@@ -106,18 +143,21 @@ func (d *delimited) read(emit func(Rows) error) (err error) {
 				return d.locate(at)
 			}
 		}
-		blank, ended = blank+o.blank, ended || o.ended
+		blank, ended, keptQuote = blank+o.blank, ended || o.ended, cmp.Or(keptQuote, o.keptQuote)
 		return d.deliver(&o.batches, c.done, d.chunks.in.size, emit)
 	})
 	if blank > 0 {
 		d.warn("%s skipped; SKIP_BLANK_ROWS false loads such rows as NULLs", count(blank, "empty row"))
+	}
+	if keptQuote > 0 && d.headings == nil {
+		d.warn("a quote in the middle of a field, as on line %d, was kept as text, where PostgreSQL would drop it", keptQuote)
 	}
 	return err
 }
 
 func (d *delimited) parse(c chunk) *outcome {
 	o := &outcome{batches: batches{columns: d.target.Columns, absent: d.absent, expected: bytes.Count(c.data, []byte{d.lineEnd}) + 1}}
-	records, clean := d.scan(c), isCleanText(c.data)
+	records, clean := d.scan(c), d.checkText(c.data) == nil
 	for len(o.faults) == 0 || d.rejectsPath != "" {
 		var column string
 		err := records.next()
@@ -125,11 +165,12 @@ func (d *delimited) parse(c chunk) *outcome {
 		case err == nil && d.isBlank(records.fields):
 			o.blank += min(len(records.fields)-1, 1)
 			continue
-		case err == nil:
-			column, err = d.appendRow(o.row(), records, clean)
 		case errors.Is(err, io.EOF):
-			o.ended = records.ended
+			o.ended, o.keptQuote = records.ended, records.keptQuote
 			return o
+		}
+		if err = d.checkRow(records, err, clean, &c.oddities); err == nil {
+			column, err = d.appendRow(o.row(), records)
 		}
 		if err != nil {
 			o.drop(fault{records.start, column, err, string(records.spelled())})
@@ -138,6 +179,27 @@ func (d *delimited) parse(c chunk) *outcome {
 		}
 	}
 	return o
+}
+
+// checkRow returns what is wrong with a record whatever its columns' types. err is the scanner's, and clean says that the chunk is valid text.
+func (d *delimited) checkRow(records *scanner, err error, clean bool, found *oddities) error {
+	if !clean && !errors.Is(err, errOpenQuote) && !errors.Is(err, errAfterEnd) {
+		err = cmp.Or(d.checkText(records.spelled()), err)
+	}
+	for d.nullPadding && len(records.fields) > len(d.columnOf) && len(records.fields[len(records.fields)-1].text) == 0 {
+		records.fields = records.fields[:len(records.fields)-1]
+	}
+	switch {
+	case err != nil:
+		return err
+	case found.odd != nil && found.odd[records.start] != nil:
+		return found.odd[records.start]
+	case len(records.fields) > len(d.columnOf) || len(records.fields) < d.least:
+		return d.wrongWidth(records, found)
+	case d.repeatsHeader(records.fields):
+		return errRepeatedHeader
+	}
+	return nil
 }
 
 // isBlank is true for an empty line that cannot be a row, and for a row of empty cells if those are skipped.
@@ -156,10 +218,12 @@ func (d *delimited) isBlank(fields []field) bool {
 // view returns a string that must not outlive the bytes.
 func view(text []byte) string { return unsafe.String(unsafe.SliceData(text), len(text)) }
 
-// appendRow returns, with an error, the name of the column at fault. clean says that the chunk is valid text.
-func (d *delimited) appendRow(cols []*vector.Vector, records *scanner, clean bool) (string, error) {
-	if len(records.fields) > len(d.columnOf) || len(records.fields) < d.least {
-		return "", d.wrongWidth(records)
+// appendRow returns, with an error, the name of the column at fault.
+func (d *delimited) appendRow(cols []*vector.Vector, records *scanner) (string, error) {
+	for _, column := range d.columnOf[len(records.fields):] {
+		if column >= 0 && cols[column] != nil {
+			cols[column].AppendNull()
+		}
 	}
 	for i, f := range records.fields {
 		column := d.columnOf[i]
@@ -174,15 +238,13 @@ func (d *delimited) appendRow(cols []*vector.Vector, records *scanner, clean boo
 			out.AppendNull()
 			continue
 		}
-		if out.Type.Kind.IsString() {
-			if d.escapeFormulas && isFormula(f.text) && text[0] == '\'' {
-				text = text[1:]
-			}
-			// An escape of the text format can stand for any byte.
-			if clean && (d.csv || !f.literal) && (out.Type.Precision == 0 || len(text) <= int(out.Type.Precision)) {
-				out.AppendText(text)
-				continue
-			}
+		if d.escapeFormulas && isEscapable(out.Type.Kind) && isFormula(f.text) && text[0] == '\'' {
+			text = text[1:]
+		}
+		// An escape of the text format can stand for any byte.
+		if out.Type.Kind.IsString() && (d.csv || !f.literal) && (out.Type.Precision == 0 || len(text) <= int(out.Type.Precision)) {
+			out.AppendText(text)
+			continue
 		}
 		if err := d.target.Columns[column].spelling.appendValue(out, text, d.Zone); err != nil {
 			return d.target.Columns[column].Name, d.explain(err, column, f, records)
@@ -203,12 +265,26 @@ func (d *delimited) isNull(f field, column int) bool {
 	return !kind.IsString() && kind != vector.Bytea && kind != vector.Enum && len(bytes.TrimSpace(f.text)) == 0
 }
 
-// survey adds the values in a chunk to the survey of each column, and counts its rows.
-func (d *delimited) survey(c chunk, surveys []survey) (rows int64) {
-	for records := d.scan(c); ; rows++ {
-		if err := records.next(); errors.Is(err, io.EOF) {
-			return rows
-		} else if err != nil || len(records.fields) > len(d.columnOf) || len(records.fields) < d.least {
+// surveyed is what a survey of a chunk found besides its values.
+type surveyed struct {
+	rows int64
+	// first is the first row that is wrong whatever the types, if it has an error.
+	first fault
+}
+
+// survey adds the values in a chunk to the survey of each column.
+func (d *delimited) survey(c chunk, surveys []survey) (s surveyed) {
+	for records, clean := d.scan(c), d.checkText(c.data) == nil; ; s.rows++ {
+		err := records.next()
+		if errors.Is(err, io.EOF) {
+			return s
+		} else if err == nil && d.isBlank(records.fields) {
+			continue
+		}
+		if err = d.checkRow(records, err, clean, &c.oddities); err != nil {
+			if s.first.err == nil {
+				s.first = fault{line: records.start, err: err}
+			}
 			continue
 		}
 		for i, f := range records.fields {
@@ -220,40 +296,61 @@ func (d *delimited) survey(c chunk, surveys []survey) (rows int64) {
 }
 
 // describeDelimited reads the whole file to learn its columns.
-func (t *Table) describeDelimited(in *input) error {
-	d, err := t.openDelimited(in, Target{})
+func (f *File) describeDelimited(in *input) (shape, error) {
+	d, err := f.openDelimited(in, Target{})
 	if err != nil {
-		return err
+		return shape{}, err
 	}
-	if len(d.head) == 0 && (t.header || len(d.start.data) == 0) {
-		return t.fail(errNoColumns)
+	if len(d.head) == 0 && (f.header || len(d.rows) == 0) {
+		return shape{}, d.requireBlank()
+	}
+	s, sampled := shape{delimiter: d.delimiter}, censusOf(d.rows, len(d.headings))
+	for i, name := range f.columnNames(d.headings) {
+		isMostlyValues := sampled[i].values() > sampled[i][textCell]
+		s.findings = append(s.findings, finding{heading: d.headings[i], survey: f.newSurvey(), isMostlyValues: isMostlyValues})
+		d.target.Columns = append(d.target.Columns, Column{Name: name})
 	}
 	type result struct {
 		surveys []survey
-		rows    int64
+		surveyed
 	}
-	fresh := func() []survey { return slices.Repeat([]survey{t.newSurvey()}, len(d.headings)) }
-	all := fresh()
 	err = eachChunk(d.chunks, func(c chunk) result {
-		surveys := fresh()
+		surveys := slices.Repeat([]survey{f.newSurvey()}, len(d.headings))
 		return result{surveys, d.survey(c, surveys)}
 	}, func(_ chunk, part result) error {
-		for i := range all {
-			all[i].merge(part.surveys[i])
+		if part.first.err != nil && f.rejectsPath == "" {
+			return f.locate(part.first)
 		}
-		t.Rows += part.rows
+		for i, later := range part.surveys {
+			s.findings[i].survey.merge(later)
+		}
+		s.rows += part.rows
 		return nil
 	})
-	return cmp.Or(err, t.inferColumns(d.headings, all, d.delimiter))
+	return s, err
 }
 
-func (t *Table) scanDelimited(in *input, columns []Column, emit func(Rows) error) error {
-	d, err := t.openDelimited(in, Target{})
+// requireBlank keeps a file whose start shows no columns from passing for an empty one.
+func (d *delimited) requireBlank() error {
+	return eachChunk(d.chunks, func(c chunk) error {
+		for records := d.scan(c); ; {
+			switch err := records.next(); {
+			case errors.Is(err, io.EOF):
+				return nil
+			case err != nil || records.current().used() > 0:
+				return d.locate(fault{line: records.start, err: cmp.Or(err, error(badFormat("too many blank lines come before this one")))})
+			}
+		}
+	}, func(_ chunk, err error) error { return err })
+}
+
+func (f *File) scanDelimited(in *input, headings []string, columns []Column, emit func(Rows) error) error {
+	d, err := f.openDelimited(in, Target{})
 	if err != nil {
 		return err
 	}
-	if !slices.Equal(d.headings, t.headings) {
-		return t.fail(errChanged)
+	if !slices.Equal(d.headings, headings) {
+		return f.fail(errChanged)
 	}
 	d.target.Columns = columns
 	return d.read(emit)

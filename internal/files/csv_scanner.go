@@ -23,79 +23,10 @@ var (
 	errOpenQuote     = badFormat("unterminated CSV quoted field")
 	errLastBackslash = badFormat("the file ends with a backslash")
 	errAfterEnd      = badFormat(`data follows the end-of-data marker \.`)
-	errMixedEnds     = sqlerr.WithHint(badFormat("carriage returns and newlines both end lines"), "a value that holds either must be quoted")
+	errAfterQuote    = sqlerr.WithHint(badFormat("text follows the quote that closes a field"),
+		`a quote inside quotes must be doubled; if a backslash comes before it instead, add the option ESCAPE '\'`)
+	errMixedEnds = sqlerr.WithHint(badFormat("carriage returns and newlines both end lines"), "a value that holds either must be quoted")
 )
-
-// syntax says how text is divided into records and fields: as CSV, or in PostgreSQL's text format.
-type syntax struct {
-	csv                      bool
-	null                     string
-	delimiter, quote, escape byte
-	// lineEnd is a newline, or a carriage return if the file has those alone.
-	lineEnd byte
-	// spaced is set if a space goes with each delimiter.
-	spaced bool
-}
-
-// lineEndOf goes by the first record.
-func (s syntax) lineEndOf(start []byte) byte {
-	inQuotes := false
-	for i := 0; i < len(start); i++ {
-		switch c := start[i]; {
-		case inQuotes && s.escapes(start[i:]):
-			i++
-		case s.csv && c == s.quote:
-			inQuotes = !inQuotes
-		case !inQuotes && (c == '\r' || c == '\n'):
-			if rest := bytes.TrimLeft(start[i:], "\r"); len(rest) > 0 && rest[0] != '\n' {
-				return '\r'
-			}
-			return '\n'
-		}
-	}
-	return '\n'
-}
-
-// cut returns the length of the whole records that data starts with.
-func (s syntax) cut(data []byte) int {
-	if s.csv && s.escape != s.quote {
-		return s.cutEscaped(data)
-	}
-	quote := []byte{s.quote}
-	quotes, end := bytes.Count(data, quote), len(data)
-	for {
-		previous := end
-		if end = bytes.LastIndexByte(data[:end], s.lineEnd); end < 0 {
-			return 0
-		}
-		if quotes -= bytes.Count(data[end:previous], quote); s.csv && quotes%2 == 0 {
-			return end + 1
-		}
-		if line := bytes.TrimRight(data[:end], "\r"); !s.csv && (len(line)-len(bytes.TrimRight(line, `\`)))%2 == 0 {
-			return end + 1
-		}
-	}
-}
-
-// cutEscaped cannot go by the number of quotes.
-func (s syntax) cutEscaped(data []byte) (end int) {
-	inQuotes := false
-	for i := 0; i < len(data); i++ {
-		switch c := data[i]; {
-		case inQuotes && s.escapes(data[i:]):
-			i++
-		case c == s.quote:
-			inQuotes = !inQuotes
-		case c == s.lineEnd && !inQuotes:
-			end = i + 1
-		}
-	}
-	return end
-}
-
-func (s syntax) escapes(text []byte) bool {
-	return text[0] == s.escape && len(text) > 1 && (text[1] == s.quote || text[1] == s.escape)
-}
 
 // field is one value of a record.
 type field struct {
@@ -114,6 +45,8 @@ type scanner struct {
 	line, lineTail []byte
 	// ended is set once the end-of-data marker has been seen.
 	ended bool
+	// keptQuote is the first line with a quote in the middle of a field, or 0.
+	keptQuote int
 
 	// fields is the current record, valid until the next. It began at offset from, on line start.
 	fields      []field
@@ -165,6 +98,9 @@ func (s *scanner) next() error {
 }
 
 func (s *scanner) split() error {
+	for s.comment != 0 && s.at < len(s.data) && s.data[s.at] == s.comment {
+		s.nextLine()
+	}
 	s.fields, s.unescaped, s.from, s.start = s.fields[:0], s.unescaped[:0], s.at, s.nextLineNumber
 	switch {
 	case !s.nextLine():
@@ -238,29 +174,47 @@ func (s *scanner) splitSimplyQuoted() bool {
 	}
 }
 
-// splitQuoted follows PostgreSQL, where quotes may open and close anywhere in a field.
+// Where in a field splitQuoted is.
+const (
+	beforeText = iota
+	inText
+	inQuotes
+	afterQuotes
+)
+
+// splitQuoted lets quotes open only where a field begins, spaces aside. Any other is text, as in 24" screen.
 func (s *scanner) splitQuoted() (err error) {
-	var inQuotes, quoted bool
-	from := 0
+	place, quoted, from := beforeText, false, 0
 	for {
 		line := s.line
 		for i := 0; i < len(line); i++ {
 			switch c := line[i]; {
-			case inQuotes && s.escapes(line[i:]):
+			case place == inQuotes && s.escapes(line[i:]):
 				i++
 				s.unescaped = append(s.unescaped, line[i])
-			case c == s.quote:
-				inQuotes, quoted = !inQuotes, true
-			case c == s.delimiter && !inQuotes:
-				s.fields = append(s.fields, field{s.unescaped[from:], quoted})
-				from, quoted = len(s.unescaped), false
-			case c == s.otherLineEnd() && !inQuotes:
-				err = errMixedEnds
-			default:
+			case place == inQuotes && c == s.quote:
+				place = afterQuotes
+			case place == inQuotes:
 				s.unescaped = append(s.unescaped, c)
+			case place == beforeText && c == s.quote:
+				place, quoted = inQuotes, true
+			case c == s.delimiter:
+				s.fields = append(s.fields, field{s.unescaped[from:], quoted})
+				place, quoted, from = beforeText, false, len(s.unescaped)
+			case c == s.otherLineEnd():
+				err = errMixedEnds
+			case c == ' ' || c == '\t':
+				s.unescaped = append(s.unescaped, c)
+			default:
+				if place == afterQuotes {
+					err = errAfterQuote
+				} else if c == s.quote && !quoted && s.keptQuote == 0 {
+					s.keptQuote = s.start
+				}
+				place, s.unescaped = inText, append(s.unescaped, c)
 			}
 		}
-		if !inQuotes {
+		if place != inQuotes {
 			s.fields = append(s.fields, field{s.unescaped[from:], quoted})
 			return err
 		}

@@ -94,7 +94,7 @@ func TestRead(t *testing.T) {
 		{"quoted empty is not NULL", asCSV, `,""`, vector.Text, []string{"1:∅|"}},
 		{"NULL marker", asCSV + ", NULL 'NA'", "NA,\"NA\"\n,a\n", vector.Text, []string{"1:∅|NA", "2:|a"}},
 		{"forced", asCSV + ", FORCE_NOT_NULL (name), FORCE_NULL (value)", `,""`, vector.Text, []string{"1:|∅"}},
-		{"quotes", asCSV, "\"a,\"\"b\"\"\r\nc\",x\"y,\"z\r\nd, e\r\n", vector.Text, []string{"1:a,\"b\"\r\nc|xy,z", "3:d| e"}},
+		{"quotes", asCSV, "\"a,\"\"b\"\"\r\nc\",x\"y\"z\r\nd, e\r\n", vector.Text, []string{"1:a,\"b\"\r\nc|x\"y\"z", "3:d| e"}},
 		{"other quotes", asCSV + `, QUOTE '''', ESCAPE '\', DELIMITER ';'`, `'a\'b\\';"c\`, vector.Text, []string{`1:a'b\|"c\`}},
 		{"integers", asCSV, "a,-007\nb, +5\nc,-9223372036854775808", vector.Int8, []string{"1:a|-7", "2:b|5", "3:c|-9223372036854775808"}},
 		{"carriage returns", asCSV, "a,1\rb,2\r", vector.Int4, []string{"1:a|1", "2:b|2"}},
@@ -116,11 +116,17 @@ func TestRead(t *testing.T) {
 		{"tabs", "FORMAT tsv", "\"a\tb\"\t\n", vector.Int4, []string{"1:a\tb|∅"}},
 		{"thousands", asCSV, "a,\"1,234.5\"\nb,\"2,000\"\nc,1 000", vector.Float8, []string{"1:a|1234.5", "2:b|2000", "3:c|1000"}},
 		{"whole floats", asCSV, "a,1.0\nb,\"\"\nc, ", vector.Int4, []string{"1:a|1", "2:b|∅", "3:c|∅"}},
+		{"exponents", asCSV, "a,1.200E+03\nb,-2e0", vector.Int4, []string{"1:a|1200", "2:b|-2"}},
 		{"negative zero", asCSV, "a,-0.0", vector.Float8, []string{"1:a|-0"}},
 		{"order shown by a later date", asCSV, "a,03/04/2024\nb,25/04/2024", vector.Date, []string{"1:a|2024-04-03", "2:b|2024-04-25"}},
 		{"named months", asCSV, "a,4 Mar 2024\nb,\"March 5, 2024\"\nc,03/03/2024", vector.Date, []string{"1:a|2024-03-04", "2:b|2024-03-05", "3:c|2024-03-03"}},
-		{"Windows-1252 unnamed", asCSV, "Jos\xe9 \x80,1", vector.Int4, []string{"1:José €|1"}},
-		{"UTF-16 unmarked", asCSV, "a\x00,\x001\x00\n\x00", vector.Int4, []string{"1:a|1"}},
+		{"Shift JIS", asCSV + ", ENCODING 'SJIS'", "\x95\x5c,1", vector.Int4, []string{"1:表|1"}},
+		{"a mark overrides the option", asCSV + ", ENCODING 'LATIN1'", "\ufeffé,1", vector.Int4, []string{"1:é|1"}},
+		{"inch marks", asCSV, "24\" tv,1\n27\" tv,2", vector.Int4, []string{`1:24" tv|1`, `2:27" tv|2`}},
+		{"rows that end with a delimiter", withHeader, "name,value\na,1,\nb,2,", vector.Int4, []string{"2:a|1", "3:b|2"}},
+		{"amounts", asCSV, "a,\"-$1,200\"\nb,($3)\nc,4", vector.Int4, []string{"1:a|-1200", "2:b|-3", "3:c|4"}},
+		{"short rows", asCSV + ", NULL_PADDING, SKIP 1, FOOTER 1", "\"x\na\nb,2\nend", vector.Int4, []string{"2:a|∅", "3:b|2"}},
+		{"for spreadsheets", asCSV + ", ENCODING 'UTF8BOM'", "'=1,'a", vector.Text, []string{"1:=1|'a"}},
 		{"empty cells", withHeader, ",,\nname,value,\n,,\na,1,\nb,2", vector.Int4, []string{"4:a|1", "5:b|2"}},
 		{"empty cells kept", withHeader + ", SKIP_BLANK_ROWS false", "name,value\n,\n", vector.Int4, []string{"2:∅|∅"}},
 		{"formulas", asCSV + ", ESCAPE_FORMULAS", "'=1,'a\n''@,'", vector.Text, []string{"1:=1|'a", "2:'@|'"}},
@@ -151,7 +157,7 @@ func TestReadNamesTheCause(t *testing.T) {
 		{asCSV, "a,1\n\\.\nb,2\n", vector.Int4, "end-of-data marker"},
 		{asCSV, "a,32768", vector.Int2, "out of range"},
 		{asCSV, "a,9223372036854775808", vector.Int8, "out of range"},
-		{asCSV, "a,1,", vector.Int4, "ends with a delimiter"},
+		{asCSV, "a,1,\nb,2", vector.Int4, "ends with a delimiter"},
 		{asCSV + ", DELIMITER ','", "a;1", vector.Int4, "DELIMITER ';'"},
 		{asCSV, "name,value\n", vector.Int4, "add the option HEADER"},
 		{asCSV, "a,NA", vector.Int4, "NULL 'NA'"},
@@ -167,7 +173,14 @@ func TestReadNamesTheCause(t *testing.T) {
 		{asCSV, "a,1.000", vector.Int4, "DECIMAL_SEPARATOR"},
 		{asCSV, "a;1.234", vector.Numeric, "DECIMAL_SEPARATOR"},
 		{asCSV, "a,1.5\nb,\"1,5\"", vector.Numeric, "line 2"},
-		{asCSV, "a,$5", vector.Numeric, "currency"},
+		{asCSV, "a,$5\nb,€6", vector.Numeric, `line 2, column "value": the amount "€6" is not in the currency`},
+		{asCSV, "a,1.23457E+11", vector.Int8, "lost its last digits"},
+		{asCSV, "a,1.25e1", vector.Int8, "invalid input syntax"},
+		{asCSV, "a,5%", vector.Numeric, "percent"},
+		{asCSV, "\"a\"b,1", vector.Int4, "line 1: text follows the quote"},
+		{withHeader, "name,value\n,kg\na,1", vector.Text, "line 2: the row looks like units"},
+		{asCSV + ", ENCODING 'WIN1252'", "a,1\n\x81,1", vector.Int4, "line 2: it has bytes that are no character in encoding WIN1252"},
+		{"FORMAT json", "{}\n{\"name\": \"\xe8\"}", vector.Int4, `line 2: invalid byte sequence for encoding "UTF8"; name the file's encoding`},
 		{asCSV, "a,25/04/24", vector.Date, "DATE_ORDER"},
 		{asCSV, "a,25/04/2024\nb,04/25/2024", vector.Date, "DATE_ORDER"},
 		{asCSV, "Wroc\xb3aw,1", vector.Int4, "name the file's encoding"},
@@ -225,7 +238,7 @@ func TestReadStreamsAndStops(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	assert.ErrorIs(t, read(ctx, path, func(Rows) error { cancel(); return nil }), context.Canceled)
 	assert.Equal(t, sqlerr.UndefinedFile, sqlerr.CodeOf(read(t.Context(), path+".absent", nil)))
-	assert.Equal(t, sqlerr.IOError, sqlerr.CodeOf(read(t.Context(), t.TempDir(), nil)))
+	assert.Equal(t, sqlerr.UndefinedFile, sqlerr.CodeOf(read(t.Context(), t.TempDir(), nil)))
 }
 
 func TestTheStartSettlesTheOrderOfALateDate(t *testing.T) {
@@ -253,15 +266,6 @@ func TestASmallFileIsParsedInPieces(t *testing.T) {
 	assert.ErrorContains(t, err, "line 41")
 	_, err = load(t, asCSV, "a,1\n\\.\n"+strings.Repeat("\n", 200)+"b,2\n", vector.Int4)
 	assert.ErrorContains(t, err, "data follows the end-of-data marker")
-}
-
-func TestEncodingIsDecidedAtTheFirstAccent(t *testing.T) {
-	withChunkSize(t, 16)
-	rows, err := load(t, asCSV, strings.Repeat("a,1\n", 50)+"\xe9,2\n", vector.Int4)
-	require.NoError(t, err)
-	assert.Equal(t, "51:é|2", rows[50])
-	_, err = load(t, asCSV, "é,2\n"+strings.Repeat("a,1\n", 50)+"\xe9,2\n", vector.Int4)
-	assert.ErrorContains(t, err, "line 52")
 }
 
 func TestWhatIsWrittenReadsBackWhereverChunksEnd(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/deltaloom/deltaloom/internal/data/sqltype"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
@@ -76,7 +77,7 @@ func (w *delimitedWriter) appendRow(dst []byte, b *vector.Batch, row int, zone *
 			continue
 		}
 		w.value = sqltype.AppendText(w.value[:0], col, row, zone)
-		if kind := col.Type.Kind; kind.IsString() || kind == vector.Enum {
+		if kind := col.Type.Kind; isEscapable(kind) {
 			w.value = w.guarded(w.value)
 		} else if w.given.mark == ',' && hasFraction(kind) {
 			w.value = bytes.Replace(w.value, []byte("."), []byte(","), 1)
@@ -86,7 +87,7 @@ func (w *delimitedWriter) appendRow(dst []byte, b *vector.Batch, row int, zone *
 	return append(dst, '\n')
 }
 
-// guarded puts an apostrophe before text that a spreadsheet would run, if that was asked for.
+// guarded puts an apostrophe before text that a spreadsheet would run, under ESCAPE_FORMULAS.
 func (w *delimitedWriter) guarded(text []byte) []byte {
 	if w.escapeFormulas && isFormula(text) {
 		return append([]byte{'\''}, text...)
@@ -94,10 +95,13 @@ func (w *delimitedWriter) guarded(text []byte) []byte {
 	return text
 }
 
+// isEscapable is true of the types whose text begins with what a user wrote.
+func isEscapable(kind vector.Kind) bool { return kind.IsString() || kind == vector.Enum }
+
 // isFormula looks past apostrophes, so that reading can always take one off again.
 func isFormula(text []byte) bool {
-	text = bytes.TrimLeft(text, "' ")
-	return len(text) > 0 && strings.IndexByte("=+-@\t\r", text[0]) >= 0
+	first, _ := utf8.DecodeRune(bytes.TrimLeft(text, "' "))
+	return strings.ContainsRune("=+-@\t\r\n＝＋－＠", first)
 }
 
 func (w *delimitedWriter) appendField(dst, text []byte, quoted bool) []byte {

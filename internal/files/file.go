@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
@@ -51,8 +52,12 @@ type File struct {
 	in   io.Reader
 	out  io.Writer
 
+	// hasParts is set if the path is a folder or a pattern.
+	hasParts bool
 	rejected *rejects
 	nullWord bool
+	// warned has the warnings so far, of every part.
+	warned map[string]bool
 }
 
 // Copy returns the file of a COPY. in stands for STDIN and out for STDOUT, and either may be nil.
@@ -74,10 +79,15 @@ func Copy(env Env, node *sqlparse.Copy, in io.Reader, out io.Writer) (*File, err
 	default:
 		f.in = in
 	}
-	return f, f.configure(purpose, formatOfPath(node.Path), node.Options)
+	format, hasFormat := formatOfPath(node.Path), slices.ContainsFunc(node.Options, func(o sqlparse.Option) bool { return o.Name == "format" })
+	if format == textFormat && !hasFormat && !node.To && !node.Stdio && !f.Denied && isSet(f.path) {
+		format = f.formatOfSet()
+	}
+	return f, f.configure(purpose, format, node.Options)
 }
 
 func (f *File) configure(purpose use, format string, given []sqlparse.Option) (err error) {
+	f.warned = map[string]bool{}
 	if f.options, err = parseOptions(purpose, format, given); err != nil {
 		return err
 	}
@@ -103,10 +113,18 @@ func (f *File) Name() string {
 	return fmt.Sprintf("file %q", f.path)
 }
 
+// warn keeps a folder of many like files from giving as many warnings.
 func (f *File) warn(format string, args ...any) {
-	if f.Warn != nil {
-		f.Warn(f.Name() + ": " + fmt.Sprintf(format, args...))
+	const most = 20
+	message := f.Name() + ": " + fmt.Sprintf(format, args...)
+	if f.Warn == nil || f.warned[message] || len(f.warned) > most {
+		return
 	}
+	if len(f.warned) == most {
+		message = "there are more warnings about these files"
+	}
+	f.warned[message] = true
+	f.Warn(message)
 }
 
 func (f *File) canceled() error {
@@ -133,6 +151,13 @@ type Target struct {
 	Columns []Column
 	// Listed is set if the user named them. A file may then have others, which are skipped.
 	Listed bool
+	// supplied has the loose names of columns that get their values from the file's folders.
+	supplied []string
+}
+
+// skips reports whether a file may have a field of that name, which is none of the columns.
+func (t Target) skips(name string) bool {
+	return t.Listed || slices.Contains(t.supplied, looseName(name))
 }
 
 func (t Target) names() []string {
@@ -152,23 +177,57 @@ type Rows struct {
 	Done, Total int64
 }
 
-// Read passes on the file's rows in order. emit may keep them, and its error is returned as it is.
+// Read passes on the rows of the file, or of each file of a folder or a pattern, in order.
+// emit may keep them, and its error is returned as it is.
 func (f *File) Read(target Target, emit func(Rows) error) error {
 	if _, err := f.announce(f.in, len(target.Columns)); err != nil {
 		return f.fail(readError(err))
 	}
-	return f.withInput(func(in *input) error {
-		return f.withRejects(func() error {
-			switch f.format {
-			case jsonFormat:
-				return f.readJSON(in, target, emit)
-			case binaryFormat:
-				return f.readBinary(in, target, emit)
-			case arrowFormat, parquetFormat:
-				return f.readColumnar(in, target, emit)
-			}
-			return f.readDelimited(in, target, emit)
+	parts, err := f.parts()
+	if err != nil {
+		return err
+	}
+	return f.withRejects(parts, func() error {
+		if !f.hasParts {
+			return f.readFile(target, emit)
+		}
+		return f.readParts(parts, target, emit)
+	})
+}
+
+// readParts makes f each part in turn, so that Reject names the right one.
+func (f *File) readParts(parts []part, target Target, emit func(Rows) error) error {
+	defer func(whole string) { f.path = whole }(f.path)
+	var done, total int64
+	for _, p := range parts {
+		total += p.size
+	}
+	for _, p := range parts {
+		f.path = p.path
+		err := f.readPart(p, target, func(rows Rows) error {
+			share := float64(rows.Done) / float64(max(rows.Total, 1))
+			rows.Done, rows.Total = done+int64(share*float64(p.size)), total
+			return emit(rows)
 		})
+		if err != nil {
+			return err
+		}
+		done += p.size
+	}
+	return nil
+}
+
+func (f *File) readFile(target Target, emit func(Rows) error) error {
+	return f.withInput(func(in *input) error {
+		switch f.format {
+		case jsonFormat:
+			return f.readJSON(in, target, emit)
+		case binaryFormat:
+			return f.readBinary(in, target, emit)
+		case arrowFormat, parquetFormat:
+			return f.readColumnar(in, target, emit)
+		}
+		return f.readDelimited(in, target, emit)
 	})
 }
 

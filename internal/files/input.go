@@ -21,6 +21,7 @@ var signatures = []struct{ start, format, description string }{
 	{"PAR1\x15", parquetFormat, "Parquet: use FORMAT parquet or read_parquet"},
 	{arrowMagic, arrowFormat, "Arrow: use FORMAT arrow or read_arrow"},
 	{"\xff\xff\xff\xff", arrowFormat, "Arrow: use FORMAT arrow or read_arrow"},
+	{"FEA1\x00", "", "in version 1 of Feather: save it in version 2"},
 	{"PGCOPY\n\xff", binaryFormat, "in PostgreSQL's binary format: use FORMAT binary"},
 	{"PK\x03\x04", "", "a zip archive or an Excel workbook: unpack it, or save it as CSV"},
 	{"\xd0\xcf\x11\xe0", "", "an Excel workbook: save it as CSV"},

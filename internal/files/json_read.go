@@ -29,8 +29,7 @@ func (f *File) readJSON(in *input, target Target, emit func(Rows) error) error {
 		return err
 	}
 	r := &jsonReader{records, target, target.index()}
-	sample := *start
-	r.target.Columns = f.spelled(target.Columns, 0, func(surveys []survey) { r.surveyStrings(sample, surveys) })
+	r.target.Columns = f.spelled(target.Columns, 0, func(surveys []survey) { r.surveyStrings(start, surveys) })
 	return r.read(emit)
 }
 
@@ -46,8 +45,8 @@ func (r *jsonReader) surveyStrings(c chunk, surveys []survey) {
 	})
 }
 
-func (t *Table) scanJSON(in *input, columns []Column, emit func(Rows) error) error {
-	records, err := t.openJSON(in)
+func (f *File) scanJSON(in *input, columns []Column, emit func(Rows) error) error {
+	records, err := f.openJSON(in)
 	if err != nil {
 		return err
 	}
@@ -108,7 +107,7 @@ func (r *jsonReader) arrange(values []jsonb.Value, members []jsonb.Member) error
 			i = r.index.find(member.Key)
 		}
 		switch {
-		case i < 0 && !r.target.Listed:
+		case i < 0 && !r.target.skips(member.Key):
 			return r.target.unknownColumn(member.Key)
 		case i < 0:
 		case values[i] != "":
@@ -170,53 +169,39 @@ func (f *File) appendJSON(out *vector.Vector, value jsonb.Value, s *spelling) er
 	return nil
 }
 
-// keySurvey is what the values under one key show.
-type keySurvey struct {
-	key string
-	survey
-	// jsonType is that of all the values, or "mixed".
-	jsonType string
-}
-
 // keySurveys has the keys in the order in which they first appear.
 type keySurveys struct {
-	keys      []keySurvey
+	keys      []finding
 	positions map[string]int
 	rows      int64
 	opened    int
 	faults    []fault
 }
 
-func (k *keySurveys) find(key string, fresh survey) *keySurvey {
+func (k *keySurveys) find(key string, fresh survey) *finding {
 	at, found := k.positions[key]
 	if !found {
 		at, key = len(k.keys), strings.Clone(key)
-		k.keys, k.positions[key] = append(k.keys, keySurvey{key: key, survey: fresh}), at
+		k.keys, k.positions[key] = append(k.keys, finding{heading: key, survey: fresh}), at
 	}
 	return &k.keys[at]
 }
 
-func (s *keySurvey) addType(name string) {
-	if s.jsonType == "" {
-		s.jsonType = name
-	} else if name != "" && name != s.jsonType {
-		s.jsonType = "mixed"
-	}
-}
-
-func (t *Table) surveyJSON(records *jsonRecords, c chunk) *keySurveys {
+func (f *File) surveyJSON(records *jsonRecords, c chunk) *keySurveys {
 	k := &keySurveys{positions: map[string]int{}}
 	k.opened = records.each(c, func(record jsonRecord) bool {
-		if k.rows++; record.err != nil {
+		k.rows++
+		if record.err != nil && f.rejectsPath == "" {
 			k.faults = append(k.faults, record.fault)
 		}
 		for _, member := range record.members {
-			s := k.find(member.Key, t.newSurvey())
+			s := k.find(member.Key, f.newSurvey())
 			if member.Value == jsonb.Null {
 				continue
 			}
 			// "007" and "true" are text, but JSON has no other way to write a date.
-			if s.addType(member.Value.TypeName()); member.Value[0] == '"' {
+			s.addJSONType(member.Value.TypeName())
+			if member.Value[0] == '"' {
 				s.possible &= asTime
 			} else {
 				s.possible &^= withComma
@@ -235,47 +220,24 @@ func (t *Table) surveyJSON(records *jsonRecords, c chunk) *keySurveys {
 // mostColumns stops objects whose keys are data from taking all memory.
 const mostColumns = 1600
 
-func (t *Table) describeJSON(in *input) error {
-	records, err := t.openJSON(in)
+func (f *File) describeJSON(in *input) (shape, error) {
+	records, err := f.openJSON(in)
 	if err != nil {
-		return err
+		return shape{}, err
 	}
 	all := keySurveys{positions: map[string]int{}}
-	err = eachChunk(records.chunks, func(c chunk) *keySurveys { return t.surveyJSON(records, c) }, func(_ chunk, part *keySurveys) error {
+	err = eachChunk(records.chunks, func(c chunk) *keySurveys { return f.surveyJSON(records, c) }, func(_ chunk, part *keySurveys) error {
 		if part.faults != nil {
-			return t.locate(part.faults[0])
+			return f.locate(part.faults[0])
 		}
 		for _, later := range part.keys {
-			s := all.find(later.key, t.newSurvey())
-			s.merge(later.survey)
-			s.addType(later.jsonType)
+			_ = all.find(later.heading, f.newSurvey()).merge(later) // Only declared types can clash.
 		}
 		if len(all.keys) > mostColumns {
-			return t.fail(sqlerr.New(sqlerr.TooManyColumns, "its objects have more than %d different keys", mostColumns))
+			return f.fail(sqlerr.New(sqlerr.TooManyColumns, "its objects have more than %d different keys", mostColumns))
 		}
-		t.Rows, records.open = t.Rows+part.rows, records.open+part.opened
+		all.rows, records.open = all.rows+part.rows, records.open+part.opened
 		return nil
 	})
-	if err = cmp.Or(err, records.finish()); err != nil {
-		return err
-	} else if len(all.keys) == 0 {
-		return t.fail(errNoColumns)
-	}
-	headings, surveys := make([]string, len(all.keys)), make([]survey, len(all.keys))
-	for i, s := range all.keys {
-		headings[i], surveys[i] = s.key, s.survey
-	}
-	if err := t.inferColumns(headings, surveys, 0); err != nil {
-		return err
-	}
-	for i, s := range all.keys {
-		switch kind := &t.Columns[i].Type.Kind; {
-		case t.allText:
-		case s.jsonType == "object", s.jsonType == "array", s.jsonType == "mixed":
-			*kind = vector.JSONB
-		case s.jsonType == "number" && *kind == vector.Text:
-			*kind = vector.Float8
-		}
-	}
-	return nil
+	return shape{findings: all.keys, rows: all.rows}, cmp.Or(err, records.finish())
 }

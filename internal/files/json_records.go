@@ -4,7 +4,6 @@ import (
 	"bytes"
 
 	"github.com/deltaloom/deltaloom/internal/data/jsonb"
-	"github.com/deltaloom/deltaloom/internal/data/sqltype"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
 
@@ -20,10 +19,7 @@ type jsonRecords struct {
 }
 
 func (f *File) openJSON(in *input) (*jsonRecords, error) {
-	chunks, err := f.newChunker(in)
-	if err != nil {
-		return nil, err
-	}
+	chunks := f.newChunker(in)
 	start, err := in.peek(peekSize)
 	if err != nil {
 		return nil, f.fail(err)
@@ -80,7 +76,7 @@ type jsonRecord struct {
 
 // each visits a chunk's records while visit returns true. It returns the arrays that the chunk opens, less those it closes.
 func (r *jsonRecords) each(c chunk, visit func(jsonRecord) bool) (opened int) {
-	lineEnd, clean := []byte{r.chunks.lineEnd}, isCleanText(c.data)
+	lineEnd, clean := []byte{r.chunks.lineEnd}, r.checkText(c.data) == nil
 	for data, line := c.data, c.line; ; {
 		between := " \t\r\n"
 		if r.isDocument {
@@ -101,7 +97,7 @@ func (r *jsonRecords) each(c chunk, visit func(jsonRecord) bool) (opened int) {
 		}
 		record := jsonRecord{fault: fault{line: line, text: view(bytes.TrimSpace(rest[:end]))}}
 		if !clean {
-			record.err = sqltype.CheckEncoding(record.text)
+			record.err = r.checkText(rest[:end])
 		}
 		if record.err == nil && rest[0] != '{' {
 			record.err = errNotObject

@@ -55,7 +55,10 @@ type options struct {
 	// delimiterGiven is false if the file may show that it has another.
 	delimiterGiven      bool
 	header, matchHeader bool
-	// encoding is a key of encodings, or empty if the file is to show it.
+	// skip counts lines. headerRows and footer count records that are not blank.
+	skip, headerRows, footer int
+	nullPadding, allRows     bool
+	// encoding is a key of encodings.
 	encoding string
 	// given is what the options say of dates and numbers.
 	given                               spelling
@@ -64,9 +67,14 @@ type options struct {
 	compression                         string
 	rejectsPath                         string
 	// rejectLimit is 0 for none.
-	rejectLimit        int
-	allText, keepNames bool
+	rejectLimit           int
+	allText, keepNames    bool
+	unionByName, filename bool
+	// names are those of the options that the statement has.
+	names []string
 }
+
+func (o *options) isGiven(name string) bool { return slices.Contains(o.names, name) }
 
 func (o *options) isColumnar() bool { return o.format == arrowFormat || o.format == parquetFormat }
 
@@ -97,16 +105,24 @@ var optionRules = map[string]optionRule{
 	"force_not_null":    {copyFrom, onlyCSV, columnList(func(o *options) **sqlparse.Option { return &o.forceNotNull })},
 	"force_quote":       {copyTo, onlyCSV, columnList(func(o *options) **sqlparse.Option { return &o.forceQuote })},
 	"skip_blank_rows":   {reading, onlyCSV, boolean(func(o *options) *bool { return &o.skipBlankRows })},
-	"escape_formulas":   {reading | copyTo, onlyCSV, boolean(func(o *options) *bool { return &o.escapeFormulas })},
+	"escape_formulas":   {reading | copyTo, delimitedFormats, boolean(func(o *options) *bool { return &o.escapeFormulas })},
 	"compression":       {copyTo, nil, (*options).setCompression},
-	"rejects":           {copyFrom, nil, (*options).setRejects},
-	"reject_limit":      {copyFrom, nil, (*options).setRejectLimit},
+	"rejects":           {reading, nil, (*options).setRejects},
+	"reject_limit":      {reading, nil, integer(1, func(o *options) *int { return &o.rejectLimit })},
+	"skip":              {reading, delimitedFormats, integer(0, func(o *options) *int { return &o.skip })},
+	"header_rows":       {reading, delimitedFormats, integer(1, func(o *options) *int { return &o.headerRows })},
+	"footer":            {reading, delimitedFormats, integer(0, func(o *options) *int { return &o.footer })},
+	"null_padding":      {reading, delimitedFormats, boolean(func(o *options) *bool { return &o.nullPadding })},
+	"comment":           {reading, onlyCSV, character(func(o *options) *byte { return &o.comment })},
+	"all_rows":          {reading, onlyCSV, boolean(func(o *options) *bool { return &o.allRows })},
+	"union_by_name":     {function, nil, boolean(func(o *options) *bool { return &o.unionByName })},
+	"filename":          {function, nil, boolean(func(o *options) *bool { return &o.filename })},
 	"all_text":          {function, textualFormats, boolean(func(o *options) *bool { return &o.allText })},
 	"keep_names":        {function, nil, boolean(func(o *options) *bool { return &o.keepNames })},
 }
 
 func parseOptions(purpose use, format string, given []sqlparse.Option) (options, error) {
-	o := options{header: purpose == function}
+	o := options{header: purpose == function, headerRows: 1, encoding: "utf8"}
 	o.useFormat(format)
 	// The format comes first because it decides the other defaults.
 	for _, isFormat := range []bool{true, false} {
@@ -117,10 +133,17 @@ func parseOptions(purpose use, format string, given []sqlparse.Option) (options,
 			if err := o.set(purpose, option); err != nil {
 				return o, sqlerr.At(err, option.Pos())
 			}
+			o.names = append(o.names, option.Name)
 		}
 	}
 	o.escape = cmp.Or(o.escape, o.quote)
-	if !slices.ContainsFunc(given, func(option sqlparse.Option) bool { return option.Name == "skip_blank_rows" }) {
+	if !o.isGiven("header") && o.isGiven("header_rows") {
+		o.header = true
+	}
+	if !o.isGiven("escape_formulas") {
+		o.escapeFormulas = o.encoding == forSpreadsheets
+	}
+	if !o.isGiven("skip_blank_rows") {
 		o.skipBlankRows = o.csv && o.header && !o.matchHeader
 	}
 	if err := o.checkTogether(purpose); err != nil {
@@ -181,10 +204,9 @@ func (o *options) setHeader(option sqlparse.Option) *sqlerr.Error {
 }
 
 func (o *options) setEncoding(option sqlparse.Option) *sqlerr.Error {
-	o.encoding = strings.NewReplacer("-", "", "_", "", "windows", "win").Replace(strings.ToLower(option.Value))
+	o.encoding = strings.NewReplacer("-", "", "_", "", "windows", "win", "cp", "win").Replace(strings.ToLower(option.Value))
 	if _, known := encodings[o.encoding]; !known {
-		return sqlerr.WithHint(sqlerr.Unsupported("encoding %q", option.Value),
-			"use UTF8, UTF8BOM, UTF16LE, UTF16BE, LATIN1, LATIN2, LATIN9, WIN1250, WIN1251 or WIN1252")
+		return sqlerr.WithHint(sqlerr.Unsupported("encoding %q", option.Value), "use one of %s", encodingNames())
 	}
 	return nil
 }
@@ -224,12 +246,15 @@ func (o *options) setRejects(option sqlparse.Option) *sqlerr.Error {
 	return nil
 }
 
-func (o *options) setRejectLimit(option sqlparse.Option) *sqlerr.Error {
-	var err error
-	if o.rejectLimit, err = strconv.Atoi(option.Value); err != nil || o.rejectLimit < 1 {
-		return invalidOption(option, "a positive integer")
+func integer(least int, target func(*options) *int) func(*options, sqlparse.Option) *sqlerr.Error {
+	return func(o *options, option sqlparse.Option) *sqlerr.Error {
+		value, err := strconv.ParseInt(option.Value, 10, 32)
+		if err != nil || int(value) < least {
+			return invalidOption(option, "an integer of at least "+strconv.Itoa(least))
+		}
+		*target(o) = int(value)
+		return nil
 	}
-	return nil
 }
 
 func text(target func(*options) *string) func(*options, sqlparse.Option) *sqlerr.Error {
@@ -295,6 +320,10 @@ func (o *options) checkTogether(purpose use) *sqlerr.Error {
 	switch {
 	case o.rejectLimit > 0 && o.rejectsPath == "":
 		return sqlerr.New(sqlerr.InvalidParameterValue, "option REJECT_LIMIT needs REJECTS")
+	case o.headerRows > 1 && !o.header:
+		return sqlerr.New(sqlerr.InvalidParameterValue, "option HEADER_ROWS needs HEADER")
+	case o.comment != 0 && (o.comment == o.delimiter || o.comment == o.quote):
+		return sqlerr.New(sqlerr.InvalidParameterValue, "COMMENT must differ from DELIMITER and QUOTE")
 	case o.matchHeader && purpose != copyFrom:
 		return sqlerr.New(sqlerr.FeatureNotSupported, "HEADER match is not available in %s", useNames[purpose])
 	case strings.ContainsAny(o.null, "\r\n"):

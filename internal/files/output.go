@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/gzip"
+	"golang.org/x/text/encoding"
 
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
@@ -70,7 +71,7 @@ func (f *File) newWriter(out io.Writer, names []string, types []vector.Type, byR
 		w.text, w.appendRow, w.trailer = []byte(binaryHeader), appendBinaryRow, binaryTrailer
 		return w, nil
 	}
-	if _, marked := byteOrderMarks[f.encoding]; marked {
+	if isMarked(f.encoding) {
 		w.text = []byte(byteOrderMark)
 	}
 	if f.format == jsonFormat {
@@ -116,7 +117,7 @@ func (w *lineWriter) close() error {
 
 func (w *lineWriter) flush() (err error) {
 	encoded := w.text
-	if to := encodings[w.encoding]; to != nil {
+	if to := encodings[w.encoding]; to != encoding.Nop {
 		if encoded, err = to.NewEncoder().Bytes(w.text); err != nil {
 			return sqlerr.New("22P05", "a value has a character that encoding %s lacks", strings.ToUpper(w.encoding))
 		}

@@ -13,15 +13,15 @@ import (
 // columns and all its rows. As in dbt, the word null is NULL too, and whole
 // numbers are integers if they fit. typeOf can name a type for a column.
 func ReadSeed(env Env, name string, content []byte, options []sqlparse.Option, typeOf func(column string) (vector.Type, bool)) ([]Column, *vector.Batch, error) {
-	t := &Table{File: &File{Env: env, path: name, in: bytes.NewReader(content)}, typeOf: typeOf}
-	if err := t.configure(function, csvFormat, options); err != nil {
+	t := &Table{File: &File{Env: env, path: name, in: bytes.NewReader(content)}, content: content, typeOf: typeOf}
+	if err := t.configure(function, csvFormat, append(slices.Clip(options), sqlparse.Option{Name: "header", Value: "true"})); err != nil {
 		return nil, nil, err
 	}
 	t.nullWord = true
-	if err := t.withInput(t.describeDelimited); err != nil {
+	if err := t.describe([]part{{path: name}}); err != nil {
 		return nil, nil, err
 	}
-	if blank := slices.Index(t.headings, ""); blank >= 0 {
+	if blank := slices.Index(t.parts[0].headings, ""); blank >= 0 {
 		t.warn("column %d has no heading, and is named %s", blank+1, t.Columns[blank].Name)
 	}
 	var positions []int
@@ -30,7 +30,6 @@ func ReadSeed(env Env, name string, content []byte, options []sqlparse.Option, t
 		positions, types = append(positions, i), append(types, column.Type)
 	}
 	all := vector.EmptyBatch(types)
-	t.in = bytes.NewReader(content)
 	err := t.Scan(positions, func(b *vector.Batch) error {
 		for i, column := range b.Cols {
 			all.Cols[i].Append(column)

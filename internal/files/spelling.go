@@ -2,7 +2,9 @@ package files
 
 import (
 	"cmp"
+	"math"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 
@@ -24,6 +26,8 @@ type spelling struct {
 	mark byte
 	// doubtful is set if, with mark unknown, 1.234 may well be a thousand and more.
 	doubtful bool
+	// currency, if set, returns the one sign that a column's amounts may have.
+	currency func() string
 }
 
 func isTime(kind vector.Kind) bool {
@@ -56,6 +60,16 @@ func (s *spelling) appendNumber(out *vector.Vector, text string) error {
 			return sqltype.FromDecimal(out, value)
 		}
 	}
+	if s.currency != nil {
+		a := readAmount(text)
+		if a.currency != "" && a.currency != s.currency() {
+			err := sqlerr.New(sqlerr.InvalidTextRepresentation, "the amount %q is not in the currency of the column's first rows", text)
+			return sqlerr.WithHint(err, "amounts in several currencies do not add up: load them as text")
+		}
+		if a.currency != "" || a.isAccounting {
+			text = a.number
+		}
+	}
 	withPoint, isPoint := respell(text, '.')
 	withComma, isComma := respell(text, ',')
 	switch {
@@ -70,11 +84,28 @@ func (s *spelling) appendNumber(out *vector.Vector, text string) error {
 		err := sqlerr.New(sqlerr.InvalidTextRepresentation, "the number %q does not fit the file's decimal separator %q", text, s.mark)
 		return sqlerr.WithHint(err, "write all numbers alike, or change the option DECIMAL_SEPARATOR")
 	}
-	// Data frames write integers so when their column has a missing value.
-	if whole, fraction, found := strings.Cut(text, "."); found && kind.IsInteger() && whole != "" && strings.Trim(fraction, "0") == "" {
-		text = whole
+	if kind.IsInteger() && strings.ContainsAny(text, ".eE") {
+		return appendWhole(out, text)
 	}
 	return sqltype.Parse(out, text, nil)
+}
+
+// appendWhole reads an integer that is written as 12.0, as data frames do in a column with a missing value, or as 1.2E+01.
+func appendWhole(out *vector.Vector, text string) error {
+	// From here on a spreadsheet turns to exponents unasked, and drops the last digits of a long key.
+	const shortenedFrom = 1e11
+	if whole, fraction, _ := strings.Cut(text, "."); whole != "" && !strings.ContainsAny(text, "eE") && strings.Trim(fraction, "0") == "" {
+		return sqltype.Parse(out, whole, nil)
+	}
+	value, err := strconv.ParseFloat(text, 64)
+	switch {
+	case err != nil || value != math.Trunc(value) || !strings.ContainsAny(text, "eE") || strings.ContainsAny(text, "xX_"):
+		return sqltype.Parse(out, text, nil)
+	case math.Abs(value) >= shortenedFrom:
+		err := sqlerr.New(sqlerr.InvalidTextRepresentation, "the integer %q may have lost its last digits", text)
+		return sqlerr.WithHint(err, "save it without an exponent")
+	}
+	return sqltype.FromInt(out, int64(value))
 }
 
 // plainDecimal reads the usual spelling of a number without the general parser's overhead.
@@ -115,6 +146,9 @@ func respell(text string, mark byte) (string, bool) {
 	}
 	parts := numberPatterns[mark].FindStringSubmatch(text)
 	if parts == nil || parts[2] == "" && (len(parts[3]) < 2 || parts[3][0] != mark || !isDigit(parts[3][1])) {
+		return "", false
+	}
+	if strings.ContainsAny(parts[3], "eE") && leadingDigits(parts[2]) < len(parts[2]) { // Nobody groups a mantissa.
 		return "", false
 	}
 	whole := strings.Map(func(r rune) rune {

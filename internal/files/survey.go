@@ -42,6 +42,11 @@ const (
 	hasClock
 	hasZone
 	hasShortYear
+	// hasAccounting is a number that brackets or a last minus make negative.
+	hasAccounting
+	hasPlainInteger
+	// unlikeList is a number whose separators could not be those of a list or an address.
+	unlikeList
 )
 
 // survey is what the values of a column show about its type and spelling.
@@ -54,12 +59,17 @@ type survey struct {
 	// unordered is the first date whose meaning depends on the order, with its line.
 	unordered     string
 	unorderedLine int
+	// currency is the sign of the first amount that has one.
+	currency string
+	// misfit is the value that left no reading, with its line.
+	misfit     string
+	misfitLine int
 }
 
 // spelled gives columns of known types the file's spelling. Where that matters and the options leave it
 // open, it calls sample to add the first values to a survey for each column, perhaps while rows are parsed.
 func (f *File) spelled(columns []Column, delimiter byte, sample func([]survey)) []Column {
-	find := func(open readings, matters func(vector.Kind) bool) spelling {
+	find := func(open readings, matters func(vector.Kind) bool) []survey {
 		surveys := make([]survey, len(columns))
 		for i, column := range columns {
 			if matters(column.Type.Kind) {
@@ -69,18 +79,20 @@ func (f *File) spelled(columns []Column, delimiter byte, sample func([]survey)) 
 		if slices.ContainsFunc(surveys, func(s survey) bool { return s.possible != 0 }) {
 			sample(surveys)
 		}
-		return f.spellingOf(surveys, delimiter)
+		return surveys
 	}
 	found := f.given
 	if found.mark == 0 {
-		found = find(asNumber, hasFraction)
+		found = f.spellingOf(find(asNumber, hasFraction), delimiter)
 	}
 	if found.order == 0 {
-		found.findOrder = sync.OnceValue(func() readings { return find(asTime, isTime).order })
+		found.findOrder = sync.OnceValue(func() readings { return f.spellingOf(find(asTime, isTime), delimiter).order })
 	}
+	numbers := sync.OnceValue(func() []survey { return find(asNumber, sqltype.IsNumber) })
 	spelled := slices.Clone(columns)
 	for i := range spelled {
 		spelled[i].spelling = found
+		spelled[i].spelling.currency = func() string { return numbers()[i].currency }
 	}
 	return spelled
 }
@@ -99,28 +111,46 @@ func (s *survey) add(text string, line int) {
 	if s.possible&asTime != 0 && suits == 0 {
 		suits = s.addTime(text, line)
 	}
-	if s.seen |= hasValue; suits != 0 || !s.tolerant {
-		s.possible &= suits
+	s.seen |= hasValue
+	if suits == 0 && s.tolerant {
+		return
 	}
+	if s.possible != 0 && s.possible&suits == 0 {
+		s.misfit, s.misfitLine = strings.Clone(shorten(text)), line
+	}
+	s.possible &= suits
 }
 
 var readingOfMark = map[byte]readings{'.': withPoint, ',': withComma}
 
 func (s *survey) addNumber(text string) (suits readings) {
 	// 007 and +4930123456 are codes.
-	digits := strings.TrimPrefix(text, "-")
-	if !s.tolerant && (text[0] == '+' || len(digits) > 1 && digits[0] == '0' && isDigit(digits[1])) {
+	unsigned := strings.TrimPrefix(text, "-")
+	if !s.tolerant && len(unsigned) > 1 && unsigned[0] == '0' && isDigit(unsigned[1]) {
 		return 0
 	}
 	if value, ok := plainDecimal(text, '.'); ok && value.Scale == 0 {
+		s.seen |= hasPlainInteger
 		return asNumber
 	} else if ok && (value.Scale != 3 || s.possible&withComma == 0) {
 		s.seen |= hasPoint
 		return withPoint
 	}
-	if slices.Contains([]string{"NaN", "Infinity", "inf"}, digits) {
+	if slices.Contains([]string{"NaN", "Infinity", "inf"}, unsigned) {
 		s.seen |= inexact
 		return asNumber
+	}
+	a := readAmount(text)
+	s.currency = cmp.Or(s.currency, strings.Clone(a.currency))
+	if !s.tolerant && (a.currency != "" && a.currency != s.currency || a.currency == "" && text[0] == '+' && !hasCents(text)) {
+		return 0
+	}
+	if a.isAccounting {
+		s.seen |= hasAccounting
+	}
+	text = a.number
+	if s.seen&unlikeList == 0 && strings.ContainsAny(text, ".,") && (a.currency != "" || !mayBeList(text)) {
+		s.seen |= unlikeList
 	}
 	for mark, reading := range readingOfMark {
 		respelled, ok := respell(text, mark)
@@ -146,7 +176,7 @@ func (s *survey) addNumber(text string) (suits readings) {
 		s.seen |= hasComma
 	}
 	// 030 123 456 is no number, and nothing says that 555 123 is one.
-	if !s.tolerant && !strings.ContainsAny(text, ".,") && strings.ContainsAny(text, " '") {
+	if !s.tolerant && a.currency == "" && !strings.ContainsAny(text, ".,") && strings.ContainsAny(text, " '") {
 		return 0
 	}
 	return suits
@@ -201,6 +231,13 @@ var monthNames = strings.Fields("jan feb mar apr may jun jul aug sep oct nov dec
 // merge adds the survey of later rows.
 func (s *survey) merge(later survey) {
 	s.possible, s.seen = s.possible&later.possible, s.seen|later.seen
+	if s.misfit == "" {
+		s.misfit, s.misfitLine = later.misfit, later.misfitLine
+	}
+	s.currency = cmp.Or(s.currency, later.currency)
+	if later.currency != "" && later.currency != s.currency {
+		s.possible &^= asNumber
+	}
 	if s.unordered == "" {
 		s.unordered, s.unorderedLine = later.unordered, later.unorderedLine
 	}
@@ -212,7 +249,7 @@ func (f *File) spellingOf(surveys []survey, delimiter byte) spelling {
 	for _, s := range surveys {
 		// 1.234.567 might be an address, and 1,2 between commas a list.
 		if mark := s.possible & asNumber; mark == withPoint && (s.tolerant || s.seen&hasPoint != 0) ||
-			mark == withComma && (s.tolerant || s.seen&hasComma != 0 && delimiter != ',') {
+			mark == withComma && (s.tolerant || s.seen&hasComma != 0 && (delimiter != ',' || s.seen&unlikeList != 0)) {
 			shown |= mark
 		}
 		if order := s.possible & asTime; order != asTime && s.seen&hasShortYear == 0 {
@@ -231,12 +268,13 @@ func (f *File) spellingOf(surveys []survey, delimiter byte) spelling {
 // column returns the narrowest type that loses nothing, with the spelling to read it by.
 func (s survey) column(file spelling) (Column, error) {
 	c := Column{Type: vector.Text.Type(), spelling: file}
+	c.spelling.currency = func() string { return s.currency }
 	switch {
 	case s.seen&hasValue == 0:
 	case s.possible&asBoolean != 0:
 		c.Type.Kind = vector.Bool
 	case s.possible&asNumber != 0:
-		c.Type.Kind, c.spelling.mark = s.number(file.mark)
+		c.Type.Kind, c.spelling.mark = s.number(file)
 		if c.spelling.doubtful = file.doubtful && s.possible&withComma != 0; c.spelling.doubtful && s.seen&(hasPoint|hasComma) != 0 {
 			c.Type.Kind, c.spelling.mark = vector.Numeric, 0 // Reading it fails, and says why.
 		}
@@ -256,16 +294,22 @@ func (s survey) column(file spelling) (Column, error) {
 	return c, nil
 }
 
-func (s survey) number(fileMark byte) (vector.Kind, byte) {
+func (s survey) number(file spelling) (vector.Kind, byte) {
 	mark, own, other := byte('.'), hasPoint, hasComma
-	if fileMark == ',' && s.possible&withComma != 0 {
+	// Where the file's columns disagree, or show nothing, one that can be read in only one way is read so.
+	standsAlone := file.mark == 0 && s.possible&withPoint == 0 && s.seen&unlikeList != 0
+	if s.possible&withComma != 0 && (file.mark == ',' || standsAlone) {
 		mark, own, other = ',', hasComma, hasPoint
 	}
 	// Separators of thousands are believed if the column has fractions too, or could be read either way in a file that has.
-	either := s.possible&asNumber == asNumber
+	either, onlyThousands := s.possible&asNumber == asNumber, s.seen&other != 0 && s.seen&own == 0
 	switch {
-	case mark == '.' && s.possible&withPoint == 0, s.seen&other != 0 && s.seen&own == 0 && (!either || fileMark == 0):
+	case mark == '.' && s.possible&withPoint == 0, onlyThousands && s.seen&unlikeList == 0 && (!either || file.mark == 0):
 		return vector.Text, 0
+	case s.seen&hasAccounting != 0 && s.seen&(hasPoint|hasComma|hasPlainInteger) == 0 && s.currency == "": // (212) may be an area code.
+		return vector.Text, 0
+	case onlyThousands && either && file.mark == 0:
+		return vector.Numeric, 0 // Reading it fails, and says why.
 	case s.seen&inexact != 0:
 		return vector.Float8, mark
 	case s.seen&beyondNumeric != 0:

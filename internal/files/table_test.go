@@ -42,6 +42,14 @@ func readTable(t *testing.T, function, path string, options ...string) (columns 
 	return columns, rows, err
 }
 
+func spellTable(columns []string, rows [][]string) string {
+	var spelled []string
+	for _, row := range rows {
+		spelled = append(spelled, strings.Join(row, "|"))
+	}
+	return strings.Join(columns, ", ") + ": " + strings.Join(spelled, " ")
+}
+
 func TestInference(t *testing.T) {
 	for _, c := range []struct{ function, content, option, want string }{
 		{"read_csv", "a,b,c,d,e\n1,1.50,true,1e3,\n-2,2,FALSE,NaN,", "", "a bigint, b numeric, c boolean, d double precision, e text: 1|1.50|t|1000|∅ -2|2|f|NaN|∅"},
@@ -53,7 +61,7 @@ func TestInference(t *testing.T) {
 		{"read_csv", "Sales 2024\n\nItem Name;Price;Units\na;1,5;1.200\nb;1.234,25;3\n;;\n", "", "item_name text, price numeric, units bigint: a|1.5|1200 b|1234.25|3"},
 		{"read_csv", "Report,,,\r\nA,a,,\r\n1,2,3,\r\n", "", "a bigint, a_2 bigint, column3 bigint: 1|2|3"},
 		{"read_csv", "a,b\n\"1,234.50\",\"1,200\"", "", "a numeric, b bigint: 1234.50|1200"},
-		{"read_csv", "a,b\n\"1,200\",1.200", "", "a text, b numeric: 1,200|1.200"},
+		{"read_csv", "a,b\n\"101,200\",1.200", "", "a text, b numeric: 101,200|1.200"},
 		{"read_csv", "1\t2\n3\tx", "header=false", "column1 bigint, column2 text: 1|2 3|x"},
 		{"read_csv", "Price\n1\nNA", "null=NA", "price bigint: 1 ∅"},
 		{"read_csv", "Price\n1", "all_text=true", "price text: 1"},
@@ -66,11 +74,7 @@ func TestInference(t *testing.T) {
 	} {
 		columns, rows, err := readTable(t, c.function, write(t, c.content), strings.Fields(c.option)...)
 		require.NoError(t, err, c.content)
-		var spelled []string
-		for _, row := range rows {
-			spelled = append(spelled, strings.Join(row, "|"))
-		}
-		assert.Equal(t, c.want, strings.Join(columns, ", ")+": "+strings.Join(spelled, " "))
+		assert.Equal(t, c.want, spellTable(columns, rows))
 	}
 }
 
@@ -87,6 +91,7 @@ func TestInferenceNamesTheCause(t *testing.T) {
 	for content, want := range map[string]string{
 		"":                          "it is empty",
 		"a,b\n1,\n2,03/04/2024":     `line 3, column "b": the file does not show the order of day and month`,
+		"\"a,b\n1,2":                "line 1: unterminated",
 		"a;b\n1;1.234":              "DECIMAL_SEPARATOR",
 		"a,b\n1,2\n3,4\n5\n6,7":     `line 4: missing data for column "b"`,
 		"a,b\n1,2\n3,4\n5,6,7\n8,9": "line 4: extra data",

@@ -17,7 +17,7 @@ const (
 	modelKeys    = relationKeys + "materialized incremental_strategy unique_key incremental_predicates predicates " +
 		"merge_update_columns merge_exclude_columns cluster_by partition_by on_schema_change batch_size lookback begin " +
 		"indexes target_lag refresh_mode auto_refresh_enable computing_resource on_configuration_change"
-	readerKeys = "delimiter encoding date_order decimal_separator"
+	readerKeys = "delimiter encoding date_order decimal_separator skip header_rows footer null_padding comment all_rows"
 	seedKeys   = relationKeys + "column_types quote_columns " + readerKeys
 	sourceKeys = "enabled tags meta event_time freshness loaded_at_field"
 	testKeys   = "enabled tags meta severity where warn_if error_if"
