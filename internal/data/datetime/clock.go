@@ -1,7 +1,6 @@
 package datetime
 
 import (
-	"strings"
 	"time"
 
 	"github.com/deltaloom/deltaloom/internal/data/decimal"
@@ -17,26 +16,9 @@ func AppendClock(dst []byte, clock int64) []byte { return appendClock(dst, uint6
 
 // ParseClock reads a time of day. Any date before it or zone after it is checked and dropped.
 func ParseClock(text string) (int64, error) {
-	if strings.EqualFold(strings.TrimSpace(text), "allballs") {
-		return 0, nil
-	}
-	// A reader that already has a date takes 0405 and T0405 for times.
-	alone := reader{text: text, typeName: "time", numbers: [3]string{"2000", "1", "1"}, count: 3}
-	err := alone.readAnyOrder()
-	if err == nil && alone.hasClock && (alone.zone.abbreviation != "" || hasOneOffset(alone.zone.Location)) {
-		return alone.clock, nil
-	}
-	dated := reader{text: text, typeName: "time"}
-	datedErr := dated.read()
-	switch {
-	case datedErr == nil && dated.hasClock:
-		return dated.clock, nil
-	case datedErr != nil && dated.hasDate():
-		return 0, datedErr
-	case datedErr == nil || err == nil:
-		return 0, alone.malformed()
-	}
-	return 0, err
+	r := reader{text: text, typeName: "time", wantsClock: true}
+	r.readAnyOrder()
+	return r.clock, r.err
 }
 
 // hasOneOffset reports whether a zone means something without a date.

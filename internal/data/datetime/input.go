@@ -2,41 +2,44 @@ package datetime
 
 import (
 	"math"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
 
 // ParseDate reads a date. Any time of day or zone after it is checked and dropped.
-func ParseDate(text string) (int64, error) {
-	r := reader{text: text, typeName: "date"}
-	if err := r.read(); err != nil {
-		return 0, err
+func ParseDate(text string, book *ZoneBook) (int64, error) {
+	r := reader{text: text, typeName: "date", isFirstRevision: book.IsFirstRevision()}
+	if r.read(); r.err != nil {
+		return 0, r.err
 	}
 	return CheckDate(r.days)
 }
 
 // ParseTimestamp reads a timestamp. Any zone in it is checked and dropped.
-func ParseTimestamp(text string) (int64, error) {
-	r := reader{text: text, typeName: "timestamp"}
-	if err := r.read(); err != nil {
-		return 0, err
+func ParseTimestamp(text string) (int64, error) { return (*ZoneBook)(nil).ParseTimestamp(text) }
+
+// ParseTimestamp reads a timestamp under the book's revision.
+func (b *ZoneBook) ParseTimestamp(text string) (int64, error) {
+	r := reader{text: text, typeName: "timestamp", isFirstRevision: b.IsFirstRevision()}
+	if r.read(); r.err != nil {
+		return 0, r.err
 	}
 	return At(r.days, r.clock)
 }
 
 // ParseInstant reads a timestamp with time zone, which is in zone unless it names its own.
 func ParseInstant(text string, zone *time.Location, book *ZoneBook) (int64, error) {
-	r := reader{text: text, typeName: "timestamp with time zone", zone: ValueZone{Location: zone}, book: book}
-	if err := r.read(); err != nil {
-		return 0, err
+	r := reader{text: text, typeName: "timestamp with time zone", book: book, isFirstRevision: book.IsFirstRevision()}
+	if r.read(); r.err != nil {
+		return 0, r.err
 	}
 	local, err := At(r.days, r.clock)
 	if err != nil {
 		return 0, err
+	}
+	if !r.has(zonePart) {
+		return FromLocal(local, zone)
 	}
 	return r.zone.FromLocal(local - r.offset)
 }
@@ -44,282 +47,176 @@ func ParseInstant(text string, zone *time.Location, book *ZoneBook) (int64, erro
 // NamesZone reports whether text is a timestamp that means the same in every session.
 func NamesZone(text string) bool {
 	r := reader{text: text}
-	return r.read() == nil && r.hasZone
+	r.read()
+	return r.err == nil && r.has(zonePart)
 }
 
-// reader collects the fields of a date and time, which may come in many orders.
-type reader struct {
-	text, rest, typeName string
+// part is a set of the things that a text can give, each at most once.
+type part uint16
 
-	// numbers are the numeric parts of the date, as written.
-	numbers    [3]string
-	count      int
-	namedMonth int64
-	meridiem   string
-	bc         bool
+const (
+	yearPart part = 1 << iota
+	monthPart
+	dayPart
+	dayOfYearPart
+	clockPart
+	zonePart
+	// summerPart is the word DST or an abbreviation for summer time, and changingPart an abbreviation with a history.
+	summerPart
+	changingPart
+	meridiemPart
+	eraPart
+	weekdayPart
+	epochPart
 
-	hasClock, hasZone   bool
+	datePart = yearPart | monthPart | dayPart
+)
+
+// reading is what a text says. A zone in it is either named, or an offset from UTC.
+type reading struct {
+	seen                part
 	days, clock, offset int64
 	zone                ValueZone
-	book                *ZoneBook
 }
 
-func (r *reader) malformed() error {
-	return sqlerr.New(sqlerr.InvalidDatetimeFormat, "invalid input syntax for type %s: %q", r.typeName, r.text)
+// reader collects the parts of a date and time, which may come in many orders. It keeps the first error.
+type reader struct {
+	text, typeName  string
+	book            *ZoneBook
+	isFirstRevision bool
+	// wantsClock is set for a time of day, which needs no date.
+	wantsClock bool
+
+	reading
+	err error
+
+	year, month, day, dayOfYear    int64
+	hour, minute, second, fraction int64
+	// label is the role of the word before, if that says what the next number is.
+	label role
+
+	hasMonthName, hasShortYear, isJulian, isBC, isPM, hasDST bool
+}
+
+func (r *reader) has(parts part) bool { return r.seen&parts == parts }
+
+func (r *reader) claim(parts part) {
+	r.require(r.seen&parts == 0)
+	r.seen |= parts
+}
+
+func (r *reader) fail(err error) {
+	if r.err == nil {
+		r.err = err
+	}
+}
+
+func (r *reader) require(isWellFormed bool) {
+	if !isWellFormed && r.err == nil {
+		r.err = sqlerr.New(sqlerr.InvalidDatetimeFormat, "invalid input syntax for type %s: %q", r.typeName, r.text)
+	}
+}
+
+func (r *reader) requireInRange(isInRange bool) {
+	if !isInRange && r.err == nil {
+		r.err = fieldRangeError(r.text)
+	}
 }
 
 func fieldRangeError(text string) error {
 	return sqlerr.New(sqlerr.DatetimeOverflow, "date/time field value out of range: %q", text)
 }
 
-func isDigit(c byte) bool  { return c-'0' <= 9 }
-func isLetter(c byte) bool { return (c|' ')-'a' < 26 }
-func isSpace(c byte) bool  { return c == ' ' || c-'\t' <= '\r'-'\t' }
-
-func cutWhile(text string, test func(byte) bool) (run, rest string) {
-	n := 0
-	for n < len(text) && test(text[n]) {
-		n++
-	}
-	return text[:n], text[n:]
+func offsetRangeError(text string) error {
+	return sqlerr.New(sqlerr.InvalidTimeZoneOffset, "time zone displacement out of range: %q", text)
 }
 
-// number returns the value of digits, or one too large for any field if there are many.
-func number(digits string) int64 {
-	var value int64
-	for i := range len(digits) {
-		value = min(10*value+int64(digits[i]-'0'), 1<<40)
+func (r *reader) read() {
+	if r.readISO() || r.isFirstRevision && r.readAsFirstRevision() {
+		return
 	}
-	return value
+	r.readAnyOrder()
 }
 
-// fractionOf returns the microseconds in the digits after a second's point.
-func fractionOf(digits string) int64 {
-	if len(digits) > 6 {
-		fraction, _ := strconv.ParseFloat("0."+digits, 64)
-		return int64(math.RoundToEven(fraction * 1e6))
-	}
-	micros := number(digits)
-	for range 6 - len(digits) {
-		micros *= 10
-	}
-	return micros
-}
-
-func (r *reader) digits() (digits string) {
-	digits, r.rest = cutWhile(r.rest, isDigit)
-	return digits
-}
-
-func (r *reader) accept(c byte) bool {
-	if r.rest == "" || r.rest[0] != c {
-		return false
-	}
-	r.rest = r.rest[1:]
-	return true
-}
-
-func (r *reader) hasDate() bool { return r.count == 3 || r.count == 2 && r.namedMonth != 0 }
-
-func (r *reader) read() error {
-	if r.readISO() {
-		return nil
-	}
-	return r.readAnyOrder()
-}
-
-func (r *reader) readAnyOrder() error {
-	for r.rest = r.text; r.rest != ""; {
-		var err error
-		switch c := r.rest[0]; {
-		case isDigit(c):
-			err = r.readNumber()
-		case isLetter(c):
-			err = r.readWord()
-		case c == '+', c == '-' && (r.hasDate() || r.hasClock || len(r.rest) == len(r.text)):
-			err = r.readOffset()
-		case isSpace(c), c == ',', (c == '-' || c == '/' || c == '.') && !r.hasDate():
-			r.rest = r.rest[1:]
-		default:
-			err = r.malformed()
-		}
-		if err != nil {
-			return err
+func (r *reader) readAnyOrder() {
+	var space [mostTokens]token
+	tokens, ok := appendTokens(space[:0], r.text)
+	r.require(ok)
+	for i := 0; i < len(tokens) && r.err == nil; i++ {
+		// A time of day has a date only at its start, and only before what shows that more than a clock is meant.
+		mayBeDate := !r.wantsClock || i == 0 && len(tokens) > 1 &&
+			(tokens[len(tokens)-1].shape == compoundShape || tokens[0].shape == compoundShape && tokens[1].shape == clockShape)
+		switch t := tokens[i]; t.shape {
+		case compoundShape:
+			r.readCompound(t.text, mayBeDate)
+		case clockShape:
+			r.readClock(t.text)
+		case signedShape:
+			r.readOffset(t.sign, t.text)
+		case numberShape:
+			r.readNumber(t.text, mayBeDate)
+		case wordShape:
+			r.readWord(t, tokens[i+1:])
 		}
 	}
-	if r.meridiem != "" {
-		if r.clock >= 13*Hour {
-			return fieldRangeError(r.text)
-		}
-		if r.clock %= 12 * Hour; r.meridiem == "pm" {
-			r.clock += 12 * Hour
-		}
-	}
-	return r.settleDate()
+	r.settleDate()
+	r.settleClock()
+	r.requireComplete()
 }
 
-func (r *reader) readNumber() error {
-	digits := r.digits()
+func (r *reader) settleDate() {
 	switch {
-	case r.accept(':'):
-		minute, second := r.digits(), ""
-		if r.accept(':') {
-			second = r.digits()
-		} else if strings.HasPrefix(r.rest, ".") {
-			return r.readClock("", digits, minute)
-		}
-		return r.readClock(digits, minute, second)
-	case r.hasDate() && (len(digits) == 4 || len(digits) == 6):
-		return r.readClock(digits[:2], digits[2:4], digits[4:])
-	case r.hasDate():
-		return r.malformed()
-	case r.count == 0 && r.namedMonth == 0 && len(digits) >= 6 && !strings.HasPrefix(r.rest, "-"):
-		n := len(digits)
-		r.numbers, r.count = [3]string{"00" + digits[:n-4], digits[n-4 : n-2], digits[n-2:]}, 3
-		if n == 6 {
-			r.numbers = [3]string{digits[2:4], digits[4:], digits[:2]}
-		}
+	case !r.has(yearPart) || r.isJulian:
+	case r.hasShortYear && !r.isBC:
+		r.year = nearestYear(r.year)
 	default:
-		r.numbers[r.count] = digits
-		r.count++
-	}
-	return nil
-}
-
-func (r *reader) readClock(hour, minute, second string) error {
-	if r.hasClock {
-		return r.malformed()
-	}
-	h, m, s := number(hour), number(minute), number(second)
-	r.hasClock, r.clock = true, h*Hour+m*Minute+s*Second
-	if r.accept('.') {
-		r.clock += fractionOf(r.digits())
-	}
-	if h > 24 || m > 59 || s > 60 || r.clock > Day {
-		return fieldRangeError(r.text)
-	}
-	return nil
-}
-
-func (r *reader) readOffset() error {
-	west := r.rest[0] == '-'
-	_, r.rest = cutWhile(r.rest[1:], isSpace)
-	hour, minute, second := r.digits(), "", ""
-	if hour == "" && strings.EqualFold(strings.TrimSpace(r.rest), "infinity") {
-		return r.unsupported()
-	}
-	if hour == "" || r.hasZone {
-		return r.malformed()
-	}
-	if r.accept(':') {
-		if minute = r.digits(); r.accept(':') {
-			second = r.digits()
-		}
-	} else if n := len(hour); n > 2 {
-		hour, minute = hour[:n-2], hour[n-2:]
-	}
-	h, m, s := number(hour), number(minute), number(second)
-	if h > 15 || m > 59 || s > 59 {
-		return sqlerr.New(sqlerr.InvalidTimeZoneOffset, "time zone displacement out of range: %q", r.text)
-	}
-	r.hasZone, r.zone, r.offset = true, ValueZone{}, h*Hour+m*Minute+s*Second
-	if west {
-		r.offset = -r.offset
-	}
-	return nil
-}
-
-func (r *reader) unsupported() error {
-	return sqlerr.Unsupported("the %s value %q", r.typeName, r.text)
-}
-
-// nameIndex finds a month or weekday by its name or its first three letters.
-func nameIndex(names []string, word string) int {
-	return slices.IndexFunc(names, func(name string) bool {
-		return strings.EqualFold(name, word) || strings.EqualFold(name[:3], word)
-	})
-}
-
-func (r *reader) readWord() error {
-	word, rest := cutWhile(r.rest, isLetter)
-	switch {
-	case (word == "T" || word == "t") && r.hasDate() && rest != "" && isDigit(rest[0]):
-	case word == "Z" && rest == "" && !r.hasZone:
-		r.hasZone, r.zone = true, ValueZone{}
-	default:
-		return r.readKeyword(strings.ToLower(word), rest)
-	}
-	r.rest = rest
-	return nil
-}
-
-func (r *reader) readKeyword(word, rest string) error {
-	switch word {
-	case "am", "pm":
-		r.meridiem = word
-	case "bc", "ad":
-		r.bc = word == "bc"
-	case "at", "on", "tues", "weds", "thur", "thurs":
-	case "sept":
-		r.namedMonth = 9
-	case "epoch":
-		r.numbers, r.count = [3]string{"1970", "1", "1"}, 3
-		r.hasZone, r.zone = true, ValueZone{}
-	case "infinity", "now", "today", "tomorrow", "yesterday":
-		return r.unsupported()
-	default:
-		if month := nameIndex(monthNames, word); month >= 0 && r.namedMonth == 0 && r.count < 3 {
-			r.namedMonth = int64(month) + 1
-		} else if nameIndex(dayNames, word) < 0 {
-			return r.readZone()
+		r.requireInRange(r.year > 0 && r.year <= math.MaxInt32)
+		if r.isBC {
+			r.year = 1 - r.year
 		}
 	}
-	r.rest = rest
-	return nil
+	if r.has(dayOfYearPart) {
+		r.year, r.month, r.day = civil(Days(r.year, 1, r.dayOfYear))
+	}
+	r.requireInRange(!r.has(monthPart) || r.month >= 1 && r.month <= 12)
+	r.requireInRange(!r.has(dayPart) || r.day >= 1 && r.day <= 31)
+	if r.has(datePart) {
+		r.requireInRange(validDay(r.year, r.month, r.day))
+		r.days = Days(r.year, r.month, r.day)
+	}
 }
 
-func (r *reader) readZone() error {
-	name, rest := cutWhile(r.rest, func(c byte) bool { return !isSpace(c) })
-	zone, err := r.book.InValue(name)
-	if err != nil && r.hasDate() && strings.Contains(name, "/") {
-		return err
+func (r *reader) settleClock() {
+	if r.has(meridiemPart) {
+		r.requireInRange(r.hour <= 12)
+		if r.hour %= 12; r.isPM {
+			r.hour += 12
+		}
 	}
-	if err != nil || r.hasZone {
-		return r.malformed()
+	r.clock = r.sinceMidnight()
+	if r.wantsClock {
+		r.requireInRange(r.isTimeOfDay())
 	}
-	r.hasZone, r.zone, r.rest = true, zone, rest
-	return nil
 }
 
-// settleDate decides which number is which. A long first number is the year,
-// and otherwise the order is month, day, year.
-func (r *reader) settleDate() error {
-	if !r.hasDate() {
-		return r.malformed()
+func (r *reader) sinceMidnight() int64 {
+	return r.hour*Hour + r.minute*Minute + r.second*Second + r.fraction
+}
+
+func (r *reader) isTimeOfDay() bool {
+	return r.hour <= 24 && r.minute < 60 && r.second <= 60 && r.sinceMidnight() <= Day
+}
+
+func (r *reader) requireComplete() {
+	if r.has(epochPart) {
+		r.reading = reading{seen: zonePart}
+		return
 	}
-	yearText, month, day := r.numbers[0], r.namedMonth, int64(0)
-	switch yearFirst := len(yearText) > 2; {
-	case month != 0 && yearFirst:
-		day = number(r.numbers[1])
-	case month != 0:
-		yearText, day = r.numbers[1], number(r.numbers[0])
-	case yearFirst:
-		month, day = number(r.numbers[1]), number(r.numbers[2])
-	default:
-		yearText, month, day = r.numbers[2], number(r.numbers[0]), number(r.numbers[1])
+	isByName := r.zone.Location != nil && r.zone.abbreviation == ""
+	r.require(!r.hasDST || r.has(zonePart) && !isByName && !r.has(changingPart))
+	if !r.wantsClock {
+		r.require(r.has(datePart))
+		return
 	}
-	year := number(yearText)
-	switch {
-	case len(yearText) <= 2 && !r.bc:
-		year = 1970 + (year+30)%100
-	case year == 0:
-		return fieldRangeError(r.text)
-	case r.bc:
-		year = 1 - year
-	}
-	if !validDay(year, month, day) {
-		return fieldRangeError(r.text)
-	}
-	r.days = Days(year, month, day)
-	return nil
+	r.require(r.has(clockPart) && (!isByName || r.has(datePart) || hasOneOffset(r.zone.Location)))
 }

@@ -1,6 +1,6 @@
 package datetime
 
-// readISO is a short way for the spelling of most files: 2006-01-02, perhaps with 15:04:05 and a fraction.
+// readISO is a short way for the spelling of most files: 2006-01-02, perhaps with 15:04:05, a fraction and an offset.
 // It reports false, having changed nothing, for any other text and for a field out of its usual range.
 func (r *reader) readISO() bool {
 	const dateEnd, clockEnd = len("2006-01-02"), len("2006-01-02 15:04:05")
@@ -17,17 +17,38 @@ func (r *reader) readISO() bool {
 		if text[dateEnd] != ' ' && text[dateEnd] != 'T' || text[13] != ':' || text[16] != ':' || hour > 23 || minute > 59 || second > 59 {
 			return false
 		}
-		var micros int64
-		if len(text) > clockEnd {
-			digits, rest := cutWhile(text[clockEnd+1:], isDigit)
-			if text[clockEnd] != '.' || rest != "" {
-				return false
-			}
-			micros = fractionOf(digits)
+		digits, rest := "", text[clockEnd:]
+		if firstByte(rest) == '.' {
+			digits, rest = cutWhile(rest[1:], isDigit)
 		}
-		r.hasClock, r.clock = true, hour*Hour+minute*Minute+second*Second+micros
+		if rest != "" && !r.readISOOffset(rest) {
+			return false
+		}
+		r.clock = hour*Hour + minute*Minute + second*Second + fractionOf(digits)
 	}
 	r.days = Days(100*century+year, month, day)
+	return true
+}
+
+// readISOOffset reads Z, +01 or +01:30.
+func (r *reader) readISOOffset(text string) bool {
+	if text != "Z" {
+		hasMinutes := len(text) == len("+01:30") && text[3] == ':'
+		if text[0] != '+' && text[0] != '-' || len(text) != len("+01") && !hasMinutes {
+			return false
+		}
+		hour, minute := twoDigits(text, 1), int64(0)
+		if hasMinutes {
+			minute = twoDigits(text, 4)
+		}
+		if hour > 15 || minute > 59 {
+			return false
+		}
+		if r.offset = hour*Hour + minute*Minute; text[0] == '-' {
+			r.offset = -r.offset
+		}
+	}
+	r.seen = zonePart
 	return true
 }
 

@@ -2,6 +2,7 @@ package datetime
 
 import (
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -9,20 +10,23 @@ import (
 )
 
 // ParseInterval reads an interval in PostgreSQL's, SQL's or ISO 8601's style.
-func ParseInterval(text string) (Interval, error) {
+func ParseInterval(text string, book *ZoneBook) (Interval, error) {
 	var r intervalReader
-	if rest, ok := strings.CutPrefix(text, "P"); ok {
-		r.readISO(rest)
-	} else {
-		r.readWords(strings.ToLower(text))
-	}
+	var space [mostTokens]token
 	switch {
-	case r.malformed || r.seen == 0:
-		return Interval{}, sqlerr.New(sqlerr.InvalidDatetimeFormat, "invalid input syntax for type interval: %q", text)
-	case r.tooManyMonths:
+	case len(text) > 1 && text[0] == 'P':
+		r.readISO(text[1:])
+	case book.IsFirstRevision() && r.readTokens(looseTokens(text)):
+	default:
+		r.readTokens(appendTokens(space[:0], text))
+	}
+	switch r.fault {
+	case sqlerr.InvalidDatetimeFormat:
+		return Interval{}, sqlerr.New(r.fault, "invalid input syntax for type interval: %q", text)
+	case sqlerr.IntervalOverflow:
+		return Interval{}, sqlerr.New(r.fault, "interval field value out of range: %q", text)
+	case sqlerr.DatetimeOverflow:
 		return Interval{}, ErrIntervalRange
-	case r.overflowed:
-		return Interval{}, sqlerr.New(sqlerr.IntervalOverflow, "interval field value out of range: %q", text)
 	}
 	return r.total, nil
 }
@@ -30,13 +34,26 @@ func ParseInterval(text string) (Interval, error) {
 type intervalReader struct {
 	total Interval
 	// seen has a bit for each unit so far, none of which may come twice.
-	seen                                 uint32
-	malformed, overflowed, tooManyMonths bool
+	seen uint32
+	// fault is the code of the first error.
+	fault string
 }
+
+func (r *intervalReader) check(holds bool, fault string) {
+	if !holds && r.fault == "" {
+		r.fault = fault
+	}
+}
+
+func (r *intervalReader) require(isWellFormed bool) {
+	r.check(isWellFormed, sqlerr.InvalidDatetimeFormat)
+}
+
+func (r *intervalReader) requireInRange(isInRange bool) { r.check(isInRange, sqlerr.IntervalOverflow) }
 
 func (r *intervalReader) claim(units ...Unit) {
 	for _, unit := range units {
-		r.malformed = r.malformed || r.seen&(1<<unit) != 0
+		r.require(r.seen&(1<<unit) == 0)
 		r.seen |= 1 << unit
 	}
 }
@@ -46,28 +63,13 @@ func (r *intervalReader) addWhole(unit Unit, count int64) {
 	if err == nil {
 		r.total, err = AddIntervals(r.total, span)
 	}
-	r.overflowed = r.overflowed || err != nil
 	// PostgreSQL reads years apart from months, and reports their sum under another code.
-	r.tooManyMonths = r.tooManyMonths || err != nil && unit == Years && count == int64(int32(count))
+	r.check(err == nil || unit != Years || count != int64(int32(count)), sqlerr.DatetimeOverflow)
+	r.requireInRange(err == nil)
 }
 
-// add adds a signed decimal number of units. A fraction spills into smaller ones.
-func (r *intervalReader) add(unit Unit, quantity string) {
-	r.claim(unit)
-	negative := strings.HasPrefix(quantity, "-")
-	whole, rest := cutWhile(strings.TrimLeft(quantity, "+-"), isDigit)
-	fraction, err := strconv.ParseFloat("0"+rest, 64)
-	if err != nil || rest != "" && rest[0] != '.' || whole+rest == "" {
-		r.malformed = true
-		return
-	}
-	if whole = "0" + whole; negative {
-		whole, fraction = "-"+whole, -fraction
-	}
-	count, err := strconv.ParseInt(whole, 10, 64)
-	r.overflowed = r.overflowed || err != nil
-	r.addWhole(unit, count)
-
+// addFraction spills a fraction of a unit into smaller ones.
+func (r *intervalReader) addFraction(unit Unit, fraction float64) {
 	one := unitSpans[unit]
 	if unit >= Years {
 		r.addWhole(Months, int64(math.RoundToEven(fraction*float64(one.Months))))
@@ -79,104 +81,158 @@ func (r *intervalReader) add(unit Unit, quantity string) {
 	r.addWhole(Microseconds, int64(micros)+int64(math.RoundToEven(tail)))
 }
 
-func isQuantity(c byte) bool { return isDigit(c) || c == '.' }
-
-// intervalTokens splits text into words and signed numbers, clocks or year-month pairs.
-func intervalTokens(text string) (tokens []string, ok bool) {
-	for text != "" {
-		var token, sign string
-		if c := text[0]; c == '+' || c == '-' {
-			sign = text[:1]
-			_, text = cutWhile(text[1:], isSpace)
-		}
-		switch {
-		case text != "" && isQuantity(text[0]):
-			token, text = cutWhile(text, func(c byte) bool { return isQuantity(c) || c == ':' || c == '-' })
-			tokens = append(tokens, sign+token)
-		case sign != "":
-			return nil, false
-		case isLetter(text[0]):
-			token, text = cutWhile(text, isLetter)
-			tokens = append(tokens, token)
-		case isSpace(text[0]) || text[0] == '@' || text[0] == ',':
-			text = text[1:]
-		default:
-			return nil, false
-		}
-	}
-	return tokens, true
+func (r *intervalReader) integer(sign int64, digits string) int64 {
+	value, err := strconv.ParseInt(either(sign < 0, "0", "-0")+digits, 10, 64)
+	r.requireInRange(err == nil)
+	return value
 }
 
-// readWords goes from right to left, since a number's unit follows it.
-func (r *intervalReader) readWords(text string) {
-	tokens, ok := intervalTokens(text)
-	r.malformed = !ok
-	unit, ago := Seconds, false
-	for i := len(tokens) - 1; i >= 0 && !r.malformed; i-- {
-		token := tokens[i]
-		unsigned := strings.TrimLeft(token, "+-")
-		sign := token[:len(token)-len(unsigned)]
+// noUnit is what a number has that is followed by a word which is no span of time.
+const noUnit = Epoch
+
+// readTokens starts afresh, and goes from right to left, since a number's unit follows it.
+func (r *intervalReader) readTokens(tokens []token, areWellFormed bool) (ok bool) {
+	*r = intervalReader{}
+	r.require(areWellFormed)
+	unit, isAgo := Seconds, false
+	for i := len(tokens) - 1; i >= 0 && r.fault == ""; i-- {
+		t, sign := tokens[i], int64(1)
+		if t.sign == '-' {
+			sign = -1
+		}
 		switch {
-		case token == "ago":
-			ago = true
-		case isLetter(token[0]):
-			unit, ok = unitsByName[token]
-			r.malformed = !ok || unit > Millennia || unit == Quarters || token == "date"
-		case strings.Contains(token, ":"):
-			r.readClock(sign, unsigned)
+		case t.shape == wordShape && t.text == "ago":
+			r.require(t.sign == 0)
+			unit, isAgo = noUnit, true
+		case t.shape == wordShape:
+			unit, ok = unitsByName[t.text]
+			r.require(ok && t.sign == 0 && unit <= Millennia && t.text != "date")
+		case t.shape == clockShape || t.shape == signedShape && isClock(t.text):
+			r.readClock(sign, t.text)
 			unit = DaysUnit
-		case strings.Contains(unsigned, "-"):
-			years, months, _ := strings.Cut(unsigned, "-")
-			r.overflowed = r.overflowed || number(months) > 11
-			r.add(Years, sign+years)
-			r.add(Months, sign+months)
-			unit = Months
 		default:
-			if r.add(unit, token); unit == Hours {
-				unit = DaysUnit
-			}
+			unit = r.readQuantity(sign, t.text, unit)
 		}
 	}
-	if ago {
+	r.require(r.seen != 0)
+	if isAgo {
 		var err error
 		r.total, err = Negate(r.total)
-		r.overflowed = r.overflowed || err != nil
+		r.requireInRange(err == nil)
 	}
+	return r.fault == ""
 }
 
-func (r *intervalReader) readClock(sign, clock string) {
-	parts := strings.Split(clock, ":")
-	if len(parts) == 2 && strings.Contains(parts[1], ".") {
-		parts = []string{"0", parts[0], parts[1]}
-	} else if len(parts) == 2 {
-		parts = append(parts, "0")
+// readQuantity reads a number of units, or years and months as in 1-6. It returns the unit of a bare number before it.
+func (r *intervalReader) readQuantity(sign int64, text string, unit Unit) Unit {
+	whole, rest := cutWhile(text, isDigit)
+	count := r.integer(sign, whole)
+	if after, isPair := strings.CutPrefix(rest, "-"); isPair {
+		months, rest := cutNumber(after)
+		r.requireInRange(months < 12 && count == int64(int32(count)))
+		r.require(rest == "")
+		r.addWhole(Months, 12*count+sign*months)
+		r.claim(Months)
+		return Months
 	}
-	if len(parts) != 3 || strings.Contains(parts[0]+parts[1], ".") {
-		r.malformed = true
-		return
+	fraction, err := strconv.ParseFloat("0"+rest, 64)
+	r.require(err == nil && (rest == "" || rest[0] == '.') && unit != noUnit && unit != Quarters)
+	if r.fault != "" {
+		return unit
 	}
-	seconds, _, _ := strings.Cut(parts[2], ".")
-	r.overflowed = r.overflowed || number(parts[1]) > 59 || number(seconds) > 60
-	for i, unit := range [...]Unit{Hours, Minutes, Seconds} {
-		r.add(unit, sign+"0"+parts[i])
+	r.addWhole(unit, count)
+	r.addFraction(unit, float64(sign)*fraction)
+	r.claim(unit)
+	if unit == Seconds && fraction != 0 {
+		r.claim(Milliseconds, Microseconds)
 	}
-	r.claim(Milliseconds, Microseconds)
+	if unit == Hours {
+		return DaysUnit
+	}
+	return unit
 }
+
+func isClock(text string) bool {
+	c, isWellFormed := cutClock(text)
+	return isWellFormed && c.isInRange()
+}
+
+func (r *intervalReader) readClock(sign int64, text string) {
+	c, isWellFormed := cutClock(text)
+	r.require(isWellFormed)
+	r.requireInRange(c.isInRange())
+	r.addWhole(Hours, r.integer(sign, c.hour))
+	r.addWhole(Microseconds, sign*(c.minute*Minute+c.second*Second+c.fraction))
+	r.claim(Hours, Minutes, Seconds, Milliseconds, Microseconds)
+}
+
+// isoHalf describes the date or the time of an ISO 8601 interval, which is written like 1Y2M3D, 0001-02-03 or 00010203.
+type isoHalf struct {
+	designators map[byte]Unit
+	places      [3]Unit
+	separator   string
+	runLength   int
+}
+
+var (
+	isoDate = isoHalf{map[byte]Unit{'Y': Years, 'M': Months, 'W': Weeks, 'D': DaysUnit}, [3]Unit{Years, Months, DaysUnit}, "-", 8}
+	isoTime = isoHalf{map[byte]Unit{'H': Hours, 'M': Minutes, 'S': Seconds}, [3]Unit{Hours, Minutes, Seconds}, ":", 6}
+
+	isoNumber = regexp.MustCompile(`^-?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?`)
+)
 
 func (r *intervalReader) readISO(text string) {
-	date, clock, _ := strings.Cut(text, "T")
-	r.readDesignated(date, "YMWD", Years, Months, Weeks, DaysUnit)
-	r.readDesignated(clock, "HMS", Hours, Minutes, Seconds)
+	half := isoDate
+	for text := range strings.SplitSeq(text, "T") {
+		if text != "" && strings.ContainsAny(text, "YMWDHS") {
+			r.readDesignated(half, text)
+		} else if text != "" {
+			r.readPlaces(half, text)
+		}
+		half = isoTime
+	}
 }
 
-func (r *intervalReader) readDesignated(text, letters string, units ...Unit) {
-	for text != "" && !r.malformed {
-		quantity, rest := cutWhile(text, func(c byte) bool { return isQuantity(c) || c == '-' })
-		if rest == "" || !strings.Contains(letters, rest[:1]) {
-			r.malformed = true
+func (r *intervalReader) cutISONumber(text string) (whole int64, fraction float64, rest string) {
+	const largestExact = 1e15
+	written := isoNumber.FindString(text)
+	value, err := strconv.ParseFloat(written, 64)
+	r.require(err == nil)
+	r.requireInRange(math.Abs(value) <= largestExact)
+	value, fraction = math.Modf(value)
+	return int64(value), fraction, text[len(written):]
+}
+
+func (r *intervalReader) readDesignated(half isoHalf, text string) {
+	for text != "" && r.fault == "" {
+		whole, fraction, rest := r.cutISONumber(text)
+		unit, ok := half.designators[firstByte(rest)]
+		r.require(ok)
+		r.addWhole(unit, whole)
+		r.addFraction(unit, fraction)
+		text = rest[min(1, len(rest)):]
+	}
+}
+
+func (r *intervalReader) readPlaces(half isoHalf, text string) {
+	digits, _ := cutWhile(strings.TrimPrefix(text, "-"), isDigit)
+	if whole, fraction, rest := r.cutISONumber(text); rest == "" && len(digits) == half.runLength {
+		for i, count := range [...]int64{whole / 10000, whole / 100 % 100, whole % 100} {
+			r.addWhole(half.places[i], count)
+		}
+		r.addFraction(half.places[2], fraction)
+		return
+	}
+	for _, unit := range half.places {
+		whole, fraction, rest := r.cutISONumber(text)
+		r.addWhole(unit, whole)
+		r.addFraction(unit, fraction)
+		if rest == "" {
 			return
 		}
-		r.add(units[strings.IndexByte(letters, rest[0])], quantity)
-		text = rest[1:]
+		var hasSeparator bool
+		text, hasSeparator = strings.CutPrefix(rest, half.separator)
+		r.require(hasSeparator)
 	}
+	r.require(false)
 }

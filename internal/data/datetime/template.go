@@ -2,6 +2,7 @@ package datetime
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,7 +18,8 @@ type Template []piece
 type piece struct {
 	*field
 	// text is the field as it was written, or the literal text.
-	text string
+	text     string
+	isQuoted bool
 	// unpadded is set by the prefix FM, and ordinal is the suffix TH or th.
 	unpadded bool
 	ordinal  string
@@ -36,8 +38,9 @@ type field struct {
 	width  int
 	number func(p parts) int64
 	word   func(p parts) string
-	// calendar fields are those that an interval does not have.
-	calendar bool
+	// calendar fields are those that an interval does not have. Nor has it those that count days,
+	// although PostgreSQL computes them as if it were a date.
+	calendar, countsDays bool
 }
 
 func (p parts) shownYear() int64 {
@@ -58,6 +61,8 @@ func (p parts) dayOfYear() int64 {
 
 func (p parts) hourOf12() int64 { return cmp.Or(p.Clock/Hour%12, 12) }
 
+func (p parts) offsetMinutes() int64 { return int64(magnitude(p.Offset) / 60 % 60) }
+
 func (p parts) century() int64 {
 	if p.isInterval {
 		return p.year / 100
@@ -72,7 +77,19 @@ func either(second bool, words ...string) string {
 	return words[0]
 }
 
-var romanMonths = strings.Fields("I II III IV V VI VII VIII IX X XI XII")
+// romanMonthsBackward has no numeral before a longer one that starts with it.
+var romanMonthsBackward = strings.Fields("XII XI X IX VIII VII VI V IV III II I")
+
+// romanMonth counts the months of a negative interval from the end of the year.
+func (p parts) romanMonth() string {
+	switch {
+	case p.month < 0:
+		return romanMonthsBackward[-p.month-1]
+	case p.month == 0 && p.year < 0:
+		return "I"
+	}
+	return romanMonthsBackward[(12-p.month)%12]
+}
 
 // fields has longer names first, so that the first one that matches is the right one.
 var fields = func() []field {
@@ -95,16 +112,16 @@ var fields = func() []field {
 		{name: "WW", width: 2, number: func(p parts) int64 { return (p.dayOfYear()-1)/7 + 1 }},
 		{name: "CC", width: 2, number: parts.century},
 		{name: "YYYY", width: 4, number: parts.shownYear},
-		{name: "IYYY", width: 4, number: parts.isoYear, calendar: true},
-		{name: "IW", width: 2, number: of(Weeks), calendar: true},
+		{name: "IYYY", width: 4, number: parts.isoYear, countsDays: true},
+		{name: "IW", width: 2, number: of(Weeks), countsDays: true},
 		{name: "ID", number: of(ISODayOfWeek), calendar: true},
-		{name: "J", number: of(Julian), calendar: true},
+		{name: "J", number: of(Julian), countsDays: true},
 		{name: "D", number: func(p parts) int64 { return weekday(p.Days) + 1 }, calendar: true},
-		{name: "IDDD", width: 3, calendar: true, number: func(p parts) int64 {
+		{name: "IDDD", width: 3, countsDays: true, number: func(p parts) int64 {
 			return 7*(dateField(Weeks, p.Days)-1) + dateField(ISODayOfWeek, p.Days)
 		}},
 		{name: "Y,YYY", word: func(p parts) string {
-			return strconv.FormatInt(p.shownYear()/1000, 10) + "," + string(appendPadded(nil, magnitude(p.shownYear()%1000), 3))
+			return fmt.Sprintf("%d,%03d", p.shownYear()/1000, p.shownYear()%1000)
 		}},
 		{name: "AM", word: func(p parts) string { return either(p.Clock%Day >= 12*Hour, "AM", "PM") }},
 		{name: "A.M.", word: func(p parts) string { return either(p.Clock%Day >= 12*Hour, "A.M.", "P.M.") }},
@@ -114,11 +131,11 @@ var fields = func() []field {
 		{name: "MON", calendar: true, word: func(p parts) string { return monthNames[p.month-1][:3] }},
 		{name: "DAY", width: 9, calendar: true, word: func(p parts) string { return dayNames[weekday(p.Days)] }},
 		{name: "DY", calendar: true, word: func(p parts) string { return dayNames[weekday(p.Days)][:3] }},
-		{name: "RM", width: 4, calendar: true, word: func(p parts) string { return romanMonths[p.month-1] }},
+		{name: "RM", width: 4, word: parts.romanMonth},
 		{name: "TZ", calendar: true, word: func(p parts) string { return p.ZoneName }},
 		{name: "OF", calendar: true, word: func(p parts) string { return string(appendOffset(nil, p.Offset/60*60)) }},
 		{name: "TZH", calendar: true, word: func(p parts) string { return string(appendOffset(nil, p.Offset))[:3] }},
-		{name: "TZM", width: 2, calendar: true, number: func(p parts) int64 { return int64(magnitude(p.Offset) / 60 % 60) }},
+		{name: "TZM", calendar: true, word: func(p parts) string { return string(appendPadded(nil, uint64(p.offsetMinutes()), 2)) }},
 		{name: "FX", word: func(parts) string { return "" }},
 	}
 	for alias, name := range map[string]string{"PM": "AM", "P.M.": "A.M.", "BC": "AD", "B.C.": "A.D."} {
@@ -131,7 +148,7 @@ var fields = func() []field {
 		if digits <= 3 {
 			all = append(all,
 				field{name: "YYY"[:digits], width: digits, number: func(p parts) int64 { return p.shownYear() % unit }},
-				field{name: "IYY"[:digits], width: digits, calendar: true, number: func(p parts) int64 { return p.isoYear() % unit }})
+				field{name: "IYY"[:digits], width: digits, countsDays: true, number: func(p parts) int64 { return p.isoYear() % unit }})
 		}
 	}
 	slices.SortStableFunc(all, func(a, b field) int { return len(b.name) - len(a.name) })
@@ -163,16 +180,30 @@ func fieldAt(text string) *field {
 }
 
 // CompileTemplate reads a format. Whatever in it is no pattern stands for itself.
-func CompileTemplate(format string) (template Template) {
+// In the first revision of the functions, TM did what FM does, and SP was no suffix.
+func CompileTemplate(format string, isFirstRevision bool) (template Template) {
 	for format != "" {
 		var p piece
-		if p.unpadded = spelledAs(format, "FM") || spelledAs(format, "TM"); p.unpadded {
-			format = format[2:]
+		isTranslated := spelledAs(format, "TM")
+		if isTranslated || spelledAs(format, "FM") {
+			p.unpadded, format = !isTranslated || isFirstRevision, format[2:]
 		}
 		if p.field = fieldAt(format); p.field == nil {
-			p.text, format = cutLiteral(format)
-		} else if p.text, format = format[:len(p.name)], format[len(p.name):]; spelledAs(format, "TH") {
+			p.isQuoted = strings.HasPrefix(format, `"`)
+			if p.text, format = cutLiteral(format); p.text != "" || isFirstRevision {
+				template = append(template, p)
+			}
+			continue
+		}
+		p.text, format = format[:len(p.name)], format[len(p.name):]
+		p.unpadded = p.unpadded || isTranslated && p.isName()
+		if spelledAs(format, "TH") {
 			p.ordinal, format = format[:2], format[2:]
+		} else if !isFirstRevision {
+			format = strings.TrimPrefix(format, "SP")
+		}
+		if isFirstRevision {
+			p.keepFirstRevision()
 		}
 		template = append(template, p)
 	}
@@ -200,7 +231,7 @@ func cutLiteral(format string) (literal, rest string) {
 }
 
 // Append appends a moment in the format.
-func (t Template) Append(dst []byte, m Moment) ([]byte, error) {
+func (t Template) Append(dst []byte, m Moment) []byte {
 	p := parts{Moment: m}
 	p.year, p.month, p.day = civil(m.Days)
 	return t.append(dst, p)
@@ -208,26 +239,33 @@ func (t Template) Append(dst []byte, m Moment) ([]byte, error) {
 
 // AppendInterval appends an interval in the format.
 func (t Template) AppendInterval(dst []byte, span Interval) ([]byte, error) {
+	if at := slices.IndexFunc(t, func(p piece) bool { return p.field != nil && p.calendar }); at >= 0 {
+		return nil, sqlerr.New(sqlerr.InvalidDatetimeFormat, "invalid format specification for an interval value: %s", t[at].text)
+	}
+	if at := slices.IndexFunc(t, func(p piece) bool { return p.field != nil && p.countsDays }); at >= 0 {
+		return nil, sqlerr.Unsupported("the pattern %s for an interval", t[at].text)
+	}
 	return t.append(dst, parts{
 		Moment: Moment{Clock: span.Micros}, isInterval: true,
 		year: int64(span.Months / 12), month: int64(span.Months % 12), day: int64(span.Days),
-	})
+	}), nil
 }
 
-func (t Template) append(dst []byte, p parts) ([]byte, error) {
+func (t Template) append(dst []byte, p parts) []byte {
 	for _, piece := range t {
 		switch {
 		case piece.field == nil:
 			dst = append(dst, piece.text...)
-		case piece.calendar && p.isInterval:
-			return nil, sqlerr.New(sqlerr.InvalidDatetimeFormat, "invalid format specification for an interval value: %s", piece.text)
+		case piece.name == "RM" && p.year == 0 && p.month == 0:
+		case piece.name == "Y,YYY":
+			dst = piece.appendOrdinal(append(dst, piece.word(p)...), p.shownYear())
 		case piece.word != nil:
 			dst = piece.appendWord(dst, piece.word(p))
 		case piece.name != "Q" || p.month != 0:
 			dst = piece.appendNumber(dst, piece.number(p))
 		}
 	}
-	return dst, nil
+	return dst
 }
 
 func (p piece) appendWord(dst []byte, word string) []byte {
@@ -255,7 +293,10 @@ func (p piece) appendNumber(dst []byte, value int64) []byte {
 			width--
 		}
 	}
-	dst = appendPadded(dst, magnitude(value), width)
+	return p.appendOrdinal(appendPadded(dst, magnitude(value), width), value)
+}
+
+func (p piece) appendOrdinal(dst []byte, value int64) []byte {
 	if p.ordinal == "" {
 		return dst
 	}

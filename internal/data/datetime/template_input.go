@@ -2,169 +2,303 @@ package datetime
 
 import (
 	"cmp"
+	"math"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
 
-// scanned holds the fields read so far, by the main name of each.
-type scanned map[string]int64
+// scanner reads text by a template. It keeps the first error.
+type scanner struct {
+	text, rest string
+	err        error
+	// isExact is set by FX. Without it, spare counts the spaces skipped since the last field that the template did not ask for.
+	isExact bool
+	spare   int
+
+	// A field that is 0 has not been given.
+	century, year, month, day, dayOfYear, week, weekOfMonth, weekday, julian int64
+	hour, minute, second, secondOfDay, millis, micros                        int64
+	pm, bc, offsetSign, offsetHour, offsetMinute                             int64
+
+	yearDigits, precision           int
+	isTwelveHour, isISO, isCalendar bool
+}
 
 // Parse reads text as to_timestamp does. The moment is zoned if the template has an offset.
 func (t Template) Parse(text string) (Moment, error) {
-	values, rest := scanned{}, text
-	for i, p := range t {
-		if rest == "" {
-			break
-		}
-		if p.field == nil {
-			rest = skipLiteral(rest, p.text, i+1 < len(t) && t[i+1].field != nil && t[i+1].name == "TZH")
+	s := scanner{text: text, rest: text}
+	for i := 0; i < len(t) && s.rest != "" && s.err == nil; i++ {
+		p := t[i]
+		if p.field != nil && p.name == "FX" {
+			s.isExact = true
 			continue
 		}
-		// A number that another field follows directly takes only its own width.
-		fixed := i+1 < len(t) && t[i+1].field != nil && t[i+1].number != nil && !p.unpadded && p.ordinal == ""
-		var err error
-		if rest, err = values.scan(p.field, strings.TrimLeft(rest, " "), fixed); err != nil {
-			return Moment{}, err
+		if p.field != nil || i == 0 {
+			s.skipSpaces()
 		}
-		rest = rest[min(len(p.ordinal), len(rest)):]
+		if p.field == nil {
+			s.skipLiteral(p)
+			continue
+		}
+		s.scan(p, !p.unpadded && p.ordinal == "" && t[i+1:].startsWithDigit())
+		s.spare = 0
+		s.skipSpaces()
 	}
-	return values.moment(text)
+	m := s.moment()
+	return m, s.err
 }
 
-func isSeparator(c byte) bool { return c < utf8.RuneSelf && !isDigit(c) && !isLetter(c) }
-
-// skipLiteral passes over a character for each of literal's, except that a
-// separator in the template passes only over a separator.
-func skipLiteral(text, literal string, beforeOffset bool) string {
-	for _, c := range literal {
-		if text == "" || beforeOffset && text[0] == '-' {
-			break
-		}
-		if _, size := utf8.DecodeRuneInString(text); c >= utf8.RuneSelf || !isSeparator(byte(c)) || isSeparator(text[0]) {
-			text = text[size:]
-		}
+func (t Template) startsWithDigit() bool {
+	switch {
+	case len(t) == 0:
+		return false
+	case t[0].field == nil:
+		return isDigit(firstByte(t[0].text))
 	}
-	return text
+	return t[0].number != nil || t[0].name == "Y,YYY" || t[0].name == "TZM"
 }
 
-func (s scanned) scan(f *field, text string, fixed bool) (rest string, err error) {
-	switch f.name {
+func (s *scanner) fail(err error) {
+	if s.err == nil {
+		s.err = err
+	}
+}
+
+func (s *scanner) invalid(format string, args ...any) {
+	s.fail(sqlerr.New(sqlerr.InvalidDatetimeFormat, format, args...))
+}
+
+func (s *scanner) requireInRange(isInRange bool) {
+	if !isInRange {
+		s.fail(fieldRangeError(s.text))
+	}
+}
+
+func (s *scanner) skipSpaces() {
+	if !s.isExact {
+		rest := skipWhile(s.rest, isSpace)
+		s.rest, s.spare = rest, s.spare+len(s.rest)-len(rest)
+	}
+}
+
+func (s *scanner) skipCharacter() {
+	_, size := utf8.DecodeRuneInString(s.rest)
+	s.rest = s.rest[size:]
+}
+
+// skipLiteral passes over a character for each of the template's. Without FX, a separator
+// passes only over a separator, and spare spaces stand in for other characters.
+func (s *scanner) skipLiteral(p piece) {
+	isGap := func(c byte) bool { return isSpace(c) || isPunctuation(c) }
+	for range p.text {
+		switch isSeparator := !p.isQuoted && isGap(p.text[0]); {
+		case !s.isExact && isSeparator && !isGap(firstByte(s.rest)), !s.isExact && !isSeparator && s.spare > 0:
+			s.spare--
+		default:
+			s.skipCharacter()
+		}
+	}
+}
+
+var (
+	isoFields      = strings.Fields("IYYY IYY IY I IW ID IDDD")
+	calendarFields = strings.Fields("Y,YYY YYYY YYY YY Y MONTH MON MM RM WW W DDD DD D")
+)
+
+// scan reads a field. One that is fixed takes only its own width, since a digit follows directly.
+func (s *scanner) scan(p piece, isFixed bool) {
+	s.isISO, s.isCalendar = s.isISO || slices.Contains(isoFields, p.name), s.isCalendar || slices.Contains(calendarFields, p.name)
+	if s.isISO && s.isCalendar {
+		s.invalid("invalid combination of date conventions: %s mixes ISO weeks with the calendar", p.text)
+	}
+	switch p.name {
 	case "MONTH":
-		return s.scanWord(f, "MM", text, monthNames, 0)
+		s.set(&s.month, p, 1+s.word(p, monthNames, 0))
 	case "MON":
-		return s.scanWord(f, "MM", text, monthNames, 3)
+		s.set(&s.month, p, 1+s.word(p, monthNames, 3))
+	case "RM":
+		s.set(&s.month, p, 12-s.word(p, romanMonthsBackward, 0))
 	case "DAY":
-		return s.scanWord(f, "D", text, dayNames, 0)
+		s.set(&s.weekday, p, s.word(p, dayNames, 0))
+		s.weekday++
 	case "DY":
-		return s.scanWord(f, "D", text, dayNames, 3)
+		s.set(&s.weekday, p, s.word(p, dayNames, 3))
+		s.weekday++
 	case "AM", "PM":
-		return s.scanWord(f, "AM", text, []string{"AM", "PM"}, 0)
+		s.set(&s.pm, p, s.word(p, []string{"AM", "PM"}, 0))
+		s.isTwelveHour = true
 	case "A.M.", "P.M.":
-		return s.scanWord(f, "AM", text, []string{"A.M.", "P.M."}, 0)
+		s.set(&s.pm, p, s.word(p, []string{"A.M.", "P.M."}, 0))
+		s.isTwelveHour = true
 	case "AD", "BC":
-		return s.scanWord(f, "AD", text, []string{"AD", "BC"}, 0)
+		s.set(&s.bc, p, s.word(p, []string{"AD", "BC"}, 0))
 	case "A.D.", "B.C.":
-		return s.scanWord(f, "AD", text, []string{"A.D.", "B.C."}, 0)
+		s.set(&s.bc, p, s.word(p, []string{"A.D.", "B.C."}, 0))
+	case "TZ", "OF":
+		s.fail(sqlerr.WithHint(sqlerr.Unsupported("the pattern %s in to_date or to_timestamp", p.name), "use TZH:TZM"))
 	case "TZH":
-		if text, s["west"] = strings.TrimPrefix(text, "+"), 0; strings.HasPrefix(text, "-") {
-			text, s["west"] = text[1:], 1
-		}
-	case "YYYY", "YYY", "YY", "Y", "IYYY", "IW", "ID", "MM", "DD", "DDD", "D", "Q", "J", "TZM",
-		"HH24", "HH12", "HH", "MI", "SS", "SSSS", "SSSSS", "MS", "US":
+		s.scanOffsetSign()
+		s.scanNumber(&s.offsetHour, p, 2, isFixed)
+	case "TZM":
+		s.offsetSign = cmp.Or(s.offsetSign, 1)
+		s.scanNumber(&s.offsetMinute, p, 2, isFixed)
 	default:
-		if !f.isFraction() {
-			return "", sqlerr.Unsupported("the pattern %s in to_date or to_timestamp", f.name)
+		s.scanNumericField(p, isFixed)
+		for range p.ordinal {
+			s.skipCharacter()
 		}
 	}
-	digits, rest := cutWhile(text, isDigit)
-	if width := max(f.width, 1); fixed && len(digits) >= width {
-		digits, rest = text[:width], text[width:]
-	} else if fixed || digits == "" {
-		return "", invalidField(f, text)
-	}
-	name, value := f.name, number(digits)
-	switch {
-	case f.isFraction():
-		if name, value = "US", fractionOf(digits); len(digits) > f.width && !strings.HasPrefix(f.name, "FF") {
-			return "", fieldRangeError(text)
-		}
-		if strings.HasPrefix(f.name, "FF") {
-			value = RoundTimestamp(millennium+value, f.width) - millennium
-		}
-	case name[0] == 'Y':
-		if name = "YYYY"; f.width < 4 && len(digits) < 4 {
-			value = nearestYear(value)
-		}
-	case name == "HH12":
-		name = "HH"
-	case name == "SSSSS":
-		name = "SSSS"
-	}
-	s[name] = value
-	return rest, nil
 }
 
-// nearestYear completes a short year to the one closest to 2020.
-func nearestYear(year int64) int64 {
-	switch {
-	case year < 100:
-		return 1970 + (year+30)%100
-	case year < 520:
-		return 2000 + year
+func (s *scanner) scanOffsetSign() {
+	sign := firstByte(s.rest)
+	if sign == '+' || sign == '-' || sign == ' ' {
+		s.rest = s.rest[1:]
+	} else if s.spare > 0 {
+		// It may have been taken for a separator.
+		sign = s.text[len(s.text)-len(s.rest)-1]
 	}
-	return 1000 + year
+	if s.offsetSign = 1; sign == '-' {
+		s.offsetSign = -1
+	}
 }
 
-func invalidField(f *field, text string) error {
-	return sqlerr.New(sqlerr.InvalidDatetimeFormat, "invalid value %q for %q", text, f.name)
+func (s *scanner) scanNumericField(p piece, isFixed bool) {
+	switch p.name {
+	case "HH", "HH12", "HH24":
+		s.scanNumber(&s.hour, p, 2, isFixed)
+		s.isTwelveHour = s.isTwelveHour || p.name != "HH24"
+	case "MS":
+		s.scanFraction(&s.millis, p, 3, isFixed)
+	case "US", "FF1", "FF2", "FF3", "FF4", "FF5", "FF6":
+		if p.name != "US" {
+			s.precision = p.width
+		}
+		s.scanFraction(&s.micros, p, 6, isFixed)
+	case "YYYY", "IYYY", "YYY", "IYY", "YY", "IY", "Y", "I":
+		s.yearDigits = p.width
+		if s.scanNumber(&s.year, p, p.width, isFixed) < 4 && p.width < 4 {
+			s.year = nearestYear(s.year)
+		}
+	case "Y,YYY":
+		s.scanGroupedYear(p)
+	case "IDDD":
+		s.scanNumber(&s.dayOfYear, p, 3, isFixed)
+	case "ID":
+		s.scanNumber(&s.weekday, p, 1, isFixed)
+		if s.weekday++; s.weekday > 7 {
+			s.weekday = 1
+		}
+	default:
+		s.scanNumber(s.plainField(p.name), p, len(p.name), isFixed)
+	}
 }
 
-// scanWord stores under key the number, from 1, of the word that text begins with.
-func (s scanned) scanWord(f *field, key, text string, words []string, length int) (string, error) {
+func (s *scanner) plainField(name string) *int64 {
+	switch name {
+	case "CC":
+		return &s.century
+	case "MM":
+		return &s.month
+	case "DD":
+		return &s.day
+	case "DDD":
+		return &s.dayOfYear
+	case "D":
+		return &s.weekday
+	case "WW", "IW":
+		return &s.week
+	case "W":
+		return &s.weekOfMonth
+	case "J":
+		return &s.julian
+	case "MI":
+		return &s.minute
+	case "SS":
+		return &s.second
+	case "SSSS", "SSSSS":
+		return &s.secondOfDay
+	}
+	return new(int64) // A quarter does not say which day.
+}
+
+func (s *scanner) set(field *int64, p piece, value int64) {
+	if *field != 0 && *field != value {
+		s.invalid("conflicting values for %q in %q", p.text, s.text)
+	}
+	*field = value
+}
+
+// word returns the position among words, cut to a length unless that is 0, of the one that comes next.
+func (s *scanner) word(p piece, words []string, length int) int64 {
 	for i, word := range words {
 		word = word[:cmp.Or(length, len(word))]
-		if len(text) >= len(word) && strings.EqualFold(text[:len(word)], word) {
-			s[key] = int64(i + 1)
-			return text[len(word):], nil
+		if len(s.rest) >= len(word) && strings.EqualFold(s.rest[:len(word)], word) {
+			s.rest = s.rest[len(word):]
+			return int64(i)
 		}
 	}
-	return "", invalidField(f, text)
+	s.invalid("invalid value %q for %q", s.rest, p.text)
+	return 0
 }
 
-func (s scanned) moment(text string) (Moment, error) {
-	hour := s["HH24"]
-	if twelve, ok := s["HH"]; ok || s["AM"] != 0 {
-		if hour = cmp.Or(twelve, hour); hour < 1 || hour > 12 {
-			return Moment{}, sqlerr.New(sqlerr.InvalidDatetimeFormat, "hour %d is invalid for the 12-hour clock", hour)
-		}
-		hour = hour%12 + 12*(s["AM"]/2)
+// cutSigned returns all of text as the rest if it starts with no number.
+func cutSigned(text string) (value int64, rest string) {
+	unsigned, sign := text, firstByte(text)
+	if sign == '+' || sign == '-' {
+		unsigned = text[1:]
 	}
-	days, ok := s.date()
-	if !ok || hour > 23 || s["MI"] > 59 || s["SS"] > 59 || s["SSSS"] >= Day/Second || s["TZH"] > 15 || s["TZM"] > 59 {
-		return Moment{}, fieldRangeError(text)
+	if value, rest = cutNumber(unsigned); rest == unsigned {
+		return 0, text
 	}
-	_, zoned := s["TZH"]
-	return Moment{
-		Days: days, Clock: hour*Hour + s["MI"]*Minute + (s["SS"]+s["SSSS"])*Second + s["US"],
-		Zoned: zoned, Offset: (1 - 2*s["west"]) * (3600*s["TZH"] + 60*s["TZM"]),
-	}, nil
+	if sign == '-' {
+		return -value, rest
+	}
+	return value, rest
 }
 
-func (s scanned) date() (days int64, ok bool) {
-	year, month, day := cmp.Or(s["YYYY"], s["IYYY"]), cmp.Or(s["MM"], 1), cmp.Or(s["DD"], 1)
-	if s["AD"] == 2 && year != 0 {
-		year = 1 - year
+// scanNumber returns how many bytes it has read.
+func (s *scanner) scanNumber(field *int64, p piece, width int, isFixed bool) int {
+	start := s.rest
+	text := skipWhile(start, isSpace)
+	share := text
+	if isFixed {
+		share = text[:min(width, len(text))]
 	}
+	value, left := cutSigned(share)
+	used := len(share) - len(left)
 	switch {
-	case s["J"] != 0:
-		return firstDay + s["J"], true
-	case s["IW"] != 0:
-		return mondayOf(Days(year, 1, 4)) + 7*(s["IW"]-1) + cmp.Or(s["ID"], 1) - 1, true
-	case s["DDD"] != 0:
-		days = Days(year, 1, s["DDD"])
-		return days, days < Days(year+1, 1, 1)
+	case isFixed && len(share) < width:
+		s.invalid("source string too short for %q: it needs %d characters of %q", p.text, width, text)
+	case isFixed && used > 0 && used < width, used == 0 && (!isFixed || text == start):
+		s.invalid("invalid value %q for %q", share, p.text)
 	}
-	return Days(year, month, day), validDay(year, month, day)
+	s.requireInRange(value == int64(int32(value)))
+	s.set(field, p, value)
+	s.rest = text[used:]
+	return len(start) - len(s.rest)
+}
+
+func (s *scanner) scanFraction(field *int64, p piece, digits int, isFixed bool) {
+	for range digits - s.scanNumber(field, p, p.width, isFixed) {
+		*field *= 10
+	}
+}
+
+func (s *scanner) scanGroupedYear(p piece) {
+	text := skipWhile(s.rest, isSpace)
+	thousands, rest := cutSigned(text)
+	after, hasComma := strings.CutPrefix(rest, ",")
+	after = skipWhile(after, isSpace)
+	share := after[:min(3, len(after))]
+	units, left := cutSigned(share)
+	if rest == text || !hasComma || left == share {
+		s.invalid("invalid value %q for %q", text, p.text)
+	}
+	s.requireInRange(max(thousands, -thousands) < math.MaxInt32/1000)
+	s.set(&s.year, p, 1000*thousands+units)
+	s.rest, s.yearDigits = after[len(share)-len(left):], 4
 }

@@ -19,7 +19,8 @@ var (
 	zoneName    = regexp.MustCompile(`^[A-Za-z][\w+-]*(/[\w+-]+){0,2}$`)
 	nameWord    = regexp.MustCompile(`[a-z]+`)
 	posixZone   = regexp.MustCompile(`^([A-Za-z]*|<[^>]*>)([+-]?)(\d{1,3})(?::([0-5]?\d))?(?::([0-5]?\d))?$`)
-	posixRules  = regexp.MustCompile(`^([A-Za-z]+|<[^>]*>)[+-]?\d[\d:]*([A-Za-z]+|<[^>]*>)[+-]?[\d:]*(,.*)?$`)
+	// posixRules has what else PostgreSQL takes for a POSIX zone, such as CET-1CEST,M3.5.0,M10.5.0/3 and Asia/Tokyo+9.
+	posixRules = regexp.MustCompile(`^(<[^>]*>|[^\d,+-]+)[+-]?(1[0-5]\d|16[0-7]|\d\d?)(:\d+){0,2}([^\d,+:-].*)?$`)
 )
 
 // LoadZone returns the zone for a session's setting: a name such as
@@ -95,7 +96,7 @@ func (b *ZoneBook) named(name string) (*time.Location, error) {
 		}
 	}
 	if posixRules.MatchString(name) {
-		return nil, sqlerr.WithHint(sqlerr.Unsupported("the time zone %q, with POSIX rules for summer time,", name), "use a name such as Europe/Paris")
+		return nil, sqlerr.WithHint(sqlerr.Unsupported("the time zone %q, as a POSIX rule,", name), "use a name such as Europe/Paris")
 	}
 	return nil, sqlerr.New(sqlerr.InvalidParameterValue, "time zone %q not recognized", name)
 }
@@ -151,12 +152,16 @@ func FromLocal(local int64, zone *time.Location) (int64, error) {
 
 // FromLocalIn is FromLocal for a zone written as it would be in a timestamp.
 func (b *ZoneBook) FromLocalIn(local int64, name string) (int64, error) {
-	if strings.HasPrefix(name, "+") || strings.HasPrefix(name, "-") {
-		r := reader{text: name, rest: name, typeName: "time zone"}
-		if err := r.readOffset(); err != nil || r.rest != "" {
+	if first := firstByte(name); first == '+' || first == '-' {
+		var r reader
+		offset := skipWhile(name[1:], isSpace)
+		r.readOffset(first, offset)
+		if r.err != nil || offset == "" {
 			return 0, sqlerr.New(sqlerr.InvalidParameterValue, "time zone %q not recognized", name)
 		}
 		return CheckTimestamp(local - r.offset)
+	} else if isDigit(first) && !b.IsFirstRevision() {
+		return 0, sqlerr.New(sqlerr.InvalidParameterValue, "the numeric time zone %q must start with + or -", name)
 	}
 	zone, err := b.InValue(name)
 	if err != nil {

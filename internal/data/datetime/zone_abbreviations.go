@@ -34,6 +34,13 @@ var changingAbbreviations = byEachWord(map[string]string{
 	"Pacific/Rarotonga": "CKT",
 })
 
+// summerAbbreviations are for summer time already, so the word DST cannot follow them.
+var summerAbbreviations = byEachWord(map[bool]string{true: `
+	ACDT ACSST ADT AEDT AESST AKDT ALMST AWSST AZOST BDST BRST BST CADT CDT CEST CETDST CHADT CLST EDT EEST EETDST EGST FJST
+	FNST IDT KDT KGST MDT MEST MESZ METDST MSD MUST NDT NZDT PDT PKST PMDT PYST SADT ULAST UYST UZST WADT WDT WETDST WGST
+	YEKST
+`})
+
 // firstRevisionAbbreviations had one offset for all years in the first revision of the functions.
 var firstRevisionAbbreviations = map[string]int{"MSK": 180, "SGT": 480}
 

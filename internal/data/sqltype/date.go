@@ -25,7 +25,7 @@ func init() {
 			Append: func(dst []byte, v *vector.Vector, i int, _ *time.Location) []byte {
 				return datetime.AppendDate(dst, v.Words[i])
 			},
-			Parse: parsing(datetime.ParseDate, (*vector.Vector).AppendWord),
+			Parse: parsingWithBook(datetime.ParseDate, (*vector.Vector).AppendWord),
 		},
 		Binary: BinaryForm{
 			Size: 4,

@@ -19,7 +19,7 @@ func init() {
 			Append: func(dst []byte, v *vector.Vector, i int, _ *time.Location) []byte {
 				return datetime.AppendInterval(dst, v.Interval(i))
 			},
-			Parse: parsing(datetime.ParseInterval, (*vector.Vector).AppendInterval),
+			Parse: parsingWithBook(datetime.ParseInterval, (*vector.Vector).AppendInterval),
 		},
 		Binary: BinaryForm{Size: 16, Append: appendBinaryInterval, Parse: parseBinaryInterval},
 		Arrow: ArrowMapping{

@@ -48,8 +48,12 @@ func appendStored(dst []byte, v *vector.Vector, i int, _ *time.Location) []byte 
 
 // parsing makes a TextForm.Parse of a function that needs only the text, and one that appends its result.
 func parsing[T any](parse func(string) (T, error), keep func(*vector.Vector, T)) parser {
-	return func(v *vector.Vector, text string, _ *time.Location, _ *datetime.ZoneBook) error {
-		value, err := parse(text)
+	return parsingWithBook(func(text string, _ *datetime.ZoneBook) (T, error) { return parse(text) }, keep)
+}
+
+func parsingWithBook[T any](parse func(string, *datetime.ZoneBook) (T, error), keep func(*vector.Vector, T)) parser {
+	return func(v *vector.Vector, text string, _ *time.Location, book *datetime.ZoneBook) error {
+		value, err := parse(text, book)
 		if err == nil {
 			keep(v, value)
 		}

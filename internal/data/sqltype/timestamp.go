@@ -24,8 +24,8 @@ func init() {
 		Append: func(dst []byte, v *vector.Vector, i int, _ *time.Location) []byte {
 			return datetime.AppendTimestamp(dst, v.Words[i])
 		},
-		Parse: func(v *vector.Vector, text string, _ *time.Location, _ *datetime.ZoneBook) error {
-			micros, err := datetime.ParseTimestamp(text)
+		Parse: func(v *vector.Vector, text string, _ *time.Location, book *datetime.ZoneBook) error {
+			micros, err := book.ParseTimestamp(text)
 			return keepTimestamp(v, micros, err)
 		},
 		JSON: func(v *vector.Vector, i int, _ *time.Location) jsonb.Value {

@@ -35,7 +35,9 @@ func (c catalog) addFormatting() {
 }
 
 func (r *row) timeTemplate() datetime.Template {
-	template, _ := prepared(r, r.text(1), func(format string) (datetime.Template, error) { return datetime.CompileTemplate(format), nil })
+	template, _ := prepared(r, r.text(1), func(format string) (datetime.Template, error) {
+		return datetime.CompileTemplate(format, r.Predates(SecondRevision)), nil
+	})
 	return template
 }
 
@@ -46,11 +48,15 @@ func timeToChar(r *row) error {
 	case r.Args[0].Type.Kind == vector.Interval:
 		return r.tryAppended(r.timeTemplate().AppendInterval(r.out.Data, r.interval(0)))
 	}
-	return r.tryAppended(r.timeTemplate().Append(r.out.Data, r.moment(0)))
+	return r.putAppended(r.timeTemplate().Append(r.out.Data, r.moment(0)))
 }
 
 func fromTemplate(r *row) error {
-	m, err := r.timeTemplate().Parse(r.text(0))
+	parse := datetime.Template.Parse
+	if r.Predates(SecondRevision) {
+		parse = datetime.Template.ParseAsFirstRevision
+	}
+	m, err := parse(r.timeTemplate(), r.text(0))
 	if err != nil {
 		return err
 	}
