@@ -2,15 +2,12 @@ package flink
 
 import (
 	"regexp"
+	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
-)
-
-const (
-	lowerCase = "'abcdefghijklmnopqrstuvwxyz'"
-	upperCase = "'ABCDEFGHIJKLMNOPQRSTUVWXYZ'"
 )
 
 var textRules = map[string]rule{
@@ -22,9 +19,8 @@ var textRules = map[string]rule{
 	"position(text, text); strpos(text, text)":                template("POSITION($2 IN $1)"),
 	"starts_with(text, text)":                                 template("STARTSWITH($1, $2)"),
 
-	// Flink's LOWER and UPPER also change letters outside ASCII.
-	"lower(text)": template("TRANSLATE($1, " + upperCase + ", " + lowerCase + ")"),
-	"upper(text)": template("TRANSLATE($1, " + lowerCase + ", " + upperCase + ")"),
+	"lower(text)": recase("LOWER", unicode.ToLower),
+	"upper(text)": recase("UPPER", unicode.ToUpper),
 
 	// Flink counts a position below 1 from the end.
 	"substring(text, int); substr(text, int)":           template("SUBSTRING($1, GREATEST($2, 1))"),
@@ -40,6 +36,35 @@ var textRules = map[string]rule{
 	"split_part(text, text, int)": splitPart,
 
 	"~~(text, text); !~~(text, text); ~~*(text, text); !~~*(text, text)": like,
+}
+
+// casedLetters lists the characters that have another case.
+func casedLetters() (letters []rune) {
+	for _, cased := range unicode.CaseRanges {
+		for c := cased.Lo; c <= cased.Hi; c++ {
+			letters = append(letters, rune(c))
+		}
+	}
+	return letters
+}
+
+// recase leaves only ASCII text to Flink's function, which makes SS of ß, and whose Unicode is that of its Java.
+func recase(function string, change func(rune) rune) rule {
+	return func(c call) value {
+		from := string(slices.DeleteFunc(casedLetters(), func(letter rune) bool { return change(letter) == letter }))
+		byTable := "TRANSLATE($1, " + quoteText(from) + ", " + quoteText(strings.Map(change, from)) + ")"
+		return template(`CASE WHEN REGEXP($1, '[^\x00-\x7F]') THEN ` + byTable + " ELSE " + function + "($1) END")(c)
+	}
+}
+
+// anyCaseOf returns a regular expression for the characters that have the same lower case as one.
+func anyCaseOf(r rune) string {
+	lower := unicode.ToLower(r)
+	others := slices.DeleteFunc(casedLetters(), func(letter rune) bool { return letter == lower || unicode.ToLower(letter) != lower })
+	if len(others) == 0 {
+		return regexp.QuoteMeta(string(r))
+	}
+	return "[" + string(lower) + string(others) + "]"
 }
 
 // concatenate joins the arguments from first on that are not NULL.
@@ -72,15 +97,16 @@ func like(c call) value {
 		return c.refuse("unless its pattern is a constant")
 	}
 	var re strings.Builder
+	literal := func(r rune) string { return regexp.QuoteMeta(string(r)) }
 	if strings.HasSuffix(c.name(), "*") {
-		re.WriteString("(?i)")
+		literal = anyCaseOf
 	}
 	re.WriteString(`(?s)\A`)
 	escaped := false
 	for _, r := range pattern.Text(0) {
 		switch {
 		case escaped || !strings.ContainsRune(`\%_`, r):
-			re.WriteString(regexp.QuoteMeta(string(r)))
+			re.WriteString(literal(r))
 		case r == '%':
 			re.WriteString(".*")
 		case r == '_':
