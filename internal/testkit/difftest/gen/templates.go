@@ -33,13 +33,14 @@ var coreTemplates = map[kind][]string{
 	},
 	float: {"<f> + <f>", "<f> - <f>", "<f> * 2", "<f> / 2", "<f> + <i>", "abs(<f>)", "floor(<f>)", "<i>::float8", "<f>::float8"},
 	text: {
-		"left(<s> || <s>, 40)", "<s> || <i>", "upper(<s>)", "lower(<s>)", "substring(<s> FROM 1 FOR 1)", "substr(<s>, 2)",
+		"left(<s> || <s>, 40)", "<s> || <i>", "upper(<s>)", "lower(<s>)", "initcap(<s> || ' ñ')", "substring(<s> FROM 1 FOR 1)", "substr(<s>, 2)",
 		"trim(<s>)", "replace(<s>, 'a', 'b')", "concat(<s>, <i>)", "right(<s>, 2)", "split_part(<s>, ' ', 1)", "lpad(<s>, 3, '*')",
 		"<i>::text", "<d>::text", "<b>::text", "<s>::varchar(2)", "to_char(<m>, 'YYYY-MM')", "to_char(<z>, 'DD HH24:MI')",
 	},
 	boolean: {
 		"<b> AND <b>", "<b> OR <b>", "<b> OR <b>", "NOT <b>", "<b> IS TRUE", "<b> IS NOT FALSE",
-		"<s> LIKE 'a%'", "<s> NOT LIKE '%b'", "<s> ILIKE '_'", "<i> < <n>", "<i> = <n>", "<f> >= <i>", "<w> > <i>", "<d> <= <m>", "<m> < <z>",
+		"<s> LIKE 'a%'", "<s> NOT LIKE '%b'", "<s> ILIKE '_'", "<s> ILIKE 'É%'",
+		"<i> < <n>", "<i> = <n>", "<f> >= <i>", "<w> > <i>", "<d> <= <m>", "<m> < <z>",
 	},
 	date:        {"<d> + (<i> % 40)::int", "<d> - 1", "<m>::date", "<z>::date"},
 	timestamp:   {"<m> + <p>", "<m> - interval '1 month'", "<d> + <p>", "<d>::timestamp", "date_trunc('day', <m>)", "date_trunc('month', <m>)"},
@@ -51,13 +52,17 @@ var coreTemplates = map[kind][]string{
 }
 
 var fullTemplates = map[kind][]string{
-	integer:     {"cardinality(<a>)", "(<a>)[1]", "try_cast(concat(<s>, <i> % 9) AS int)", "try_cast(<w> + 0 AS smallint) % 100"},
-	numeric:     {"try_cast(<n> + 0 AS numeric(2,1))", "extract(second FROM <t>)"},
-	date:        {"try_cast(concat('2024-02-', abs(<i> % 9) + 25) AS date)"},
-	text:        {"<j> ->> 'a'", "jsonb_typeof(<j>)", "regexp_replace(<s>, '[ab]+', 'x')", "<u>::text", "<e>::text", "<t>::text", "array_to_string(<a>, '-')", "substring(<s> FROM '[ab]+')", "<j> #>> '{a,b}'"},
-	boolean:     {"<j> @> <J>", "<i> = ANY (<a>::int[])", "<s> ~ '^a.*b'", "(<i>, <s>) < (<i>, <s>)", "(<i>, <i>) = (<i>, <I>)"},
+	integer: {"cardinality(<a>)", "(<a>)[1]", "try_cast(concat(<s>, <i> % 9) AS int)", "try_cast(<w> + 0 AS smallint) % 100"},
+	numeric: {"try_cast(<n> + 0 AS numeric(2,1))", "extract(second FROM <t>)"},
+	date:    {"try_cast(concat('2024-02-', abs(<i> % 9) + 25) AS date)"},
+	text: {
+		"<j> ->> 'a'", "jsonb_typeof(<j>)", "<j> #>> '{a,b}'", "<u>::text", "<e>::text", "<t>::text", "array_to_string(<a>, '-')",
+		"regexp_replace(<s>, '[ab]+', 'x')", "substring(<s> FROM '[ab]+')", `regexp_replace(<s>, '\m(\w+?)(\w*)\M', '\2\1', 'g')`,
+		`substring(<s> SIMILAR '%!"[[:upper:]]+!"%' ESCAPE '!')`, "lower(<s> || 'İΣ')",
+	},
+	boolean:     {"<j> @> <J>", "<i> = ANY (<a>::int[])", "<s> ~ '^a.*b'", "<s> ~* '^[à-ü](?!b)'", "(<i>, <s>) < (<i>, <s>)", "(<i>, <i>) = (<i>, <I>)"},
 	timestamp:   {"<d> + <t>", "<z> AT TIME ZONE 'America/New_York'", "date_bin('6 hours', <m>, timestamp '1960-01-01')"},
-	timestamptz: {"<m> AT TIME ZONE 'Asia/Kolkata'", "<m> AT TIME ZONE 'America/New_York'"},
+	timestamptz: {"<m> AT TIME ZONE 'Asia/Kolkata'", "<m> AT TIME ZONE 'MSK'", "<m> AT TIME ZONE 'America/New_York'"},
 	timeOfDay:   {"<t> + <p>", "<t> - <p>", "<m>::time", "<z>::time", "<p>::time", "<t>::time(0)", "make_time(abs(<i> % 24)::int, 30, 0)"},
 	interval:    {"<t> - <t>", "<t>::interval"},
 	jsonb:       {"<j> -> 'a'", "jsonb_build_object('a', <i>)", "to_jsonb(<s>)", "jsonb_build_array(<i>, <s>)"},

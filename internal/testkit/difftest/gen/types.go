@@ -61,7 +61,10 @@ var domains = map[kind]domain{
 	},
 	text: {
 		[]string{"text", "text", "varchar", "varchar(60)"},
-		[]string{"'a'", "'a'", "'b'", "'b'", "'ab'", "''", "'B'", "'a b '", "'é'", "'1'", "'a long value with a shared start'", "'a long value with a twist'"},
+		[]string{
+			"'a'", "'a'", "'b'", "'b'", "'ab'", "''", "'B'", "'a b '", "'é'", "'É'", "'Straße ВАРНА'", "'1'",
+			"'a long value with a shared start'", "'a long value with a twist'",
+		},
 	},
 	boolean: {[]string{"boolean"}, []string{"true", "false"}},
 	date:    {[]string{"date"}, strings.Fields("'2024-01-01' '2024-01-02' '2024-01-31' '2024-02-29' '2023-12-31' '1969-07-20'")},
