@@ -61,6 +61,9 @@ func (c *Catalog) findOutdated(entry *Entry) (differences []string) {
 	for _, zone := range d.changedZones {
 		differences = append(differences, "the rules of time zone "+zone+" have changed")
 	}
+	if d.Revision == builtin.FirstRevision {
+		differences = append(differences, correctedDates(d.Plan, c.wholeText(entry))...)
+	}
 	if d.Unicode != "" && d.Unicode != unicode.Version {
 		differences = append(differences, "Unicode "+d.Unicode+" has given way to "+unicode.Version)
 	}

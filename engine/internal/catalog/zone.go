@@ -126,23 +126,23 @@ func (d *Dynamic) AssumeZones() *state.Meaning {
 
 // UsesZones reports whether some state of the table's may have been computed under the rules of a named zone.
 func (d *Dynamic) UsesZones(derived *state.Derived) bool {
-	return derived != nil && (derived.Meaning != nil || d.Plan.Any(findsZonesByName))
+	return derived != nil && (derived.Meaning != nil || anyPart(d.Plan, findsZoneByName))
 }
 
-// findsZonesByName reports whether a node reads text that can name a time zone.
-func findsZonesByName(n *plan.Node) (finds bool) {
+// findsZoneByName reports whether an expression reads text that can name a time zone.
+func findsZoneByName(e *expr.Expr) bool {
+	return zoneArgument(e) != nil || isCastOfText(e) && (e.Type.Kind == vector.TimestampTZ || e.Type.Elem == vector.TimestampTZ)
+}
+
+// zoneArgument returns the argument that gives a call its zone, or nil.
+func zoneArgument(e *expr.Expr) *expr.Expr {
 	const madeWithZone, truncatedInZone = 7, 3
-	for _, e := range n.Expressions() {
-		expr.Walk(e, func(part *expr.Expr) bool {
-			switch args := part.Args; {
-			case part.Op == expr.OpCast && (part.Type.Kind == vector.TimestampTZ || part.Type.Elem == vector.TimestampTZ):
-				finds = finds || args[0].Type.Kind.IsString() || args[0].Type.Elem.IsString()
-			case part.Op == expr.OpCall:
-				finds = finds || part.Name == "timezone" ||
-					part.Name == "make_timestamptz" && len(args) == madeWithZone || part.Name == "date_trunc" && len(args) == truncatedInZone
-			}
-			return !finds
-		})
+	switch count := len(e.Args); {
+	case e.Op != expr.OpCall:
+	case e.Name == "timezone":
+		return e.Args[0]
+	case e.Name == "make_timestamptz" && count == madeWithZone, e.Name == "date_trunc" && count == truncatedInZone:
+		return e.Args[count-1]
 	}
-	return finds
+	return nil
 }

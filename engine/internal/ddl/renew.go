@@ -29,10 +29,13 @@ func (e *Editor) renewIfLossless(entry *catalog.Entry) *catalog.Entry {
 		return entry
 	}
 	trial := *e
-	var err error
-	if len(entry.Dynamic.Outdated()) != 0 {
-		err = trial.replan(entry, installing{sameQuery: true, deferred: true})
-	} else {
+	err := catalog.RefusedPattern(entry.Dynamic.Plan)
+	switch {
+	case err != nil:
+	case len(entry.Dynamic.Outdated()) != 0:
+		// Only building it shows whether today's functions take its rows.
+		err = trial.replan(entry, installing{sameQuery: true, deferred: !entry.Dynamic.MayRefuseRows()})
+	default:
 		err = trial.rebuildUnderKnownZones(entry)
 	}
 	if err != nil {

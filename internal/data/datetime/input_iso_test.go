@@ -30,7 +30,7 @@ func TestTheShortWayAgreesWithTheLongOne(t *testing.T) {
 		taken++
 		long.readAnyOrder()
 		require.NoError(t, long.err)
-		long.seen &= zonePart
+		long.seen, long.zone.abbreviation = long.seen&zonePart, ""
 		require.Equal(t, long.reading, short.reading)
 	}
 	require.Greater(t, taken, 10_000)

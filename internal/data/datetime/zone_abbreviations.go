@@ -68,7 +68,9 @@ func (b *ZoneBook) InValue(name string) (ValueZone, error) {
 	if !isFixed && b.IsFirstRevision() {
 		minutes, isFixed = firstRevisionAbbreviations[upper]
 	}
-	if isFixed {
+	if isFixed && minutes == 0 {
+		return ValueZone{abbreviation: upper}, nil
+	} else if isFixed {
 		return ValueZone{time.FixedZone("", 60*minutes), upper}, nil
 	}
 	if followed, ok := changingAbbreviations[upper]; ok {

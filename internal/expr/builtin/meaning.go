@@ -31,6 +31,7 @@ const (
 var Corrections = [][]string{{
 	// Letters outside ASCII have cases.
 	"lower", "upper", "initcap", "~~*", "!~~*",
+	// Package catalog finds which plans read a date or a zone from text.
 	// Regular expressions are read and matched by PostgreSQL's rules.
 	"~", "~*", "!~", "!~*", "similar_to_escape", "substring", "regexp_count", "regexp_instr", "regexp_like", "regexp_match",
 	"regexp_matches", "regexp_replace", "regexp_split_to_array", "regexp_split_to_table", "regexp_substr",
