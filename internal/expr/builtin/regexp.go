@@ -139,7 +139,7 @@ func (r *row) putWhetherMatches(flags string, wanted bool) error {
 // matches returns the bounds of matches in the first argument.
 func (r *row) matches(flags string, search pattern.Search) ([][]int, error) {
 	re, err := r.regexp(flags)
-	if err != nil || search.Limit == 0 {
+	if err != nil {
 		return nil, err
 	}
 	search.Limit = min(search.Limit, maxMatches)
@@ -152,14 +152,13 @@ func (r *row) matches(flags string, search pattern.Search) ([][]int, error) {
 
 // matchesFrom is matches from a position, which is counted in characters.
 func (r *row) matchesFrom(start int, flags string, search pattern.Search) ([][]int, error) {
-	switch {
-	case start < 1:
+	if start < 1 {
 		return nil, invalidArgument("start", start)
-	case start > 1 && start > r.firstLength()+1:
-		search.Limit = 0
-	default:
-		search.From = r.firstOffset(start - 1)
 	}
+	if start > 1 && start > r.firstLength()+1 {
+		return nil, nil
+	}
+	search.From = r.firstOffset(start - 1)
 	return r.matches(flags, search)
 }
 
