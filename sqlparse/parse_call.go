@@ -120,11 +120,14 @@ func (p *parser) substringArguments(call *Call) {
 	}
 	if pattern := p.exprAfter("similar"); pattern != nil {
 		p.expect("escape")
-		regexp := &Call{Place: call.Place, BuiltIn: true, Name: "similar_to_escape", Args: []Expr{pattern, p.expr()}}
-		call.Args = append(call.Args, regexp)
+		takeSimilarPart(call, pattern, p.expr())
 		return
 	}
 	from, length := p.exprAfter("from"), p.exprAfter("for")
+	if escape, ok := length.(*Literal); ok && escape.Kind == StringLiteral && from != nil && !isInteger(escape.Text) {
+		takeSimilarPart(call, from, escape) // SQL:1999 spelled it so.
+		return
+	}
 	if from == nil && length != nil {
 		if from = p.exprAfter("from"); from == nil {
 			from = &Literal{Place: call.Place, Kind: IntegerLiteral, Text: "1"}
@@ -136,6 +139,10 @@ func (p *parser) substringArguments(call *Call) {
 	if length != nil {
 		call.Args = append(call.Args, length)
 	}
+}
+
+func takeSimilarPart(call *Call, pattern, escape Expr) {
+	call.Args = append(call.Args, &Call{Place: call.Place, BuiltIn: true, Name: "similar_to_escape", Args: []Expr{pattern, escape}})
 }
 
 func (p *parser) trimArguments(call *Call) {

@@ -8,6 +8,8 @@ import (
 // These are the abbreviations that PostgreSQL knows by default.
 
 // fixedAbbreviations has those with one offset, by its minutes east of Greenwich.
+//
+//nolint:misspell // TAHT is Tahiti's.
 var fixedAbbreviations = byEachWord(map[int]string{
 	-600: "HST TAHT", -570: "MART", -540: "AKST GAMT", -480: "AKDT PST", -420: "MST PDT", -360: "CST GALT MDT",
 	-300: "ACT CDT COT EST PET", -240: "AMT AST BOT EDT", -210: "NFT NST", -180: "ADT BRA BRT CLST GFT PMST PYST UYT WGT",

@@ -1,6 +1,7 @@
 package pattern
 
 import (
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -112,7 +113,8 @@ func (p *parser) parse(flags string) *node {
 	} else if root = p.branches(); p.rest != "" {
 		p.fail("parentheses () not balanced")
 	}
-	if root.size >= largestRegexp {
+	isTooLarge := func(look lookaround) bool { return look.search.size >= largestRegexp }
+	if root.size >= largestRegexp || slices.ContainsFunc(p.lookarounds, isTooLarge) {
 		p.fail("regular expression is too complex")
 	}
 	return root
