@@ -31,13 +31,14 @@ func Check(ctx context.Context, d *statement.Database) (findings []Finding, err 
 	defer s.Rollback()
 	s.Tx().Work()
 	snapshot, checker := s.Tx().Snapshot, state.NewChecker(ctx)
+	survey := refresh.NewSurvey(snapshot, s.Tx().Now)
 	for _, entry := range snapshot.Catalog.Entries() {
 		found, err := checkStorage(checker, entry, snapshot.Root.Object(entry.ID))
 		if err != nil {
 			return nil, err
 		}
 		if len(found) == 0 && snapshot.Root.Object(entry.ID).Derived != nil {
-			if found, err = checkResult(ctx, d, s.Tx(), entry); err != nil {
+			if found, err = checkResult(ctx, d, s.Tx(), survey, entry); err != nil {
 				return nil, err
 			}
 		}
@@ -78,19 +79,17 @@ func messageOf(err error) string {
 	return err.Error()
 }
 
-func verify(ctx context.Context, d *statement.Database, tx *txn.Tx, entry *catalog.Entry) (_ refresh.Difference, err error) {
-	defer failure.Recover(&err)
-	return audit.Verify(d.UntilClosed(ctx), d.Runtime, tx, d.Defaults, entry)
-}
-
-func checkResult(ctx context.Context, d *statement.Database, tx *txn.Tx, entry *catalog.Entry) ([]Finding, error) {
+func checkResult(ctx context.Context, d *statement.Database, tx *txn.Tx, survey *refresh.Survey, entry *catalog.Entry) ([]Finding, error) {
 	finding := func(part ddl.Part, format string, args ...any) ([]Finding, error) {
 		return []Finding{{ddl.Damage{Entry: entry, Part: part}, fmt.Sprintf(format, args...)}}, nil
 	}
 	if entry.Dynamic.Plan.HasDimensionJoin() {
 		return finding("", "a dimension join keeps matches that its query would no longer make")
 	}
-	difference, err := verify(ctx, d, tx, entry)
+	difference, err := func() (_ refresh.Difference, err error) {
+		defer failure.Recover(&err)
+		return audit.Verify(d.UntilClosed(ctx), d.Runtime, tx, survey, d.Defaults, entry)
+	}()
 	err = failure.Classify(ctx, err)
 	switch code := sqlerr.CodeOf(err); {
 	case err != nil && (ctx.Err() != nil || d.IsClosed()):

@@ -38,6 +38,13 @@ func NewRowSurvey(s catalog.Snapshot) *Survey {
 	return &Survey{snapshot: s, ignoresClock: true, behind: map[uint64]bool{}}
 }
 
+// MoveTo makes the survey one of another snapshot. It keeps its answers if that is the same.
+func (s *Survey) MoveTo(snapshot catalog.Snapshot) {
+	if snapshot != s.snapshot {
+		s.snapshot, s.behind, s.awaited = snapshot, map[uint64]bool{}, nil
+	}
+}
+
 // IsBehind reports whether an automatic refresh of a table would have work to do.
 func (s *Survey) IsBehind(entry *catalog.Entry) bool {
 	root := s.snapshot.Root

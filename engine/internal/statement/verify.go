@@ -2,6 +2,7 @@ package statement
 
 import (
 	"github.com/deltaloom/deltaloom/engine/internal/admin/audit"
+	"github.com/deltaloom/deltaloom/engine/internal/refresh"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/sqlparse"
@@ -22,7 +23,7 @@ func (v verify) run(x *execution, _ *compiled) error {
 	if err != nil {
 		return err
 	}
-	found, err := audit.Verify(x.ctx, x.db.Runtime, x.tx, x.Settings, entry)
+	found, err := audit.Verify(x.ctx, x.db.Runtime, x.tx, refresh.NewSurvey(x.tx.Snapshot, x.tx.Now), x.Settings, entry)
 	if err != nil {
 		return sqlerr.Locate(err, v.node.Pos())
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/deltaloom/deltaloom/engine"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/hooks/tuning"
 )
 
@@ -132,6 +133,7 @@ var sweptQueries = map[string]string{
 	"anti join":         "SELECT id FROM a WHERE k NOT IN (SELECT k FROM b WHERE k % 2 = 0)",
 	"range join":        "SELECT id, name FROM a JOIN b ON a.k >= b.k AND a.k <= b.k",
 	"interval join":     "SELECT x.id, y.s FROM (SELECT id, id + 2 AS upto FROM a) x JOIN a y ON y.id BETWEEN x.id AND x.upto",
+	"band join":         "SELECT x.id, y.s FROM a x JOIN a y ON y.id BETWEEN x.id - 1 AND x.id + 1",
 	"dimension join":    "SELECT id, s, name FROM a JOIN b FOR SYSTEM_TIME AS OF PROCTIME() ON a.k = b.k",
 	"correlated":        "SELECT name, (SELECT max(s) FROM a WHERE a.k = b.k) FROM b",
 	"lateral top":       "SELECT name, s FROM b, LATERAL (SELECT s FROM a WHERE a.k = b.k ORDER BY v, id LIMIT 2) x",
@@ -187,7 +189,7 @@ func TestSweepOfRowsAndWidth(t *testing.T) {
 	for _, statements := range []map[string]string{sweptQueries, sweptStatements} {
 		for name, sql := range statements {
 			sweep(t, name+"/rows", 2000, 100_000, func(t *testing.T, n int) cost { return costOfSQL(t, tables(n, 8), sql) })
-			sweep(t, name+"/width", 1000, 50_000, func(t *testing.T, n int) cost {
+			sweep(t, name+"/width", 1000, 400_000, func(t *testing.T, n int) cost {
 				// Narrow rows are often shared where wide ones are copied, so any job is allowed a few copies.
 				const rows, copies = 100, 3
 				spent := costOfSQL(t, tables(rows, n), sql)
@@ -224,6 +226,11 @@ func TestSweepOfChanges(t *testing.T) {
 
 // One value with n parts is in each of n rows.
 func TestSweepOfRepeatedValues(t *testing.T) {
+	// The wider the rows, the fewer share a batch and its fixed cost. At the full size, both jobs get one row a batch.
+	filler := 1
+	if *fullSize {
+		filler = vector.BatchBytes
+	}
 	for _, e := range []string{
 		"list[i]", "words[i]", "list[i:i + 1]", "cardinality(list)", "array_upper(words, 1)", "array_position(list, i)",
 		"i = ANY (list)", "i::text <> ALL (words)", "list @> ARRAY[i]", "ARRAY[i] <@ list", "ARRAY[i] && list",
@@ -235,8 +242,9 @@ func TestSweepOfRepeatedValues(t *testing.T) {
 		sweep(t, e, 4000, 100_000, func(t *testing.T, n int) cost {
 			setup := fmt.Sprintf(`CREATE TABLE large AS SELECT array_agg(g) AS list, array_agg(g::text) AS words, jsonb_agg(g) AS items,
 				jsonb_object_agg(g, g) AS fields, jsonb_build_object('items', jsonb_agg(g)) AS nested,
-				string_agg(g::text, 'é') AS line, string_agg('ab'::bytea, '') AS bytes FROM generate_series(1, %d) g`, n)
-			return costOfSQL(t, setup, fmt.Sprintf("SELECT count(%s) FROM large, generate_series(1, %d) i", e, n))
+				string_agg(g::text, 'é') AS line, string_agg('ab'::bytea, '') AS bytes, repeat('x', %d) AS filler
+				FROM generate_series(1, %d) g`, filler, n)
+			return costOfSQL(t, setup, fmt.Sprintf("SELECT count(%s), count(filler) FROM large, generate_series(1, %d) i", e, n))
 		})
 	}
 }
@@ -262,9 +270,10 @@ func TestSweepOfCounts(t *testing.T) {
 		{"group keys", 1000, "SELECT count(*) FROM a GROUP BY {,|v + #}"},
 		{"sort keys", 1000, "SELECT id FROM a ORDER BY {,|v + #}"},
 		{"window calls", 1000, "SELECT {,|sum(v + #) OVER (ORDER BY id)} FROM a"},
-		{"windows", 200, "SELECT {+|sum(v) OVER (ORDER BY id + #)} FROM a"},
+		// Side by side, each window would carry the results of all before it, and each grouping set the keys of all others.
+		{"windows", 200, "{|SELECT id, max(v) OVER (ORDER BY id + #) AS v FROM (} TABLE a {|) x#}"},
+		{"grouping sets", 200, "SELECT count(*) FROM a GROUP BY GROUPING SETS ({,|(v), (k, v + 1)})"},
 		{"distinct aggregates", 200, "SELECT {,|count(DISTINCT v + #)} FROM a"},
-		{"grouping sets", 200, "SELECT count(*) FROM a GROUP BY GROUPING SETS ({,|(v + #)})"},
 		{"ands", 5000, "SELECT id FROM a WHERE { AND |v <> -#}"},
 		{"ors", 5000, "SELECT id FROM a WHERE { OR |v = # AND k = #}"},
 		{"sums", 5000, "SELECT {+|v} FROM a"},

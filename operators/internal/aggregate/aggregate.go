@@ -78,9 +78,13 @@ func aggregateOver(c *core.Compiler, input core.Operator, n *physical.Node, spec
 		rows := aggregateOver(c, input, distinct, distinct.Op.(*physical.Aggregate))
 		o.feeds = append(o.feeds, &feed{rows, distinct.Bound, plan.FirstColumns(len(keyCols))})
 	}
+	feedTypes := make([][]vector.Type, len(o.feeds))
+	for i, f := range o.feeds {
+		feedTypes[i] = f.node.Types()
+	}
 	for _, set := range spec.Members {
 		first := spec.Calls[set.Call]
-		members := aggfunc.NewMembers(first.AggregateCall, o.feeds[first.Feed].node.Types())
+		members := aggfunc.NewMembers(first.AggregateCall, feedTypes[first.Feed])
 		o.members = append(o.members, &memberSet{inputOf(first), members, core.NewTreeSlot(set.Tree, state.Add, members.Types)})
 	}
 	o.keyIsValue = len(keyCols) == 1 && keys.IsReversible(o.keyTypes[0])
@@ -95,7 +99,7 @@ func aggregateOver(c *core.Compiler, input core.Operator, n *physical.Node, spec
 			continue
 		}
 		result := o.node.Columns[len(keyCols)+i].Type
-		function, err := aggfunc.New(planned.AggregateCall, o.feeds[planned.Feed].node.Types(), result)
+		function, err := aggfunc.New(planned.AggregateCall, feedTypes[planned.Feed], result)
 		if err != nil {
 			c.Fail(err)
 			continue

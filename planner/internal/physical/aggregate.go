@@ -36,6 +36,11 @@ func (p *planner) aggregate(n *physical.Node) *physical.Aggregate {
 			call.Members = p.memberSet(o, i, !spec.KeepsTotals)
 		}
 	}
+	// Each feed would compute the columns of all the others.
+	const fewFeeds = 8
+	if len(o.Distinct) > fewFeeds && input.Bound.Project != nil {
+		input.Sharing = physical.Shared
+	}
 	trees := []int{p.newTree()}
 	for _, set := range o.Members {
 		trees = append(trees, set.Tree)

@@ -24,9 +24,9 @@ func (r rewriter) extractKeys(root *node) *node {
 
 		// A single row is as quickly compared with each of the others, if that is done only once.
 		needsKey := r.Maintained || !slices.ContainsFunc(n.Inputs, (*node).AtMostOneRow)
-		chosen := usable(n.Conds, isKey, needsKey)
+		chosen := usable(n.Conds, isKey, logical.IsMovable, needsKey)
 		if len(chosen) == 0 && needsKey && !isDimension(n) {
-			chosen = usable(n.Conds, isRange, r.Maintained && n.Inputs[1].AtMostOneRow())
+			chosen = usable(n.Conds, isRange, isBand, r.Maintained && n.Inputs[1].AtMostOneRow())
 		}
 		for _, i := range chosen {
 			n = r.overColumns(n, i)
@@ -35,12 +35,12 @@ func (r rewriter) extractKeys(root *node) *node {
 	})
 }
 
-// usable returns the positions of the conds that suit and cannot fail. If there
+// usable returns the positions of the conds that suit and are safe. If there
 // are none and one is needed, it returns the first that suits.
-func usable(conds []*expr.Expr, suits func(*expr.Expr) bool, needed bool) []int {
+func usable(conds []*expr.Expr, suits, isSafe func(*expr.Expr) bool, needed bool) []int {
 	var positions []int
 	for i, cond := range conds {
-		if suits(cond) && logical.IsMovable(cond) {
+		if suits(cond) && isSafe(cond) {
 			positions = append(positions, i)
 		}
 	}
@@ -48,6 +48,15 @@ func usable(conds []*expr.Expr, suits func(*expr.Expr) bool, needed bool) []int 
 		return []int{first}
 	}
 	return positions
+}
+
+// isBand reports whether a comparison cannot fail but for an operand like x + 5 at the very end of its type's range.
+func isBand(cond *expr.Expr) bool {
+	isShift := func(e *expr.Expr) bool {
+		return (logical.IsCall(e, "+") || logical.IsCall(e, "-")) && logical.All(e.Args, logical.IsMovable) &&
+			slices.ContainsFunc(e.Args, func(arg *expr.Expr) bool { return logical.Reads(arg).IsEmpty() })
+	}
+	return logical.IsMovable(cond) || logical.All(cond.Args, func(arg *expr.Expr) bool { return logical.IsMovable(arg) || isShift(arg) })
 }
 
 // overColumns makes the operands of one condition of a join columns of its inputs.

@@ -2,8 +2,8 @@
 // plan. Each rule has a file, and rules.go gives their order.
 //
 // A rule may keep rows from an expression that can fail, but never shows it more.
-// There are two exceptions, without which a join would have to try every pair: a
-// join key when there is no safer one, and a one-row threshold in a maintained plan.
+// There are three exceptions, without which a join would have to try every pair: a join key when
+// there is no safer one, a bound like x + 5, and a one-row threshold in a maintained plan.
 package rewrite
 
 import (

@@ -14,7 +14,7 @@ import (
 // Verify compares a dynamic table with its query, run afresh. One that may lag
 // is compared with the inputs that it stands for, so lag is no difference.
 func Verify(
-	ctx context.Context, r *refresh.Runtime, tx *txn.Tx, values *settings.Settings, entry *catalog.Entry,
+	ctx context.Context, r *refresh.Runtime, tx *txn.Tx, survey *refresh.Survey, values *settings.Settings, entry *catalog.Entry,
 ) (d refresh.Difference, err error) {
 	if function := entry.Dynamic.Volatile; function != "" {
 		return d, sqlerr.Unsupported("VERIFY of a query that calls the volatile function %s", function)
@@ -32,7 +32,8 @@ func Verify(
 	if err != nil {
 		return d, err
 	}
-	if entry.Dynamic.IsAlwaysFresh() {
+	survey.MoveTo(tx.Snapshot)
+	if entry.Dynamic.IsAlwaysFresh() && survey.IsBehind(entry) {
 		if err := tx.CatchUp(ctx, []*catalog.Entry{entry}); err != nil {
 			return d, err
 		}
