@@ -32,8 +32,9 @@ func (t *Tree) Get(wanted keys.Keys) (*vector.Batch, error) {
 	g := getter{
 		wanted: wanted, summing: t.merge == Add, open: vector.Sequence(n), settled: make([]bool, n),
 		targets: make([]int32, 0, min(n, t.store.pageRows)), rows: make([]int32, 0, min(n, t.store.pageRows)),
-		out: &vector.Batch{Cols: make([]*vector.Vector, len(t.types)), Weights: words[:n:n], Len: n},
+		out: vector.Blank(len(t.types), n),
 	}
+	g.out.Weights = words[:n:n]
 	for i, typ := range t.types {
 		words = words[n:]
 		vectors[i] = vector.Vector{Type: typ, Words: words[:n:n]}

@@ -27,6 +27,20 @@ func EmptyBatch(types []Type) *Batch {
 	return b
 }
 
+// Blank returns a batch of some rows, whose columns the caller sets. A narrow one takes a single allocation.
+func Blank(cols, rows int) *Batch {
+	const few = 3
+	if cols > few {
+		return &Batch{Cols: make([]*Vector, cols), Len: rows}
+	}
+	narrow := &struct {
+		batch Batch
+		cols  [few]*Vector
+	}{}
+	narrow.batch.Cols, narrow.batch.Len = narrow.cols[:cols:cols], rows
+	return &narrow.batch
+}
+
 // Weight returns the weight of row i.
 func (b *Batch) Weight(i int) int64 {
 	if b.Weights == nil {
@@ -55,7 +69,14 @@ func (b *Batch) WithWeights(weights []int64) *Batch {
 }
 
 // Select returns the given columns.
-func (b *Batch) Select(cols []int) *Batch { return b.WithCols(Pick(b.Cols, cols)) }
+func (b *Batch) Select(cols []int) *Batch {
+	out := Blank(len(cols), b.Len)
+	out.Weights = b.Weights
+	for i, col := range cols {
+		out.Cols[i] = b.Cols[col]
+	}
+	return out
+}
 
 // Negated returns the batch with the sign of every weight reversed.
 func (b *Batch) Negated() *Batch {
@@ -73,7 +94,7 @@ var minusOnes = slices.Repeat([]int64{-1}, BatchSize)
 
 // Take returns the given rows, in that order.
 func (b *Batch) Take(rows []int32) *Batch {
-	out := &Batch{Cols: make([]*Vector, len(b.Cols)), Len: len(rows)}
+	out := Blank(len(b.Cols), len(rows))
 	for i, col := range b.Cols {
 		out.Cols[i] = col.Take(rows)
 	}
@@ -96,7 +117,7 @@ func (b *Batch) Slice(from, to int) *Batch {
 	if from == 0 && to == b.Len {
 		return b
 	}
-	out := &Batch{Cols: make([]*Vector, len(b.Cols)), Len: to - from}
+	out := Blank(len(b.Cols), to-from)
 	for i, col := range b.Cols {
 		out.Cols[i] = col.Slice(from, to)
 	}

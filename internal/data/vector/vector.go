@@ -17,7 +17,18 @@ type Vector struct {
 }
 
 // New returns n zero values, for the caller to fill in.
-func New(t Type, n int) *Vector { return &Vector{Type: t, Words: make([]int64, n)} }
+func New(t Type, n int) *Vector {
+	if n != 1 {
+		return &Vector{Type: t, Words: make([]int64, n)}
+	}
+	// A statement about one row spends most of its time on allocations.
+	single := &struct {
+		vector Vector
+		words  [1]int64
+	}{}
+	single.vector.Type, single.vector.Words = t, single.words[:]
+	return &single.vector
+}
 
 // FromWords returns a vector over words, without copying them.
 func FromWords(t Type, words ...int64) *Vector { return &Vector{Type: t, Words: words} }
@@ -104,7 +115,8 @@ func (v *Vector) Repeat(i, n int) *Vector {
 
 // Take returns the values at rows, in that order. A negative row gives NULL.
 func (v *Vector) Take(rows []int32) *Vector {
-	out := &Vector{Type: v.Type, Words: make([]int64, len(rows)), Data: v.Data}
+	out := New(v.Type, len(rows))
+	out.Data = v.Data
 	words, source := out.Words[:len(rows)], v.Words
 	for i, row := range rows {
 		if row >= 0 {

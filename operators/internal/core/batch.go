@@ -43,13 +43,17 @@ var OneRow = &vector.Batch{Len: 1}
 // EvalAll returns a column for each expression.
 func EvalAll(env *expr.Env, list []*expr.Compiled, b *vector.Batch) ([]*vector.Vector, error) {
 	cols := make([]*vector.Vector, len(list))
+	return cols, EvalInto(cols, env, list, b)
+}
+
+// EvalInto is EvalAll into cols.
+func EvalInto(cols []*vector.Vector, env *expr.Env, list []*expr.Compiled, b *vector.Batch) (err error) {
 	for i, e := range list {
-		var err error
 		if cols[i], err = e.Eval(env, b); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return cols, nil
+	return nil
 }
 
 // Conform gives cols, in place, exactly the types of n, on which the form of stored keys depends.

@@ -79,11 +79,13 @@ func (o *project) Changes(s *core.Step, emit core.Emitter) error {
 }
 
 func (o *project) Apply(env *expr.Env, b *vector.Batch) (*vector.Batch, []int32, error) {
-	cols, err := core.EvalAll(env, o.exprs, b)
-	if err != nil {
+	out := vector.Blank(len(o.exprs), b.Len)
+	out.Weights = b.Weights
+	if err := core.EvalInto(out.Cols, env, o.exprs, b); err != nil {
 		return nil, nil, err
 	}
-	return b.WithCols(core.Conform(cols, o.node)), nil, nil
+	core.Conform(out.Cols, o.node)
+	return out, nil, nil
 }
 
 func (o *project) Search(_ *physical.AccessPath, inputs []core.AccessPath) core.AccessPath {
