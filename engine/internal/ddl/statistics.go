@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
-	"github.com/deltaloom/deltaloom/engine/internal/resolve"
 	"github.com/deltaloom/deltaloom/internal/plan"
 )
 
@@ -15,13 +14,9 @@ func (e *Editor) planForFirstBuild(entry *catalog.Entry) (*catalog.Entry, error)
 	if !dynamic.Options.Paused || !dynamic.Incremental || e.Root.Object(entry.ID).Derived != nil || len(e.Catalog.Readers(entry.ID)) != 0 {
 		return entry, nil
 	}
-	query, err := resolve.ParseQuery(entry.Query)
-	if err != nil {
-		return nil, err
-	}
-	trial := entry.Clone()
-	plans := e.plan(trial, *dynamic, query, resolve.Of(e.Snapshot, entry)) == nil
-	if !plans || slices.Equal(joinOrder(trial.Dynamic.Plan), joinOrder(dynamic.Plan)) {
+	trial, err := e.plannedAgain(entry, false)
+	isBetter := err == nil && !slices.Equal(joinOrder(trial.Dynamic.Plan), joinOrder(dynamic.Plan))
+	if !isBetter {
 		return entry, nil
 	}
 	e.provided = e.Catalog

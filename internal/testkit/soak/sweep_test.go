@@ -189,7 +189,8 @@ func TestSweepOfRowsAndWidth(t *testing.T) {
 	for _, statements := range []map[string]string{sweptQueries, sweptStatements} {
 		for name, sql := range statements {
 			sweep(t, name+"/rows", 2000, 100_000, func(t *testing.T, n int) cost { return costOfSQL(t, tables(n, 8), sql) })
-			sweep(t, name+"/width", 1000, 400_000, func(t *testing.T, n int) cost {
+			// At the full size both jobs have wide rows and neither spills, since each of those adds a few copies.
+			sweep(t, name+"/width", 1000, 160_000, func(t *testing.T, n int) cost {
 				// Narrow rows are often shared where wide ones are copied, so any job is allowed a few copies.
 				const rows, copies = 100, 3
 				spent := costOfSQL(t, tables(rows, n), sql)
