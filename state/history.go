@@ -27,6 +27,8 @@ type History struct {
 	log       *changeLog
 	// stranded is the memory that retired steps keep alive from the array of recent.
 	stranded int64
+	// retelling is set only within a transaction.
+	retelling Retelling
 }
 
 // Retention says how much is kept beyond the latest few steps. The zero value keeps nothing.

@@ -21,10 +21,6 @@ const (
 // truncating is the Name of a cast that cuts a long string rather than fail.
 const truncating = "truncating"
 
-// oversized is the Name of the cast that stands for a literal, such as 7e150, that
-// no numeric can hold. It fails when evaluated, but may still become a float.
-const oversized = "oversized"
-
 // CanCast reports whether there is a cast between two types in a context.
 func CanCast(from, to vector.Type, context CastContext) bool {
 	source, target := from.Kind, to.Kind
@@ -58,11 +54,9 @@ func Cast(e *Expr, to vector.Type, context CastContext) (*Expr, error) {
 		return Cast(Param(e.Index, to.Unconstrained()), to, context)
 	case isNullConst(e):
 		return Null(to), nil
-	case e.Op == OpCast && e.Name == oversized && (to.Kind == vector.Float4 || to.Kind == vector.Float8):
-		return Cast(Literal(e.Args[0].Value.Text(0)), to, context)
 	}
 	cast := &Expr{Op: OpCast, Type: to, Args: []*Expr{Typed(e)}}
-	if context == Explicit && to.Kind == vector.Varchar && to.Precision != 0 {
+	if context == Explicit && (to.Kind == vector.Varchar || to.Elem == vector.Varchar) && to.Precision != 0 {
 		cast.Name = truncating
 	}
 	if e.Op != OpConst || e.Type.User != nil && to.User == nil { // see hidesUserType

@@ -50,9 +50,6 @@ func Number(text string) (*Expr, error) {
 	if err == nil {
 		d, err = decimal.Check(d)
 	}
-	if sqlerr.CodeOf(err) == sqlerr.NumericOutOfRange {
-		return &Expr{Op: OpCast, Type: vector.Numeric.Type(), Name: oversized, Args: []*Expr{Text(text)}}, nil
-	}
 	if err != nil {
 		return nil, err
 	}

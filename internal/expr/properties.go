@@ -4,8 +4,10 @@ import (
 	"slices"
 
 	"github.com/deltaloom/deltaloom/internal/data/decimal"
+	"github.com/deltaloom/deltaloom/internal/data/sqltype"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr/builtin"
+	"github.com/deltaloom/deltaloom/internal/expr/numformat"
 	"github.com/deltaloom/deltaloom/internal/expr/pattern"
 )
 
@@ -66,6 +68,11 @@ func safeWithConstant(call *Expr) bool {
 	if !all(args, isConst) || args[varying].Type.Kind.IsFloat() {
 		return false
 	}
+	if call.Name == "to_char" && sqltype.IsNumber(args[0].Type.Kind) {
+		if template, err := numformat.Compile(args[1].Value.Text(0)); err != nil || template.CanOverflow() {
+			return false
+		}
+	}
 	_, err := Evaluate(call.withArgs(args), nil)
 	return err == nil
 }
@@ -73,7 +80,7 @@ func safeWithConstant(call *Expr) bool {
 // castIsTotal counts casts among dates and timestamps as total, although they
 // fail at the far ends of the calendar, so that filters on time can be moved.
 func castIsTotal(from, to vector.Type) bool {
-	const bigintDigits = 19
+	const bigintDigits, floatDigits = 19, 308
 	source, target := from.Kind, to.Kind
 	if declared, found := builtin.DeclaredCast(source, target); found {
 		return declared.Traits&builtin.Total != 0
@@ -84,7 +91,7 @@ func castIsTotal(from, to vector.Type) bool {
 	case source.IsInteger() && target == vector.Numeric:
 		return to.Precision == 0 || to.Precision-int32(to.Scale) >= bigintDigits
 	case source == vector.Numeric && target == vector.Float8:
-		return from.Precision != 0 && from.Scale >= 0 && from.Scale <= decimal.MaxDigits
+		return from.Precision != 0 && from.Precision <= floatDigits && from.Scale >= 0 && from.Scale <= decimal.WideDigits
 	}
 	return source.IsInteger() && target.IsFloat() || builtin.IsTime(source) && builtin.IsTime(target)
 }

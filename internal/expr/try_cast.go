@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"github.com/deltaloom/deltaloom/internal/data/sqltype"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr/builtin"
 )
@@ -9,9 +8,6 @@ import (
 // TryCast is an explicit Cast that gives NULL for a value which the cast refuses.
 // An error in e itself is still raised.
 func TryCast(e *Expr, to vector.Type) (*Expr, error) {
-	if e.Op == OpCast && e.Name == oversized && sqltype.IsNumber(to.Kind) {
-		e = e.Args[0]
-	}
 	e = Typed(e)
 	if !CanCast(e.Type, to, Explicit) || builtin.SameRepresentation(e.Type, to) {
 		return Cast(e, to, Explicit)

@@ -50,7 +50,7 @@ func typeOf(from arrow.DataType) vector.Type {
 	case *arrow.TimestampType:
 		return sqltype.TimestampKind(from).Type()
 	case arrow.DecimalType:
-		if precision, scale := from.GetPrecision(), from.GetScale(); precision > 0 && precision <= decimal.MaxDigits && scale >= 0 && scale <= precision {
+		if precision, scale := from.GetPrecision(), from.GetScale(); precision > 0 && precision <= decimal.MaxPrecision && scale >= 0 && scale <= precision {
 			return vector.Type{Kind: vector.Numeric, Precision: precision, Scale: int16(scale)}
 		}
 		return vector.Numeric.Type()

@@ -162,7 +162,7 @@ func (s *survey) addNumber(text string) (suits readings) {
 				continue
 			}
 			s.seen |= inexact
-		} else if len(respelled) > decimal.MaxDigits {
+		} else if len(respelled) > decimal.WideDigits {
 			s.seen |= beyondNumeric
 		} else if _, err := strconv.ParseInt(respelled, 10, 64); err != nil && !strings.Contains(respelled, ".") {
 			s.seen |= beyondBigint

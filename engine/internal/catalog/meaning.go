@@ -46,13 +46,16 @@ func (d *Dynamic) Outdated() []string { return d.outdated }
 func (d *Dynamic) WantsRenewal() bool { return len(d.outdated) != 0 || d.AssumesZones }
 
 var (
-	nameOrPatternOperator = regexp.MustCompile(`\w+|!?~~?\*?`)
-	keywordsAsOperators   = strings.NewReplacer("ilike", " ~~* ", "similar to", " ~ ")
+	callOrOperator      = regexp.MustCompile(`(\w+)"?\s*\(|(!?~~?\*?|\^|\|\|/)`)
+	keywordsAsOperators = strings.NewReplacer("ilike", " ~~* ", "similar to", " ~ ")
 )
 
 // namesIn lists what may be the stored names of the functions that SQL text calls.
-func namesIn(sql string) []string {
-	return nameOrPatternOperator.FindAllString(keywordsAsOperators.Replace(strings.ToLower(sql)), -1)
+func namesIn(sql string) (names []string) {
+	for _, match := range callOrOperator.FindAllStringSubmatch(keywordsAsOperators.Replace(strings.ToLower(sql)), -1) {
+		names = append(names, match[1]+match[2])
+	}
+	return names
 }
 
 // findOutdated works Outdated out. Neither side of the comparison changes while the program runs.
@@ -63,6 +66,7 @@ func (c *Catalog) findOutdated(entry *Entry) (differences []string) {
 	}
 	if d.Revision == builtin.FirstRevision {
 		differences = append(differences, correctedDates(d.Plan, c.wholeText(entry))...)
+		differences = append(differences, correctedNumbers(d.Plan, c.wholeText(entry))...)
 	}
 	if d.Unicode != "" && d.Unicode != unicode.Version {
 		differences = append(differences, "Unicode "+d.Unicode+" has given way to "+unicode.Version)

@@ -76,10 +76,11 @@ func regexpArgument(e *expr.Expr) *expr.Expr {
 func (d *Dynamic) MayRefuseRows() bool {
 	isStricter := func(e *expr.Expr) bool {
 		pattern := regexpArgument(e)
-		return readsTimeFromRows(e) || pattern != nil && pattern.Op != expr.OpConst
+		return readsTimeFromRows(e) || isNumberTemplate(e) || pattern != nil && pattern.Op != expr.OpConst
 	}
 	expandsMatches := func(n *plan.Node) bool { return n.Unnest != nil && strings.HasPrefix(n.Unnest.Function, "regexp_") }
-	return d.Revision == builtin.FirstRevision && (anyPart(d.Plan, isStricter) || d.Plan.Any(expandsMatches))
+	return d.Revision == builtin.FirstRevision &&
+		(anyPart(d.Plan, isStricter) || d.Plan.Any(expandsMatches) || slices.Contains(d.outdated, heldElements))
 }
 
 // RefusedPattern returns today's error for a constant regular expression of a plan, which no row may have reached yet.

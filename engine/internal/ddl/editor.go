@@ -120,7 +120,10 @@ func (e *Editor) provide(entry *catalog.Entry, indexes []state.IndexSpec) error 
 
 // materialized returns a copy of an entry's storage in which Table is set.
 func (e *Editor) materialized(entry *catalog.Entry) (state.Object, error) {
-	object := e.Root.Object(entry.ID)
+	return e.withResultStored(entry, e.Root.Object(entry.ID))
+}
+
+func (e *Editor) withResultStored(entry *catalog.Entry, object *state.Object) (state.Object, error) {
 	if object.Table != nil {
 		return *object, nil
 	}

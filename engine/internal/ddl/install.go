@@ -39,6 +39,9 @@ func (e *Editor) install(entry *catalog.Entry, slotTypes []vector.Type, how inst
 		return err
 	}
 	before := e.Root.Object(entry.ID)
+	if old != nil && len(old.Dynamic.Outdated()) != 0 {
+		object.History = object.History.Carrying(e.retell(old))
+	}
 	if err := e.put(entry, object); err != nil {
 		return err
 	}
@@ -63,6 +66,14 @@ func (e *Editor) install(entry *catalog.Entry, slotTypes []vector.Type, how inst
 		return e.replanReaders(entry.ID, installing{sameQuery: true, deferred: how.deferred, shrunk: entry.ID})
 	}
 	return e.keepPromises(old, installing{deferred: how.deferred})
+}
+
+// retell keeps a table's history readable across a rebuild that nobody has asked for.
+func (e *Editor) retell(old *catalog.Entry) state.Retelling {
+	return e.Root.Object(old.ID).Retell(old.Dynamic.Fingerprint, func(earlier *state.Derived) (*state.Table, error) {
+		object, err := e.withResultStored(old, &state.Object{Derived: earlier})
+		return object.Table, err
+	})
 }
 
 // link compiles a finished plan, and records how its state will be laid out.

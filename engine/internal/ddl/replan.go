@@ -5,6 +5,9 @@ import (
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/engine/internal/resolve"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
+	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
 
@@ -46,7 +49,30 @@ func (e *Editor) plannedAgain(entry *catalog.Entry, keepsTotals bool) (*catalog.
 	}
 	changed, resolver := entry.Clone(), resolve.Of(e.Snapshot, entry)
 	resolver.KeepsTotals = keepsTotals
-	return changed, e.plan(changed, *entry.Dynamic, query, resolver)
+	if err := e.plan(changed, *entry.Dynamic, query, resolver); err != nil {
+		return nil, err
+	}
+	changed.Dynamic.Plan = withArraysAsStored(changed.Dynamic.Plan, entry.Types())
+	return changed, nil
+}
+
+// withArraysAsStored drops the modifiers that the type of a stored array column lacks, as those of format 1 all do.
+func withArraysAsStored(root *plan.Node, stored []vector.Type) *plan.Node {
+	relabeled := &plan.Node{
+		Inputs: []*plan.Node{root}, Columns: slices.Clone(root.Columns), Rows: root.Rows, AppendOnly: root.AppendOnly,
+		Unique: root.Unique, Project: &plan.Project{},
+	}
+	for i, t := range root.Types() {
+		value := expr.Column(i, t)
+		if t.Kind == vector.Array && t.Precision != 0 && i < len(stored) && stored[i] == t.Unconstrained() {
+			value = &expr.Expr{Op: expr.OpCast, Type: stored[i], Args: []*expr.Expr{value}}
+		}
+		relabeled.Columns[i].Type, relabeled.Project.Exprs = value.Type, append(relabeled.Project.Exprs, value)
+	}
+	if slices.Equal(relabeled.Types(), root.Types()) {
+		return root
+	}
+	return relabeled
 }
 
 // comesOutTheSame reports whether an entry's plan is that of its copy, but for what keep_totals did to it.

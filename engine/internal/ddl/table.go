@@ -124,10 +124,8 @@ func (e *Editor) typeOf(definition *sqlparse.ColumnDef) (vector.Type, error) {
 		return t, errorAt(name, sqlerr.DatatypeMismatch, "collations are not supported by type %s", t)
 	case collation != "" && expr.CheckCollation(collation) != nil:
 		return t, sqlerr.Locate(expr.CheckCollation(collation), definition.Pos())
-	case name.Array && t.Precision != 0:
-		return t, sqlerr.At(sqlerr.Unsupported("an array of %s", t), name.Pos())
 	case name.Array:
-		return t.Array(), nil
+		return t.ConstrainedArray(), nil
 	}
 	return t, nil
 }

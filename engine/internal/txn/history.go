@@ -118,7 +118,7 @@ func recordEpoch(origin *state.Root, previous, next catalog.Snapshot, now int64)
 		case before.Derived == nil || before.Derived != after.Derived:
 			history = history.With(root.Version, before, &after, descends(origin.Object(entry.ID), before, &after), now)
 		}
-		after.History = history
+		after.History = history.RetoldBy(after.History)
 		root = root.With(entry.ID, &after)
 	}
 	return root

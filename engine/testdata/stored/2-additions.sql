@@ -16,3 +16,6 @@ CREATE DYNAMIC TABLE mood_scale AS SELECT m, enum_first(m), enum_last(m), enum_r
 INSERT INTO moods VALUES ('sad', '{happy}');
 ALTER TYPE mood ADD VALUE 'ok' BEFORE 'happy';
 INSERT INTO moods VALUES ('ok', NULL);
+CREATE TABLE tokens (amount numeric(78,0) PRIMARY KEY, tags varchar(3)[]);
+CREATE DYNAMIC TABLE token_totals AS SELECT tags, sum(amount), stddev_pop(amount) FROM tokens GROUP BY tags;
+INSERT INTO tokens VALUES (1e77, '{a}'), (-1, '{a}');

@@ -107,18 +107,13 @@ func Mul(a, b Decimal) Decimal {
 	return FromBig(new(big.Int).Mul(a.Coefficient(), b.Coefficient()), a.Scale+b.Scale)
 }
 
-// Div returns the quotient, rounded at the scale that PostgreSQL chooses, or
-// earlier if that would take more than MaxDigits.
+// Div returns the quotient, rounded at the scale that PostgreSQL chooses.
 func Div(a, b Decimal) (Decimal, error) {
 	if b.Sign() == 0 {
 		return Decimal{}, ErrDivisionByZero
 	}
 	scale := quotientScale(a.leading(), b.leading(), max(a.Scale, b.Scale))
-	quotient := divide(a, b, scale, halfUp)
-	if excess := quotient.digits() - MaxDigits; excess > 0 && excess <= scale {
-		quotient = divide(a, b, scale-excess, halfUp)
-	}
-	return Check(quotient)
+	return Check(divide(a, b, scale, halfUp))
 }
 
 // DivTrunc returns the quotient without its fraction.
@@ -138,7 +133,7 @@ func Mod(a, b Decimal) (Decimal, error) {
 	if a.Large == nil && b.Large == nil {
 		return Decimal{Small: a.Small % b.Small, Scale: a.Scale}, nil
 	}
-	return Check(FromBig(new(big.Int).Rem(a.Coefficient(), b.Coefficient()), a.Scale))
+	return FromBig(new(big.Int).Rem(a.Coefficient(), b.Coefficient()), a.Scale), nil
 }
 
 // divide returns a/b at the given scale. b is not zero.

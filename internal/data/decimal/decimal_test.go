@@ -17,9 +17,9 @@ func randomDecimal(random *rand.Rand) Decimal {
 	case 0:
 		coefficient.Lsh(big.NewInt(1), []uint{0, 32, 55, 63, 64, 126}[random.IntN(6)])
 	case 1:
-		coefficient.Set(bigPow10(random.IntN(MaxDigits)))
+		coefficient.Set(bigPow10(random.IntN(WideDigits + 4)))
 	default:
-		for range random.IntN(MaxDigits) {
+		for range random.IntN(WideDigits + 12) {
 			coefficient.Mul(coefficient, big.NewInt(10)).Add(coefficient, big.NewInt(random.Int64N(10)))
 		}
 	}
@@ -57,15 +57,15 @@ func TestArithmeticAgainstRationals(t *testing.T) {
 		parsed, err := Parse(a.String())
 		require.NoError(t, err)
 		require.Equal(t, a.String(), parsed.String())
+		require.Equal(t, len(strings.TrimLeft(a.Coefficient().String(), "-0")), a.digits(), a)
+		require.Equal(t, strings.TrimSuffix(strings.TrimRight(Round(a, 50).String(), "0"), "."), Trim(a).String())
 
 		quotient, err := Div(a, b)
 		if b.Sign() == 0 {
 			require.ErrorIs(t, err, ErrDivisionByZero)
-		} else if exact := new(big.Rat).Quo(x, y); err != nil {
-			require.Greater(t, len(new(big.Rat).Abs(exact).FloatString(0)), MaxDigits, "%v / %v", a, b)
 		} else {
-			require.LessOrEqual(t, quotient.digits(), MaxDigits)
-			requireRounded(t, exact, quotient, a, "/", b)
+			require.NoError(t, err)
+			requireRounded(t, new(big.Rat).Quo(x, y), quotient, a, "/", b)
 		}
 	}
 }
@@ -80,6 +80,9 @@ func TestWideAgreesOrDeclines(t *testing.T) {
 	answered := map[string]int{}
 	for range 20000 {
 		a, b, scale := randomDecimal(random), randomDecimal(random), random.IntN(25)
+		if max(a.Coefficient().BitLen(), b.Coefficient().BitLen()) > 128 {
+			continue
+		}
 		check := func(name string, want Decimal) func(Wide, bool) {
 			return func(got Wide, ok bool) {
 				if ok {
@@ -102,23 +105,40 @@ func TestWideAgreesOrDeclines(t *testing.T) {
 	}
 }
 
-func TestLimitOfDigits(t *testing.T) {
-	nines := strings.Repeat("9", MaxDigits)
-	for text, want := range map[string][2]string{
-		nines:              {nines, nines},
-		nines + ".000":     {nines, nines},
-		nines + ".4":       {"overflow", nines},
-		nines + ".5":       {"overflow", "overflow"},
-		"0." + nines + "9": {"overflow", "1." + strings.Repeat("0", MaxDigits-1)},
+func TestLimits(t *testing.T) {
+	for text, fits := range map[string]bool{
+		"9e131071": true, "1e131072": false, "-9.5e131071": true, "1e-16383": true, "1e-16384": false, "0e-16384": false,
+		strings.Repeat("9", MaxWholeDigits) + "." + strings.Repeat("9", MaxScale): true,
 	} {
 		d, err := Parse(text)
 		require.NoError(t, err)
-		for i, limit := range []func(Decimal) (Decimal, error){Check, Fit} {
-			if got, err := limit(d); want[i] == "overflow" {
-				assert.ErrorIs(t, err, ErrOverflow, text)
-			} else {
-				assert.Equal(t, want[i], got.String(), text)
-			}
-		}
+		_, err = Check(d)
+		assert.Equal(t, fits, err == nil, "%.20s", text)
 	}
+}
+
+// The exact results lie on a half, or so near one that the first guard digits do not decide.
+func TestHalvesRoundCorrectly(t *testing.T) {
+	parse := func(text string) Decimal {
+		d, err := Parse(text)
+		require.NoError(t, err)
+		return d
+	}
+	for _, c := range [][3]string{
+		{"2", "-17", "0.0000076293945313"},            // 0.00000762939453125
+		{"-2", "-17", "-0.0000076293945313"},          // and away from zero
+		{"0.25", "12.5", "0.00000002980232238769531"}, // 0.0000000298023223876953125
+		{"0.25", "11.5", "0.0000001192092895507813"},  // 0.00000011920928955078125
+	} {
+		got, err := Pow(parse(c[0]), parse(c[1]))
+		require.NoError(t, err)
+		assert.Equal(t, c[2], got.String(), c)
+	}
+	// ln(1 + x) is x - x²/2 + x³/3, and here x²/2 is half of the last place.
+	got, err := Ln(parse("1." + strings.Repeat("0", 19) + "1" + strings.Repeat("0", 20)))
+	require.NoError(t, err)
+	assert.Equal(t, "0."+strings.Repeat("0", 19)+"1"+strings.Repeat("0", 20), got.String())
+	got, err = Ln(parse("0." + strings.Repeat("9", 20) + strings.Repeat("0", 20)))
+	require.NoError(t, err)
+	assert.Equal(t, "-0."+strings.Repeat("0", 19)+"1"+strings.Repeat("0", 19)+"1", got.String())
 }

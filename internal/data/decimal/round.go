@@ -1,24 +1,28 @@
 package decimal
 
 import (
+	"math"
 	"math/big"
 	"math/bits"
 
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
 
+// PostgreSQL's limits.
 const (
-	// MaxDigits is the most significant digits that a SQL value has.
-	MaxDigits = 38
+	// MaxWholeDigits is the most digits that a SQL value has before the point.
+	MaxWholeDigits = 131072
 	// MaxScale is the most digits that a SQL value has after the point.
 	MaxScale = 16383
-	// smallDigits is how many digits an int64 always holds.
-	smallDigits = 18
+	// MaxPrecision is the largest p in numeric(p,s).
+	MaxPrecision = 1000
 )
 
-// ErrOverflow is the error for a value of more than MaxDigits.
-var ErrOverflow = sqlerr.New(sqlerr.NumericOutOfRange,
-	"value overflows numeric format, which holds %d significant digits", MaxDigits)
+// smallDigits is how many digits an int64 always holds.
+const smallDigits = 18
+
+// ErrOverflow is the error for a value beyond the limits.
+var ErrOverflow = sqlerr.New(sqlerr.NumericOutOfRange, "value overflows numeric format")
 
 var powersOfTen = func() (powers [20]uint64) {
 	powers[0] = 1
@@ -28,7 +32,7 @@ var powersOfTen = func() (powers [20]uint64) {
 	return powers
 }()
 
-var bigPowersOfTen = func() (powers [4 * MaxDigits]*big.Int) {
+var bigPowersOfTen = func() (powers [4 * WideDigits]*big.Int) {
 	powers[0] = big.NewInt(1)
 	for i := 1; i < len(powers); i++ {
 		powers[i] = new(big.Int).Mul(powers[i-1], big.NewInt(10))
@@ -60,12 +64,15 @@ func (d Decimal) digits() int {
 	if d.Large == nil {
 		return countDigits(magnitude(d.Small))
 	}
-	n := (d.Large.BitLen() - 1) * 1233 >> 12
-	for d.Large.CmpAbs(bigPow10(n)) >= 0 {
+	n := int(float64(d.Large.BitLen()) * (math.Ln2 / math.Ln10))
+	if d.Large.CmpAbs(bigPow10(n)) >= 0 {
 		n++
 	}
 	return n
 }
+
+// wholeDigits is 2 for 12.5, 0 for 0.5 and -1 for 0.05.
+func (d Decimal) wholeDigits() int { return d.digits() - d.Scale }
 
 type rounding uint8
 
@@ -122,63 +129,41 @@ func Ceil(d Decimal) Decimal { return upward.toScale(d, 0) }
 
 // Trim returns d without trailing zeros after the point.
 func Trim(d Decimal) Decimal {
-	for d.Large != nil && d.Scale > 0 {
-		quotient, rest := new(big.Int).QuoRem(d.Large, bigPow10(1), new(big.Int))
-		if rest.Sign() != 0 {
-			return d
+	for zeros := 1 << bits.Len(uint(d.Scale)); zeros > 0 && d.Large != nil; zeros /= 2 {
+		if zeros > d.Scale || uint(zeros) > d.Large.TrailingZeroBits() {
+			continue
 		}
-		d = FromBig(quotient, d.Scale-1)
+		if quotient, rest := new(big.Int).QuoRem(d.Large, bigPow10(zeros), new(big.Int)); rest.Sign() == 0 {
+			d = FromBig(quotient, d.Scale-zeros)
+		}
 	}
-	for d.Scale > 0 && d.Small%10 == 0 {
+	for d.Large == nil && d.Scale > 0 && d.Small%10 == 0 {
 		d.Small /= 10
 		d.Scale--
 	}
 	return d
 }
 
-// excess returns how many digits d has beyond what a SQL value holds.
-func (d Decimal) excess() int {
-	if d.Large == nil {
-		return d.Scale - MaxScale
-	}
-	return max(d.digits()-MaxDigits, d.Scale-MaxScale)
-}
-
-// Check returns d as a SQL value, without as many trailing zeros after the point
-// as that takes. It fails if d has more than MaxDigits significant digits.
+// Check fails unless d is within the limits of a SQL value.
 func Check(d Decimal) (Decimal, error) {
-	if d.excess() <= 0 {
-		return d, nil
-	}
-	fitted, err := Fit(d)
-	if err != nil || Cmp(fitted, d) != 0 {
+	// A digit takes more than three bits, which spares nearly every value the counting.
+	mayBeTooLarge := d.Large != nil && d.Large.BitLen() > 3*MaxWholeDigits
+	if d.Scale > MaxScale || mayBeTooLarge && d.wholeDigits() > MaxWholeDigits {
 		return Decimal{}, ErrOverflow
-	}
-	return fitted, nil
-}
-
-// Fit is Check, but rounds away digits after the point rather than fail.
-func Fit(d Decimal) (Decimal, error) {
-	// A second round is needed if the first carries into a new digit.
-	for excess := d.excess(); excess > 0; excess = d.excess() {
-		if excess > d.Scale {
-			return Decimal{}, ErrOverflow
-		}
-		d = Round(d, d.Scale-excess)
 	}
 	return d, nil
 }
 
+// Fit is Check, but rounds at MaxScale rather than fail.
+func Fit(d Decimal) (Decimal, error) { return Check(Round(d, min(d.Scale, MaxScale))) }
+
 // Constrain returns d as a value of numeric(precision, scale).
 func Constrain(d Decimal, precision, scale int) (Decimal, error) {
 	d = Round(d, scale)
-	if d.Sign() != 0 && d.digits()-d.Scale > precision-scale {
+	if d.Sign() != 0 && d.wholeDigits() > precision-scale {
 		return Decimal{}, sqlerr.New(sqlerr.NumericOutOfRange,
 			"numeric field overflow: a field with precision %d, scale %d must round to an absolute value less than 10^%d",
 			precision, scale, precision-scale)
-	}
-	if d.excess() > 0 {
-		return Decimal{}, ErrOverflow
 	}
 	return d, nil
 }

@@ -10,7 +10,7 @@ import (
 )
 
 // longestInput bounds the digits and the exponent of a number, and so the work of reading it.
-const longestInput = 20000
+const longestInput = 2 * (MaxWholeDigits + MaxScale)
 
 // Parse reads a number exactly. Pass the result to Check or Constrain for a SQL value.
 func Parse(text string) (Decimal, error) {
@@ -79,7 +79,7 @@ func syntaxError(text string) error {
 
 // Append appends d in positional notation, with all the digits of its scale.
 func (d Decimal) Append(dst []byte) []byte {
-	var buffer [MaxDigits + 2]byte
+	var buffer [WideDigits + 2]byte
 	var digits []byte
 	if d.Large != nil {
 		digits = d.Large.Append(buffer[:0], 10)

@@ -2,17 +2,20 @@ package decimal
 
 import "math/bits"
 
-// Wide is a decimal with a 128-bit coefficient, which holds every SQL value
-// without allocating. Its operations give the results of Add, Mul, Div and Round, or
-// report false if those need more room or more than MaxDigits.
+// WideDigits is how many digits 128 bits always hold.
+const WideDigits = 38
+
+// Wide is a decimal with a 128-bit coefficient, which holds most values without
+// allocating. Its operations give the results of Add, Mul, Div and Round, or
+// report false if those need more room or more than WideDigits.
 type Wide struct {
 	Hi, Lo   uint64
 	Negative bool
 	Scale    int
 }
 
-// limitHi and limitLo are the halves of 10^MaxDigits.
-var limitHi, limitLo = bits.Mul64(powersOfTen[MaxDigits/2], powersOfTen[MaxDigits/2])
+// limitHi and limitLo are the halves of 10^WideDigits.
+var limitHi, limitLo = bits.Mul64(powersOfTen[WideDigits/2], powersOfTen[WideDigits/2])
 
 // WideOf returns coefficient / 10^scale.
 func WideOf(coefficient int64, scale int) Wide {
@@ -126,5 +129,5 @@ func (w Wide) Round(scale int) (Wide, bool) {
 	return w, ok && fits
 }
 
-// HasDigits reports whether the coefficient has at most n digits, for n up to MaxDigits.
+// HasDigits reports whether the coefficient has at most n digits, for n up to WideDigits.
 func (w Wide) HasDigits(n int) bool { return w.below(bits.Mul64(powersOfTen[n/2], powersOfTen[n-n/2])) }

@@ -16,8 +16,6 @@ const (
 	maxDepth = 1000
 	// maxRecursion bounds the stack of the functions that follow a value which was built deeper.
 	maxRecursion = 100_000
-	// longestNumber keeps a number, once written out, within what decimal.Parse reads.
-	longestNumber = 20000
 	// maxGrowth bounds the bytes that writing exponents out in full may add.
 	maxGrowth = 64 << 20
 
@@ -207,10 +205,10 @@ func (p *parser) number() (Value, error) {
 		return "", p.expected("a value")
 	}
 	number, err := decimal.Parse(p.text[start:p.at])
-	text := number.String()
-	if number.Scale > decimal.MaxScale || len(text) > longestNumber {
-		return "", decimal.ErrOverflow
+	if err == nil {
+		number, err = decimal.Check(number)
 	}
+	text := number.String()
 	if p.growth += len(text) - (p.at - start); p.growth > maxGrowth {
 		return "", sqlerr.New(sqlerr.LimitExceeded, "the numbers in a JSON value are too long to write out")
 	}

@@ -99,7 +99,7 @@ func appendEscaped(dst, value []byte) []byte {
 }
 
 // appendDecimal writes the sign, the position of the first digit, and the digits
-// in pairs without trailing zeros.
+// in pairs without trailing zeros. A position that two bytes cannot hold follows them in four.
 func appendDecimal(dst []byte, d decimal.Decimal) []byte {
 	const negative, zero, positive = 1, 2, 3
 	var buffer [48]byte
@@ -116,7 +116,11 @@ func appendDecimal(dst []byte, d decimal.Decimal) []byte {
 	}
 	dst = append(dst, sign)
 	start := len(dst)
-	dst = binary.BigEndian.AppendUint16(dst, uint16(len(digits)-d.Scale)^0x8000)
+	position := len(digits) - d.Scale
+	dst = binary.BigEndian.AppendUint16(dst, uint16(min(position, math.MaxInt16))^0x8000)
+	if position >= math.MaxInt16 {
+		dst = binary.BigEndian.AppendUint32(dst, uint32(position))
+	}
 	for digits[len(digits)-1] == '0' {
 		digits = digits[:len(digits)-1]
 	}

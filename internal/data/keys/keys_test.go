@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -163,5 +164,17 @@ func TestTextKeysSortGroupMatchAndReverse(t *testing.T) {
 			at, has := slices.BinarySearch(found, int32(i))
 			require.True(t, has == (row >= 0) && (!has || int(rows[at]) == row))
 		}
+	}
+}
+
+func TestKeysOfTheLargestNumerics(t *testing.T) {
+	values := vector.New(vector.Numeric.Type(), 0)
+	for text := range strings.FieldsSeq("-1e70000 -1e32766 -1 0 1e-16383 9e32765 1e32766 1e32767 1e65536 1e131071") {
+		d, err := decimal.Parse(text)
+		require.NoError(t, err)
+		values.AppendDecimal(d)
+	}
+	for i := 1; i < values.Len(); i++ {
+		require.Less(t, string(keys.Append(nil, values, i-1)), string(keys.Append(nil, values, i)), i)
 	}
 }

@@ -54,6 +54,9 @@ func WithModifiers(t vector.Type, modifiers []int) (vector.Type, error) {
 	switch allowed := Of(t.Kind).Modifiers; {
 	case len(modifiers) == 0:
 		return t, nil
+	case t.Kind == vector.Array:
+		element, err := WithModifiers(t.Element(), modifiers)
+		return element.ConstrainedArray(), err
 	case len(modifiers) > max(allowed.Most, 1):
 		return invalidModifier("type %s has too many modifiers", t)
 	case allowed.Apply == nil:
@@ -118,8 +121,11 @@ const typmodHeader = 4
 
 // Typmod returns a type's modifiers as PostgreSQL packs them, or -1 if it has none.
 func Typmod(t vector.Type) int32 {
-	if t.Precision == 0 || t.Kind == vector.Array {
+	switch {
+	case t.Precision == 0:
 		return -1
+	case t.Kind == vector.Array:
+		return Typmod(t.Element())
 	}
 	return Of(t.Kind).Modifiers.Pack(t)
 }

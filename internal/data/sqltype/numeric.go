@@ -9,7 +9,6 @@ import (
 	"github.com/deltaloom/deltaloom/internal/data/datetime"
 	"github.com/deltaloom/deltaloom/internal/data/decimal"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
-	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
 
 func init() {
@@ -32,16 +31,13 @@ func init() {
 }
 
 func numericWith(kind vector.Kind, modifiers []int) (vector.Type, error) {
-	const widest = 1000
+	const widest = decimal.MaxPrecision
 	precision, scale := modifiers[0], 0
 	if len(modifiers) == 2 {
 		scale = modifiers[1]
 	}
 	if precision < 1 || precision > widest || scale < -widest || scale > widest {
 		return invalidModifier("numeric precision must be between 1 and %d, and scale between -%[1]d and %[1]d", widest)
-	}
-	if precision > decimal.MaxDigits {
-		return vector.Type{}, sqlerr.Unsupported("a numeric precision above %d", decimal.MaxDigits)
 	}
 	return vector.Type{Kind: kind, Precision: int32(precision), Scale: int16(scale)}, nil
 }
@@ -82,8 +78,9 @@ func parseNumeric(v *vector.Vector, text string, _ *time.Location, _ *datetime.Z
 }
 
 // numericInArrow falls back on text, as Arrow has no form for an unconstrained numeric.
+// A wider one is text too: DuckDB reads a Parquet decimal of over 38 digits as a float, and a wrong one.
 func numericInArrow(t vector.Type) arrow.DataType {
-	if t.Precision > 0 && t.Precision <= decimal.MaxDigits && t.Scale >= 0 && int32(t.Scale) <= t.Precision {
+	if t.Precision > 0 && t.Precision <= decimal128.MaxPrecision && t.Scale >= 0 && int32(t.Scale) <= t.Precision {
 		return &arrow.Decimal128Type{Precision: t.Precision, Scale: int32(t.Scale)}
 	}
 	return arrow.BinaryTypes.String

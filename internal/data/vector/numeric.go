@@ -41,9 +41,16 @@ func (v *Vector) Decimal(i int) decimal.Decimal {
 func (v *Vector) isLarge(i int) bool { return v.Words[i]&0xFF == LargeTag }
 
 func (v *Vector) largeBytes(i int) []byte {
-	word := uint64(v.Words[i])
-	start := word >> 32
-	return v.Data[start : start+word>>8&0xFFFFFF]
+	word := v.Words[i]
+	return v.Data[word>>32:][:NumericBytes(word)]
+}
+
+// NumericBytes returns how many bytes of Data a numeric word refers to.
+func NumericBytes(word int64) int {
+	if word&0xFF != LargeTag {
+		return 0
+	}
+	return int(uint32(word) >> 8)
 }
 
 func largeRef(offset, length int) int64 { return Ref(offset, length<<8|LargeTag) }
@@ -61,5 +68,8 @@ func (v *Vector) SetDecimal(i int, d decimal.Decimal) {
 	}
 	v.Data = append(binary.LittleEndian.AppendUint16(v.Data, uint16(d.Scale)), sign)
 	v.Data = append(v.Data, coefficient.Bytes()...)
+	if len(v.Data) > MaxDataSize {
+		panic(ErrTooLarge)
+	}
 	v.Words[i] = largeRef(start, len(v.Data)-start)
 }

@@ -8,7 +8,7 @@ import (
 // Type is a SQL type. Types are comparable with ==.
 type Type struct {
 	Kind Kind
-	// Elem is the kind of an array's elements. Arrays have one dimension.
+	// Elem is the kind of an array's elements. Arrays have one dimension, and the modifiers of their elements.
 	Elem Kind `json:",omitempty"`
 	// Scale is s in numeric(p,s). No other kind uses it, which leaves it free for a string's collation.
 	Scale int16 `json:",omitempty"`
@@ -26,14 +26,21 @@ func (k Kind) Type() Type { return Type{Kind: k} }
 func ArrayOf(elem Kind) Type { return Type{Kind: Array, Elem: elem} }
 
 // Array returns the type of arrays of t. Their elements have no modifiers.
-func (t Type) Array() Type { return Type{Kind: Array, Elem: t.Kind, User: t.User} }
+func (t Type) Array() Type { return t.Unconstrained().ConstrainedArray() }
+
+// ConstrainedArray is Array with elements that are held to t's modifiers, as in varchar(3)[].
+func (t Type) ConstrainedArray() Type {
+	t.Kind, t.Elem = Array, t.Kind
+	return t
+}
 
 // Element returns the type of an array's elements, or Unknown if t is no array.
 func (t Type) Element() Type {
 	if t.Kind != Array {
 		return Type{}
 	}
-	return Type{Kind: t.Elem, User: t.User}
+	t.Kind, t.Elem = t.Elem, Unknown
+	return t
 }
 
 // Unconstrained returns t without its modifiers.

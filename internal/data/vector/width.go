@@ -14,11 +14,16 @@ func (b *Batch) ValueBytes() int { return valueBytes(b.Cols, 0, b.Len) }
 func valueBytes(cols []*Vector, from, to int) int {
 	size := 8 * len(cols) * (to - from)
 	for _, col := range cols {
-		if col == nil || len(col.Data) == 0 || !col.Type.Kind.IsBytes() {
-			continue
-		}
-		for _, word := range col.Words[from:to] {
-			size += int(uint32(word))
+		switch {
+		case col == nil || len(col.Data) == 0:
+		case col.Type.Kind.IsBytes():
+			for _, word := range col.Words[from:to] {
+				size += int(uint32(word))
+			}
+		case col.Type.Kind == Numeric:
+			for _, word := range col.Words[from:to] {
+				size += NumericBytes(word)
+			}
 		}
 	}
 	return size

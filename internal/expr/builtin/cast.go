@@ -15,6 +15,14 @@ import (
 // Cast returns the kernel that converts its one argument to the call's type, or
 // nil if there is none. truncate cuts strings that are too long rather than fail.
 func Cast(from, to vector.Type, truncate bool) Kernel {
+	kernel := castBetween(from, to, truncate)
+	if kernel != nil && (to.Kind == vector.Numeric || to.Elem == vector.Numeric) && !SameRepresentation(from, to) {
+		return narrowing(kernel)
+	}
+	return kernel
+}
+
+func castBetween(from, to vector.Type, truncate bool) Kernel {
 	source, target := from.Kind, to.Kind
 	declared, isDeclared := DeclaredCast(source, target)
 	switch {
@@ -26,6 +34,8 @@ func Cast(from, to vector.Type, truncate bool) Kernel {
 		return integerToString
 	case target.IsString():
 		return rowCast(toString(source, truncate))
+	case source.IsString() && to.Elem == vector.Varchar && to.Precision != 0 && truncate:
+		return throughUnconstrained(to)
 	case source.IsString() || source == vector.Unknown:
 		return fromString
 	case source == vector.Array && target == vector.Array:
@@ -135,6 +145,21 @@ func fromString(c *Call) (*vector.Vector, error) {
 	return out, nil
 }
 
+// throughUnconstrained reads an array, and only then cuts its strings.
+func throughUnconstrained(to vector.Type) Kernel {
+	cut := Cast(to.Unconstrained(), to, true)
+	return func(c *Call) (*vector.Vector, error) {
+		step := *c
+		step.Type = to.Unconstrained()
+		whole, err := fromString(&step)
+		if err != nil {
+			return nil, err
+		}
+		step.Args, step.Type = []*vector.Vector{whole}, to
+		return cut(&step)
+	}
+}
+
 func fromJSON(c *Call) (*vector.Vector, error) {
 	wanted, through := "number", vector.Numeric
 	if c.Type.Kind == vector.Bool {
@@ -240,7 +265,7 @@ func toNumeric(source vector.Kind, to vector.Type) Kernel {
 		if source.IsInteger() {
 			return r.tryDecimal(sqltype.FitNumeric(decimal.FromInt(r.word(0)), to))
 		}
-		if rounded, ok := r.rounded(int(to.Scale)); ok && rounded.HasDigits(min(int(to.Precision), decimal.MaxDigits)) {
+		if rounded, ok := r.rounded(int(to.Scale)); ok && rounded.HasDigits(min(int(to.Precision), decimal.WideDigits)) {
 			return r.putWide(rounded)
 		}
 		return r.tryDecimal(sqltype.FitNumeric(r.decimal(0), to))

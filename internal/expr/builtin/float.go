@@ -31,15 +31,34 @@ func (c catalog) addFloats() {
 	}
 	for names, f := range map[string]func(float64) float64{
 		"ceil ceiling": math.Ceil, "floor": math.Floor, "round": math.RoundToEven, "trunc": math.Trunc,
-		"cbrt ||/": math.Cbrt, "atan": floatmath.Atan, "sinh": math.Sinh, "tanh": math.Tanh, "asinh": math.Asinh,
 		"sign": func(x float64) float64 { return float64(bit(x > 0) - bit(x < 0)) },
 	} {
 		c.total(names+"(float8) float8", func(r *row) error { return r.putFloat(f(r.float(0))) })
 	}
+	const radiansPerDegree = math.Pi / 180
+	c.fallible("degrees(float8) float8", func(r *row) error { return r.checkFloat(r.float(0)/radiansPerDegree, r.float(0) == 0) })
+	c.fallible("radians(float8) float8", func(r *row) error { return r.checkFloat(r.float(0)*radiansPerDegree, r.float(0) == 0) })
+	c.total("pi() float8", func(r *row) error { return r.putFloat(math.Pi) })
+	c.define("random() float8", Total|Volatile, func(r *row) error { return r.putFloat(rand.Float64()) })
+	c.fallible("sqrt |/(float8) float8", func(r *row) error {
+		if r.float(0) < 0 {
+			return decimal.ErrNegativeRoot
+		}
+		return r.putFloat(math.Sqrt(r.float(0)))
+	})
+	c.fallible("width_bucket(float8, float8, float8, int4) int4", floatBucket)
+	c.addElementary(floatmath.Latest)
+}
+
+func (c catalog) addElementary(m floatmath.Functions) {
+	for names, f := range map[string]func(float64) float64{
+		"cbrt ||/": m.Cbrt, "atan": m.Atan, "sinh": m.Sinh, "tanh": m.Tanh, "asinh": m.Asinh,
+	} {
+		c.total(names+"(float8) float8", func(r *row) error { return r.putFloat(f(r.float(0))) })
+	}
 	for name, f := range map[string]func(float64) float64{
-		"sin": floatmath.Sin, "cos": floatmath.Cos, "tan": floatmath.Tan, "asin": floatmath.Asin, "acos": floatmath.Acos,
-		"cosh": math.Cosh, "acosh": math.Acosh, "atanh": math.Atanh,
-		"cot": func(x float64) float64 { return 1 / floatmath.Tan(x) },
+		"sin": m.Sin, "cos": m.Cos, "tan": m.Tan, "cot": m.Cot, "asin": m.Asin, "acos": m.Acos,
+		"cosh": m.Cosh, "acosh": m.Acosh, "atanh": m.Atanh,
 	} {
 		c.fallible(name+"(float8) float8", func(r *row) error {
 			result := f(r.float(0))
@@ -49,23 +68,11 @@ func (c catalog) addFloats() {
 			return r.putFloat(result)
 		})
 	}
-	const radiansPerDegree = math.Pi / 180
-	c.fallible("degrees(float8) float8", func(r *row) error { return r.checkFloat(r.float(0)/radiansPerDegree, r.float(0) == 0) })
-	c.fallible("radians(float8) float8", func(r *row) error { return r.checkFloat(r.float(0)*radiansPerDegree, r.float(0) == 0) })
-	c.total("atan2(float8, float8) float8", func(r *row) error { return r.putFloat(floatmath.Atan2(r.float(0), r.float(1))) })
-	c.total("pi() float8", func(r *row) error { return r.putFloat(math.Pi) })
-	c.define("random() float8", Total|Volatile, func(r *row) error { return r.putFloat(rand.Float64()) })
-	c.fallible("sqrt |/(float8) float8", func(r *row) error {
-		if r.float(0) < 0 {
-			return decimal.ErrNegativeRoot
-		}
-		return r.putFloat(math.Sqrt(r.float(0)))
-	})
-	c.fallible("exp(float8) float8", func(r *row) error { return r.checkFloat(floatmath.Exp(r.float(0)), math.IsInf(r.float(0), -1)) })
-	c.fallible("ln(float8) float8", logarithm(floatmath.Log))
-	c.fallible("log log10(float8) float8", logarithm(floatmath.Log10))
-	c.fallible("^ power pow(float8, float8) float8", floatPower)
-	c.fallible("width_bucket(float8, float8, float8, int4) int4", floatBucket)
+	c.total("atan2(float8, float8) float8", func(r *row) error { return r.putFloat(m.Atan2(r.float(0), r.float(1))) })
+	c.fallible("exp(float8) float8", func(r *row) error { return r.checkFloat(m.Exp(r.float(0)), math.IsInf(r.float(0), -1)) })
+	c.fallible("ln(float8) float8", logarithm(m.Log))
+	c.fallible("log log10(float8) float8", logarithm(m.Log10))
+	c.fallible("^ power pow(float8, float8) float8", func(r *row) error { return floatPower(r, m.Pow) })
 }
 
 // checkFloat sets the result, unless it is infinite when no argument is, or zero
@@ -141,7 +148,7 @@ func logarithm(f func(float64) float64) rowFunc {
 	}
 }
 
-func floatPower(r *row) error {
+func floatPower(r *row, power func(x, y float64) float64) error {
 	base, exponent := r.float(0), r.float(1)
 	switch {
 	case base == 0 && exponent < 0:
@@ -149,7 +156,7 @@ func floatPower(r *row) error {
 	case base < 0 && math.Floor(exponent) != exponent && !math.IsNaN(exponent):
 		return decimal.ErrComplexPower
 	}
-	return r.checkFloat(floatmath.Pow(base, exponent), base == 0 || math.IsInf(base, 0) || math.IsInf(exponent, 0))
+	return r.checkFloat(power(base, exponent), base == 0 || math.IsInf(base, 0) || math.IsInf(exponent, 0))
 }
 
 func bucketError(problem string) error {

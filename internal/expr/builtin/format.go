@@ -1,16 +1,13 @@
 package builtin
 
 import (
-	"math"
 	"regexp"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/deltaloom/deltaloom/internal/data/datetime"
-	"github.com/deltaloom/deltaloom/internal/data/decimal"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
-	"github.com/deltaloom/deltaloom/internal/expr/numformat"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
@@ -20,10 +17,7 @@ func (c catalog) addFormatting() {
 	c.total("to_char(timestamp, text) text", timeToChar)
 	c.total("to_char(timestamptz, text) text", timeToChar)
 	c.fallible("to_char(interval, text) text", timeToChar)
-	for _, t := range []string{"int4", "int8", "numeric", "float4", "float8"} {
-		c.fallible(forType(t, "to_char(T, text) text"), numberToChar)
-	}
-	c.fallible("to_number(text, text) numeric", toNumber)
+	c.addNumberTemplates(numberToChar, toNumber)
 	c.fallible("to_date(text, text) date", fromTemplate)
 	c.fallible("to_timestamp(text, text) timestamptz", fromTemplate)
 
@@ -68,42 +62,6 @@ func fromTemplate(r *row) error {
 		return r.tryWord(local, err)
 	}
 	return r.tryWord(datetime.FromLocal(local, r.Zone))
-}
-
-func numberToChar(r *row) error {
-	template, err := prepared(r, r.text(1), numformat.Compile)
-	if err != nil {
-		return err
-	}
-	var number string
-	switch kind := r.Args[0].Type.Kind; {
-	case kind.IsInteger():
-		number = decimal.Round(decimal.FromInt(r.word(0)), template.Decimals).String()
-	case kind == vector.Numeric:
-		number = decimal.Round(r.decimal(0), template.Decimals).String()
-	case math.IsNaN(r.float(0)) || math.IsInf(r.float(0), 0):
-		return sqlerr.Unsupported("to_char of %s", r.appendOutput(nil, 0))
-	default:
-		reliable := 15
-		if kind == vector.Float4 {
-			reliable = 6
-		}
-		whole := len(strconv.FormatFloat(math.Abs(r.float(0)), 'f', 0, 64))
-		number = strconv.FormatFloat(r.float(0), 'f', max(0, min(template.Decimals, reliable-whole)), 64)
-	}
-	return r.putAppended(template.Append(r.out.Data, number))
-}
-
-func toNumber(r *row) error {
-	template, err := prepared(r, r.text(1), numformat.Compile)
-	if err != nil || r.text(1) == "" {
-		return r.nullOr(err)
-	}
-	number, err := decimal.Parse(template.Scan(r.text(0)))
-	if err != nil {
-		return err
-	}
-	return r.tryDecimal(decimal.Check(number))
 }
 
 func quoteLiteral(text string) string {

@@ -2,6 +2,7 @@ package builtin
 
 import (
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -46,7 +47,13 @@ func (k Kernel) Run(c *Call, volatile bool) (*vector.Vector, error) {
 // hasLarge reports whether any value is large. A NULL has no length.
 func hasLarge(args []*vector.Vector) bool {
 	for _, arg := range args {
-		if len(arg.Data) < largeValue || !arg.Type.Kind.IsBytes() {
+		if len(arg.Data) < largeValue {
+			continue
+		}
+		if arg.Type.Kind == vector.Numeric && slices.ContainsFunc(arg.Words, isLargeNumeric) {
+			return true
+		}
+		if !arg.Type.Kind.IsBytes() {
 			continue
 		}
 		var bits int64
@@ -59,6 +66,8 @@ func hasLarge(args []*vector.Vector) bool {
 	}
 	return false
 }
+
+func isLargeNumeric(word int64) bool { return vector.NumericBytes(word) >= largeValue }
 
 // runsOf returns the first row of each run of rows with the same arguments, and the run of each row.
 func runsOf(c *Call) (firsts, runs []int32) {

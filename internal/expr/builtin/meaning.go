@@ -29,6 +29,11 @@ const (
 // changed. A cast is "::" and the name of its result's type. To correct a function, append to this list,
 // and keep its old answer for a Meaning that Predates the new revision.
 var Corrections = [][]string{{
+	// Floats are correctly rounded, and numerics have PostgreSQL's scales. Package catalog finds which plans rounded a numeric.
+	"exp", "ln", "log", "log10", "^", "pow", "power", "cbrt", "||/", "sin", "cos", "tan", "cot", "asin", "acos", "atan", "atan2",
+	"sinh", "cosh", "tanh", "asinh", "acosh", "atanh", "variance", "var_pop", "var_samp", "stddev", "stddev_pop", "stddev_samp",
+	// Number templates follow PostgreSQL's rules. So does to_char, if it takes a number.
+	"to_number",
 	// Letters outside ASCII have cases.
 	"lower", "upper", "initcap", "~~*", "!~~*",
 	// Package catalog finds which plans read a date or a zone from text.

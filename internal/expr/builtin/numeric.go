@@ -27,17 +27,14 @@ func (c catalog) addNumerics() {
 	c.kernel("-"+binary, 0, tight(addLoop(-1), numericOperator(decimal.Wide.Sub, fitted(decimal.Sub))))
 	c.kernel("*"+binary, 0, tight(multiplyLoop, numericOperator(decimal.Wide.Mul, fitted(decimal.Mul))))
 	c.fallible("/"+binary, numericOperator(decimal.Wide.Div, decimal.Div))
-	for names, f := range map[string]func(a, b decimal.Decimal) (decimal.Decimal, error){
-		"% mod": decimal.Mod, "div": decimal.DivTrunc, "^ power pow": decimal.Pow, "log": decimal.Log,
-	} {
-		c.fallible(names+binary, func(r *row) error { return r.tryDecimal(f(r.decimal(0), r.decimal(1))) })
-	}
-	for names, f := range map[string]func(decimal.Decimal) (decimal.Decimal, error){
-		"sqrt": decimal.Sqrt, "exp": decimal.Exp, "ln": decimal.Ln,
-		"log log10": func(d decimal.Decimal) (decimal.Decimal, error) { return decimal.Log(decimal.FromInt(10), d) },
-	} {
-		c.fallible(names+"(numeric) numeric", func(r *row) error { return r.tryDecimal(f(r.decimal(0))) })
-	}
+	c.fallible("% mod"+binary, ofTwoDecimals(decimal.Mod))
+	c.fallible("div"+binary, ofTwoDecimals(decimal.DivTrunc))
+	c.addNumericPowers(decimal.Sqrt, decimal.Exp, decimal.Ln, decimal.Log, decimal.Pow)
+	// A standard deviation has as many digits after the point as its variance.
+	c.fallible("root_of_variance(numeric) numeric", func(r *row) error {
+		variance := r.decimal(0)
+		return r.tryDecimal(decimal.SqrtAt(variance, variance.Scale))
+	})
 	for names, f := range map[string]func(decimal.Decimal) decimal.Decimal{
 		"-": decimal.Decimal.Neg, "abs @": decimal.Decimal.Abs, "trim_scale": decimal.Trim,
 		"floor": decimal.Floor, "ceil ceiling": decimal.Ceil,
@@ -52,8 +49,8 @@ func (c catalog) addNumerics() {
 					return r.putWide(rounded)
 				}
 			}
-			const widestScale = 2000
-			return r.tryDecimal(decimal.Check(f(r.decimal(0), max(-widestScale, min(r.intOr(1, 0), widestScale)))))
+			scale := max(-decimal.MaxWholeDigits-1, min(r.intOr(1, 0), decimal.MaxScale))
+			return r.tryDecimal(decimal.Check(f(r.decimal(0), scale)))
 		})
 	}
 	c.kernel("+(numeric) numeric", Total, relabel)
@@ -61,6 +58,24 @@ func (c catalog) addNumerics() {
 	c.total("min_scale(numeric) int4", func(r *row) error { return r.putInt(decimal.Trim(r.decimal(0)).Scale) })
 	c.fallible("factorial(int8) numeric", func(r *row) error { return r.tryDecimal(decimal.Factorial(r.word(0))) })
 	c.fallible("width_bucket(numeric, numeric, numeric, int4) int4", numericBucket)
+}
+
+type (
+	decimalFunc    func(d decimal.Decimal) (decimal.Decimal, error)
+	twoDecimalFunc func(a, b decimal.Decimal) (decimal.Decimal, error)
+)
+
+func ofTwoDecimals(f twoDecimalFunc) rowFunc {
+	return func(r *row) error { return r.tryDecimal(f(r.decimal(0), r.decimal(1))) }
+}
+
+func (c catalog) addNumericPowers(sqrt, exp, ln decimalFunc, log, power twoDecimalFunc) {
+	log10 := func(d decimal.Decimal) (decimal.Decimal, error) { return log(decimal.FromInt(10), d) }
+	for names, f := range map[string]decimalFunc{"sqrt": sqrt, "exp": exp, "ln": ln, "log log10": log10} {
+		c.fallible(names+"(numeric) numeric", func(r *row) error { return r.tryDecimal(f(r.decimal(0))) })
+	}
+	c.fallible("log(numeric, numeric) numeric", ofTwoDecimals(log))
+	c.fallible("^ power pow(numeric, numeric) numeric", ofTwoDecimals(power))
 }
 
 // rescale returns a one-word numeric with a scale at least its own, if a word holds that.
@@ -125,14 +140,11 @@ func multiplyLoop(out []int64, a, b words) (rest []int32) {
 	return rest
 }
 
-func fitted(exact func(a, b decimal.Decimal) decimal.Decimal) func(a, b decimal.Decimal) (decimal.Decimal, error) {
+func fitted(exact func(a, b decimal.Decimal) decimal.Decimal) twoDecimalFunc {
 	return func(a, b decimal.Decimal) (decimal.Decimal, error) { return decimal.Fit(exact(a, b)) }
 }
 
-func numericOperator(
-	wide func(a, b decimal.Wide) (decimal.Wide, bool),
-	general func(a, b decimal.Decimal) (decimal.Decimal, error),
-) rowFunc {
+func numericOperator(wide func(a, b decimal.Wide) (decimal.Wide, bool), general twoDecimalFunc) rowFunc {
 	return func(r *row) error {
 		a, leftFits := r.wide(0)
 		b, rightFits := r.wide(1)
@@ -150,7 +162,7 @@ func (r *row) wide(k int) (decimal.Wide, bool) {
 	if coefficient, scale, ok := vector.UnpackNumeric(word); ok {
 		return decimal.WideOf(coefficient, scale), true
 	}
-	stored := v.Data[word>>32:][:uint32(word)>>8]
+	stored := v.Data[word>>32:][:vector.NumericBytes(word)]
 	var padded [16]byte
 	digits := stored[3:]
 	if len(digits) > len(padded) {

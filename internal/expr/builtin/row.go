@@ -236,7 +236,11 @@ func (r *row) putFloat(value float64) error { return r.putWord(int64(math.Float6
 
 func (r *row) putDecimal(value decimal.Decimal) error {
 	r.out.SetDecimal(r.i, value)
-	return nil
+	if value.Large == nil {
+		return nil
+	}
+	// Short arguments can take long, as in factorial(30000).
+	return r.Effort.Spend(value.Large.BitLen())
 }
 
 func (r *row) putValue(source *vector.Vector, i int) error {

@@ -166,11 +166,11 @@ func numericSeries(x *expansion) error {
 		return errZeroStep
 	}
 	for next := x.decimal(0); decimal.Cmp(next, stop) != step.Sign(); next = decimal.Add(next, step) {
-		value, err := decimal.Check(next)
-		if err != nil {
-			return err
+		if x.Predates(SecondRevision) {
+			x.cols[0].AppendDecimal(decimal.Narrow(next))
+		} else {
+			x.cols[0].AppendDecimal(next)
 		}
-		x.cols[0].AppendDecimal(value)
 		if err := x.added(); err != nil {
 			return err
 		}

@@ -1,6 +1,3 @@
-// Package floatmath computes elementary functions with about 70 bits and rounds
-// once. The C library under PostgreSQL nearly always rounds these correctly,
-// whereas package math is often one unit off, in ways that vary by processor.
 package floatmath
 
 import "math"

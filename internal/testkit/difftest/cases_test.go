@@ -59,4 +59,5 @@ func TestOnlyNumericsLoseTrailingZeros(t *testing.T) {
 	values := []string{"100.00", "0.50", "100", "1.0", "NULL", ""}
 	result.addRow(func(i int) (string, bool) { return values[i], values[i] == "" })
 	require.Equal(t, []string{`100|0.5|100|1.0|"NULL"|NULL`}, result.Rows)
+	require.Equal(t, []string{`100.00|0.50|100|1.0|"NULL"|NULL`}, result.Exact)
 }

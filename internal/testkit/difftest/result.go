@@ -11,7 +11,10 @@ import (
 // Result is the rows of a statement, in text form.
 type Result struct {
 	Names, Types []string
-	// Rows holds each row's values joined by bars, with NULL spelt out.
+	// Exact holds each row's values joined by bars, with NULL spelt out.
+	Exact []string
+	// Rows is Exact without the trailing zeros of numerics. Those are not determined
+	// once a query picks among equal values, as GROUP BY and max do with 1.0 and 1.00.
 	Rows []string
 	// Affected is the number of rows that a write changed.
 	Affected int64
@@ -23,9 +26,9 @@ type Database interface {
 	Run(sql string) (Result, error)
 }
 
-// addRow appends a row. Trailing zeros of numerics are dropped, since they may differ.
+// addRow appends a row.
 func (r *Result) addRow(value func(column int) (text string, isNull bool)) {
-	cells := make([]string, len(r.Types))
+	exact, plain := make([]string, len(r.Types)), make([]string, len(r.Types))
 	for i, typ := range r.Types {
 		text, isNull := value(i)
 		switch {
@@ -33,14 +36,15 @@ func (r *Result) addRow(value func(column int) (text string, isNull bool)) {
 			text = "NULL"
 		case text == "" || text == "NULL" || strings.ContainsAny(text, "|\n") || strings.HasSuffix(text, " "):
 			text = fmt.Sprintf("%q", text)
-		case strings.HasPrefix(typ, "numeric"):
-			text = fraction.ReplaceAllStringFunc(text, func(digits string) string {
+		}
+		exact[i], plain[i] = text, text
+		if strings.HasPrefix(typ, "numeric") {
+			plain[i] = fraction.ReplaceAllStringFunc(text, func(digits string) string {
 				return strings.TrimSuffix(strings.TrimRight(digits, "0"), ".")
 			})
 		}
-		cells[i] = text
 	}
-	r.Rows = append(r.Rows, strings.Join(cells, "|"))
+	r.Exact, r.Rows = append(r.Exact, strings.Join(exact, "|")), append(r.Rows, strings.Join(plain, "|"))
 }
 
 var fraction = regexp.MustCompile(`\.\d+`)

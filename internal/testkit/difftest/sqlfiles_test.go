@@ -174,12 +174,12 @@ func (b *block) query(sql string) string {
 		return b.describe(err)
 	}
 	if !b.ordered {
-		slices.Sort(result.Rows)
+		slices.Sort(result.Exact)
 	}
 	if b.header {
-		result.Rows = slices.Insert(result.Rows, 0, strings.Join(result.Names, "|"))
+		result.Exact = slices.Insert(result.Exact, 0, strings.Join(result.Names, "|"))
 	}
-	return strings.Join(result.Rows, "\n")
+	return strings.Join(result.Exact, "\n")
 }
 
 func (b *block) values() string {

@@ -31,7 +31,7 @@ func readState(c *core.Context, source core.Source, r restriction, emit core.Emi
 	wanted := r.keyPrefix(g.KeySlots)
 	if len(wanted.Cols) == 0 || len(wanted.Cols) < len(g.KeySlots) {
 		low, high := r.leadingHeads(g.KeySlots)
-		return tree.ScanHeads(low, high, func(e state.Entries) error { return g.Results(e, finish) })
+		return tree.ScanHeads(low, high, func(e state.Entries) error { return g.Results(env, e, finish) })
 	}
 	groups := distinctKeys(&wanted)
 	return core.EachStretch(groups, []*state.Tree{tree}, func(from, to int) error {
@@ -40,7 +40,7 @@ func readState(c *core.Context, source core.Source, r restriction, emit core.Emi
 		if err != nil {
 			return err
 		}
-		return g.Results(state.Entries{Keys: some, Rows: stored}, finish)
+		return g.Results(env, state.Entries{Keys: some, Rows: stored}, finish)
 	})
 }
 

@@ -51,7 +51,7 @@ func (f exactSum) Result(state []*vector.Vector) (*vector.Vector, error) {
 		case small:
 			out.Words[i] = coefficient
 		case f.result.Kind == vector.Numeric:
-			total, err := decimal.Fit(totals.Decimal(i))
+			total, err := decimal.Check(totals.Decimal(i))
 			if err != nil {
 				return nil, err
 			}

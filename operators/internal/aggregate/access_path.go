@@ -50,10 +50,10 @@ func (o *Aggregate) findGroups(s *core.Step, at core.Moment, sorted keys.Keys, p
 	exists := func(i int) bool { return stored.Weights[i] != 0 }
 	var rows, old *vector.Batch
 	if at != core.Kept {
-		rows, err = o.results(state.Entries{Keys: sorted, Rows: stored})
+		rows, err = o.results(s.Env, state.Entries{Keys: sorted, Rows: stored})
 	} else if old, err = o.Groups.Before(s).Get(sorted); err == nil {
 		var same []bool
-		_, rows, same, err = o.compare(sorted, old, stored)
+		_, rows, same, err = o.compare(s.Env, sorted, old, stored)
 		exists = func(i int) bool { return same[i] }
 	}
 	if err != nil {

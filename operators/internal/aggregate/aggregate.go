@@ -5,6 +5,7 @@ import (
 
 	"github.com/deltaloom/deltaloom/internal/data/keys"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
+	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/plan/physical"
 	"github.com/deltaloom/deltaloom/operators/internal/aggfunc"
@@ -52,6 +53,7 @@ type call struct {
 	callInput
 	// function is nil for a count(*) that is the entry's weight.
 	function aggfunc.Function
+	isSum    bool
 	// stateFrom and stateTo locate its state columns.
 	stateFrom, stateTo int
 	members            *memberSet
@@ -106,7 +108,7 @@ func aggregateOver(c *core.Compiler, input core.Operator, n *physical.Node, spec
 		}
 		made.callInput, made.function, made.stateFrom = inputOf(planned), function, len(stateTypes)
 		stateTypes = append(stateTypes, function.StateTypes()...)
-		made.stateTo = len(stateTypes)
+		made.stateTo, made.isSum = len(stateTypes), planned.Func == plan.Sum
 		if planned.Members != physical.NoMembers {
 			made.members = o.members[planned.Members]
 		}
@@ -121,7 +123,7 @@ func inputOf(c physical.AggregateCall) callInput {
 }
 
 // results returns the output rows for stored entries, without weights.
-func (o *Aggregate) results(e state.Entries) (*vector.Batch, error) {
+func (o *Aggregate) results(env *expr.Env, e state.Entries) (*vector.Batch, error) {
 	out := &vector.Batch{Cols: make([]*vector.Vector, len(o.keyTypes), len(o.node.Columns)), Len: e.Len()}
 	if o.keyIsValue {
 		out.Cols[0] = e.Keys.Values(o.keyTypes[0])
@@ -137,6 +139,9 @@ func (o *Aggregate) results(e state.Entries) (*vector.Batch, error) {
 		if err != nil {
 			return nil, err
 		}
+		if c.isSum {
+			col = env.Meaning.Narrowed(col)
+		}
 		out.Cols = append(out.Cols, col)
 	}
 	core.Conform(out.Cols, o.node)
@@ -144,12 +149,12 @@ func (o *Aggregate) results(e state.Entries) (*vector.Batch, error) {
 }
 
 // EmitResults passes on the output rows for entries of Groups.
-func (o *Aggregate) EmitResults(e state.Entries, emit core.Emitter) error {
+func (o *Aggregate) EmitResults(env *expr.Env, e state.Entries, emit core.Emitter) error {
 	e = e.WithoutZeros()
 	if e.Len() == 0 {
 		return nil
 	}
-	rows, err := o.results(e)
+	rows, err := o.results(env, e)
 	if err != nil {
 		return err
 	}
@@ -164,13 +169,13 @@ func (o *Aggregate) Changes(s *core.Step, emit core.Emitter) error {
 		}
 	}
 	if s.IsBuild() {
-		return o.Groups.After(s).Scan(func(e state.Entries) error { return o.EmitResults(e, emit) })
+		return o.Groups.After(s).Scan(func(e state.Entries) error { return o.EmitResults(s.Env, e, emit) })
 	}
 	return touched.each(s, o, func(k keys.Keys, old, current *vector.Batch) error {
 		if s.ResultOf == o {
-			return o.EmitResults(state.Entries{Keys: k, Rows: current}, emit)
+			return o.EmitResults(s.Env, state.Entries{Keys: k, Rows: current}, emit)
 		}
-		was, is, same, err := o.compare(k, old, current)
+		was, is, same, err := o.compare(s.Env, k, old, current)
 		if err != nil {
 			return err
 		}
@@ -183,11 +188,11 @@ func (o *Aggregate) Changes(s *core.Step, emit core.Emitter) error {
 }
 
 // compare returns the results of groups before and after, and which exist at both times with the same row.
-func (o *Aggregate) compare(k keys.Keys, old, current *vector.Batch) (was, is *vector.Batch, same []bool, err error) {
-	if was, err = o.results(state.Entries{Keys: k, Rows: old}); err != nil {
+func (o *Aggregate) compare(env *expr.Env, k keys.Keys, old, current *vector.Batch) (was, is *vector.Batch, same []bool, err error) {
+	if was, err = o.results(env, state.Entries{Keys: k, Rows: old}); err != nil {
 		return nil, nil, nil, err
 	}
-	if is, err = o.results(state.Entries{Keys: k, Rows: current}); err != nil {
+	if is, err = o.results(env, state.Entries{Keys: k, Rows: current}); err != nil {
 		return nil, nil, nil, err
 	}
 	same = make([]bool, k.Len())

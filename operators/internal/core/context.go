@@ -112,7 +112,7 @@ type GroupedResult struct {
 	Fingerprint uint64
 	Tree        int
 	// Results passes on the aggregate's rows for some of the tree's entries.
-	Results func(state.Entries, Emitter) error
+	Results func(*expr.Env, state.Entries, Emitter) error
 	// Above holds the filters and projections above the aggregate, lowest first.
 	Above []Rowwise
 	// KeySlots gives the result column of each group column. It is nil if one is not in the result.

@@ -16,7 +16,11 @@ func (e *evaluation) sum(c *call, values *vector.Vector, counted []bool) (*vecto
 	case c.result.Kind == vector.Interval:
 		return skippingNulls(intervalSumFold(values), counted).over(e, c)
 	case c.result.Kind == vector.Numeric:
-		return skippingNulls(decimalSumFold(values), counted).over(e, c)
+		sums, err := skippingNulls(decimalSumFold(values), counted).over(e, c)
+		if err != nil {
+			return nil, err
+		}
+		return e.env.Meaning.Narrowed(sums), nil
 	}
 	// Overflow would take more than four billion rows of the largest integer in one frame.
 	integers := countFold(nil)
@@ -74,7 +78,7 @@ func decimalSumFold(values *vector.Vector) fold[decimal.Decimal] {
 		leaf:    values.Decimal,
 		combine: decimal.Add,
 		finish: func(out *vector.Vector, total decimal.Decimal) error {
-			total, err := decimal.Fit(total)
+			total, err := decimal.Check(total)
 			if err == nil {
 				out.AppendDecimal(total)
 			}

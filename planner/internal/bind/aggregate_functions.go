@@ -142,7 +142,10 @@ func variance(correction int64) func(aggregation) *expr.Expr {
 		exact := a.as(x, vector.Numeric)
 		total := a.as(a.sum(x), vector.Numeric)
 		spread := a.Call("-", a.Call("*", n, a.sumOfSquares(exact)), a.Call("*", total, total))
-		return logical.When(defined, a.Call("/", spread, a.Call("*", a.as(n, vector.Numeric), degrees)))
+		quotient := a.Call("/", spread, a.Call("*", a.as(n, vector.Numeric), degrees))
+		// Equal values give a plain 0, without the scale of a quotient.
+		zero := a.as(logical.BigInt(0), vector.Numeric)
+		return logical.When(defined, a.checked(a.syntax)(expr.Case(a.Call(">", a.repeat(a.syntax, spread), zero), quotient, zero)))
 	}
 }
 
@@ -160,12 +163,10 @@ func (a aggregation) sumOfSquares(x *expr.Expr) *expr.Expr {
 func deviation(correction int64) func(aggregation) *expr.Expr {
 	return func(a aggregation) *expr.Expr {
 		squared := variance(correction)(a)
-		root := a.Call("sqrt", squared)
-		if root.Type.Kind != vector.Numeric {
-			return root
+		if squared.Type.Kind == vector.Numeric {
+			return a.Call("root_of_variance", squared)
 		}
-		// PostgreSQL gives the root as many digits as the variance has.
-		return a.Call("round", root, a.Call("scale", squared))
+		return a.Call("sqrt", squared)
 	}
 }
 

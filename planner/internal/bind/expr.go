@@ -170,12 +170,12 @@ func (b *Binder) explicitCast(e *sqlparse.Cast, s *scope) *expr.Expr {
 	array, isConstructor := e.X.(*sqlparse.Array)
 	switch {
 	case isConstructor && len(array.Items) == 0:
-		return b.cast(e, expr.Literal("{}"), to.Array(), expr.Explicit)
+		return b.cast(e, expr.Literal("{}"), to.ConstrainedArray(), expr.Explicit)
 	case !isConstructor || e.Try:
-		return b.castSyntax(e, e.X, to.Array(), s)
+		return b.castSyntax(e, e.X, to.ConstrainedArray(), s)
 	}
 	items := logical.Each(array.Items, func(item sqlparse.Expr) *expr.Expr { return b.castSyntax(e, item, to, s) })
-	return b.cast(e, b.call(e, "array", items...), to.Array(), expr.Explicit)
+	return b.cast(e, b.call(e, "array", items...), to.ConstrainedArray(), expr.Explicit)
 }
 
 // typeCatalog is a catalog in which users can define types.

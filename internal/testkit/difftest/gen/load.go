@@ -9,6 +9,7 @@ import (
 
 // longValues outgrow any inline form, and in small batches their neighbours' buffers.
 var longValues = map[kind]string{
+	huge:  "0." + strings.Repeat("142857", 250),
 	text:  "'" + strings.Repeat("long é ", 150) + "'",
 	bytea: `'\x` + strings.Repeat("00ff61", 400) + "'",
 	jsonb: `'{"a": [` + strings.Repeat(`"long", `, 200) + `1]}'`,

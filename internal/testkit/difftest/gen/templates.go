@@ -36,11 +36,12 @@ var coreTemplates = map[kind][]string{
 		"left(<s> || <s>, 40)", "<s> || <i>", "upper(<s>)", "lower(<s>)", "initcap(<s> || ' ñ')", "substring(<s> FROM 1 FOR 1)", "substr(<s>, 2)",
 		"trim(<s>)", "replace(<s>, 'a', 'b')", "concat(<s>, <i>)", "right(<s>, 2)", "split_part(<s>, ' ', 1)", "lpad(<s>, 3, '*')",
 		"<i>::text", "<d>::text", "<b>::text", "<s>::varchar(2)", "to_char(<m>, 'YYYY-MM')", "to_char(<z>, 'DD HH24:MI')",
+		"(<i>::numeric / 7)::text", "(round(<n>, 1) * round(<n>, 2) - 1)::text", "md5((round(<h>, 40) / 3)::text)", "to_char(<n> + 0.0, 'FM990.0MI')",
 	},
 	boolean: {
 		"<b> AND <b>", "<b> OR <b>", "<b> OR <b>", "NOT <b>", "<b> IS TRUE", "<b> IS NOT FALSE",
 		"<s> LIKE 'a%'", "<s> NOT LIKE '%b'", "<s> ILIKE '_'", "<s> ILIKE 'É%'",
-		"<i> < <n>", "<i> = <n>", "<f> >= <i>", "<w> > <i>", "<d> <= <m>", "<m> < <z>",
+		"<i> < <n>", "<i> = <n>", "<f> >= <i>", "<w> > <i>", "<h> >= <w>", "<d> <= <m>", "<m> < <z>",
 	},
 	date:        {"<d> + (<i> % 40)::int", "<d> - 1", "<m>::date", "<z>::date"},
 	timestamp:   {"<m> + <p>", "<m> - interval '1 month'", "<d> + <p>", "<d>::timestamp", "date_trunc('day', <m>)", "date_trunc('month', <m>)"},
@@ -48,7 +49,11 @@ var coreTemplates = map[kind][]string{
 	interval:    {"<p> + <p>", "- <p>", "<p> * 2", "(<i> % 9) * interval '30 minutes'"},
 	bytea:       {"<y> || <Y>"},
 	wide:        {"<w> / 2", "<i>::bigint"},
-	opaque:      {"<n>::numeric / 7", "<m> - <m>", "<f> / 3", "<w>::numeric * 10", "sqrt(abs(<f>))", "extract(epoch FROM <z>)", "<n>::float8"},
+	huge: {
+		"<h> + <h>", "<h> - <n>", "- <h>", "<w>::numeric * <w> * 10", "round(<h> % 1e50 * (<h> % 1e20), 60)", "<h> % 1e37",
+		"round(<h>, 50) / 7", "sqrt(abs(round(<h>, 45)))", "round(<h>, -30)", "<h>::numeric(200,20)", "<h>::text::numeric",
+	},
+	opaque: {"<n>::numeric / 7", "<m> - <m>", "<f> / 3", "<w>::numeric * 10", "sqrt(abs(<f>))", "extract(epoch FROM <z>)", "<n>::float8"},
 }
 
 var fullTemplates = map[kind][]string{
@@ -104,11 +109,20 @@ var coreAggregates = []aggregateForm{
 	{result: opaque, call: "avg(?<n>)"},
 	{result: opaque, call: "avg(?<f>)"},
 	{result: opaque, call: "sum(?<w>)"},
+	{result: huge, call: "sum(?<h>)"},
+	{result: huge, call: "avg(?round(<h>, 45))"},
+	// Text shows the scale, which rounding first has made independent of how equal values were spelled.
+	{result: text, call: "sum(round(<n>, (<i> % 4)::int))", suffix: "::text"},
+	{result: text, call: "avg(?<i>)", suffix: "::text"},
 }
 
 var fullAggregates = []aggregateForm{
 	{result: boolean, call: "bool_and(<b>)"},
 	{result: boolean, call: "bool_or(<b>)"},
+	{result: text, call: "variance(?<i> * 100)", suffix: "::text"},
+	{result: text, call: "stddev(<i> * 100)", suffix: "::text"},
+	{result: text, call: "stddev_pop(round(<n>, (<i> % 3)::int))", suffix: "::text"},
+	{result: huge, call: "stddev_pop(round(<h>, 45))"},
 	{result: numeric, prefix: "round(", call: "var_samp(?<i> % 50)", suffix: ", 3)"},
 	{result: numeric, prefix: "round(", call: "var_pop(<n> % 50)", suffix: ", 3)"},
 	{result: numeric, prefix: "round(", call: "stddev_samp(<n> % 50)", suffix: ", 3)"},

@@ -24,7 +24,9 @@ const (
 	interval kind = 'p'
 	bytea    kind = 'y'
 	// wide is a bigint near the limits, and so is kept out of arithmetic.
-	wide  kind = 'w'
+	wide kind = 'w'
+	// huge is a numeric with more digits than 128 bits hold.
+	huge  kind = 'h'
 	uuid  kind = 'u'
 	jsonb kind = 'j'
 	array kind = 'a'
@@ -37,7 +39,7 @@ const (
 var (
 	coreKinds = []kind{
 		integer, integer, integer, integer, integer, integer, text, text, text, numeric, numeric, float, float,
-		boolean, date, timestamp, timestamptz, interval, bytea, wide,
+		boolean, date, timestamp, timestamptz, interval, bytea, wide, huge,
 	}
 	fullKinds = append([]kind{uuid, jsonb, array, timeOfDay, enum}, coreKinds...)
 )
@@ -80,6 +82,9 @@ var domains = map[kind]domain{
 	bytea:     {[]string{"bytea"}, strings.Fields(`'\x61' '\x' '\x00' '\x0000' '\x00ff' '\xff' '\x6100'`)},
 	wide: {[]string{"bigint"}, strings.Fields(
 		"1 0 -1 9223372036854775807 -9223372036854775808 4294967296 -2147483649 9007199254740993")},
+	huge: {[]string{"numeric", "numeric", "numeric(78,0)", "numeric(130,45)"}, strings.Fields(`1e38 0 -1e38 1.5 1e-45 1e38
+		99999999999999999999999999999999999999 340282366920938463463374607431768211456 100000000000000000000000000000000000000.00
+		-57896044618658097711785492504343953926634992332820282019728792003956564819968 0.047619047619047619046190476190476190476200001`)},
 	uuid: {[]string{"uuid"}, strings.Fields(
 		"'00000000-0000-0000-0000-000000000001' 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11' 'ffffffff-0000-4000-8000-00000000ff00'")},
 	jsonb: {[]string{"jsonb"}, []string{`'1'`, `'{"a": 1}'`, `'{"b": "a", "a": 2}'`, `'{"a": {"b": null}}'`, `'[1, 2]'`, `'"a"'`, `'null'`, `'{}'`}},

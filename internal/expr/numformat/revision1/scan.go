@@ -1,4 +1,4 @@
-package numformat
+package revision1
 
 import (
 	"strings"

@@ -1,5 +1,5 @@
-// Package numformat writes and reads numbers by the templates of to_char and to_number, in the C locale.
-package numformat
+// Package revision1 is package numformat as the first revision of the functions had it, for the dynamic tables that keep that meaning.
+package revision1
 
 import (
 	"slices"
