@@ -93,6 +93,9 @@ func TestPartitionsInEveryFormat(t *testing.T) {
 		assert.Equal(t, want, run("COPY (SELECT day, n, s FROM read_%s('%[1]s') WHERE day > '2023-12-31') TO STDOUT", name))
 		assert.Equal(t, want, run("TRUNCATE t; COPY t FROM '%s'; COPY t TO STDOUT", name))
 	}
+	require.NoError(t, os.MkdirAll("local/day=03.04.2024", 0o700))
+	run("COPY (SELECT '05/06/2024' AS due) TO 'local/day=03.04.2024/part.parquet'; CREATE TABLE u (day date, due date)")
+	assert.Equal(t, "2024-04-03\t2024-06-05\n", run("COPY u FROM 'local' (DATE_ORDER 'DMY'); COPY u TO STDOUT"))
 	run("COPY (SELECT 'x' AS n, 'c' AS s) TO 'parquet/day=2024-01-02/text.parquet'")
 	_, err := db.Exec(t.Context(), "SELECT * FROM read_parquet('parquet/*/*.parquet')")
 	assert.ErrorContains(t, err, `text.parquet", column "n": its type is text`)

@@ -115,7 +115,7 @@ func (c *columnar) imported(source arrow.Array, t vector.Type) *vector.Vector {
 
 // byText converts one value at a time, by way of its text, as loading a CSV file of the same data would.
 func (c *columnar) byText(source arrow.Array) func(out *vector.Vector, row int) error {
-	own, s := c.imported(source, typeOf(source.DataType())), spelling{mark: '.'}
+	own, s := c.imported(source, typeOf(source.DataType())), spelling{mark: '.', order: c.given.order, shortYears: c.given.shortYears}
 	isNested := slices.Contains([]vector.Kind{vector.JSONB, vector.Array}, typeOf(source.DataType()).Kind)
 	nested := sync.OnceValue(func() func(int) (jsonb.Value, error) { return c.asJSON(source) })
 	return func(out *vector.Vector, row int) error {

@@ -20,7 +20,7 @@ const (
 	classes
 )
 
-var missingMarkers = []string{"", "na", "n/a", "#n/a", "null", "none", "nil", "nan", "-", "--", "?", `\n`}
+var missingMarkers = []string{"", "na", "n/a", "#n/a", "null", "none", "nil", "nan", "-", "--", "?", ".", "..", "...", ":", `\n`}
 
 func classOf(text string) class {
 	switch {
@@ -47,10 +47,11 @@ func (r record) has(c class) bool {
 
 func (r record) hasValue() bool { return r.has(numberCell) || r.has(dateCell) }
 
-// hasWord reports whether text has three letters in a row, which most codes do not.
-func hasWord(text string) bool {
+// isProse reports whether text has a word, and is not one run of capitals and digits as a code is.
+func isProse(text string) bool {
 	words := strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) })
-	return slices.ContainsFunc(words, func(word string) bool { return len(word) >= 3 })
+	return slices.ContainsFunc(words, func(word string) bool { return len(word) >= 3 }) &&
+		(strings.Contains(text, " ") || !strings.ContainsAny(text, digits) && (text != strings.ToUpper(text) || text == strings.ToLower(text)))
 }
 
 // census counts a column's cells by class.

@@ -86,9 +86,7 @@ func (f *File) namedLayout(target Target, index nameIndex, samples []sample) (la
 			if err != nil {
 				return layout{}, f.locate(fault{line: r.line, err: err})
 			}
-			// A single value may equal its column's name by chance.
-			if columnOf != nil && (len(target.Columns) > 1 || at == 0 || len(r.fields) > 1 && s.records[at-1].used() == 1 ||
-				r.afterBlank && at == 1 || s.records[0].isComment && s.records[at-1].isComment) {
+			if columnOf != nil && (len(target.Columns) > 1 || s.mayBeHeader(at)) {
 				l := layout{s.syntax, columnOf, s.records[:at+1]}
 				l.padLike(s.records[at+1:])
 				return l, nil
@@ -99,6 +97,15 @@ func (f *File) namedLayout(target Target, index nameIndex, samples []sample) (la
 		}
 	}
 	return layout{}, nil
+}
+
+// mayBeHeader reports whether only a title or comments are above a record, since one value may equal its column's name by chance.
+func (s sample) mayBeHeader(at int) bool {
+	if at == 0 {
+		return true
+	}
+	r, above := s.records[at], s.records[at-1]
+	return len(r.fields) > 1 && above.used() == 1 || r.afterBlank && at == 1 || s.records[0].isComment && above.isComment
 }
 
 func firstColumns(n int) []int {

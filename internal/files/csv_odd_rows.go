@@ -2,9 +2,7 @@ package files
 
 import (
 	"bytes"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
@@ -109,16 +107,18 @@ func (d *delimited) inspectStart(o *oddities) {
 	if o.footerLine != 0 {
 		rows = slices.DeleteFunc(slices.Clone(rows), func(r record) bool { return r.line >= o.footerLine })
 	}
+	subheaders := d.countSubheaders(rows)
 	for at, r := range rows {
+		isTotal := at == 0 && d.isFirstTotal(r)
 		switch {
-		case at == 0 && d.isFirstTotal(r):
-			if d.header {
-				o.add(r, "a total", "HEADER_ROWS %d to skip it", d.headerRows+1)
-			} else {
-				o.add(r, "a total", "SKIP %d to skip it", r.restLine-1)
-			}
-		case at == 0 && d.header && d.isSecondHeader(r, rows[1:]):
-			o.add(r, "units or a second header", "HEADER_ROWS %d to skip it, SKIP %d if it names the columns", d.headerRows+1, r.line-1)
+		case isTotal && len(d.head) > 0:
+			o.add(r, "a total", "HEADER_ROWS %d to skip it", d.headerRows+1)
+		case isTotal:
+			o.add(r, "a total", "SKIP %d to skip it", r.restLine-1)
+		case at < subheaders && d.hasDoubtfulHeader():
+			o.add(r, "a second header", "SKIP %d if it names the columns, HEADER_ROWS %d to skip it", r.line-1, d.headerRows+subheaders)
+		case at < subheaders:
+			o.add(r, "units or a second header", "HEADER_ROWS %d to skip it, SKIP %d if it names the columns", d.headerRows+subheaders, r.line-1)
 		case at > 0 && d.beginsTable(r, rows[at+1:]):
 			o.add(r, "the header of another table", "SKIP %d to read from it on", r.line-1)
 		case r.isComment && d.rowsBut(func(r record) bool { return r.isComment })[0].isTyped(2):
@@ -129,36 +129,6 @@ func (d *delimited) inspectStart(o *oddities) {
 			o.add(r, "a note", setAside)
 		}
 	}
-}
-
-var unitPattern = regexp.MustCompile(`^(?:[(\[].*[)\]]|[%‰°µ\p{Sc}].{0,4}|\pL{1,3}/\pL{1,3}[²³23]?|[kcm]?m[²³23]|[kmµn]?[gm]|cm|ms|` +
-	`[kMG]?(?:Wh?|Hz|Pa)|[kKMGT]i?B|hPa|m[lLAV]|(?i:s|h|sec|seconds|min|minutes|hours|days|years|pcs|units|count|percent|lbs?|eur|usd|gbp|chf|jpy))$`)
-
-// headingWords often name a column of numbers or dates, and hardly ever stand in one.
-var headingWords = strings.Fields("id number count qty quantity units amount price cost sales revenue balance value score rate " +
-	"age weight date day month year time")
-
-// isSecondHeader judges the first row. One word above a column of numbers, as in "Ann,absent", is not enough.
-func (d *delimited) isSecondHeader(r record, rest []record) bool {
-	if r.hasValue() {
-		return false
-	}
-	words, marks, isTelling, hasText, hasTextColumn := map[string]bool{}, 0, false, false, false
-	for i, column := range censusOf(rest, d.width) {
-		text := r.cell(i)
-		switch {
-		case !column.isTyped(1):
-			hasText, hasTextColumn = hasText || text != "" && text != "-", hasTextColumn || column.isAlwaysFilled()
-		case r.class(i) == textCell:
-			words[text], isTelling = true, isTelling || unitPattern.MatchString(text) || isLabel(text, headingWords)
-		case text == "-":
-			marks++
-		}
-	}
-	header := d.head[len(d.head)-1]
-	isDoubtful := header.isComment || r.afterBlank || header.filled() < d.width && (header.cell(0) != "" || header.filled() < d.width-1)
-	return len(words) > 1 && len(rest) > 1 || isTelling || len(words) > 0 && isDoubtful ||
-		len(words)+marks > 0 && !hasText && (hasTextColumn || len(words) == 0)
 }
 
 // beginsTable reports whether a row after a blank line is a header for the rows that follow.
@@ -176,17 +146,18 @@ func (d *delimited) beginsTable(r record, rest []record) bool {
 
 // isNote reports whether a row has words where others begin with a number or a date, and lacks what others always have.
 func (d *delimited) isNote(r record) bool {
-	mayBeNote := func(r record) bool { return r.filled() < d.width && hasWord(r.cell(0)) && r.class(0) == textCell }
+	mayBeNote := func(r record) bool { return r.filled() < d.width && isProse(r.cell(0)) && r.class(0) == textCell }
 	if !mayBeNote(r) || !slices.ContainsFunc(d.rows[:min(len(d.rows), 3)], func(r record) bool { return r.class(0) >= numberCell }) {
 		return false
 	}
 	others := d.rowsBut(func(r record) bool { return mayBeNote(r) || r.totalLabel() >= 0 })
-	return others[0].isTyped(2) && r.leavesGap(others)
+	// A word among numbers may be one more key, if its row has values.
+	return others[0].isTyped(2) && r.leavesGap(others) && (others[0][dateCell] > 0 || !r.hasValue())
 }
 
 // isFootnote reports whether a record is in a last block of lone texts, which a blank line parts from full rows.
 func (d *delimited) isFootnote(last []record, at int) bool {
-	isLone := func(r record) bool { return r.used() == 1 && hasWord(r.cell(0)) }
+	isLone := func(r record) bool { return r.used() == 1 && isProse(r.cell(0)) }
 	for ; at > 0 && isLone(last[at]); at-- {
 		if last[at].afterBlank {
 			isDoubleSpaced := len(d.rows) > 1 && d.rows[1].afterBlank && !isLone(d.rows[1])

@@ -69,8 +69,11 @@ func (r record) isSpaced() bool {
 // current copies the record that was just read.
 func (s *scanner) current() record {
 	r := record{line: s.start, left: len(s.data) - s.from, fields: make([]string, len(s.fields))}
+	var texts strings.Builder // It never moves what it has given out, so the fields share one allocation.
+	texts.Grow(s.at - s.from)
 	for i, f := range s.fields {
-		r.fields[i] = string(f.text)
+		texts.Write(f.text)
+		r.fields[i] = texts.String()[texts.Len()-len(f.text):]
 	}
 	r.rest, r.restLine = s.rest()
 	if after, found := bytes.CutPrefix(s.spelled(), []byte("#")); found {
@@ -131,10 +134,12 @@ func (f *File) samples(s syntax, start *chunk) []sample {
 	} else if f.csv && !f.delimiterGiven {
 		delimiters = []byte(usualDelimiters)
 	}
-	samples := make([]sample, len(delimiters))
+	var samples []sample
 	for i, delimiter := range delimiters {
-		s.delimiter = delimiter
-		samples[i] = sample{s, s.firstRecords(*start)}
+		if i == 0 || bytes.IndexByte(start.data, delimiter) >= 0 {
+			s.delimiter = delimiter
+			samples = append(samples, sample{s, s.firstRecords(*start)})
+		}
 	}
 	return samples
 }

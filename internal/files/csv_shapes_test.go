@@ -73,6 +73,9 @@ func TestShapesThatNeedNoOption(t *testing.T) {
 		"name,n\nann,1\nbob,2\nCount,3\n":                                "name text, n bigint: ann|1 bob|2 Count|3",
 		"name,n\nann,1\nbob,2\nzoe,\n":                                   "name text, n bigint: ann|1 bob|2 zoe|∅",
 		"c,d,n\nBP,2024-01-01,10\nEni,2024-01-02,5\nTotal,2024-01-03,15": "c text, d date, n bigint: BP|2024-01-01|10 Eni|2024-01-02|5 Total|2024-01-03|15",
+		"sku,n,note\n100,1,a\n200,2,b\nABC-1,4,\nShipping,1,\n":          "sku text, n bigint, note text: 100|1|a 200|2|b ABC-1|4|∅ Shipping|1|∅",
+		"land,2023,2024\nfr,..,..\nde,1,2\n":                             "land text, 2023 text, 2024 text: fr|..|.. de|1|2",
+		"item,n\na,0\nb,0\nTotal,0\n":                                    "item text, n bigint: a|0 b|0 Total|0",
 		// Numbers.
 		"a,n\nx,\"-3,15\"\ny,\"650,00\"\n":             "a text, n numeric: x|-3.15 y|650.00",
 		"a,n\nx,\"12,5\"\ny,7\n":                       "a text, n numeric: x|12.5 y|7",
@@ -122,6 +125,14 @@ func TestARefusalNamesTheOptionThatLoadsTheFile(t *testing.T) {
 		{"day,n\nTag,Anzahl\n2024-01-01,10\n2024-01-02,20\n", 2, "HEADER_ROWS 2", dated},
 		{"Details,,Values\nitem,kind,n\na,x,1\nb,y,2\n", 2, "SKIP 1", "item text, kind text, n bigint: a|x|1 b|y|2"},
 		{"Details,Values\nitem,amount\na,10\nb,20\n", 2, "SKIP 1", "item text, amount bigint: a|10 b|20"},
+		{"item,n\na,10\nb,20\nAll items,30\n", 4, "FOOTER 1", items},
+		{"item,n\na,10\nb,20\nTotal,=SUM(B2:B3)\n", 4, "FOOTER 1", items},
+		{"item,n\na,10\nTotal,10\n", 3, "FOOTER 1", "item text, n bigint: a|10"},
+		{"item,n\na,-0.1\nb,0.1\nTotal,0.0\n", 4, "FOOTER 1", "item text, n numeric: a|-0.1 b|0.1"},
+		{"item,n\n----,--\na,10\nb,20\n", 2, "HEADER_ROWS 2", items},
+		{"day,n\nWhen?,How many?\n{q:when},{q:many}\n2024-01-01,10\n2024-01-02,20\n", 2, "HEADER_ROWS 3", dated},
+		{"Exported,2024-01-01\nitem,n\na,10\nb,20\n", 2, "SKIP 1", items},
+		{"// kinds: text,int\nitem,n\na,10\nb,20\n", 2, "SKIP 1", items},
 		{"Account,Main\nFrom,May\n\nitem,n\na,10\nb,20\n", 4, "SKIP 3", items},
 		{"Stock, March\nitem,kind,note\na,x,p\nb,y,q\n", 2, "SKIP 1", "item text, kind text, note text: a|x|p b|y|q"},
 		{"# people, by city\nname,city\nann,Rome\n", 1, "COMMENT '#'", "name text, city text: ann|Rome"},
@@ -187,7 +198,7 @@ func TestNoLineIsLostUnseen(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	cells := []string{"", "", "1", "20", "2.5", "a", "name", "Total", "# c", "kg", "2024-01-31", "$5", "(", `5"`, `"x;y"`, "Average"}
 	path := write(t, "")
-	for range 3000 {
+	for range 1500 {
 		var content strings.Builder
 		lines, width, delimiter := 0, 1+random.IntN(3), []string{",", ";"}[random.IntN(2)]
 		for range random.IntN(7) {

@@ -67,6 +67,9 @@ func (s syntax) cut(data []byte) int {
 func (s syntax) cutQuoted(data []byte) int {
 	for {
 		data = data[:s.cutLines(data)]
+		if bytes.IndexByte(data, s.quote) < 0 { // Searching forward is many times faster.
+			return len(data)
+		}
 		records, lastQuote := s.scan(chunk{data: data}), bytes.LastIndexByte(data, s.quote)
 		outside := s.lastFieldEnd(data[:min(lastQuote+2, len(data))])
 		isOpen := false

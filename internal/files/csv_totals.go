@@ -11,7 +11,7 @@ import (
 // A row is a total if its numbers add up. Its label alone says little: Total is also the name of a company.
 
 var (
-	totalWords = strings.Fields("total totals subtotal sum summe gesamt gesamtsumme gesamtergebnis zwischensumme totaal totale totalt " +
+	totalWords = strings.Fields("total totals subtotal sum all overall summe gesamt gesamtsumme gesamtergebnis zwischensumme totaal totale totalt " +
 		"totaux somme suma summa soma celkem razem összesen yhteensä toplam итого всего 合計 合计 総計 总计 總計 小計 小计 합계")
 	statisticWords = strings.Fields("average avg mean median count min minimum max maximum")
 )
@@ -46,7 +46,8 @@ func isStatistic(r record) bool { return isLabel(r.cell(0), statisticWords) }
 func (d *delimited) isLastTotal(r record) bool {
 	const fewestUnlabelled = 3
 	if r.totalLabel() >= 0 {
-		return d.isLabelledTotal(r, d.rowsBetween(0, r.line), !d.start.isLast)
+		isFormula := slices.ContainsFunc(r.fields, func(text string) bool { return strings.HasPrefix(text, "=SUM(") })
+		return isFormula || d.isLabelledTotal(r, d.rowsBetween(0, r.line), !d.start.isLast)
 	}
 	// A spreadsheet's sum needs no label, and its label may stand in any column.
 	hasLabel := slices.ContainsFunc(r.fields, func(text string) bool { return isLabel(text, totalWords) })
@@ -103,7 +104,7 @@ func (d *delimited) isLabelledTotal(r record, rows []record, partial bool) bool 
 	case r.has(dateCell) && !r.leavesGap(others):
 		return false
 	}
-	return (len(rows) > 1 || r.leavesGap(others)) && addsUp(r, rows, partial, true)
+	return (len(rows) > 1 || r.leavesGap(others) || r.line > rows[0].line) && addsUp(r, rows, partial, true)
 }
 
 // addsUp reports whether some of the record's numbers are the sums of the rows, and no other speaks against that.
@@ -114,10 +115,11 @@ func addsUp(r record, rows []record, partial, averages bool) bool {
 		sums, telling, others := 0, 0, 0
 		for i := range r.fields {
 			value, unit, isNumber := numberIn(r.cell(i), mark)
-			if !isNumber || value == 0 {
+			if !isNumber {
 				continue
 			}
 			switch t := tallyOf(rows, i, mark); {
+			case value == 0 && (t.least >= 0 || t.most <= 0): // Only debits and credits add up to nothing.
 			case t.isSum(value, unit, partial):
 				sums++
 				if math.Abs(value) >= smallestTelling || unit < 1 {
@@ -169,9 +171,13 @@ func tallyOf(rows []record, column int, mark byte) tally {
 // the file's first, which are thousands, a sum is what is far beyond every one of them.
 func (t tally) isSum(value, unit float64, partial bool) bool {
 	const mostRounding, floatError, farBeyond = 0.002, 1e-9, 20
-	if partial {
-		return t.count > 0 && math.Abs(value) >= min(farBeyond*max(t.most, -t.least), max(math.Abs(t.plainSum), 2*max(t.most, -t.least)))
+	if t.count == 0 {
+		return false
 	}
-	slack := min(float64(t.count)*unit/2, mostRounding*math.Abs(value)) + floatError*math.Abs(value)
+	largest := max(t.most, -t.least)
+	if partial {
+		return math.Abs(value) >= min(farBeyond*largest, max(math.Abs(t.plainSum), 2*largest))
+	}
+	slack := min(float64(t.count)*unit/2, mostRounding*math.Abs(value)) + floatError*max(largest, math.Abs(value))
 	return math.Abs(value-t.sum) <= slack || math.Abs(value-t.plainSum) <= slack
 }

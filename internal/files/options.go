@@ -99,7 +99,7 @@ var optionRules = map[string]optionRule{
 	"escape":            {reading | copyTo, onlyCSV, character(func(o *options) *byte { return &o.escape })},
 	"null":              {reading | copyTo, delimitedFormats, text(func(o *options) *string { return &o.null })},
 	"encoding":          {reading | copyTo, textualFormats, (*options).setEncoding},
-	"date_order":        {reading, textualFormats, (*options).setDateOrder},
+	"date_order":        {reading, nil, (*options).setDateOrder},
 	"decimal_separator": {reading | copyTo, delimitedFormats, (*options).setDecimalSeparator},
 	"force_null":        {copyFrom, onlyCSV, columnList(func(o *options) **sqlparse.Option { return &o.forceNull })},
 	"force_not_null":    {copyFrom, onlyCSV, columnList(func(o *options) **sqlparse.Option { return &o.forceNotNull })},

@@ -152,7 +152,8 @@ func (t *Table) warnOfText(name string, found finding) {
 	case t.given.mark == 0 && found.possible&withComma != 0 && found.seen&hasComma != 0:
 		t.warn("column %q is text, as its commas may part a list; DECIMAL_SEPARATOR ',' reads it as numbers", name)
 	case found.isMostlyValues && misfit == missingCell:
-		t.warn("column %q is text because of %q on line %d; if that marks a missing value, add the option NULL '%[2]s'", name, found.misfit, found.misfitLine)
+		t.warn("column %q is text because of %q on line %d; if that marks a missing value, add the option NULL '%[2]s'",
+			name, found.misfit, found.misfitLine)
 	case found.isMostlyValues && misfit == textCell:
 		t.warn("column %q is text because of %q on line %d", name, found.misfit, found.misfitLine)
 	}
