@@ -50,7 +50,8 @@ func TestFilesOfOtherTools(t *testing.T) {
 func writeIntegers(t *testing.T, field schema.Node, values []int32, definitions, repetitions []int16) []byte {
 	var out bytes.Buffer
 	w := file.NewParquetWriter(&out, schema.MustGroup(schema.NewGroupNode("schema", format.Repetitions.Required, schema.FieldList{field}, -1)))
-	group := w.AppendRowGroup()
+	group, err := w.AppendRowGroupChecked()
+	require.NoError(t, err)
 	column, err := group.NextColumn()
 	require.NoError(t, err)
 	_, err = column.(*file.Int32ColumnChunkWriter).WriteBatch(values, definitions, repetitions)
