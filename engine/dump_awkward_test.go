@@ -77,7 +77,7 @@ func TestDumpOfAwkwardDatabases(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			file := filepath.Join(t.TempDir(), "odd.csv")
-			require.NoError(t, os.WriteFile(file, []byte("name,a\x00b\n1,2\n"), 0o600))
+			require.NoError(t, os.WriteFile(file, []byte("name,a\x01b\n1,2\n"), 0o600))
 			db := openAt(t, engine.Memory)
 			_, err := db.Exec(t.Context(), strings.ReplaceAll(c.setup, "$FILE", file))
 			require.NoError(t, err)

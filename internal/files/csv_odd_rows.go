@@ -147,7 +147,11 @@ func (d *delimited) beginsTable(r record, rest []record) bool {
 // isNote reports whether a row has words where others begin with a number or a date, and lacks what others always have.
 func (d *delimited) isNote(r record) bool {
 	mayBeNote := func(r record) bool { return r.filled() < d.width && isProse(r.cell(0)) && r.class(0) == textCell }
-	if !mayBeNote(r) || !slices.ContainsFunc(d.rows[:min(len(d.rows), 3)], func(r record) bool { return r.class(0) >= numberCell }) {
+	// Rows without a header that go to a table most likely come from a program, and the table's types judge them.
+	if !d.header && d.headings == nil || !mayBeNote(r) {
+		return false
+	}
+	if !slices.ContainsFunc(d.rows[:min(len(d.rows), 3)], func(r record) bool { return r.class(0) >= numberCell }) {
 		return false
 	}
 	others := d.rowsBut(func(r record) bool { return mayBeNote(r) || r.totalLabel() >= 0 })

@@ -122,6 +122,7 @@ func TestRead(t *testing.T) {
 		{"named months", asCSV, "a,4 Mar 2024\nb,\"March 5, 2024\"\nc,03/03/2024", vector.Date, []string{"1:a|2024-03-04", "2:b|2024-03-05", "3:c|2024-03-03"}},
 		{"Shift JIS", asCSV + ", ENCODING 'SJIS'", "\x95\x5c,1", vector.Int4, []string{"1:表|1"}},
 		{"a mark overrides the option", asCSV + ", ENCODING 'LATIN1'", "\ufeffé,1", vector.Int4, []string{"1:é|1"}},
+		{"words among numbers", asCSV, "1,a\n2,b\nno code,", vector.Text, []string{"1:1|a", "2:2|b", "3:no code|∅"}},
 		{"inch marks", asCSV, "24\" tv,1\n27\" tv,2", vector.Int4, []string{`1:24" tv|1`, `2:27" tv|2`}},
 		{"rows that end with a delimiter", withHeader, "name,value\na,1,\nb,2,", vector.Int4, []string{"2:a|1", "3:b|2"}},
 		{"amounts", asCSV, "a,\"-$1,200\"\nb,($3)\nc,4", vector.Int4, []string{"1:a|-1200", "2:b|-3", "3:c|4"}},
