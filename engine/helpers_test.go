@@ -57,7 +57,11 @@ func tryQuery(ctx context.Context, r runner, sql string, args ...any) (string, e
 	if err != nil {
 		return "", err
 	}
-	var lines []string
+	lines := linesOf(rows)
+	return strings.Join(lines, " "), rows.Err()
+}
+
+func linesOf(rows *engine.Rows) (lines []string) {
 	for rows.Next() {
 		values := make([]string, len(rows.Columns()))
 		for i := range values {
@@ -68,7 +72,7 @@ func tryQuery(ctx context.Context, r runner, sql string, args ...any) (string, e
 		}
 		lines = append(lines, strings.Join(values, "|"))
 	}
-	return strings.Join(lines, " "), rows.Err()
+	return lines
 }
 
 func query(t testing.TB, r runner, sql string, args ...any) string {

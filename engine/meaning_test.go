@@ -165,6 +165,27 @@ func TestCorrectedFunction(t *testing.T) {
 	require.NoError(t, db.Close())
 }
 
+// The first revision planned these queries as if they had no ORDER BY.
+func TestPlansThatLostAnOrderAreRenewed(t *testing.T) {
+	dir := t.TempDir()
+	db := openAt(t, dir, noBackground)
+	exec(t, db, `CREATE TABLE stops (name text PRIMARY KEY, km int); INSERT INTO stops VALUES ('Mill', 12), ('Abbey', 30), ('Quay', 2);
+		CREATE TABLE d (km int PRIMARY KEY); INSERT INTO d VALUES (2), (12), (30);
+		CREATE DYNAMIC TABLE route AS SELECT string_agg(name, '>') FROM (SELECT name FROM stops /* sorted */) s;
+		CREATE DYNAMIC TABLE nearest AS SELECT name FROM (SELECT name FROM stops /* sorted */) s LIMIT 1;
+		CREATE DYNAMIC TABLE matched AS SELECT string_agg(name, '>')
+			FROM (SELECT name FROM stops JOIN d FOR SYSTEM_TIME AS OF PROCTIME() USING (km) /* sorted */) s;
+		CREATE DYNAMIC TABLE unsorted AS SELECT string_agg(name, '>') FROM stops JOIN d FOR SYSTEM_TIME AS OF PROCTIME() USING (km)`)
+	require.NoError(t, db.Close())
+	rewriteStored(t, dir, strings.NewReplacer("/* sorted */", "ORDER BY km", `"Revision":2`, `"Revision":1`).Replace)
+
+	db = openAt(t, dir, noBackground)
+	assert.Equal(t, "Quay>Mill>Abbey|Quay|Abbey>Mill>Quay", query(t, db, "SELECT * FROM route, nearest, matched"))
+	assert.Contains(t, query(t, db, "AUDIT TABLE matched"), "the order in which rows")
+	assert.NotContains(t, query(t, db, "AUDIT TABLE unsorted"), "the order in which rows")
+	require.NoError(t, db.Close())
+}
+
 func TestNewUnicodeRebuildsWhatIgnoresCase(t *testing.T) {
 	dir := t.TempDir()
 	db := openAt(t, dir, noBackground)

@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -146,16 +145,7 @@ func answer(t *testing.T, db *engine.DB, sql string) []string {
 
 func sortedRows(t *testing.T, rows *engine.Rows) (lines []string) {
 	t.Helper()
-	for rows.Next() {
-		values := make([]string, len(rows.Columns()))
-		for i := range values {
-			var isNull bool
-			if values[i], isNull = rows.Text(i); isNull {
-				values[i] = "NULL"
-			}
-		}
-		lines = append(lines, strings.Join(values, "|"))
-	}
+	lines = linesOf(rows)
 	require.NoError(t, rows.Err())
 	slices.Sort(lines)
 	return lines

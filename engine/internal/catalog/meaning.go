@@ -65,8 +65,8 @@ func (c *Catalog) findOutdated(entry *Entry) (differences []string) {
 		differences = append(differences, "the rules of time zone "+zone+" have changed")
 	}
 	if d.Revision == builtin.FirstRevision {
-		differences = append(differences, correctedDates(d.Plan, c.wholeText(entry))...)
-		differences = append(differences, correctedNumbers(d.Plan, c.wholeText(entry))...)
+		sql := c.wholeText(entry)
+		differences = slices.Concat(differences, correctedDates(d.Plan, sql), correctedNumbers(d.Plan, sql), correctedOrder(d.Plan, sql))
 	}
 	if d.Unicode != "" && d.Unicode != unicode.Version {
 		differences = append(differences, "Unicode "+d.Unicode+" has given way to "+unicode.Version)
