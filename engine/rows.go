@@ -10,6 +10,7 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/result"
 	"github.com/deltaloom/deltaloom/internal/convert/arrowconv"
 	"github.com/deltaloom/deltaloom/internal/convert/govalue"
+	"github.com/deltaloom/deltaloom/internal/data/mysqlvalue"
 	"github.com/deltaloom/deltaloom/internal/data/sqltype"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
@@ -121,17 +122,20 @@ func (r *Rows) scan(dest []any) (err error) {
 	return nil
 }
 
-// Text returns a value of the current row as PostgreSQL prints it. Without a
-// current row or such a column, it reports NULL.
+// Text returns a value of the current row as PostgreSQL prints it, or in the MySQL
+// dialect as MySQL does. Without a current row or such a column, it reports NULL.
 func (r *Rows) Text(column int) (text string, isNull bool) {
 	if r.isNull(column) {
 		return "", true
+	}
+	if r.out.IsMySQL {
+		return string(mysqlvalue.AppendText(r.spelling[:0], r.batch.Cols[column], r.row, r.out.Zone)), false
 	}
 	spelled, _ := r.AppendText(r.spelling[:0], column)
 	return string(spelled), false
 }
 
-// AppendText is Text that appends to dst.
+// AppendText is Text that appends to dst, and has PostgreSQL's form in every dialect.
 func (r *Rows) AppendText(dst []byte, column int) (_ []byte, isNull bool) {
 	if r.isNull(column) {
 		return dst, true

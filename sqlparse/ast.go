@@ -62,6 +62,8 @@ type TypeName struct {
 	Name string
 	// Modifiers are the numbers in parentheses. A plain CHAR has length 1.
 	Modifiers []int
+	// Labels are the strings in the parentheses of mysql.enum and mysql.set.
+	Labels []string
 	// Array is set by any number of [] and by ARRAY.
 	Array bool
 }

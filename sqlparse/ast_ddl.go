@@ -10,8 +10,6 @@ type CreateTable struct {
 	// Constraints holds those written on a column too, in the order of the text.
 	Constraints []Constraint
 	Options     []Option
-	// ForeignKeys describes those of MySQL's dialect, which cannot be enforced.
-	ForeignKeys []string
 
 	As          *Query
 	ColumnNames []Ident // CREATE TABLE t (a, b) AS
@@ -31,6 +29,9 @@ type ColumnDef struct {
 	Collation string      // may be empty
 }
 
+// InheritedCollation gives a column the collation of its table, or else of its schema, or else MySQL's default.
+const InheritedCollation = "inherited"
+
 // Identity is GENERATED ALWAYS|BY DEFAULT AS IDENTITY, with defaults filled in.
 type Identity struct {
 	Always           bool
@@ -48,9 +49,10 @@ const (
 	PrimaryKey ConstraintKind = iota
 	Unique
 	Check
+	ForeignKey
 )
 
-// Constraint is a PRIMARY KEY, UNIQUE or CHECK constraint.
+// Constraint is a PRIMARY KEY, UNIQUE, CHECK or FOREIGN KEY constraint.
 type Constraint struct {
 	Place
 	Name string // may be empty
@@ -58,6 +60,15 @@ type Constraint struct {
 	// Columns are the key, or for a CHECK written on a column, that column.
 	Columns []Ident
 	Check   *SourceExpr
+	Parent  *Parent // for a ForeignKey
+}
+
+// Parent is what follows REFERENCES.
+type Parent struct {
+	Table   ObjectName
+	Columns []Ident
+	// Actions is the text of ON DELETE and ON UPDATE, each after a space.
+	Actions string
 }
 
 // CreateView is CREATE VIEW.
@@ -98,6 +109,7 @@ type CreateSchema struct {
 	Place
 	Name        string
 	IfNotExists bool
+	Collation   string // may be empty
 }
 
 // CreateEnum is CREATE TYPE ... AS ENUM.

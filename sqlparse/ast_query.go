@@ -23,7 +23,24 @@ type With struct {
 	Place
 	Recursive bool
 	CTEs      []CTE
+	// Rules hold for all that the clause stands before. With them, it need have no CTEs.
+	Rules Rules
 }
+
+// Rules says whose operators, functions and conversions some syntax means.
+type Rules uint8
+
+// The rules. Those of PostgreSQL hold where no enclosing clause names others.
+const (
+	PostgresRules Rules = iota
+	// MySQLRules is WITH MYSQL RULES.
+	MySQLRules
+	// StrictMySQLRules is WITH STRICT MYSQL RULES, under which a value that does not convert is an error.
+	StrictMySQLRules
+)
+
+// MySQLRulesCall names a call that asks for StrictMySQLRules around a whole DEFAULT or CHECK.
+const MySQLRulesCall = "mysql_rules"
 
 // CTE is one named query of a WITH clause.
 type CTE struct {

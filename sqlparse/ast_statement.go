@@ -20,9 +20,6 @@ type Insert struct {
 	Source     *Query
 	OnConflict *OnConflict // may be nil
 	Returning  []SelectItem
-	// RawStrings is MySQL's rule for VALUES: a string literal for a bytea column
-	// is its own bytes, and bytea for a text column is UTF-8.
-	RawStrings bool
 }
 
 // OnConflict is ON CONFLICT. With neither Columns nor Constraint, a conflict

@@ -160,6 +160,9 @@ func (p *parser) createSchema(node *CreateSchema) *CreateSchema {
 	if !p.at("authorization") {
 		node.Name = p.name()
 	}
+	if p.accept("collate") {
+		node.Collation = p.collation()
+	}
 	p.refuse("CREATE SCHEMA ...", "authorization", "create", "grant")
 	return node
 }

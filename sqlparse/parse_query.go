@@ -115,6 +115,16 @@ func (p *parser) with() *With {
 		return nil
 	}
 	with := &With{Place: p.previous.place}
+	switch {
+	case p.accept("mysql", "rules"):
+		with.Rules = MySQLRules
+	case p.accept("strict", "mysql"):
+		p.expect("rules")
+		with.Rules = StrictMySQLRules
+	}
+	if with.Rules != PostgresRules && !p.accept("with") {
+		return with
+	}
 	with.Recursive = !p.at("recursive", "as") && !p.at("recursive", "(") && p.accept("recursive")
 	with.CTEs = list(p, p.cte)
 	return with

@@ -1,6 +1,10 @@
 package sqlparse
 
-import "github.com/deltaloom/deltaloom/internal/sqlerr"
+import (
+	"strings"
+
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+)
 
 var serialTypes = map[string]string{
 	"smallserial": "int2", "serial2": "int2",
@@ -54,13 +58,36 @@ func (p *parser) tableConstraint() Constraint {
 	if p.accept("constraint") {
 		constraint.Name = p.name()
 	}
-	p.refuse("", "foreign key", "exclude")
+	p.refuse("", "exclude")
+	if p.accept("foreign", "key") {
+		constraint.Kind, constraint.Columns = ForeignKey, parenthesized(p, p.ident)
+		constraint.Parent = p.parent()
+		return constraint
+	}
 	if p.constraintKind(&constraint); constraint.Kind != Check {
 		constraint.Columns = parenthesized(p, p.ident)
 		p.indexClauses()
 	}
 	p.constraintAttributes()
 	return constraint
+}
+
+// parent parses as much of REFERENCES as MySQL's dumps have.
+func (p *parser) parent() *Parent {
+	p.expect("references")
+	parent := &Parent{Table: p.objectName(), Columns: p.optionalIdents()}
+	for p.accept("on") {
+		words := []string{"", "on", p.expectAny("delete", "update"), p.expectAny("cascade", "restrict", "set", "no")}
+		if last := words[len(words)-1]; last == "set" || last == "no" {
+			words = append(words, p.expectAny("null", "default", "action"))
+		}
+		parent.Actions += strings.ToUpper(strings.Join(words, " "))
+	}
+	if len(parent.Columns) == 0 {
+		p.unsupported("FOREIGN KEY")
+	}
+	p.refuse("FOREIGN KEY ...", "match", "deferrable", "initially", "not")
+	return parent
 }
 
 // constraintKind parses PRIMARY KEY, UNIQUE or CHECK (condition).

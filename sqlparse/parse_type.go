@@ -48,9 +48,19 @@ func (p *parser) scalarTypeName() TypeName {
 	if name.Name = p.label(); p.accept(".") {
 		name.Name += "." + p.label()
 	}
+	if name.Name == InlineEnum || name.Name == InlineSet {
+		name.Labels = parenthesized(p, p.stringLiteral)
+		return name
+	}
 	name.Modifiers = p.typeModifiers()
 	return name
 }
+
+// These are the names of the types that have Labels.
+const (
+	InlineEnum = "mysql.enum"
+	InlineSet  = "mysql.set"
+)
 
 func (p *parser) typeModifiers() []int {
 	if !p.at("(") {

@@ -10,6 +10,7 @@ import (
 
 // enumNames spells the values of the tree's numeric enumerations.
 var enumNames = map[string]string{
+	"Rules":           "postgres mysql strict-mysql",
 	"SubqueryKind":    "scalar exists array",
 	"GroupingKind":    "sets rollup cube",
 	"FrameUnit":       "range rows groups",
@@ -18,7 +19,7 @@ var enumNames = map[string]string{
 	"JoinKind":        "inner left right full cross",
 	"MergeAction":     "nothing update delete insert",
 	"TransactionKind": "begin commit rollback savepoint release rollback-to set",
-	"ConstraintKind":  "primary-key unique check",
+	"ConstraintKind":  "primary-key unique check foreign-key",
 }
 
 // show prints a tree without its positions and empty fields. The commonest

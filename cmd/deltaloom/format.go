@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/deltaloom/deltaloom/engine"
 	"github.com/deltaloom/deltaloom/internal/files"
@@ -52,6 +53,10 @@ func printJSON(out *bufio.Writer, rows *engine.Rows) error {
 	for separator := ""; more; more, separator = rows.Next(), ",\n " {
 		for i, column := range columns {
 			text, isNull := rows.Text(i)
+			if !utf8.ValidString(text) { // binary data in MySQL's form, which JSON cannot hold
+				hexadecimal, _ := rows.AppendText(nil, i)
+				text = string(hexadecimal)
+			}
 			members[i] = keys[i] + jsonValue(text, isNull, column)
 		}
 		if _, err := fmt.Fprintf(out, "%s{%s}", separator, strings.Join(members, ",")); err != nil {
@@ -69,8 +74,8 @@ func jsonValue(text string, isNull bool, column engine.Column) string {
 	case isNull:
 		return "null"
 	case column.Type == "boolean":
-		return fmt.Sprint(text == "t")
-	case column.Type == "jsonb", isNumber(column) && text != "NaN" && !strings.HasSuffix(text, "Infinity"):
+		return fmt.Sprint(text == "t" || text == "1")
+	case column.Type == "jsonb", isNumber(column) && json.Valid([]byte(text)):
 		return text
 	}
 	return jsonString(text)

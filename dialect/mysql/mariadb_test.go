@@ -38,7 +38,8 @@ func startMariaDB(t *testing.T) mariadb {
 	command := exec.Command(daemon, "--no-defaults", "--skip-networking", "--skip-grant-tables",
 		"--datadir="+dir, "--tmpdir="+dir, "--socket="+server.socket, "--log-error=log", "--user="+account.Username,
 		"--innodb-log-file-size=4M", "--innodb-flush-log-at-trx-commit=0", "--default-time-zone=+00:00",
-		"--character-set-server=utf8mb4", "--collation-server=utf8mb4_bin")
+		// Its cache of subqueries takes one spelling of an outer value for another.
+		"--character-set-server=utf8mb4", "--optimizer-switch=subquery_cache=off")
 	require.NoError(t, command.Start())
 	t.Cleanup(func() {
 		require.NoError(t, command.Process.Kill())
@@ -71,7 +72,23 @@ var batchEscapes = strings.NewReplacer(`\\`, `\`, `\n`, "\n", `\t`, "\t", `\0`, 
 // query runs statements in a database, and returns the rows that they print.
 func (m mariadb) query(database, text string) ([][]string, error) {
 	output, err := m.run("mariadb", text, "--batch", "--skip-column-names", database)
-	var rows [][]string
+	return rowsIn(output), err
+}
+
+// queryEach returns the rows of each query, or nil for one that fails.
+func (m mariadb) queryEach(t *testing.T, database string, queries []string) (results [][][]string) {
+	const end = "end of rows"
+	script := strings.Join(append(queries, ""), ";\nSELECT '"+end+"';\n")
+	output, err := m.run("mariadb", script, "--batch", "--skip-column-names", "--force", database)
+	require.NoError(t, err)
+	for part := range strings.SplitSeq(strings.TrimSuffix(output, end+"\n"), end+"\n") {
+		results = append(results, rowsIn(part))
+	}
+	require.Len(t, results, len(queries))
+	return results
+}
+
+func rowsIn(output string) (rows [][]string) {
 	for line := range strings.Lines(output) {
 		row := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
 		for i, cell := range row {
@@ -79,5 +96,5 @@ func (m mariadb) query(database, text string) ([][]string, error) {
 		}
 		rows = append(rows, row)
 	}
-	return rows, err
+	return rows
 }

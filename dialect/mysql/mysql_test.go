@@ -4,7 +4,6 @@ import (
 	"errors"
 	"io"
 	"os"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -18,13 +17,16 @@ import (
 
 func TestAgainstMariaDB(t *testing.T) {
 	server := startMariaDB(t)
-	for _, name := range []string{"queries", "writes"} {
+	for _, name := range []string{"queries", "writes", "values"} {
 		t.Run(name, func(t *testing.T) {
 			p := newPair(t, server, name)
 			p.runFile("shop.sql")
 			p.runFile(name + ".sql")
 		})
 	}
+	t.Run("operands", func(t *testing.T) { testOperands(newPair(t, server, "operands")) })
+	t.Run("weights", func(t *testing.T) { testWeights(t, server) })
+	t.Run("random spellings", func(t *testing.T) { testRandomSpellings(newPair(t, server, "spellings")) })
 	t.Run("dynamic tables", func(t *testing.T) { testDynamicTables(newPair(t, server, "dynamic")) })
 	t.Run("dump", func(t *testing.T) { testDump(newPair(t, server, "dump"), "--skip-hex-blob") })
 	t.Run("dump in hexadecimal", func(t *testing.T) { testDump(newPair(t, server, "hex"), "--hex-blob") })
@@ -48,8 +50,7 @@ func testDynamicTables(p *pair) {
 		}
 	}
 
-	require.NoError(p.t, p.db.Close())
-	p.open()
+	p.reopen()
 	p.run("UPDATE orders SET qty = 8 WHERE id = 1")
 	p.run(read)
 }
@@ -67,13 +68,15 @@ func testDump(p *pair, blobs string) {
 		return nil
 	}))
 	require.Len(p.t, warnings, 1)
-	assert.Contains(p.t, warnings[0], `"notes" was created without its foreign key`)
+	assert.Contains(p.t, warnings[0], `the foreign key from "notes" to "orders" is not enforced`)
 	_, err = session.Exec(p.t.Context(), "CREATE TABLE later (a bigint, FOREIGN KEY (a) REFERENCES orders (id))")
 	assert.ErrorContains(p.t, err, "FOREIGN KEY is not supported")
 	require.NoError(p.t, session.Close())
 
 	p.run("UPDATE notes SET body = IF(id = 1, 'b', body)")
 	p.run("UPDATE notes SET body = 'c', changed = '2002-02-02' WHERE id = 2")
+	p.run("UPDATE notes SET body = 'A' WHERE id = 5")
+	p.run("ALTER TABLE notes DROP FOREIGN KEY of_order")
 	p.run("INSERT INTO notes (id, body) VALUES (3, 'a'), (4, 'd') ON DUPLICATE KEY UPDATE body = VALUES(body)")
 	p.run("SELECT id, body, LEAST(YEAR(changed), 2020) FROM notes ORDER BY id")
 	p.run("INSERT INTO `Customers` (email) VALUES ('next@example.com')")
@@ -84,7 +87,7 @@ func testDump(p *pair, blobs string) {
 	for _, table := range []string{"`Customers`", "orders", "revenue"} {
 		p.run("SELECT * FROM " + table + " ORDER BY 1")
 	}
-	p.run("SELECT `key`, MD5(data), doc, UNIX_TIMESTAMP(seen), exact, took, made, ratio, note FROM `odd one` ORDER BY 1")
+	p.run("SELECT `key`, MD5(data), doc, seen, exact, took, made, ratio, note FROM `odd one` ORDER BY 1")
 }
 
 // pair is a Deltaloom database and a MariaDB one that get the same statements.
@@ -93,6 +96,7 @@ type pair struct {
 	server    mariadb
 	name, dir string
 	db        *engine.DB
+	session   *engine.Session
 }
 
 func newPair(t *testing.T, server mariadb, name string) *pair {
@@ -107,7 +111,7 @@ func newPair(t *testing.T, server mariadb, name string) *pair {
 func (p *pair) open(options ...engine.Option) {
 	db, err := engine.Open(p.dir, options...)
 	require.NoError(p.t, err)
-	p.db = db
+	p.db, p.session = db, db.Session()
 }
 
 func statementsOf(t *testing.T, file string) (statements []string) {
@@ -116,7 +120,12 @@ func statementsOf(t *testing.T, file string) (statements []string) {
 	script := parser.Dialect{}.NewScript(strings.NewReader(string(text)))
 	for source, err := script.Next(); !errors.Is(err, io.EOF); source, err = script.Next() {
 		require.NoError(t, err)
-		statements = append(statements, source.Text)
+		// Those on one line run together, and so in one session of MariaDB.
+		if source.Start.Column > 1 && len(statements) > 0 {
+			statements[len(statements)-1] += source.Text
+		} else {
+			statements = append(statements, source.Text)
+		}
 	}
 	require.NotEmpty(t, statements)
 	return statements
@@ -139,7 +148,7 @@ func (p *pair) run(statement string) {
 		return
 	}
 	if want := p.expected(statement); assert.NoError(p.t, err, statement) {
-		assert.Equal(p.t, roundFractions(want), roundFractions(got), statement)
+		assert.Equal(p.t, want, got, statement)
 	}
 }
 
@@ -150,7 +159,10 @@ func (p *pair) expected(statement string) [][]string {
 }
 
 func (p *pair) actual(statement string) ([][]string, error) {
-	rows, err := p.db.Query(p.t.Context(), statement)
+	return textRows(p.session.Query(p.t.Context(), statement))
+}
+
+func textRows(rows *engine.Rows, err error) ([][]string, error) {
 	if err != nil {
 		return nil, err
 	}
@@ -166,16 +178,4 @@ func (p *pair) actual(statement string) ([][]string, error) {
 		all = append(all, row)
 	}
 	return all, errors.Join(rows.Err(), rows.Close())
-}
-
-// roundFractions keeps the four decimals that MariaDB gives a quotient.
-func roundFractions(rows [][]string) [][]string {
-	for _, row := range rows {
-		for i, cell := range row {
-			if number, err := strconv.ParseFloat(cell, 64); err == nil && strings.Contains(cell, ".") {
-				row[i] = strings.TrimSuffix(strings.TrimRight(strconv.FormatFloat(number, 'f', 4, 64), "0"), ".")
-			}
-		}
-	}
-	return rows
 }

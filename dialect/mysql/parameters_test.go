@@ -43,3 +43,17 @@ func TestParameters(t *testing.T) {
 		}
 	}
 }
+
+func TestDateArguments(t *testing.T) {
+	db := open(t, ":memory:", mysql.Dialect())
+	_, err := db.Exec(t.Context(), "CREATE TABLE t (day DATE, at TIMESTAMP NULL, took TIME, name VARCHAR(9) COLLATE utf8mb4_unicode_ci)")
+	require.NoError(t, err)
+	noonInParis := time.Date(2024, 1, 2, 12, 0, 0, 9e8, time.FixedZone("", 3600))
+	_, err = db.Exec(t.Context(), "INSERT INTO t VALUES (?, ?, ?, ?), (NULL, NULL, ?, NULL)", "09-10-11", noonInParis, "1112", "ß", 25*time.Hour)
+	require.NoError(t, err)
+	rows, err := textRows(db.Query(t.Context(), "SELECT *, day < ?, name = ? FROM t ORDER BY took", "2009-10-11 08:30", "SS"))
+	require.NoError(t, err)
+	assert.Equal(t, [][]string{
+		{"2009-10-11", "2024-01-02 11:00:00", "00:11:12", "ß", "1", "1"}, {"NULL", "NULL", "25:00:00", "NULL", "NULL", "NULL"},
+	}, rows)
+}

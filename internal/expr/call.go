@@ -55,10 +55,14 @@ func callOf(op Op, name string, overload *builtin.Overload, args []*Expr) (*Expr
 	if err != nil {
 		return nil, err
 	}
-	return &Expr{
+	call := &Expr{
 		Op: op, Type: instantiate(overload.Result, overload, typesOf(args)), Name: name, Args: coerced,
 		Volatile: overload.Traits&builtin.Volatile != 0,
-	}, nil
+	}
+	if op == OpHostCall {
+		return call, nil
+	}
+	return derivingCollation(call, args...), nil
 }
 
 func lookup(name string, args []vector.Type, functions *Registry) (*builtin.Overload, error) {
@@ -104,6 +108,12 @@ func specialForm(name string, args []*Expr) (*Expr, error) {
 			return nil, err
 		}
 		return ordinaryCall(name, []*Expr{text}, nil)
+	case n == 2 && (name == "~~" || name == "!~~"):
+		operands, err := likeOperands(args)
+		if err != nil {
+			return nil, err
+		}
+		return ordinaryCall(name, operands, nil)
 	case n == 2 && name == "||":
 		return concatenation(args[0], args[1])
 	case n == 1 && name == "not":
@@ -149,7 +159,7 @@ func nowAs(name string, now *Expr, args []*Expr) (*Expr, error) {
 func nullIf(a, b *Expr) (*Expr, error) {
 	left, right, err := commonOperands("=", a, b)
 	if err == nil && left.Type.Kind == vector.Varchar {
-		left, err = Cast(left, textType, Implicit)
+		left, err = Cast(left, CollatedLike(textType, left), Implicit)
 	}
 	if err != nil {
 		return nil, err
@@ -179,7 +189,7 @@ func concatenation(a, b *Expr) (*Expr, error) {
 		return call, err
 	}
 	for i, arg := range args {
-		if args[i], err = Cast(arg, textType, Explicit); err != nil {
+		if args[i], err = Cast(arg, CollatedLike(textType, arg), Explicit); err != nil {
 			return nil, err
 		}
 	}

@@ -35,6 +35,8 @@ func CanCast(from, to vector.Type, context CastContext) bool {
 	case areRelated(from, to):
 		return context >= Assignment || sqltype.Of(source).Rank <= sqltype.Of(target).Rank
 	case target.IsString():
+		return context >= Assignment || from.IsInline()
+	case source.IsString() && target == vector.Enum && to.IsInline():
 		return context >= Assignment
 	}
 	return context == Explicit && builtin.Cast(from, to, false) != nil

@@ -56,6 +56,7 @@ func commonOperands(operator string, a, b *Expr) (left, right *Expr, err error) 
 	if common.Kind == vector.Varchar && (a.Op == OpParam || b.Op == OpParam) { // as PostgreSQL tells its clients
 		common = textType
 	}
+	common = CollatedLike(common, a, b)
 	if left = a; !compatible(a.Type, common) {
 		left, err = Cast(a, common, Implicit)
 	}

@@ -159,7 +159,7 @@ func In(x *Expr, list ...*Expr) (*Expr, error) {
 	if err != nil || len(list) < 2 {
 		return anyEqual(x, list)
 	}
-	common = common.Unconstrained()
+	common = CollatedLike(common.Unconstrained(), operands...)
 	unified := make([]*Expr, len(operands))
 	for i, operand := range operands {
 		to := common

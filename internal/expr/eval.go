@@ -115,5 +115,9 @@ func (n *callNode) eval(s scope) (*vector.Vector, error) {
 		call.Args[i], call.Len = values, max(call.Len, values.Len())
 	}
 	call.Effort.Context = s.env.Context
-	return n.kernel.Run(call, n.volatile)
+	values, err := n.kernel.Run(call, n.volatile)
+	if err == nil && n.t.IsCollated() {
+		values = values.As(n.t) // A kernel may pass on an argument that has another collation.
+	}
+	return values, err
 }

@@ -51,6 +51,9 @@ type Expr struct {
 	Args  []*Expr        `json:",omitempty"`
 	// Volatile marks a call that gives another value each time.
 	Volatile bool `json:",omitempty"`
+
+	// namesCollation is set, while a statement is bound, if COLLATE has decided the collation of Type.
+	namesCollation bool
 }
 
 // Column refers to an input column.

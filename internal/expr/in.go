@@ -44,7 +44,7 @@ func (c *constants[T]) contain(value T) (found bool) {
 
 // equalityKey returns a string that equal values share, for a kind that is not one word.
 func equalityKey(v *vector.Vector, i int) string {
-	if v.Type.Kind.IsString() {
+	if v.Type.Kind.IsString() && !v.Type.IsCollated() {
 		return v.Text(i)
 	}
 	return string(keys.Append(nil, v, i))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/deltaloom/deltaloom/internal/data/collation"
 	"github.com/deltaloom/deltaloom/internal/data/sqltype"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
@@ -31,8 +32,8 @@ func areRelated(a, b vector.Type) bool {
 // compatible reports whether kernels compare the two types without a cast.
 func compatible(a, b vector.Type) bool {
 	x, y := a.Kind, b.Kind
-	return a.Unconstrained().Same(b.Unconstrained()) ||
-		x.IsInteger() && y.IsInteger() || x.IsFloat() && y.IsFloat() || x.IsString() && y.IsString()
+	return a.Unconstrained().Same(b.Unconstrained()) || x.IsInteger() && y.IsInteger() || x.IsFloat() && y.IsFloat() ||
+		x.IsString() && y.IsString() && a.Collation() == b.Collation()
 }
 
 // CommonType returns the type that the branches of a construct such as UNION or
@@ -53,6 +54,9 @@ func CommonType(construct string, types ...vector.Type) (vector.Type, error) {
 	if common.Kind == vector.Unknown {
 		return textType, nil
 	}
+	for i := 0; i < len(types) && common.HasStrings(); i++ {
+		common = common.Collated(collation.Stronger(common.Collation(), types[i].Collation()))
+	}
 	if slices.ContainsFunc(types, func(t vector.Type) bool { return t != common }) {
 		return common.Unconstrained(), nil
 	}
@@ -68,9 +72,15 @@ func mismatch(construct string, a, b vector.Type) error {
 	return sqlerr.New(code, "%s types %s and %s cannot be matched", construct, a, b)
 }
 
+// CommonTypeOf is CommonType for values, of which one may name the collation.
+func CommonTypeOf(construct string, exprs ...*Expr) (vector.Type, error) {
+	common, err := CommonType(construct, typesOf(exprs)...)
+	return CollatedLike(common, exprs...), err
+}
+
 // Unify casts each of exprs to their CommonType.
 func Unify(construct string, exprs []*Expr) ([]*Expr, error) {
-	common, err := CommonType(construct, typesOf(exprs)...)
+	common, err := CommonTypeOf(construct, exprs...)
 	unified := make([]*Expr, len(exprs))
 	for i := 0; i < len(exprs) && err == nil; i++ {
 		unified[i], err = Cast(exprs[i], common, Implicit)
@@ -79,12 +89,4 @@ func Unify(construct string, exprs []*Expr) ([]*Expr, error) {
 		return nil, err
 	}
 	return unified, nil
-}
-
-// CheckCollation refuses a collation that does not order by bytes.
-func CheckCollation(name string) error {
-	if !slices.Contains([]string{"C", "POSIX", "default", "ucs_basic"}, name) {
-		return sqlerr.Unsupported("collation %q", name)
-	}
-	return nil
 }

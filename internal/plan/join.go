@@ -69,6 +69,9 @@ func (n *Node) HasDimensionJoin() bool {
 // KeyCompatible reports whether values of two types can be matched without a cast.
 func KeyCompatible(a, b vector.Type) bool {
 	x, y := a.Kind, b.Kind
+	if (a.IsCollated() || b.IsCollated()) && a.Collation() != b.Collation() {
+		return false
+	}
 	return x == y && a.Elem == b.Elem || x.IsInteger() && y.IsInteger() ||
 		x.IsFloat() && y.IsFloat() || x.IsString() && y.IsString()
 }

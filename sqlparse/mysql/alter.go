@@ -27,7 +27,7 @@ func (l *lowering) alterAction(action *vt.DDL) string {
 	case action.ColumnAction == vt.AddStr:
 		refuseIf(action.ColumnOrder != nil, "adding a column FIRST or AFTER another")
 		return commas(action.TableSpec.Columns, func(column *vt.ColumnDefinition) string {
-			return "ADD COLUMN " + when(action.IfNotExists, "IF NOT EXISTS ") + l.columnDefinition(column, "1")
+			return "ADD COLUMN " + when(action.IfNotExists, "IF NOT EXISTS ") + l.columnDefinition(column, tableOptions{firstID: "1"})
 		})
 	case action.ColumnAction == vt.DropStr:
 		return "DROP COLUMN " + when(action.IfExists, "IF EXISTS ") + columnName(action.Column)
@@ -40,7 +40,7 @@ func (l *lowering) alterAction(action *vt.DDL) string {
 	case action.ConstraintAction == vt.DropStr:
 		return "DROP CONSTRAINT " + when(action.ConstraintIfExists, "IF EXISTS ") + quoteName(action.TableSpec.Constraints[0].Name)
 	case action.DefaultSpec != nil && action.DefaultSpec.Action == vt.SetStr:
-		return "ALTER COLUMN " + columnName(action.DefaultSpec.Column) + " SET DEFAULT " + l.value(action.DefaultSpec.Value)
+		return "ALTER COLUMN " + columnName(action.DefaultSpec.Column) + " SET DEFAULT " + underRules(l.value(action.DefaultSpec.Value))
 	case action.DefaultSpec != nil:
 		return "ALTER COLUMN " + columnName(action.DefaultSpec.Column) + " DROP DEFAULT"
 	case action.AutoIncSpec != nil:

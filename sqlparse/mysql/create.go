@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	vt "github.com/dolthub/vitess/go/vt/sqlparser"
+
+	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
 func (l *lowering) ddl(node *vt.DDL, ts tokens) string {
@@ -14,7 +16,7 @@ func (l *lowering) ddl(node *vt.DDL, ts tokens) string {
 		refuseIf(view.CheckOption != vt.ViewCheckOptionUnspecified, "WITH CHECK OPTION")
 		refuseIf(node.IfNotExists, "CREATE VIEW IF NOT EXISTS")
 		return "CREATE " + when(node.OrReplace, "OR REPLACE ") + "VIEW " + tableName(view.ViewName) +
-			columnList(view.Columns) + " AS " + l.query(view.ViewExpr)
+			columnList(view.Columns) + " AS " + queryRules + l.query(view.ViewExpr)
 	case node.TriggerSpec != nil:
 		return refuse("a trigger")
 	case node.ProcedureSpec != nil:
@@ -29,9 +31,9 @@ func (l *lowering) ddl(node *vt.DDL, ts tokens) string {
 	return refuseStatement(ts)
 }
 
-// inertTableOptions describe storage, comments or collation.
+// inertTableOptions describe storage or comments.
 var inertTableOptions = []string{
-	"avg_row_length", "character set", "charset", "checksum", "collate", "comment", "compression", "delay_key_write",
+	"avg_row_length", "checksum", "comment", "compression", "delay_key_write",
 	"engine", "key_block_size", "max_rows", "min_rows", "pack_keys", "row_format", "stats_auto_recalc",
 	"stats_persistent", "stats_sample_pages",
 }
@@ -42,17 +44,13 @@ func (l *lowering) createTable(node *vt.DDL) string {
 	spec := node.TableSpec
 	if node.OptSelect != nil {
 		refuseIf(spec != nil, "CREATE TABLE with both columns and a query")
-		return head + " AS " + l.query(node.OptSelect.Select)
+		return head + " AS " + queryRules + l.query(node.OptSelect.Select)
 	}
 	refuseIf(spec == nil, "CREATE TABLE without columns")
 	refuseIf(spec.PartitionOpt != nil, "PARTITION BY")
-	firstID := firstAutoIncrement(spec.TableOpts)
-	elements := each(spec.Columns, func(column *vt.ColumnDefinition) string { return l.columnDefinition(column, firstID) })
+	options := optionsOf(spec.TableOpts)
+	elements := each(spec.Columns, func(column *vt.ColumnDefinition) string { return l.columnDefinition(column, options) })
 	for _, constraint := range spec.Constraints {
-		if key, ok := constraint.Details.(*vt.ForeignKeyDefinition); ok {
-			l.foreignKeys = append(l.foreignKeys, "("+commas(key.Source, columnName)+") to "+tableName(key.ReferencedTable))
-			continue
-		}
 		// vitess lists a column's CHECK a second time.
 		if !slices.ContainsFunc(spec.Columns, func(c *vt.ColumnDefinition) bool { return c.Type.Constraint == constraint }) {
 			elements = append(elements, l.constraint(constraint))
@@ -70,20 +68,28 @@ func (l *lowering) createTable(node *vt.DDL) string {
 			indexes = append(indexes, "; "+index.create(node.IfNotExists))
 		}
 	}
-	return head + " (" + strings.Join(elements, ", ") + ")" + strings.Join(indexes, "")
+	return head + " (" + strings.Join(elements, ", ") + ")" +
+		when(options.collation != "", " WITH (collation = "+sqlparse.QuoteString(options.collation)+")") + strings.Join(indexes, "")
 }
 
-// firstAutoIncrement returns the one table option that has an effect.
-func firstAutoIncrement(options []*vt.TableOption) string {
-	first := "1"
+// tableOptions are those that have an effect.
+type tableOptions struct{ firstID, collation string }
+
+func optionsOf(options []*vt.TableOption) tableOptions {
+	firstID, charset, collation := "1", "", ""
 	for _, option := range options {
-		if name := strings.ToLower(option.Name); name == "auto_increment" {
-			first = option.Value
-		} else if !slices.Contains(inertTableOptions, strings.TrimPrefix(name, "default ")) {
-			refuse("the table option %s", strings.ToUpper(name))
+		switch name := strings.TrimPrefix(strings.ToLower(option.Name), "default "); name {
+		case "auto_increment":
+			firstID = option.Value
+		case "character set", "charset":
+			charset = option.Value
+		case "collate":
+			collation = option.Value
+		default:
+			refuseIf(!slices.Contains(inertTableOptions, name), "the table option "+strings.ToUpper(name))
 		}
 	}
-	return first
+	return tableOptions{firstID, collationOf(charset, collation)}
 }
 
 // vitess does not export its values for a column's key.
@@ -96,21 +102,27 @@ const (
 	plainKey // on a column, KEY means PRIMARY KEY
 )
 
-func (l *lowering) columnDefinition(column *vt.ColumnDefinition, firstID string) string {
+func (l *lowering) columnDefinition(column *vt.ColumnDefinition, table tableOptions) string {
 	definition := column.Type
 	refuseIf(definition.GeneratedExpr != nil, "a generated column")
 	refuseIf(definition.ForeignKeyDef != nil, "FOREIGN KEY (REFERENCES)")
 	name := columnName(column.Name)
 	typeName, limit := columnType(definition)
-	text := name + " " + typeName + when(bool(definition.NotNull), " NOT NULL")
+	text := name + " " + typeName
+	if hasCollation(typeName) {
+		text += " COLLATE " + quoteName(columnCollation(definition, table.collation))
+	}
+	text += when(bool(definition.NotNull), " NOT NULL")
 	if definition.Autoincrement {
-		text += " GENERATED BY DEFAULT AS IDENTITY (START WITH " + firstID + ")"
+		text += " GENERATED BY DEFAULT AS IDENTITY (START WITH " + table.firstID + ")"
 	}
 	if _, isNull := definition.Default.(*vt.NullVal); definition.Default != nil && !isNull {
-		text += " DEFAULT " + l.value(definition.Default)
+		text += " DEFAULT " + underRules(l.value(definition.Default))
+	} else if bool(definition.NotNull) && strings.EqualFold(definition.Type, "enum") {
+		text += " DEFAULT " + underRules(label(definition.EnumValues[0]))
 	}
 	if definition.OnUpdate != nil {
-		text += " ON UPDATE " + l.value(definition.OnUpdate)
+		text += " ON UPDATE " + underRules(l.value(definition.OnUpdate))
 	}
 	switch definition.KeyOpt {
 	case noKey:
@@ -124,19 +136,27 @@ func (l *lowering) columnDefinition(column *vt.ColumnDefinition, firstID string)
 	if definition.Constraint != nil {
 		text += " " + l.constraint(definition.Constraint)
 	}
-	return text + when(limit != "", " CHECK ("+name+" "+limit+")")
+	return text + when(limit != "", " CHECK ("+strings.ReplaceAll(limit, "#", name)+")")
+}
+
+var actions = map[vt.ReferenceAction]string{
+	vt.Restrict: "RESTRICT", vt.Cascade: "CASCADE", vt.NoAction: "NO ACTION", vt.SetNull: "SET NULL", vt.SetDefault: "SET DEFAULT",
 }
 
 func (l *lowering) constraint(node *vt.ConstraintDefinition) string {
-	check, ok := node.Details.(*vt.CheckConstraintDefinition)
-	refuseIf(!ok, "FOREIGN KEY")
-	refuseIf(!check.Enforced || check.NotValid, "a CHECK that is not enforced")
 	name := when(node.Name != "", "CONSTRAINT "+quoteName(node.Name)+" ")
+	if key, ok := node.Details.(*vt.ForeignKeyDefinition); ok {
+		return name + "FOREIGN KEY" + columnList(key.Source) + " REFERENCES " + tableName(key.ReferencedTable) +
+			columnList(key.ReferencedColumns) + clause("ON DELETE", actions[key.OnDelete]) + clause("ON UPDATE", actions[key.OnUpdate])
+	}
+	check := node.Details.(*vt.CheckConstraintDefinition)
+	refuseIf(!check.Enforced || check.NotValid, "a CHECK that is not enforced")
 	// This is how MariaDB dumps a JSON column. The cast fails for any other text.
 	if call, ok := check.Expr.(*vt.FuncExpr); ok && call.Name.Lowered() == "json_valid" && len(call.Exprs) == 1 {
-		return name + l.expand("CHECK (#0 IS NULL OR #0::jsonb IS NOT NULL)", each(arguments(call.Exprs), l.value)...)
+		document := l.value(arguments(call.Exprs)[0])
+		return name + "CHECK (" + underRules(document+" IS NULL OR "+l.again(document)+"::jsonb IS NOT NULL") + ")"
 	}
-	return name + "CHECK (" + l.condition(check.Expr) + ")"
+	return name + "CHECK (" + underRules(l.condition(check.Expr)) + ")"
 }
 
 type index struct {

@@ -3,8 +3,11 @@
 //
 // A statement is cut into tokens, mended where vitess would misread it, parsed
 // by vitess, written out as PostgreSQL text, and parsed by sqlparse. So stored
-// definitions are always in PostgreSQL's dialect, and a database can be opened
-// by a program that does not link vitess. What cannot be lowered is refused by
+// definitions are always in PostgreSQL's syntax, and a database can be opened
+// by a program that does not link vitess. Types are not known here, so the text
+// asks the binder for MySQL's rules (package mysqlrules).
+//
+// What cannot be lowered is refused by
 // name. Syntax errors point at a token; as vitess's tree has no positions, all
 // nodes and other errors point at the start of the statement.
 package mysql
@@ -48,10 +51,9 @@ func (Dialect) Parse(text string, start sqlerr.Pos) ([]sqlparse.Statement, error
 
 // translation is one MySQL statement as any number of PostgreSQL statements.
 type translation struct {
-	text        string
-	origin      sqlerr.Pos
-	replace     bool // the INSERT stands for a REPLACE
-	foreignKeys []string
+	text    string
+	origin  sqlerr.Pos
+	replace bool // the INSERT stands for a REPLACE
 }
 
 // finish puts into the tree what PostgreSQL has no syntax for.
@@ -60,12 +62,10 @@ func (t translation) finish(statement sqlparse.Statement) {
 	case *sqlparse.Explain:
 		t.finish(statement.Statement)
 	case *sqlparse.Insert:
-		statement.RawStrings = true
 		if conflict := statement.OnConflict; conflict != nil {
 			conflict.Constraint, conflict.Replace = "", t.replace
 		}
 	case *sqlparse.CreateTable:
-		statement.ForeignKeys = t.foreignKeys
 		for i := range statement.Columns {
 			markAutoIncrement(&statement.Columns[i])
 		}
@@ -123,7 +123,7 @@ func translate(text string, start sqlerr.Pos) (translations []translation, err e
 		origin = tokens[0].pos
 		l := newLowering(tokens)
 		lowered := l.statement(tokens)
-		translations = append(translations, translation{text: lowered, origin: origin, replace: l.replace, foreignKeys: l.foreignKeys})
+		translations = append(translations, translation{text: lowered, origin: origin, replace: l.replace})
 	}
 	return translations, nil
 }

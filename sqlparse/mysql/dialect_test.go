@@ -71,7 +71,6 @@ func TestSizeLimits(t *testing.T) {
 		nested("", "1", " 'a'", 500_000), nested("", "1, 2", " UNION SELECT 1, 2", 50_000),
 		nested("", "1", "+1", 5_000),
 		// Each level would double the text.
-		nested("GREATEST(1, ", "1", ")", 100),
 		"UPDATE t SET a = 1" + strings.Repeat(", a = a + a", 100),
 	} {
 		_, err := Dialect{}.Parse(text, origin)

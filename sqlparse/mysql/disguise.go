@@ -11,6 +11,7 @@ import (
 //	YEAR(4)                  YEAR
 //	GROUP BY a WITH ROLLUP   GROUP BY a, `ROLLUP `
 //	x > ALL (query)          x > `ALL ` + (query)
+//	INTERVAL x DAY_HOUR      INTERVAL x `DAY_HOUR`
 //	TRY_CAST(x AS type)      `TRY_CAST `(CAST(x AS type))
 //
 // No name in MySQL ends in a space, so these markers are no user's column.
@@ -31,6 +32,8 @@ func disguise(ts tokens) tokens {
 			i++
 		case t.is("any", "some", "all") && i > 0 && ts[i-1].is("=", "<", ">") && ts.at(i+1).is("("):
 			disguised = append(disguised, marker(t), token{text: "+", pos: t.pos})
+		case t.is(compoundUnits...) && i > 0 && !ts[i-1].is("(", "."):
+			disguised = append(disguised, token{kind: quotedNameToken, spaced: true, text: "`" + t.text + "`", pos: t.pos})
 		case ts[i:].startWith("try_cast ("):
 			disguised = append(disguised, t)
 			if end := tryCastEnd(ts[i:]); end > 0 {

@@ -79,19 +79,13 @@ func chain[T vt.Expr](l *lowering, e vt.Expr, operator string, split func(T) (le
 	return "(" + strings.Join(each(operands, l.condition), operator) + ")"
 }
 
-var comparisons = map[string]string{
-	vt.NullSafeEqualStr: "IS NOT DISTINCT FROM", vt.RegexpStr: "~", vt.NotRegexpStr: "!~",
-}
-
 func (l *lowering) comparison(e *vt.ComparisonExpr) string {
-	left := l.value(e.Left)
+	left, operator := l.value(e.Left), strings.ToUpper(e.Operator)
 	switch e.Operator {
-	case vt.LikeStr, vt.NotLikeStr, vt.RegexpStr, vt.NotRegexpStr:
-		left += "::text"
-	}
-	operator, ok := comparisons[e.Operator]
-	if !ok {
-		operator = strings.ToUpper(e.Operator)
+	case vt.RegexpStr, vt.NotRegexpStr:
+		return "(" + when(e.Operator == vt.NotRegexpStr, "NOT ") + call("regexp_like", left, l.value(e.Right)) + ")"
+	case vt.NullSafeEqualStr:
+		operator = "IS NOT DISTINCT FROM"
 	}
 	if sum, ok := e.Right.(*vt.BinaryExpr); ok && markedKeyword(sum.Left) != "" {
 		return "(" + left + " " + operator + " " + markedKeyword(sum.Left) + " " + l.value(sum.Right) + ")"
@@ -133,8 +127,7 @@ func (l *lowering) value(e vt.Expr) string {
 	case *vt.CaseExpr:
 		return l.caseExpr(e)
 	case *vt.CollateExpr:
-		refuseIf(!strings.HasSuffix(strings.ToLower(e.Collation), "bin"), "COLLATE "+e.Collation)
-		return l.value(e.Expr)
+		return "(" + l.value(e.Expr) + " COLLATE " + quoteName(e.Collation) + ")"
 	case *vt.ConvertExpr:
 		return l.cast(e)
 	case *vt.ConvertUsingExpr:
@@ -144,7 +137,7 @@ func (l *lowering) value(e vt.Expr) string {
 	if predicate := l.predicate(e); predicate != "" {
 		return predicate + "::int4"
 	}
-	return l.call(unparenthesized(e))
+	return l.anyCall(unparenthesized(e))
 }
 
 func literal(e *vt.SQLVal) string {
@@ -152,7 +145,7 @@ func literal(e *vt.SQLVal) string {
 	switch e.Type {
 	case vt.StrVal:
 		if !utf8.ValidString(text) || strings.Contains(text, "\x00") {
-			return bytesLiteral(hex.EncodeToString(e.Val))
+			return call("unhex", sqlparse.QuoteString(hex.EncodeToString(e.Val)))
 		}
 		return sqlparse.QuoteString(text)
 	case vt.ValArg:
@@ -160,9 +153,9 @@ func literal(e *vt.SQLVal) string {
 		refuseIf(!ok || number == "" || strings.Trim(number, "0123456789") != "", "a named parameter")
 		return "$" + number
 	case vt.HexNum:
-		return bytesLiteral(strings.Repeat("0", len(text)%2) + text[len("0x"):])
+		return hexadecimal(text[len("0x"):])
 	case vt.HexVal:
-		return bytesLiteral(text)
+		return hexadecimal(text)
 	case vt.BitVal:
 		return refuse("a bit literal")
 	}
@@ -175,7 +168,7 @@ func literal(e *vt.SQLVal) string {
 	return text
 }
 
-func bytesLiteral(digits string) string { return `'\x` + digits + "'::bytea" }
+func hexadecimal(digits string) string { return call("hexadecimal", sqlparse.QuoteString(digits)) }
 
 // constant returns the text of e, if it is a literal of that kind.
 func constant(e vt.Expr, kind vt.ValType) (string, bool) {

@@ -1,8 +1,7 @@
 package mysql
 
 import (
-	"slices"
-	"strconv"
+	"cmp"
 	"strings"
 
 	vt "github.com/dolthub/vitess/go/vt/sqlparser"
@@ -10,8 +9,13 @@ import (
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
-// call lowers a function, with or without syntax of its own.
-func (l *lowering) call(e vt.Expr) string {
+// call writes a call. Under MySQL's rules a name means MySQL's function, if it has one.
+func call(name string, args ...string) string {
+	return quoteName(name) + "(" + strings.Join(args, ", ") + ")"
+}
+
+// anyCall lowers a function, with or without syntax of its own.
+func (l *lowering) anyCall(e vt.Expr) string {
 	switch e := e.(type) {
 	case *vt.FuncExpr:
 		if e.Name.String() == tryCastMarker {
@@ -25,22 +29,17 @@ func (l *lowering) call(e vt.Expr) string {
 		if e.Name != nil {
 			text = e.Name
 		}
-		return l.scalar("substring", []vt.Expr{text, e.From, e.To})
+		return call("substr", l.value(text), l.value(e.From), l.value(e.To))
 	case *vt.TrimExpr:
-		// MySQL trims a repeated string where PostgreSQL trims any of its characters.
-		pattern, _ := constant(e.Pattern, vt.StrVal)
-		refuseIf(len([]rune(pattern)) != 1, "TRIM of anything but one literal character")
-		name := map[string]string{vt.Both: "btrim", vt.Leading: "ltrim", vt.Trailing: "rtrim"}[e.Dir]
-		return name + "(" + l.text(e.Str) + ", " + l.value(e.Pattern) + ")"
+		side := map[string]string{vt.Both: "both", vt.Leading: "leading", vt.Trailing: "trailing"}[e.Dir]
+		return call("trim_"+side, l.value(e.Str), l.value(e.Pattern))
 	case *vt.ExtractFuncExpr:
-		unit := strings.ToLower(e.Unit)
-		refuseIf(!slices.Contains(simpleUnits, unit) && unit != "year_month", "EXTRACT of "+e.Unit)
-		return l.scalar(unit, []vt.Expr{e.Expr})
+		return call("extract", unit(e.Unit), l.value(e.Expr))
 	case *vt.TimestampFuncExpr:
 		if e.Name == "timestampadd" {
-			return l.addInterval(e.Expr2, "+", &vt.IntervalExpr{Expr: e.Expr1, Unit: e.Unit})
+			return l.addInterval("date_add", e.Expr2, &vt.IntervalExpr{Expr: e.Expr1, Unit: e.Unit})
 		}
-		return l.timestampDiff(e)
+		return call("timestampdiff", unit(e.Unit), l.value(e.Expr1), l.value(e.Expr2))
 	case *vt.IntervalExpr:
 		return refuse("INTERVAL other than added to or subtracted from a date")
 	case *vt.MatchExpr:
@@ -50,8 +49,6 @@ func (l *lowering) call(e vt.Expr) string {
 	}
 	return refuseNode(e)
 }
-
-func (l *lowering) text(e vt.Expr) string { return l.value(e) + "::text" }
 
 // arguments returns a call's arguments, where the * of COUNT(*) is nil.
 func arguments(items vt.SelectExprs) []vt.Expr {
@@ -77,78 +74,28 @@ func (l *lowering) function(e *vt.FuncExpr) string {
 		return l.aggregate(e)
 	}
 	refuseIf(e.Distinct, "DISTINCT in a call of "+strings.ToUpper(name))
-	return l.scalar(name, arguments(e.Exprs))
-}
-
-func (l *lowering) scalar(name string, args []vt.Expr) string {
-	if synonym, ok := synonyms[name]; ok {
-		name = synonym
-	}
-	if lowered := l.special(name, args); lowered != "" {
-		return lowered
-	}
-	byArity, known := templates[name]
-	if template, ok := byArity[len(args)]; ok {
-		return l.expand(template, each(args, l.value)...)
-	}
-	if known {
-		refuse("the function %s%s", strings.ToUpper(name), when(len(byArity) > 0, " with "+strconv.Itoa(len(args))+" arguments"))
-	}
-	// Any other name means the same in both dialects, is a Go function, or is
-	// one that the planner will refuse.
-	return quoteName(name) + "(" + commas(args, l.value) + ")"
-}
-
-// special lowers the functions that no template can, or returns "".
-func (l *lowering) special(name string, args []vt.Expr) string {
-	switch {
+	switch args := arguments(e.Exprs); {
 	case name == "if" && len(args) == 3:
-		return l.expand("(CASE WHEN #0 THEN #1 ELSE #2 END)", l.condition(args[0]), l.value(args[1]), l.value(args[2]))
-	case name == "coalesce" || name == "nullif": // keywords, which quoteName would quote
-		return name + "(" + commas(args, l.value) + ")"
-	case name == "concat" && len(args) > 0:
-		return l.concat(args)
-	case (name == "greatest" || name == "least") && len(args) > 1:
-		return l.nullIfAnyIs(name, each(args, l.value))
-	case name == "field" && len(args) > 1:
-		return "(CASE " + l.value(args[0]) + l.numberedArms(args[1:], "WHEN #1 THEN #0") + " ELSE 0 END)"
-	case name == "elt" && len(args) > 1:
-		return "(CASE " + l.value(args[0]) + l.numberedArms(args[1:], "WHEN #0 THEN #1::text") + " END)"
-	case name == "json_extract" && len(args) == 2:
-		return l.jsonExtract(args[0], "#>", args[1])
-	case name == "json_unquote" && len(args) == 1:
-		return "(" + l.value(args[0]) + "::jsonb #>> '{}')"
-	case name == "substring" && len(args) > 1 && len(args) <= 3 && isPositive(args[1:]):
-		return "substr(" + l.text(args[0]) + ", " + commas(args[1:], l.value) + ")"
+		return "(CASE WHEN " + l.condition(args[0]) + " THEN " + l.value(args[1]) + " ELSE " + l.value(args[2]) + " END)"
+	case additions[name] != "" && len(args) == 2:
+		return l.addInterval(additions[name], args[0], args[1])
+	case name == "convert_tz" && len(args) == 3:
+		return l.convertZone(args)
+	case name == "regexp_like":
+		return call(name, each(args, l.value)...) + "::int4"
+	case name == "json_object", name == "json_array":
+		return call(name, each(args, l.jsonMember)...)
+	default:
+		return call(name, each(args, l.value)...)
 	}
-	return l.dateFunction(name, args)
 }
 
-func isPositive(args []vt.Expr) bool {
-	return !slices.ContainsFunc(args, func(arg vt.Expr) bool {
-		text, _ := constant(arg, vt.IntVal)
-		number, err := strconv.ParseInt(text, 10, 32)
-		return err != nil || number <= 0
-	})
-}
-
-// concat is NULL if any argument is, unlike PostgreSQL's.
-func (l *lowering) concat(args []vt.Expr) string {
-	return "(" + strings.Join(each(args, l.text), " || ") + ")"
-}
-
-func (l *lowering) nullIfAnyIs(name string, args []string) string {
-	tests := each(args, func(arg string) string { return l.again(arg) + " IS NOT NULL" })
-	return "(CASE WHEN " + strings.Join(tests, " AND ") + " THEN " + name + "(" + strings.Join(args, ", ") + ") END)"
-}
-
-// numberedArms expands template with the number and value of each argument.
-func (l *lowering) numberedArms(args []vt.Expr, template string) string {
-	var arms strings.Builder
-	for i, arg := range args {
-		arms.WriteString(" " + l.expand(template, strconv.Itoa(i+1), l.value(arg)))
+// jsonMember leaves a condition true or false.
+func (l *lowering) jsonMember(e vt.Expr) string {
+	if predicate := l.predicate(e); predicate != "" {
+		return predicate
 	}
-	return arms.String()
+	return l.value(e)
 }
 
 // aggregates maps MySQL's names to PostgreSQL's, or to "" if the meaning differs.
@@ -170,21 +117,17 @@ func (l *lowering) insideAggregate() (leave func()) {
 func (l *lowering) aggregate(e *vt.FuncExpr) string {
 	defer l.insideAggregate()()
 	name, ok := aggregates[e.Name.Lowered()]
-	if !ok {
-		name = quoteName(e.Name.Lowered())
-	}
-	refuseIf(name == "", "the function "+strings.ToUpper(e.Name.String()))
+	refuseIf(ok && name == "", "the function "+strings.ToUpper(e.Name.String()))
 	over := l.over(e.Over)
 	if name == "count" && len(e.Exprs) == 1 && !e.Distinct {
 		if _, star := e.Exprs[0].(*vt.StarExpr); star {
 			return "count(*)" + over
 		}
 	}
-	args := each(arguments(e.Exprs), l.value)
-	if name == "count" && e.Distinct && len(args) > 1 {
-		args = []string{l.nullIfAnyIs("jsonb_build_array", args)}
+	if e.Name.Lowered() == "percent_rank" || e.Name.Lowered() == "cume_dist" {
+		over += "::mysql.double(10)"
 	}
-	return name + "(" + when(e.Distinct, "DISTINCT ") + strings.Join(args, ", ") + ")" + over
+	return call(cmp.Or(name, e.Name.Lowered()), when(e.Distinct, "DISTINCT ")+commas(arguments(e.Exprs), l.value)) + over
 }
 
 func (l *lowering) groupConcat(e *vt.GroupConcatExpr) string {
@@ -193,8 +136,13 @@ func (l *lowering) groupConcat(e *vt.GroupConcatExpr) string {
 	if !e.Separator.DefaultSeparator {
 		separator = e.Separator.SeparatorString
 	}
-	args := arguments(e.Exprs)
-	order := each(e.OrderBy, func(item *vt.Order) string {
+	args, isDistinct := arguments(e.Exprs), e.Distinct != ""
+	refuseIf(isDistinct && len(args) > 1, "GROUP_CONCAT with DISTINCT over several arguments")
+	order := e.OrderBy
+	if isDistinct && len(order) == 0 {
+		order = vt.OrderBy{{Expr: args[0]}}
+	}
+	keys := commas(order, func(item *vt.Order) string {
 		key := item.Expr
 		if ordinal, ok := constant(key, vt.IntVal); ok {
 			refuseIf(ordinal != "1", "a position other than 1 in GROUP_CONCAT's ORDER BY")
@@ -202,12 +150,9 @@ func (l *lowering) groupConcat(e *vt.GroupConcatExpr) string {
 		}
 		return l.again(l.value(key)) + direction(item)
 	})
-	orderBy := clause("ORDER BY", strings.Join(order, ", "))
-	if e.Distinct == "" {
-		return "string_agg(" + l.concat(args) + ", " + sqlparse.QuoteString(separator) + orderBy + ")"
+	value := commas(args, l.value)
+	if len(args) > 1 {
+		value = call("concat", value)
 	}
-	// With DISTINCT the sort key must be the argument, so it is made text afterwards.
-	refuseIf(len(args) > 1, "GROUP_CONCAT with DISTINCT over several arguments")
-	return l.expand("array_to_string(array_agg(DISTINCT #0#1) FILTER (WHERE #0 IS NOT NULL), #2)",
-		l.value(args[0]), orderBy, sqlparse.QuoteString(separator))
+	return call("string_agg", when(isDistinct, "DISTINCT ")+value, sqlparse.QuoteString(separator)+clause("ORDER BY", keys))
 }

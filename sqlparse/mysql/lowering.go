@@ -13,6 +13,15 @@ import (
 // maxDepth is under sqlparse's limit, as one level here can become several.
 const maxDepth = 400
 
+// These start a query and a write, whose operators, functions and casts are then bound as MySQL's.
+const (
+	queryRules = "WITH MYSQL RULES "
+	writeRules = "WITH STRICT MYSQL RULES "
+)
+
+// underRules does the same for an expression that stands alone.
+func underRules(text string) string { return call(sqlparse.MySQLRulesCall, text) }
+
 // lowering writes one statement as PostgreSQL text. Every expression that it
 // returns is safe as an operand: it is a name, a literal, a call, a cast of one
 // of those, or in parentheses.
@@ -21,8 +30,8 @@ type lowering struct {
 	depth     int
 	replace   bool // the statement is a REPLACE
 	recursive bool // inside WITH RECURSIVE
-	// foreignKeys describes those that CREATE TABLE has.
-	foreignKeys []string
+	// shown is the query whose rows are the statement's result, if there is one.
+	shown vt.SelectStatement
 	// spareBytes bounds the copies of operands, which nesting makes exponential.
 	spareBytes int
 }
@@ -61,24 +70,6 @@ func (l *lowering) again(text string) string {
 		fail(tooComplex())
 	}
 	return text
-}
-
-// expand replaces each #0 to #9 in template with that operand.
-func (l *lowering) expand(template string, operands ...string) string {
-	var text strings.Builder
-	var used [10]bool
-	for {
-		before, after, found := strings.Cut(template, "#")
-		if text.WriteString(before); !found {
-			return text.String()
-		}
-		i := after[0] - '0'
-		if used[i] {
-			l.again(operands[i])
-		}
-		text.WriteString(operands[i])
-		template, used[i] = after[1:], true
-	}
 }
 
 // each lowers every item.

@@ -1,7 +1,9 @@
 package mysql
 
 import (
+	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	vt "github.com/dolthub/vitess/go/vt/sqlparser"
@@ -18,7 +20,7 @@ func (l *lowering) query(node vt.SelectStatement) string {
 	switch node := node.(type) {
 	case *vt.Select:
 		refuseLockAndInto(node.Lock, node.Into)
-		return l.with(node.With) + l.selectBody(node) + l.orderBy(node.OrderBy) + l.limit(node.Limit)
+		return l.with(node.With) + l.selectBody(node) + cmp.Or(l.orderBy(node.OrderBy), l.groupOrder(node)) + l.limit(node.Limit)
 	case *vt.SetOp:
 		refuseLockAndInto(node.Lock, node.Into)
 		return l.with(node.With) + l.setOperation(node) + l.orderBy(node.OrderBy) + l.limit(node.Limit)
@@ -72,11 +74,7 @@ func (l *lowering) selectBody(node *vt.Select) string {
 	aliases := map[string]string{}
 	text := "SELECT " + hints(node.Comments) + when(node.QueryOpts.Distinct, "DISTINCT ") + l.selectItems(node.SelectExprs, aliases)
 	text += clause("FROM", l.from(node.From))
-	keys := node.GroupBy
-	rollup := len(keys) > 1 && markedKeyword(keys[len(keys)-1]) == "ROLLUP"
-	if rollup {
-		keys = keys[:len(keys)-1]
-	}
+	keys, rollup := groupKeys(node)
 	where, groupBy, having := l.where(node.Where), commas(keys, l.value), l.having(node, aliases)
 	if rollup {
 		// MySQL has no grand total for an empty input.
@@ -89,6 +87,55 @@ func (l *lowering) selectBody(node *vt.Select) string {
 	}
 	return text + clause("WHERE", where) + clause("GROUP BY", groupBy) + clause("HAVING", having) +
 		clause("WINDOW", commas(node.Window, l.namedWindow))
+}
+
+func groupKeys(node *vt.Select) (keys vt.GroupBy, rollup bool) {
+	keys = node.GroupBy
+	if len(keys) > 1 && markedKeyword(keys[len(keys)-1]) == "ROLLUP" {
+		return keys[:len(keys)-1], true
+	}
+	return keys, false
+}
+
+// groupOrder sorts groups by their keys where the order shows, each subtotal after its rows, unless the query has an ORDER BY.
+func (l *lowering) groupOrder(node *vt.Select) string {
+	keys, rollup := groupKeys(node)
+	if len(node.OrderBy) > 0 || node.QueryOpts.Distinct || l.shown != vt.SelectStatement(node) && node.Limit == nil {
+		return ""
+	}
+	return clause("ORDER BY", commas(keys, func(key vt.Expr) string {
+		order := l.again(l.value(key)) + " NULLS FIRST"
+		if rollup {
+			return "GROUPING(" + l.again(l.value(selectedBy(key, node.SelectExprs))) + "), " + order
+		}
+		return order
+	}))
+}
+
+// selectedBy returns the item that a key of GROUP BY numbers or names, or else the key.
+func selectedBy(key vt.Expr, items vt.SelectExprs) vt.Expr {
+	ordinal, _ := constant(key, vt.IntVal)
+	column, isName := key.(*vt.ColName)
+	isAlias := isName && column.Qualifier.IsEmpty() && !columnsRead(items)[column.Name.Lowered()]
+	for i, item := range items {
+		if item, ok := item.(*vt.AliasedExpr); ok && (ordinal == strconv.Itoa(i+1) || isAlias && item.As.Equal(column.Name)) {
+			return item.Expr
+		}
+	}
+	return key
+}
+
+// columnsRead returns the names that items read. A key that is also an alias is known to be a column if it is among them.
+func columnsRead(items vt.SelectExprs) map[string]bool {
+	read := map[string]bool{}
+	_ = vt.Walk(func(node vt.SQLNode) (bool, error) {
+		if column, ok := node.(*vt.ColName); ok && column != nil {
+			read[column.Name.Lowered()] = true
+		}
+		_, isSubquery := node.(*vt.Subquery)
+		return !isSubquery, nil
+	}, items)
+	return read
 }
 
 func hints(comments vt.Comments) string {
@@ -143,15 +190,7 @@ func (l *lowering) having(node *vt.Select, aliases map[string]string) string {
 	if node.Having == nil {
 		return ""
 	}
-	// A key that is also an alias is known to be a column if the items read it.
-	read := map[string]bool{}
-	_ = vt.Walk(func(node vt.SQLNode) (bool, error) {
-		if column, ok := node.(*vt.ColName); ok && column != nil {
-			read[column.Name.Lowered()] = true
-		}
-		_, isSubquery := node.(*vt.Subquery)
-		return !isSubquery, nil
-	}, node.SelectExprs)
+	read := columnsRead(node.SelectExprs)
 	for _, key := range node.GroupBy {
 		if column, ok := key.(*vt.ColName); ok && (!column.Qualifier.IsEmpty() || read[column.Name.Lowered()]) {
 			delete(aliases, columnName(column.Name))
@@ -229,7 +268,7 @@ func (l *lowering) frameBound(bound *vt.FrameBound) string {
 	}
 	side := map[vt.BoundType]string{vt.ExprPreceding: " PRECEDING", vt.ExprFollowing: " FOLLOWING"}[bound.Type]
 	if interval, ok := bound.Expr.(*vt.IntervalExpr); ok {
-		return l.interval(interval) + side
+		return call("interval_of", l.value(interval.Expr), unit(interval.Unit)) + side
 	}
 	return l.value(bound.Expr) + side
 }

@@ -3,6 +3,7 @@ package mysql
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/deltaloom/deltaloom/sqlparse"
@@ -10,12 +11,15 @@ import (
 
 // inertSettings only relax checks or govern what does not exist here.
 var inertSettings = []string{
-	"collation_connection", "note_verbosity", "sql_log_bin", "sql_notes", "unique_checks",
+	"note_verbosity", "sql_log_bin", "sql_notes", "unique_checks",
 }
 
-// inertModes leave the reading of SQL text as it is.
-var inertModes = []string{
-	"", "error_for_division_by_zero", "no_auto_create_user", "no_auto_value_on_zero", "no_engine_substitution",
+// keepsZero is the one mode that has an effect, and the name of a setting.
+const keepsZero = "no_auto_value_on_zero"
+
+// knownModes leave the reading of SQL text as it is.
+var knownModes = []string{
+	"", "error_for_division_by_zero", "no_auto_create_user", keepsZero, "no_engine_substitution",
 	"no_zero_date", "no_zero_in_date", "only_full_group_by", "strict_all_tables", "strict_trans_tables", "traditional",
 }
 
@@ -27,6 +31,9 @@ func set(ts tokens) string {
 	}
 	if ts.startWith("set names") {
 		requireUTF8(ts.at(2).value())
+		if ts.at(3).is("collate") {
+			requireIgnoringCase(ts.at(4).value())
+		}
 		return ""
 	}
 	var statements []string
@@ -69,12 +76,16 @@ func setVariable(name string, value tokens, saved bool) string {
 		if !restores {
 			requireUTF8(text)
 		}
-	case name == "sql_mode":
-		for mode := range strings.SplitSeq(when(!restores, strings.ToLower(text)), ",") {
-			if !slices.Contains(inertModes, strings.TrimSpace(mode)) {
-				refuse("sql_mode %s", strings.ToUpper(mode))
-			}
+	case name == "collation_connection":
+		if !restores {
+			requireIgnoringCase(text)
 		}
+	case name == "sql_mode":
+		modes := each(strings.Split(when(!restores, strings.ToLower(text)), ","), strings.TrimSpace)
+		for _, mode := range modes {
+			refuseIf(!slices.Contains(knownModes, mode), "sql_mode "+strings.ToUpper(mode))
+		}
+		return "SET " + keepsZero + " = " + strconv.FormatBool(slices.Contains(modes, keepsZero))
 	case name == "autocommit":
 		// A dump saves the setting, turns it off, inserts, commits and restores it.
 		off := !restores && !value[0].is("1", "on", "true")
@@ -96,6 +107,11 @@ func requireUTF8(charset string) {
 	if !strings.HasPrefix(strings.ToLower(charset), "utf8") {
 		refuse("character set %q", charset)
 	}
+}
+
+// requireIgnoringCase refuses a collation under which literals would compare otherwise than they do.
+func requireIgnoringCase(collation string) {
+	refuseIf(!strings.HasSuffix(strings.ToLower(collation), "_ci"), "the collation "+collation+" for the connection")
 }
 
 var zoneOffset = regexp.MustCompile(`^([+-])(\d\d?:\d\d)$`)

@@ -1,6 +1,7 @@
 package mysql
 
 import (
+	"cmp"
 	"strings"
 
 	vt "github.com/dolthub/vitess/go/vt/sqlparser"
@@ -12,7 +13,7 @@ import (
 // lacks most of them, and drops clauses of the others.
 var sharedStatements = []string{
 	"audit", "begin", "call", "checkpoint", "commit", "copy", "drop dynamic", "drop materialized", "drop table",
-	"drop view", "refresh", "release", "reset", "rollback", "savepoint", "start transaction", "truncate", "verify",
+	"drop view", "refresh", "release", "reset", "rollback", "savepoint", "start transaction", "verify",
 }
 
 // definitionStatements are ours, and may end in AS and a MySQL query.
@@ -27,6 +28,8 @@ func (l *lowering) statement(ts tokens) string {
 		return "BEGIN"
 	case ts.startWith(sharedStatements...):
 		return requote(ts)
+	case ts.startWith("truncate"):
+		return requote(ts) + when(!ts[len(ts)-1].is("identity"), " RESTART IDENTITY")
 	case ts.startWith(definitionStatements...), altersOptionsOrQuery(ts):
 		return l.definition(ts)
 	case ts.startWith("explain"):
@@ -52,13 +55,14 @@ func refuseStatement(ts tokens) string {
 func (l *lowering) parsedStatement(ts tokens) string {
 	switch node := parseWithVitess(ts).(type) {
 	case vt.SelectStatement:
-		return l.query(node)
+		l.shown = node
+		return queryRules + l.query(node)
 	case *vt.Insert:
-		return l.insert(node)
+		return writeRules + l.insert(node)
 	case *vt.Update:
-		return l.update(node)
+		return writeRules + l.update(node)
 	case *vt.Delete:
-		return l.delete(node)
+		return writeRules + l.delete(node)
 	case *vt.DDL:
 		return l.ddl(node, ts)
 	case *vt.AlterTable:
@@ -67,7 +71,9 @@ func (l *lowering) parsedStatement(ts tokens) string {
 		return database(node)
 	case *vt.Use:
 		return "SET search_path = " + quoteName(node.DBName.String())
-	case *vt.LockTables, *vt.UnlockTables:
+	case *vt.LockTables:
+		return "COMMIT"
+	case *vt.UnlockTables:
 		return "" // every dump has them
 	}
 	return refuseStatement(ts)
@@ -115,7 +121,7 @@ func (l *lowering) definition(ts tokens) string {
 	if !ok {
 		failSyntax("a query must follow AS")
 	}
-	return requote(head) + " AS " + l.query(query)
+	return requote(head) + " AS " + queryRules + l.query(query)
 }
 
 func (l *lowering) explain(ts tokens) string {
@@ -132,7 +138,13 @@ func (l *lowering) explain(ts tokens) string {
 func database(node *vt.DBDDL) string {
 	switch node.Action {
 	case vt.CreateStr:
-		return "CREATE SCHEMA " + when(node.IfNotExists, "IF NOT EXISTS ") + quoteName(node.DBName)
+		options := map[string]string{}
+		for _, option := range node.CharsetCollate {
+			options[strings.ToLower(option.Type)] = option.Value
+		}
+		collation := collationOf(cmp.Or(options["character set"], options["charset"]), options["collate"])
+		return "CREATE SCHEMA " + when(node.IfNotExists, "IF NOT EXISTS ") + quoteName(node.DBName) +
+			when(collation != "", " COLLATE "+quoteName(collation))
 	case vt.DropStr:
 		return "DROP SCHEMA " + when(node.IfExists, "IF EXISTS ") + quoteName(node.DBName) + " CASCADE"
 	}

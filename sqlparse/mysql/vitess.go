@@ -69,7 +69,7 @@ func mend(ts tokens) (string, []int) {
 		switch {
 		case t.kind == stringToken && previous.is("date", "time", "timestamp"):
 			// vitess would drop the type.
-			fmt.Fprintf(&text, "CAST(%s AS %s)", mendString(t), literalTypes[strings.ToLower(previous.text)])
+			fmt.Fprintf(&text, "%s(%s)", previous.text, mendString(t))
 		case t.kind == stringToken:
 			text.WriteString(mendString(t))
 		case t.kind != wordToken:
@@ -84,8 +84,6 @@ func mend(ts tokens) (string, []int) {
 	}
 	return text.String(), ends
 }
-
-var literalTypes = map[string]string{"date": "DATE", "time": "TIME", "timestamp": "DATETIME(6)"}
 
 // needsGap reports whether vitess takes two adjacent tokens for a comment, or
 // panics on them, as on a string right after SELECT.

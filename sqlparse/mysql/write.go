@@ -24,7 +24,7 @@ func (l *lowering) writtenColumn(qualifier, name string) string {
 	}
 	if value, ok := write.assigned[name]; ok && (qualifier == "" || qualifier == write.target) {
 		refuseIf(l.scope.subquery || value == "DEFAULT", "reading "+name+" in this way after assigning to it")
-		return l.again(value)
+		return call("as_stored", l.again(value), qualify(write.target, name))
 	}
 	if write.upsert && qualifier == "" && !l.scope.subquery {
 		qualifier = write.target // or else it could be the inserted row's

@@ -7,6 +7,7 @@ package catalog
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -37,6 +38,8 @@ type Catalog struct {
 	// entries is in order of id and named in order of name. Each change copies them, which lists make cheap.
 	entries []numbered
 	named   []*Entry
+	// foreignKeys counts those of the entries.
+	foreignKeys int
 	// graph is derived from the entries on first use.
 	graph func() *graph
 }
@@ -45,6 +48,8 @@ type Catalog struct {
 type header struct {
 	NextID  uint64
 	Schemas []string
+	// Collations has the name of each that a schema was created with.
+	Collations map[string]string
 	// Enums are in order of creation.
 	Enums []*Enum
 }
@@ -93,7 +98,7 @@ func Load(root *state.Root, functions *expr.Registry) (*Catalog, error) {
 }
 
 func (c *Catalog) clone() *Catalog {
-	clone := &Catalog{header: c.header, entries: withRoom(c.entries), named: withRoom(c.named)}
+	clone := &Catalog{header: c.header, entries: withRoom(c.entries), named: withRoom(c.named), foreignKeys: c.foreignKeys}
 	clone.graph = sync.OnceValue(clone.buildGraph)
 	return clone
 }
@@ -196,6 +201,19 @@ func (s Snapshot) WithSchema(name string, exists bool) Snapshot {
 	if exists {
 		c.header.Schemas = append(c.header.Schemas, name)
 	}
+	c.header.Collations = maps.Clone(c.header.Collations)
+	delete(c.header.Collations, name)
+	return c.storedIn(new(*s.Root))
+}
+
+// SchemaCollation names the collation that columns in a schema inherit, if it has one.
+func (c *Catalog) SchemaCollation(schema string) string { return c.header.Collations[schema] }
+
+// WithSchemaCollation returns a snapshot in which a schema has a collation.
+func (s Snapshot) WithSchemaCollation(schema, collation string) Snapshot {
+	c := s.Catalog.clone()
+	c.header.Collations = map[string]string{schema: collation}
+	maps.Copy(c.header.Collations, s.Catalog.header.Collations)
 	return c.storedIn(new(*s.Root))
 }
 
@@ -204,10 +222,12 @@ func (c *Catalog) add(entry *Entry) {
 	c.entries = slices.Insert(c.entries, at, numbered{entry.ID, entry})
 	at, _ = c.positionOfName(entry.Schema, entry.Name)
 	c.named = slices.Insert(c.named, at, entry)
+	c.foreignKeys += len(entry.ForeignKeys)
 }
 
 func (c *Catalog) remove(id uint64) {
 	if at, found := c.position(id); found {
+		c.foreignKeys -= len(c.entries[at].entry.ForeignKeys)
 		named := slices.Index(c.named, c.entries[at].entry)
 		c.entries, c.named = slices.Delete(c.entries, at, at+1), slices.Delete(c.named, named, named+1)
 	}

@@ -36,7 +36,10 @@ type Entry struct {
 	Declared bool
 
 	// These are for a Table.
-	Checks     []Check
+	Checks      []Check
+	ForeignKeys []ForeignKey
+	// Collation names the one that new columns inherit, if the table was given one.
+	Collation  string
 	AppendOnly bool
 	EventTime  string
 	Retention  time.Duration
@@ -117,6 +120,7 @@ type BoundColumn struct {
 func (e *Entry) Clone() *Entry {
 	clone := *e
 	clone.Columns, clone.Indexes, clone.Checks = slices.Clone(e.Columns), slices.Clone(e.Indexes), slices.Clone(e.Checks)
+	clone.ForeignKeys = slices.Clone(e.ForeignKeys)
 	return &clone
 }
 

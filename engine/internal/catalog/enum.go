@@ -60,8 +60,8 @@ func (e *Enum) LabelIndex(text string) int {
 // QualifiedType spells a type so that it means the same under every search path.
 func QualifiedType(t vector.Type) string {
 	switch {
-	case t.User == nil:
-		return t.String()
+	case t.User == nil, t.IsInline():
+		return t.Declaration()
 	case t.Kind == vector.Array:
 		return QualifiedType(t.Element()) + "[]"
 	}
@@ -104,7 +104,7 @@ func (c *Catalog) userType(id uint64) any {
 // Current returns this catalog's version of types from an earlier one. One that has been dropped becomes Unknown.
 func (c *Catalog) Current(types []vector.Type) []vector.Type {
 	return project(types, func(t vector.Type) vector.Type {
-		if t.User == nil {
+		if t.User == nil || t.IsInline() {
 			return t
 		}
 		enum := c.Enum(t.User.ID)

@@ -15,6 +15,7 @@ func headerSchema(r *record.Fields, h *header) {
 	r.Of("catalog")
 	r.Required("NextID", record.Int(&h.NextID))
 	r.Required("Schemas", record.List(&h.Schemas, record.Text))
+	r.Optional("Collations", record.Map(&h.Collations, record.Text))
 	r.Optional("Enums", record.List(&h.Enums, record.To(enumSchema)))
 }
 
@@ -52,6 +53,8 @@ func EntrySchema(r *record.Fields, e *Entry) {
 	r.Optional("Changes", record.In(changeRetentionSchema)(&e.Changes))
 	r.Optional("Declared", record.Bool(&e.Declared))
 	r.Optional("Checks", record.List(&e.Checks, record.In(checkSchema)))
+	r.Optional("ForeignKeys", record.List(&e.ForeignKeys, record.In(foreignKeySchema)))
+	r.Optional("Collation", record.Text(&e.Collation))
 	r.Optional("AppendOnly", record.Bool(&e.AppendOnly))
 	r.Optional("EventTime", record.Text(&e.EventTime))
 	r.Optional("Retention", record.Int(&e.Retention))
@@ -110,6 +113,16 @@ func checkSchema(r *record.Fields, c *Check) {
 	r.Required("Condition", expression(&c.Condition))
 	r.Required("Source", record.In(sourceSchema)(&c.Source))
 	r.Required("Slots", record.Map(&c.Slots, record.Int))
+}
+
+func foreignKeySchema(r *record.Fields, k *ForeignKey) {
+	r.Of("foreign key")
+	r.Required("Name", record.Text(&k.Name))
+	r.Required("Slots", positions(&k.Slots))
+	r.Required("Schema", record.Text(&k.Schema))
+	r.Required("Table", record.Text(&k.Table))
+	r.Required("Columns", record.List(&k.Columns, record.Text))
+	r.Required("Actions", record.Text(&k.Actions))
 }
 
 func bindingSchema(r *record.Fields, b *Binding) {

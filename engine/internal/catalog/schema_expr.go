@@ -40,5 +40,19 @@ func typeSchema(r *record.Fields, t *vector.Type) {
 	r.Optional("Elem", record.Int(&t.Elem))
 	r.Optional("Precision", record.Int(&t.Precision))
 	r.Optional("Scale", record.Int(&t.Scale))
-	r.Optional("User", record.Reference(&t.User, t.UserID(), droppedType))
+
+	// An inline type is in no catalog, so each use of it has its labels.
+	var labels []string
+	isSet, reference := false, &t.User
+	if t.IsInline() {
+		labels, isSet, reference = project(t.User.Labels, func(l vector.Label) string { return l.Text }), t.User.IsSet, new(*vector.UserType)
+	}
+	r.Optional("User", record.Reference(reference, t.UserID(), droppedType))
+	r.Optional("Labels", record.List(&labels, record.Text))
+	r.Optional("IsSet", record.Bool(&isSet))
+	if len(labels) > 0 && t.User == nil {
+		inline, err := sqltype.Inline(labels, isSet)
+		r.Check(err)
+		t.User = inline.User
+	}
 }

@@ -23,6 +23,9 @@ type Sequence struct {
 
 // Restarted returns a sequence like s that has given no value.
 func (s *Sequence) Restarted() *Sequence {
+	if s.Kind == planner.AutoIncrement {
+		return &Sequence{Kind: s.Kind, Start: 1, Increment: s.Increment} // wherever its table began
+	}
 	return &Sequence{Kind: s.Kind, Start: s.Start, Increment: s.Increment}
 }
 

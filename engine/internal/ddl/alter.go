@@ -47,6 +47,9 @@ func (e *Editor) alter(node *sqlparse.Alter) error {
 // alterRelation applies an action to a copy of an entry, and stores that.
 func (e *Editor) alterRelation(entry *catalog.Entry, action sqlparse.AlterAction) error {
 	isOptions := action.Kind == sqlparse.SetOptions || action.Kind == sqlparse.ResetOptions
+	if err := e.keepForeignKeys(entry, action); err != nil {
+		return err
+	}
 	switch {
 	case action.Kind == sqlparse.RenameTo:
 		if e.isTaken(entry.Schema, action.NewName.Name) {
@@ -125,7 +128,8 @@ func (e *Editor) renameSchema(node *sqlparse.Alter, name sqlparse.Ident) error {
 	if exists, err := e.hasSchema(node.Name, node.IfExists); !exists {
 		return err
 	}
-	if err := e.createSchema(&sqlparse.CreateSchema{Place: name.Place, Name: name.Name}); err != nil {
+	renamed := &sqlparse.CreateSchema{Place: name.Place, Name: name.Name, Collation: e.Catalog.SchemaCollation(node.Name.Name)}
+	if err := e.createSchema(renamed); err != nil {
 		return err
 	}
 	for _, entry := range e.Catalog.InSchema(node.Name.Name) {

@@ -39,7 +39,8 @@ func (e *Editor) alterTable(entry *catalog.Entry, action sqlparse.AlterAction) e
 		err = e.update(entry)
 	}
 	// Dumped rows passed a check when they were written, but one that reads the clock may refuse them now.
-	isTrusted := e.Settings.Restoring && action.Kind == sqlparse.AddConstraint && action.Constraints[0].Kind == sqlparse.Check
+	isTrusted := e.Settings.Restoring && action.Kind == sqlparse.AddConstraint &&
+		(action.Constraints[0].Kind == sqlparse.Check || action.Constraints[0].Kind == sqlparse.ForeignKey)
 	if err == nil && !isTrusted && (action.Kind == sqlparse.AddConstraint || action.Kind == sqlparse.SetNotNull) {
 		err = e.validateRows(entry)
 	}

@@ -22,7 +22,7 @@ func indexNamed(entry *catalog.Entry, name string) int {
 
 func hasConstraint(entry *catalog.Entry, name string) bool {
 	at := indexNamed(entry, name)
-	return checkNamed(entry, name) >= 0 || at >= 0 && entry.Indexes[at].Constraint
+	return checkNamed(entry, name) >= 0 || entry.ForeignKeyNamed(name) >= 0 || at >= 0 && entry.Indexes[at].Constraint
 }
 
 // addConstraint records a constraint without looking at the rows.
@@ -30,8 +30,11 @@ func (e *Editor) addConstraint(entry *catalog.Entry, constraint sqlparse.Constra
 	if hasConstraint(entry, constraint.Name) {
 		return errorAt(constraint, sqlerr.DuplicateObject, "constraint %q for relation %q already exists", constraint.Name, entry.Name)
 	}
-	if constraint.Kind == sqlparse.Check {
+	switch constraint.Kind {
+	case sqlparse.Check:
 		return e.addCheck(entry, constraint)
+	case sqlparse.ForeignKey:
+		return e.addForeignKey(entry, constraint)
 	}
 	positions, err := entry.Positions(constraint.Columns)
 	if err != nil {
@@ -173,6 +176,9 @@ func dropConstraint(entry *catalog.Entry, action sqlparse.AlterAction) error {
 	switch at := checkNamed(entry, name); {
 	case at >= 0:
 		entry.Checks = slices.Delete(entry.Checks, at, at+1)
+	case entry.ForeignKeyNamed(name) >= 0:
+		at = entry.ForeignKeyNamed(name)
+		entry.ForeignKeys = slices.Delete(entry.ForeignKeys, at, at+1)
 	case hasConstraint(entry, name):
 		at = indexNamed(entry, name)
 		entry.Indexes = slices.Delete(entry.Indexes, at, at+1)

@@ -56,6 +56,9 @@ func (e *Editor) drop(node *sqlparse.Drop) error {
 		}
 	}
 	for _, entry := range doomed {
+		if err := e.refuseEmptying("DROP", entry, doomed...); err != nil {
+			return sqlerr.Locate(err, node.Pos())
+		}
 		left := slices.DeleteFunc(e.Catalog.Dependants(entry.ID), func(d *catalog.Entry) bool { return slices.Contains(doomed, d) })
 		if len(left) != 0 && !node.Cascade {
 			return errNeedsCascade(node, "drop "+entry.String(), left)
@@ -93,6 +96,10 @@ func (e *Editor) createSchema(node *sqlparse.CreateSchema) error {
 		return errorAt(node, reservedName, "unacceptable schema name %q: the prefix pg_ is reserved", node.Name)
 	case !e.Catalog.HasSchema(node.Name):
 		e.Snapshot = e.WithSchema(node.Name, true)
+		if node.Collation != "" {
+			e.Snapshot = e.WithSchemaCollation(node.Name, node.Collation)
+			return checkCollation(node, node.Collation)
+		}
 	case !node.IfNotExists:
 		return errorAt(node, sqlerr.DuplicateSchema, "schema %q already exists", node.Name)
 	}

@@ -1,12 +1,14 @@
 package ddl
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/engine/internal/resolve"
 	"github.com/deltaloom/deltaloom/engine/internal/write"
+	"github.com/deltaloom/deltaloom/internal/data/sqltype"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
@@ -81,7 +83,7 @@ func (e *Editor) addColumn(entry *catalog.Entry, definition *sqlparse.ColumnDef,
 	if slot >= mostColumns {
 		return errorAt(definition, sqlerr.TooManyColumns, "tables can have at most %d columns", mostColumns)
 	}
-	columnType, err := e.typeOf(definition)
+	columnType, err := e.typeOf(entry, definition)
 	if err != nil {
 		return err
 	}
@@ -112,22 +114,22 @@ func errColumnExists(node sqlparse.Node, entry *catalog.Entry, name string) erro
 	return errorAt(node, sqlerr.DuplicateColumn, "column %q of relation %q already exists", name, entry.Name)
 }
 
-func (e *Editor) typeOf(definition *sqlparse.ColumnDef) (vector.Type, error) {
+func (e *Editor) typeOf(table *catalog.Entry, definition *sqlparse.ColumnDef) (t vector.Type, err error) {
 	name := definition.Type
-	t, err := e.resolver().Type(name.Name, name.Modifiers)
-	switch collation := definition.Collation; {
+	if name.Labels != nil {
+		t, err = sqltype.Inline(name.Labels, name.Name == sqlparse.InlineSet)
+	} else {
+		t, err = e.resolver().Type(name.Name, name.Modifiers)
+	}
+	switch {
 	case err != nil:
 		return t, sqlerr.Locate(err, name.Pos())
 	case t.Kind == vector.Unknown:
 		return t, errorAt(name, sqlerr.InvalidTableDefinition, "column %q has pseudo-type unknown", definition.Name)
-	case collation != "" && !t.Kind.IsString():
-		return t, errorAt(name, sqlerr.DatatypeMismatch, "collations are not supported by type %s", t)
-	case collation != "" && expr.CheckCollation(collation) != nil:
-		return t, sqlerr.Locate(expr.CheckCollation(collation), definition.Pos())
 	case name.Array:
-		return t.ConstrainedArray(), nil
+		t = t.ConstrainedArray()
 	}
-	return t, nil
+	return e.collated(t, table, definition)
 }
 
 func identityKind(identity *sqlparse.Identity) planner.Identity {
@@ -148,6 +150,9 @@ func (e *Editor) setTableOption(entry *catalog.Entry, option sqlparse.Option) er
 			return err
 		}
 		return e.setAppendOnly(option, entry, appendOnly)
+	case "collation":
+		entry.Collation = option.Value
+		return checkCollation(option, option.Value)
 	case "event_time":
 		position := entry.Position(option.Value)
 		if position < 0 {
@@ -172,11 +177,13 @@ func (e *Editor) setTableOption(entry *catalog.Entry, option sqlparse.Option) er
 		entry.Retention = retention
 		return err
 	}
-	return catalog.UnknownOption(option, append([]string{"append_only", "event_time", "retention"}, catalog.ChangeOptions...)...)
+	return catalog.UnknownOption(option, append([]string{"append_only", "collation", "event_time", "retention"}, catalog.ChangeOptions...)...)
 }
 
 func (e *Editor) resetTableOption(entry *catalog.Entry, option sqlparse.Option) error {
 	switch option.Name {
+	case "collation":
+		entry.Collation = ""
 	case "event_time":
 		entry.EventTime = ""
 	case "retention":
@@ -207,7 +214,7 @@ func (e *Editor) truncate(node *sqlparse.Truncate) error {
 			return err
 		}
 		if err = write.RequireTable(entry); err == nil {
-			err = write.RequireMutable(entry, "TRUNCATE")
+			err = cmp.Or(write.RequireMutable(entry, "TRUNCATE"), e.refuseEmptying("TRUNCATE", entry))
 		}
 		if err != nil {
 			return sqlerr.Locate(err, name.Pos())

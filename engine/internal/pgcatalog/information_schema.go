@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/internal/data/collation"
 	"github.com/deltaloom/deltaloom/internal/data/sqltype"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 )
@@ -85,7 +86,12 @@ func typeColumns(t vector.Type) row {
 		"data_type": t.Kind.Type().String(), "udt_catalog": databaseName, "udt_schema": catalog.PostgresSchema,
 		"udt_name": typeOf(t).typname(),
 	}
-	if t.User != nil {
+	if id := t.Collation(); id != collation.Bytes {
+		r["collation_catalog"], r["collation_schema"], r["collation_name"] = databaseName, catalog.PostgresSchema, id.String()
+	}
+	if t.IsInline() {
+		r["data_type"] = t.String()
+	} else if t.User != nil {
 		r["data_type"], r["udt_schema"] = "USER-DEFINED", t.User.Schema
 	}
 	if t.Kind == vector.Array {

@@ -64,7 +64,7 @@ func (v *View) attributes() (rows []row) {
 			t := typeOf(column.Type)
 			attribute := row{
 				"attrelid": r.oid, "attname": column.Name, "attnum": column.Slot + 1, "atttypid": t.id(), "atttypmod": sqltype.Typmod(column.Type),
-				"attnotnull": column.NotNull, "atthasdef": column.Default != nil, "attcollation": t.collation(),
+				"attnotnull": column.NotNull, "atthasdef": column.Default != nil, "attcollation": collationOf(column.Type),
 				"attstattarget": -1, "attcacheoff": -1, "attislocal": true,
 			}
 			attribute["attlen"], attribute["attbyval"], attribute["attalign"], attribute["attstorage"] = t.layout()
@@ -109,7 +109,7 @@ func (v *View) indexes() []row {
 		var keys, collations, classes, flags []string
 		for i, column := range r.columns() {
 			keys, flags = append(keys, strconv.Itoa(r.index.Slots[i]+1)), append(flags, "0")
-			collations = append(collations, strconv.Itoa(typeOf(column.Type).collation()))
+			collations = append(collations, strconv.Itoa(collationOf(column.Type)))
 			class, _ := operatorClass(column.Type.Kind)
 			classes = append(classes, strconv.Itoa(class))
 		}

@@ -1,6 +1,9 @@
 package pgcatalog
 
-import "github.com/deltaloom/deltaloom/engine/internal/settings"
+import (
+	"github.com/deltaloom/deltaloom/engine/internal/settings"
+	"github.com/deltaloom/deltaloom/internal/data/collation"
+)
 
 // The relations of pg_catalog that describe the server: one database, and one role that may do anything.
 
@@ -40,17 +43,21 @@ func accessMethods(*View) []row {
 }
 
 func collations(*View) []row {
-	collation := func(oid int, name, provider string, locale any) row {
+	describe := func(oid int, name, provider string, locale any) row {
 		return row{
 			"oid": oid, "collname": name, "collnamespace": postgresOID, "collowner": roleOID, "collprovider": provider,
-			"collisdeterministic": true, "collencoding": -1, "collcollate": locale, "collctype": locale,
+			"collisdeterministic": oid < firstMySQLCollationOID, "collencoding": -1, "collcollate": locale, "collctype": locale,
 		}
 	}
-	return []row{
-		collation(defaultCollationOID, "default", "d", nil),
-		collation(cCollationOID, "C", "c", "C"),
-		collation(cCollationOID+1, "POSIX", "c", "POSIX"),
+	rows := []row{
+		describe(defaultCollationOID, "default", "d", nil),
+		describe(cCollationOID, "C", "c", "C"),
+		describe(cCollationOID+1, "POSIX", "c", "POSIX"),
 	}
+	for _, id := range collation.All()[collation.Bytes+1:] {
+		rows = append(rows, describe(collationOID(id), id.String(), "i", nil))
+	}
+	return rows
 }
 
 func (v *View) settings() []row {

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/internal/data/collation"
 	"github.com/deltaloom/deltaloom/internal/data/sqltype"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
@@ -48,9 +49,10 @@ var pgTypes = func() []pgType {
 }()
 
 const (
-	charOID             = 18
-	defaultCollationOID = 100
-	cCollationOID       = 950
+	charOID                = 18
+	defaultCollationOID    = 100
+	cCollationOID          = 950
+	firstMySQLCollationOID = 15900
 )
 
 // typeOrArray is a pgType or an array of it.
@@ -68,6 +70,11 @@ func findType(matches func(pgType) bool, isArray bool) (t typeOrArray, found boo
 }
 
 func typeOf(t vector.Type) typeOrArray {
+	if t.IsInline() && t.Kind == vector.Array {
+		t = vector.ArrayOf(vector.Text)
+	} else if t.IsInline() {
+		t = vector.Text.Type()
+	}
 	if t.User != nil {
 		return typeOrArray{enumType(t.User), t.Kind == vector.Array}
 	}
@@ -122,6 +129,17 @@ func (t typeOrArray) typname() string {
 		return "_" + t.name
 	}
 	return t.name
+}
+
+// collationOID numbers MySQL's collations after all of PostgreSQL's.
+func collationOID(id collation.ID) int { return firstMySQLCollationOID + int(id) }
+
+// collationOf returns the oid of the collation of a column's type.
+func collationOf(t vector.Type) int {
+	if id := t.Collation(); id != collation.Bytes {
+		return collationOID(id)
+	}
+	return typeOf(t).collation()
 }
 
 func (t typeOrArray) collation() int {

@@ -86,6 +86,13 @@ func (r *Fields) Never(name string, v Value) {
 	}
 }
 
+// Check fails the pass if err, which says what is wrong with the fields so far, is not nil.
+func (r *Fields) Check(err error) {
+	if err != nil {
+		r.pass.failf("is invalid: %v", err)
+	}
+}
+
 func (r *Fields) field(name string, v Value, required bool) {
 	p := r.pass
 	p.field, r.known = [2]string{r.name, name}, append(r.known, name)

@@ -36,6 +36,8 @@ type Output struct {
 	Names   []string
 	Types   []vector.Type
 	Zone    *time.Location
+	// IsMySQL is set if people are to see the values as MySQL writes them.
+	IsMySQL bool
 	// Warnings say what the statement asked for and did not get. Callers must not change the list.
 	Warnings []string
 

@@ -46,7 +46,8 @@ func (s *Session) Control(ctx context.Context, node *sqlparse.Transaction, out *
 		return sqlerr.New(sqlerr.NoActiveTransaction, "savepoints can only be used in transaction blocks")
 	case b.managed && ends:
 		return sqlerr.New(sqlerr.InvalidTransactionState, "%s cannot end a transaction that the Go API began: call its Commit or Rollback", out.Command)
-	case node.Kind == sqlparse.Rollback, ends && b.failed.Load():
+	case node.Kind == sqlparse.Rollback, ends && b.failed.Load() && !s.IsMySQL():
+		// MySQL would commit the statements that succeeded, so there COMMIT has to say that it cannot.
 		out.Command = "ROLLBACK"
 		s.Rollback()
 		return nil

@@ -32,6 +32,9 @@ func New(db *txn.Manager, dialect sqlparse.Dialect) Session {
 	return Session{Dialect: dialect, Settings: db.Defaults, db: db, defaults: db.Defaults}
 }
 
+// IsMySQL reports whether the session's dialect is MySQL's.
+func (s *Session) IsMySQL() bool { return s.Dialect.Name() == "mysql" }
+
 // CheckUsable fails if the session can run no statement.
 func (s *Session) CheckUsable(ctx context.Context) error {
 	switch {

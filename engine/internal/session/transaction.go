@@ -37,6 +37,9 @@ type savepoint struct {
 // InTransaction reports whether a transaction is open.
 func (s *Session) InTransaction() bool { return s.block != nil }
 
+// IsManaged reports whether a transaction is open that only the Go API can end.
+func (s *Session) IsManaged() bool { return s.block != nil && s.block.managed }
+
 // Tx returns the open transaction, or nil.
 func (s *Session) Tx() *txn.Tx {
 	if s.block == nil {

@@ -37,6 +37,8 @@ type Settings struct {
 	DisabledRules []string
 	// SkipForeignKeys is MySQL's foreign_key_checks, turned off.
 	SkipForeignKeys bool
+	// KeepsZero is the NO_AUTO_VALUE_ON_ZERO of MySQL's sql_mode.
+	KeepsZero bool
 	// Restoring is set by a dump, whose definitions its own rows may fail.
 	Restoring bool
 	// ReadOnly is the mode of transactions that name none.
@@ -127,6 +129,13 @@ var known = map[string]setting{
 		set: func(s *Settings, value string) error {
 			checks, err := parseBool("foreign_key_checks", value)
 			s.SkipForeignKeys = !checks
+			return err
+		},
+	},
+	"no_auto_value_on_zero": {
+		show: func(s *Settings) string { return OnOrOff(s.KeepsZero) },
+		set: func(s *Settings, value string) (err error) {
+			s.KeepsZero, err = parseBool("no_auto_value_on_zero", value)
 			return err
 		},
 	},

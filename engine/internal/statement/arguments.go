@@ -42,25 +42,17 @@ func errArgumentCount(wanted, given int) error {
 func (x *execution) setParams(c *compiled, args []any) error {
 	x.env.Params = slices.Grow(x.fewParams[:0], len(c.params))
 	for i, t := range c.params {
-		value, err := govalue.FromGo(x.argument(args[i], t), t, x.env.Zone)
+		var value *vector.Vector
+		arg, err := x.argument(args[i], t)
+		if err == nil {
+			value, err = govalue.FromGo(arg, t, x.env.Zone)
+		}
 		if err != nil {
 			return failure.Within(err, "argument $%d", i+1)
 		}
 		x.env.Params = append(x.env.Params, value)
 	}
 	return nil
-}
-
-// argument makes a bool 0 or 1 for MySQL, whose BOOLEAN is an integer.
-func (x *execution) argument(arg any, t vector.Type) any {
-	truth, isBool := arg.(bool)
-	switch {
-	case !isBool || t.Kind == vector.Bool || x.Dialect.Name() != "mysql":
-		return arg
-	case truth:
-		return 1
-	}
-	return 0
 }
 
 func naturalTypes(args []any) []vector.Type {

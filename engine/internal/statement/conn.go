@@ -24,6 +24,9 @@ func (s *Conn) Execute(ctx context.Context, statement *Statement, args []any, ou
 	if len(args) != 0 && !statement.isOneOfSeveral && !statement.isPlanned() {
 		return s.Abort(errArgumentCount(0, len(args)))
 	}
+	if err := s.commitImplicitly(ctx, statement.node); err != nil {
+		return err
+	}
 	out.Command = statement.action.command()
 	access := statement.action.access(s)
 	if access == controls {

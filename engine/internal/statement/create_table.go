@@ -5,7 +5,6 @@ import (
 
 	"github.com/deltaloom/deltaloom/engine/internal/write"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
-	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/planner"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
@@ -23,23 +22,14 @@ func (createTable) command() string     { return "CREATE TABLE" }
 func (createTable) access(*Conn) access { return writes }
 
 func (t createTable) run(x *execution, _ *compiled) error {
-	if err := x.skipForeignKeys(t.node); err != nil {
-		return err
+	for _, constraint := range t.node.Constraints {
+		if constraint.Kind == sqlparse.ForeignKey {
+			x.out.Warnings = append(x.out.Warnings, fmt.Sprintf(
+				"the foreign key from %q to %q is not enforced: a write that would need it is refused", t.node.Name.Name, constraint.Parent.Table.Name))
+		}
 	}
 	x.needTemporarySchema(t.node.Name, t.node.Temporary)
 	return x.define(t.node)
-}
-
-// skipForeignKeys lets a MySQL dump load. It has turned their checks off, and is told that they will stay so.
-func (x *execution) skipForeignKeys(node *sqlparse.CreateTable) error {
-	if node.ForeignKeys != nil && !x.Settings.SkipForeignKeys {
-		err := sqlerr.WithHint(sqlerr.Unsupported("FOREIGN KEY"), "after SET foreign_key_checks = 0 the table is created without it")
-		return sqlerr.At(err, node.Pos())
-	}
-	for _, key := range node.ForeignKeys {
-		x.out.Warnings = append(x.out.Warnings, fmt.Sprintf("table %q was created without its foreign key %s, which will not be checked or cascade", node.Name.Name, key))
-	}
-	return nil
 }
 
 type createTableAs struct{ node *sqlparse.CreateTable }

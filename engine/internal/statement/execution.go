@@ -53,7 +53,7 @@ func (s *Conn) transact(ctx context.Context, writes bool, out *result.Output, bo
 	if err := x.enter(writes); err != nil {
 		return err
 	}
-	out.Zone = s.Settings.Zone
+	out.Zone, out.IsMySQL = s.Settings.Zone, s.IsMySQL()
 	if err := body(x); err != nil || s.InTransaction() {
 		return err
 	}
@@ -116,7 +116,7 @@ func (s *Conn) transactOnline(ctx context.Context, out *result.Output, body func
 		return s.transact(ctx, true, out, body)
 	}
 	return s.transact(ctx, false, out, func(x *execution) error {
-		fresh := result.Output{Command: out.Command, Zone: out.Zone}
+		fresh := result.Output{Command: out.Command, Zone: out.Zone, IsMySQL: out.IsMySQL}
 		return x.tx.EditOnline(x.ctx, func() error {
 			*out = fresh
 			return body(x)

@@ -44,6 +44,10 @@ func (x *execution) change(entry *catalog.Entry, body func(*write.Table) error) 
 	if err != nil {
 		return err
 	}
+	table.KeepsZero = x.Settings.KeepsZero
+	if !x.Settings.SkipForeignKeys {
+		table.GuardForeignKeys(x.tx.Catalog)
+	}
 	if err := body(table); err != nil {
 		return err
 	}

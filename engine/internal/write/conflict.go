@@ -87,6 +87,7 @@ type upsert struct {
 	firstOwnID int64
 	// replaced and confirmed hold the existing rows that were updated to other values, and to the same.
 	replaced, confirmed roaring64.Bitmap
+	ids                 idPool
 }
 
 // mostWrittenKeys bounds an upsert's memory. Past it, the table's own index remembers the keys.
@@ -96,24 +97,25 @@ func newUpsert(e *execution) *upsert {
 	return &upsert{execution: e, written: make([]keys.Set, len(e.conflict.arbiters)), firstOwnID: e.table.stored.Span(nil).Until}
 }
 
-func (u *upsert) apply(rows *vector.Batch) error {
+func (u *upsert) apply(given *vector.Batch) error {
 	if len(u.written) > 0 && u.written[0].Len() > mostWrittenKeys {
 		if err := u.table.flush(); err != nil {
 			return err
 		}
 		clear(u.written)
 	}
-	rows, err := u.table.generate(rows, u.Generated)
+	rows, err := u.table.generate(given, u.Generated)
 	if err != nil {
 		return err
 	}
+	u.ids = u.table.idPoolOf(given, rows)
 	if err := u.table.validate(rows); err != nil {
 		return err
 	}
 	switch {
 	case u.conflict.oneByOne:
 		for row := 0; row < rows.Len && err == nil; row++ {
-			err = u.applyOne(rows.Slice(row, row+1))
+			err = u.applyOne(u.ids.numbered(rows.Slice(row, row+1)))
 		}
 		return err
 	case u.conflict.row == nil:
@@ -184,7 +186,7 @@ func (u *upsert) insertNew(rows *vector.Batch) error {
 		}
 		accepted = append(accepted, int32(row))
 	}
-	return u.storeAndReport(rows.Keep(accepted))
+	return u.storeAndReport(u.ids.numbered(rows.Keep(accepted)))
 }
 
 // insertOrUpdate is DO UPDATE. Its arbiters all have the same columns.
@@ -297,6 +299,9 @@ func (u *upsert) applyOne(row *vector.Batch) error {
 			return err
 		}
 		break
+	}
+	if len(removed) == 0 || u.conflict.replace {
+		u.ids.use(1)
 	}
 	if err := u.table.remove(removed); err != nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/deltaloom/deltaloom/engine/internal/failure"
+	"github.com/deltaloom/deltaloom/internal/data/sqltype"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
@@ -21,6 +22,7 @@ func (t *Table) complete(cols []*vector.Vector, n int) (*vector.Batch, error) {
 		}
 		switch {
 		case cols[i] != nil:
+			cols[i] = sqltype.WithoutPadding(cols[i], column.Type)
 		case column.Default == nil:
 			cols[i] = vector.NewNulls(column.Type, n)
 		default:

@@ -24,6 +24,8 @@ import (
 type Table struct {
 	// Affected counts rows for the statement's result.
 	Affected int64
+	// KeepsZero stores a 0 that MySQL's INSERT gives for an AUTO_INCREMENT column, which otherwise asks for a value.
+	KeepsZero bool
 
 	ctx    context.Context
 	env    *expr.Env
@@ -35,6 +37,9 @@ type Table struct {
 	checks []*expr.Compiled
 	// statement is nil for a load.
 	statement *Statement
+	// These are the foreign keys that it guards.
+	foreignKeys []catalog.ForeignKey
+	referrers   []catalog.Referrer
 }
 
 // Open starts a change to the table that entry describes and object stores.
@@ -109,6 +114,9 @@ func (t *Table) store(rows *vector.Batch) error {
 	if err := settings.Canceled(t.ctx); err != nil || rows.Len == 0 {
 		return err
 	}
+	if err := t.checkStoring(); err != nil {
+		return err
+	}
 	return t.entry.ExplainDuplicate(t.output().Append(t.bySlot(rows)), t.env.Zone)
 }
 
@@ -117,6 +125,9 @@ func (t *Table) remove(ids []int64) error {
 		return nil
 	}
 	if err := RequireMutable(t.entry, "changing or deleting a row"); err != nil {
+		return err
+	}
+	if err := t.checkRemoving(); err != nil {
 		return err
 	}
 	return t.output().Delete(ids)
@@ -153,7 +164,7 @@ func (t *Table) generate(rows *vector.Batch, positions []int) (*vector.Batch, er
 		for i, word := range given.Words {
 			var err error
 			switch {
-			case !given.IsNull(i):
+			case !given.IsNull(i) && (word != 0 || !follows || !fills || !t.generatesForZero()):
 				if follows {
 					column.Sequence.Pass(word)
 				}

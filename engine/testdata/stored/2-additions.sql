@@ -19,3 +19,25 @@ INSERT INTO moods VALUES ('ok', NULL);
 CREATE TABLE tokens (amount numeric(78,0) PRIMARY KEY, tags varchar(3)[]);
 CREATE DYNAMIC TABLE token_totals AS SELECT tags, sum(amount), stddev_pop(amount) FROM tokens GROUP BY tags;
 INSERT INTO tokens VALUES (1e77, '{a}'), (-1, '{a}');
+CREATE SCHEMA shop COLLATE utf8mb4_unicode_ci;
+SET foreign_key_checks = off;
+CREATE TABLE wares (name varchar(9) COLLATE utf8mb4_general_ci PRIMARY KEY, code mysql.char(3) COLLATE latin1_swedish_ci,
+  size mysql.enum('s', 'm') COLLATE utf8mb4_general_ci, tags mysql.set('x', 'y'), raw mysql.binary(2), took mysql.time(1), made mysql.year(4),
+  n int, price numeric(5,2), ratio float8, sold timestamp, doc jsonb, FOREIGN KEY (n) REFERENCES shop.makers (id) ON DELETE CASCADE
+) WITH (collation = 'utf8mb4_bin');
+CREATE DYNAMIC TABLE ware_codes AS SELECT code, count(*) FROM wares GROUP BY code;
+CREATE DYNAMIC TABLE ware_facts AS WITH MYSQL RULES SELECT name LIKE code AS alike, concat(ratio, raw) AS joined, name + 1 AS added,
+  name = price AS same, name::int8 AS whole, name::date AS day, n::date AS numbered, sold < concat('2024-01-', n) AS early,
+  date_add(name, 1, 'day') AS next, "time"(name) AS clock, as_stored(n, made) AS year, as_stored(n, size) AS label, as_stored(concat(n), n) AS checked,
+  as_stored(code, raw) AS filled, size + 0 AS position, price / n AS share, ratio % 2 AS rest, round(ratio, 1) AS rounded,
+  truncate(ratio, 1) AS cut, sqrt(ratio) AS root, (n << 2) >> 1 AS shifted, bit_count(n) AS bits, format(price, 1) AS formatted,
+  "greatest"(n, 1) AS most, "least"(n, 1) AS fewest, substr(name, n) AS part, substring_index(name, 'a', 1) AS before,
+  lpad(name, 4, '-') AS lpadded, rpad(name, 4, '-') AS rpadded, trim_both(trim_leading(trim_trailing(name, 'a'), 'b'), 'c') AS trimmed,
+  locate('a', name) AS located, find_in_set('x', tags) AS member, ascii(name) AS first, crc32(name) AS crc, sha1(name) AS sha,
+  unhex(name) AS unhexed, regexp_like(name, 'a') AS matches, regexp_replace(name, 'a', 'b') AS replaced,
+  json_unquote(json_extract(doc, '$.a')) AS field, hour(took) AS hours, sec_to_time(n) AS lasted, date_add(sold, name, 'day_hour') AS later,
+  timestampdiff('month', sold, '2030-01-01') AS months, week(sold) AS week, yearweek(sold) AS yearweek, date_format(sold, '%Y') AS shown,
+  time_format(took, '%H') AS timed, str_to_date(name, '%Y%m%d') AS scanned, count(DISTINCT name, n) AS kinds FROM wares GROUP BY name;
+INSERT INTO wares VALUES ('Ab', 'x', 's', 'y,x', 'ab', '25:00', 2024, 1, 2.5, 0.25, '2024-01-02', '{"a": "b"}'),
+  ('240102', 'X', 'M', '', 'cd', '0:01', 1999, 2, 1, 4, '2023-01-02', '[]');
+RESET foreign_key_checks;

@@ -22,6 +22,8 @@ func Compare(a *vector.Vector, i int, b *vector.Vector, j int) int {
 			if right, rightScale, _ := vector.UnpackNumeric(b.Words[j]); small && leftScale == rightScale {
 				return cmp.Compare(left, right)
 			}
+		case kind.IsString() && a.Type.IsCollated():
+			return a.Type.Collation().Compare(a.Text(i), b.Text(j))
 		case kind.IsPlainBytes():
 			return bytes.Compare(a.Bytes(i), b.Bytes(j))
 		}
@@ -34,7 +36,7 @@ func Compare(a *vector.Vector, i int, b *vector.Vector, j int) int {
 // other than NULL. If there are none, low is above high.
 func HeadRange(v *vector.Vector) (low, high uint64) {
 	low = math.MaxUint64
-	isWord, isString := v.Type.Kind.IsWord(), v.Type.Kind.IsString()
+	isWord, isString := v.Type.Kind.IsWord(), isPlainString(v.Type)
 	if isWord && v.Nulls == nil && v.Len() > 0 {
 		lowest, highest := v.Words[0], v.Words[0]
 		for _, word := range v.Words {

@@ -56,7 +56,7 @@ func Encode(n int, parts []Column) Keys {
 	}
 	tails := &vector.Vector{Type: vector.Bytea.Type(), Words: make([]int64, n)}
 	data := make([]byte, 0, tailRoom(n, parts))
-	isString := alone && first.Values.Type.Kind.IsString()
+	isString := alone && isPlainString(first.Values.Type)
 	for i := 0; i < n; i++ {
 		if isString {
 			if i, data = out.setShortStrings(tails.Words, data, first.Values, i); i == n {
@@ -138,7 +138,9 @@ func (k *Keys) setShortStrings(tails []int64, data []byte, v *vector.Vector, fro
 }
 
 // IsReversible reports whether Values can recover a single column of type t from its keys.
-func IsReversible(t vector.Type) bool { return t.Kind.IsWord() || t.Kind.IsString() }
+func IsReversible(t vector.Type) bool { return t.Kind.IsWord() || isPlainString(t) }
+
+func isPlainString(t vector.Type) bool { return t.Kind.IsString() && !t.IsCollated() }
 
 // Values reverses Of for a single column whose type IsReversible.
 func (k Keys) Values(t vector.Type) *vector.Vector {

@@ -37,6 +37,8 @@ func Append(dst []byte, v *vector.Vector, i int) []byte {
 		return appendWord(appendWord(dst, days), micros)
 	case kind == vector.JSONB:
 		return appendJSON(dst, jsonb.Value(v.Text(i)))
+	case kind.IsString() && v.Type.IsCollated():
+		return v.Type.Collation().AppendKey(dst, v.Text(i))
 	case kind == vector.Array:
 		elements := v.Elements(i)
 		for e := range elements.Words {

@@ -1,8 +1,8 @@
 // Package keys turns rows into byte strings that sort as SQL sorts the rows, and
 // sorts and hashes those strings.
 //
-// Values that are equal for grouping (NULL and NULL, -0 and 0, 1.0 and 1.00) get
-// the same key. The key of some leading columns is a prefix of the key of all of
+// Values that are equal for grouping (NULL and NULL, -0 and 0, 1.0 and 1.00, or texts under
+// their collation) get the same key. The key of some leading columns is a prefix of the key of all of
 // them, and no key is a prefix of another over the same columns.
 //
 // A key is kept as its first eight bytes, the head, and the rest, the tail. A

@@ -32,6 +32,9 @@ func LabelAt(labels []vector.Label, position int64) (at int, found bool) {
 
 func appendLabel(dst []byte, v *vector.Vector, i int, _ *time.Location) []byte {
 	if enum := v.Type.User; enum != nil {
+		if enum.IsSet {
+			return appendMembers(dst, enum, v.Words[i])
+		}
 		if at, found := LabelAt(enum.Labels, v.Words[i]); found {
 			return append(dst, enum.Labels[at].Text...)
 		}
@@ -40,6 +43,9 @@ func appendLabel(dst []byte, v *vector.Vector, i int, _ *time.Location) []byte {
 }
 
 func parseLabel(v *vector.Vector, text string, _ *time.Location, _ *datetime.ZoneBook) error {
+	if v.Type.IsInline() {
+		return parseInline(v, text)
+	}
 	position, found := v.Type.User.Positions[text]
 	if !found {
 		return sqlerr.New(sqlerr.InvalidTextRepresentation, "invalid input value for enum %s: %q", v.Type, text)

@@ -38,6 +38,9 @@ func Lookup(name string, modifiers []int) (vector.Type, error) {
 	if kind, found := byName[name]; found {
 		return WithModifiers(kind.Type(), modifiers)
 	}
+	if kind := vector.MySQLKind(name); kind != vector.Unknown {
+		return mysqlVariant(name, kind, modifiers)
+	}
 	refused, isMissing := missing[name]
 	if !isMissing {
 		err := sqlerr.New(sqlerr.UndefinedObject, "type %q does not exist", name)
@@ -122,7 +125,7 @@ const typmodHeader = 4
 // Typmod returns a type's modifiers as PostgreSQL packs them, or -1 if it has none.
 func Typmod(t vector.Type) int32 {
 	switch {
-	case t.Precision == 0:
+	case t.Precision == 0, t.IsMySQL() && t.Kind != vector.Varchar:
 		return -1
 	case t.Kind == vector.Array:
 		return Typmod(t.Element())

@@ -64,6 +64,9 @@ func parseString(v *vector.Vector, text string, _ *time.Location, _ *datetime.Zo
 // FitString holds text to the length of t. What is over is cut off if it is only
 // spaces or if truncate is set, and is an error otherwise.
 func FitString(text string, t vector.Type, truncate bool) (string, error) {
+	if t.IsMySQL() {
+		text = strings.TrimRight(text, " ")
+	}
 	left := int(t.Precision)
 	if left == 0 || len(text) <= left {
 		return text, nil
@@ -75,7 +78,7 @@ func FitString(text string, t vector.Type, truncate bool) (string, error) {
 		if !truncate && strings.TrimRight(text[end:], " ") != "" {
 			return "", sqlerr.New(sqlerr.StringTooLong, "value too long for type %s", t)
 		}
-		return text[:end], nil
+		return FitString(text[:end], t, truncate)
 	}
 	return text, nil
 }

@@ -10,7 +10,7 @@ type Type struct {
 	Kind Kind
 	// Elem is the kind of an array's elements. Arrays have one dimension, and the modifiers of their elements.
 	Elem Kind `json:",omitempty"`
-	// Scale is s in numeric(p,s). No other kind uses it, which leaves it free for a string's collation.
+	// Scale is s in numeric(p,s). Other kinds keep their collation and their variant here.
 	Scale int16 `json:",omitempty"`
 	// Precision is p in numeric(p,s) and n in varchar(n), or 0 if unconstrained.
 	// For the digits of a second, as in timestamp(p), it is p+1.
@@ -43,11 +43,13 @@ func (t Type) Element() Type {
 	return t
 }
 
-// Unconstrained returns t without its modifiers.
-func (t Type) Unconstrained() Type { return Type{Kind: t.Kind, Elem: t.Elem, User: t.User} }
+// Unconstrained returns t without its modifiers. A collation is none.
+func (t Type) Unconstrained() Type {
+	return Type{Kind: t.Kind, Elem: t.Elem, Scale: int16(t.Collation()), User: t.User}
+}
 
 // HasOneSpelling reports whether equal values of the type are also identical,
-// unlike -0 and 0, 1.0 and 1.00, or '1 day' and '24 hours'.
+// unlike -0 and 0, 1.0 and 1.00, '1 day' and '24 hours', or 'a' and 'A' under a collation.
 func (t Type) HasOneSpelling() bool {
 	switch t.Kind {
 	case Numeric:
@@ -55,7 +57,7 @@ func (t Type) HasOneSpelling() bool {
 	case Array:
 		return t.Element().HasOneSpelling()
 	}
-	return t.Kind.IsWord() || t.Kind.IsPlainBytes()
+	return t.Kind.IsWord() || t.Kind.IsPlainBytes() && !t.IsCollated()
 }
 
 // String returns PostgreSQL's name for the type.
@@ -64,9 +66,11 @@ func (t Type) String() string {
 	switch {
 	case t.Kind == Array:
 		return t.Element().String() + "[]"
+	case t.IsInline():
+		return Text.Type().String()
 	case t.User != nil:
 		return t.User.SQLName
-	case t.Precision == 0:
+	case t.Precision == 0, t.IsMySQL() && t.Kind != Varchar:
 		return name
 	case t.Kind == Numeric:
 		return fmt.Sprintf("numeric(%d,%d)", t.Precision, t.Scale)

@@ -14,6 +14,8 @@ type UserType struct {
 	SQLName string
 	// OID and ArrayOID are its numbers in pg_type.
 	OID, ArrayOID uint32
+	// IsInline is set for MySQL's ENUM and SET, which are in no catalog. A value of one that IsSet has a bit for each label.
+	IsInline, IsSet bool
 	// Labels are those of an enum, in order of Position. Positions finds one by its text.
 	Labels    []Label
 	Positions map[string]int64 `json:"-"`
@@ -35,6 +37,9 @@ func (t Type) UserID() uint64 {
 	}
 	return t.User.ID
 }
+
+// IsInline reports whether t, or its elements, are MySQL's ENUM or SET.
+func (t Type) IsInline() bool { return t.User != nil && t.User.IsInline }
 
 // Same is == for types that may come from different versions of the catalog.
 func (t Type) Same(other Type) bool {

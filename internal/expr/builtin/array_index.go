@@ -96,7 +96,7 @@ func (s *elementSet) find(v *vector.Vector, i int) int {
 
 // elementSet returns the set of array argument k, or nil if it is not worth building.
 func (r *row) elementSet(k int) *elementSet {
-	return indexOf(r, r.text(k), indexKind{name: "set", elem: r.Args[k].Type.Elem}, func() *elementSet { return newElementSet(r.elements(k)) })
+	return indexOf(r, r.text(k), indexKind{name: "set " + r.collation(k).String(), elem: r.Args[k].Type.Elem}, func() *elementSet { return newElementSet(r.elements(k)) })
 }
 
 // hasElements reports whether array argument k has all the elements of the other, or else any of them.

@@ -88,6 +88,8 @@ func SameRepresentation(from, to vector.Type) bool {
 		return source <= target
 	case source == vector.Array && target == vector.Array:
 		return SameRepresentation(from.Element(), to.Element())
+	case source == target && to.IsMySQL() && target != vector.Varchar:
+		return true // Only MySQL's rules fit a value to these.
 	case source == target && from.UserID() == to.UserID(), target.IsString() && (source.IsString() || source == vector.Unknown):
 		return to.Precision == 0 || from.Precision != 0 && from.Precision <= to.Precision && from.Scale == to.Scale
 	}
@@ -113,8 +115,8 @@ func toString(source vector.Kind, truncate bool) rowFunc {
 		}
 		text := r.out.Text(r.i)
 		fitted, err := sqltype.FitString(text, r.Type, truncate)
-		if fitted != "" {
-			r.out.Words[r.i] -= int64(len(text) - len(fitted))
+		if r.out.Words[r.i] -= int64(len(text) - len(fitted)); fitted == "" {
+			r.out.Words[r.i] = 0
 		}
 		return err
 	}

@@ -137,6 +137,8 @@ func (op Comparison) compare(c *Call) *vector.Vector {
 		op.compareFloats(out, a, b)
 	case kind == vector.Numeric:
 		op.compareNumerics(out, left, right)
+	case left.Type.IsCollated():
+		op.compareByKeys(c, out, left, right)
 	case !c.hasLarge && (kind.IsString() || kind == vector.Bytea) || kind == vector.UUID:
 		op.compareBytes(out, left, right)
 	case kind.IsString() || kind == vector.Bytea:
@@ -148,13 +150,18 @@ func (op Comparison) compare(c *Call) *vector.Vector {
 			}
 		}
 	default:
-		for i := 0; i < len(out) && c.Check() == nil; i++ {
-			if x, y := i&a.mask, i&b.mask; !left.IsNull(x) && !right.IsNull(y) {
-				out[i] = op.holds(keys.Compare(left, x, right, y))
-			}
-		}
+		op.compareByKeys(c, out, left, right)
 	}
 	return result
+}
+
+func (op Comparison) compareByKeys(c *Call, out []int64, left, right *vector.Vector) {
+	a, b := wordsOf(left), wordsOf(right)
+	for i := 0; i < len(out) && c.Check() == nil; i++ {
+		if x, y := i&a.mask, i&b.mask; !left.IsNull(x) && !right.IsNull(y) {
+			out[i] = op.holds(keys.Compare(left, x, right, y))
+		}
+	}
 }
 
 // compareFloats has NaN equal to itself and above everything else.

@@ -144,6 +144,11 @@ func (o *Aggregate) results(env *expr.Env, e state.Entries) (*vector.Batch, erro
 		}
 		out.Cols = append(out.Cols, col)
 	}
+	for i, key := range o.node.Aggregate.Keys {
+		if at := o.node.Aggregate.SpellingOf(key); at >= 0 && o.keyTypes[i].IsCollated() {
+			out.Cols[i] = out.Cols[len(o.keyTypes)+at]
+		}
+	}
 	core.Conform(out.Cols, o.node)
 	return out, nil
 }

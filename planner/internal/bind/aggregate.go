@@ -129,7 +129,7 @@ func (a aggregation) as(arg *expr.Expr, kind vector.Kind) *expr.Expr {
 	if !expr.CanCast(arg.Type, kind.Type(), expr.Implicit) {
 		a.mismatch()
 	}
-	return a.cast(a.syntax, arg, kind.Type(), expr.Implicit)
+	return a.cast(a.syntax, arg, expr.CollatedLike(kind.Type(), arg), expr.Implicit)
 }
 
 // aggregateArguments binds everything inside an aggregate call.
@@ -159,7 +159,7 @@ func (b *Binder) aggregateArguments(call *sqlparse.Call, s *scope) aggregation {
 
 // uncast removes a cast between string types, which changes no order.
 func uncast(e *expr.Expr) *expr.Expr {
-	if e.Op == expr.OpCast && e.Type == vector.Text.Type() && e.Args[0].Type.Kind.IsString() {
+	if e.Op == expr.OpCast && e.Type == expr.CollatedLike(vector.Text.Type(), e.Args[0]) && e.Args[0].Type.Kind.IsString() {
 		return e.Args[0]
 	}
 	return e
@@ -204,7 +204,7 @@ func (b *Binder) aggregate(call *sqlparse.Call, s *scope) *expr.Expr {
 		}
 		return blk.aggregates[position].id
 	}
-	return aggregates[call.Name](a)
+	return a.result(blk.addsRoundedValues())
 }
 
 // suggestAggregate offers the functions that package expr does not know of. One

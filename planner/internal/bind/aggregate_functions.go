@@ -175,7 +175,7 @@ func stringAgg(a aggregation) *expr.Expr {
 	if a.arity(2).Type.Kind == vector.Bytea {
 		kind = vector.Bytea
 	}
-	return a.use(plan.StringAgg, kind.Type(), a.as(a.args[0], kind), a.as(a.args[1], kind))
+	return a.use(plan.StringAgg, expr.CollatedLike(kind.Type(), a.args...), a.as(a.args[0], kind), a.as(a.args[1], kind))
 }
 
 func (a aggregation) list(x *expr.Expr) *expr.Expr {

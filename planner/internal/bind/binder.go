@@ -89,6 +89,8 @@ func (b *Binder) Scalar(value sqlparse.Expr) *expr.Expr {
 
 // Default binds a column's default value.
 func (b *Binder) Default(value sqlparse.Expr, target schema.Column) *expr.Expr {
+	value, leave := b.standingAlone(value)
+	defer leave()
 	sqlparse.Walk(value, func(e sqlparse.Expr) bool {
 		if ref, ok := e.(*sqlparse.ColumnRef); ok && !expr.IsDateUnit(ref.Name) {
 			failf(ref, sqlerr.FeatureNotSupported, "cannot use column reference in DEFAULT expression")
@@ -100,6 +102,8 @@ func (b *Binder) Default(value sqlparse.Expr, target schema.Column) *expr.Expr {
 
 // Condition binds a predicate over a table's row, and returns that row's columns too.
 func (b *Binder) Condition(condition sqlparse.Expr, table *schema.Relation, clause string) (*expr.Expr, []logical.ID) {
+	condition, leave := b.standingAlone(condition)
+	defer leave()
 	row := b.scan(table)
 	s := &scope{items: []*item{newItem(table.Schema, table.Name, row.columns)}}
 	return b.condition(condition, s.standalone(clause), clause), row.ids()
@@ -127,6 +131,7 @@ func (b *Binder) checked(at sqlparse.Node) func(*expr.Expr, error) *expr.Expr {
 		}
 		b.noteParams(e)
 		b.noteParams(e.Args...)
+		b.noteNestedParams(e)
 		return e
 	}
 }
@@ -144,7 +149,7 @@ func (b *Binder) noteParams(exprs ...*expr.Expr) {
 }
 
 func (b *Binder) call(at sqlparse.Node, name string, args ...*expr.Expr) *expr.Expr {
-	return b.checked(at)(expr.Call(name, b.catalogArguments(at, name, args), b.Env.Functions))
+	return b.checked(at)(b.rules(at).Call(name, b.catalogArguments(at, name, args)))
 }
 
 func (b *Binder) cast(at sqlparse.Node, e *expr.Expr, to vector.Type, context expr.CastContext) *expr.Expr {
@@ -153,6 +158,9 @@ func (b *Binder) cast(at sqlparse.Node, e *expr.Expr, to vector.Type, context ex
 
 // assign casts a value for storing in target.
 func (b *Binder) assign(at sqlparse.Node, e *expr.Expr, target schema.Column) *expr.Expr {
+	if b.isMySQL() {
+		return b.assignAsMySQL(at, e, target)
+	}
 	if target.Type.Kind.IsInteger() {
 		e = b.asOID(at, e)
 	}

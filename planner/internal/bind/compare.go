@@ -94,6 +94,9 @@ func (b *Binder) repeatRow(at sqlparse.Node, row []*expr.Expr) []*expr.Expr {
 
 func (b *Binder) between(e *sqlparse.Between, s *scope) *expr.Expr {
 	x, low, high := b.row(e.X, s), b.row(e.Low, s), b.row(e.High, s)
+	if b.isMySQL() && len(x) == 1 && len(low) == 1 && len(high) == 1 {
+		x[0] = b.checked(e)(b.mysql(e).Bounded(x[0], low[0], high[0]))
+	}
 	within := func(low, high []*expr.Expr) *expr.Expr {
 		return expr.And(b.compareRows(e, ">=", b.repeatRow(e, x), low), b.compareRows(e, "<=", x, high))
 	}
@@ -118,7 +121,7 @@ func (b *Binder) inList(e *sqlparse.InList, s *scope) *expr.Expr {
 		test = b.call(e, "=", b.expr(e.X, s), b.expr(e.List[0], s))
 	} else {
 		operands := b.comparedByOID(e, append([]*expr.Expr{b.expr(e.X, s)}, b.exprs(e.List, s)...))
-		test = b.checked(e)(expr.In(operands[0], operands[1:]...))
+		test = b.checked(e)(b.rules(e).In(operands[0], operands[1:]))
 	}
 	if e.Not {
 		return expr.Not(test)

@@ -1,12 +1,15 @@
 package bind
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/deltaloom/deltaloom/internal/data/vector"
+	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/planner/internal/logical"
+	"github.com/deltaloom/deltaloom/planner/internal/schema"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
@@ -15,6 +18,7 @@ type withClause struct {
 	parent    *withClause
 	outer     *scope
 	recursive bool
+	rules     sqlparse.Rules
 	ctes      []*cte
 }
 
@@ -53,7 +57,7 @@ func (b *Binder) with(with *sqlparse.With, outer *scope) (leave func()) {
 	if with == nil {
 		return func() {}
 	}
-	clause := &withClause{parent: b.ctes, outer: outer, recursive: with.Recursive}
+	clause := &withClause{parent: b.ctes, outer: outer, recursive: with.Recursive, rules: cmp.Or(with.Rules, b.ctes.rulesInForce())}
 	var all []*cte
 	for i := range with.CTEs {
 		syntax := &with.CTEs[i]
@@ -144,13 +148,16 @@ func (b *Binder) recursiveUnion(c *cte, union *sqlparse.SetOp) relation {
 	seed.columns = withIDs(seed.columns, seed.ids())
 	types := logical.Each(seed.ids(), func(id logical.ID) vector.Type { return b.Columns[id].Type })
 	for i, common := range b.commonTypes(union, seed, step) {
-		if common != types[i] {
+		// In MySQL the first term alone gives the types.
+		if common != types[i] && !b.isMySQL() {
 			err := sqlerr.New(sqlerr.DatatypeMismatch, "recursive query %q column %d has type %s in non-recursive term but type %s overall",
 				c.syntax.Name, i+1, types[i], common)
 			fail(union.Left, sqlerr.WithHint(err, "cast the output of the non-recursive term"))
 		}
 	}
-	stepNode, stepIDs := b.convert(union.Right, step, types)
+	stepNode, stepIDs := b.convert(step, types, func(e *expr.Expr, t vector.Type) *expr.Expr {
+		return b.assign(union.Right, e, schema.Column{Type: t})
+	})
 	node := &logical.Node{
 		Op: logical.Recursive, Inputs: []*logical.Node{seed.node, stepNode}, Sources: [][]logical.ID{seed.ids(), stepIDs},
 		Defines: b.Fresh(seed.ids()), Loop: work.Loop, Distinct: !union.All,

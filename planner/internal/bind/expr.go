@@ -153,14 +153,14 @@ func (b *Binder) caseOf(e *sqlparse.Case, s *scope) *expr.Expr {
 	if e.Else != nil {
 		args = append(args, b.expr(e.Else, s))
 	}
-	return b.checked(e)(expr.Case(args...))
+	return b.checked(e)(b.rules(e).Case(args...))
 }
 
 func (b *Binder) explicitCast(e *sqlparse.Cast, s *scope) *expr.Expr {
 	if value := b.catalogCast(e, s); value != nil {
 		return value
 	}
-	to, err := b.lookUpType(cmp.Or(plainTypes[e.Type.Name], e.Type.Name), e.Type.Modifiers)
+	to, err := b.lookUpType(e.Type)
 	if err != nil {
 		fail(e.Type, err)
 	}
@@ -183,7 +183,11 @@ type typeCatalog interface {
 	Type(name string, modifiers []int) (vector.Type, error)
 }
 
-func (b *Binder) lookUpType(name string, modifiers []int) (vector.Type, error) {
+func (b *Binder) lookUpType(syntax sqlparse.TypeName) (vector.Type, error) {
+	name, modifiers := cmp.Or(plainTypes[syntax.Name], syntax.Name), syntax.Modifiers
+	if syntax.Labels != nil {
+		return sqltype.Inline(syntax.Labels, name == sqlparse.InlineSet)
+	}
 	if catalog, ok := b.catalog.(typeCatalog); ok {
 		return catalog.Type(name, modifiers)
 	}
@@ -199,10 +203,15 @@ func (b *Binder) castSyntax(cast *sqlparse.Cast, x sqlparse.Expr, to vector.Type
 	} else if b.catalogType(value) != "" {
 		value = b.leaveCatalogType(at, value, to)
 	}
-	if cast.Try {
-		return b.checked(at)(expr.TryCast(value, to))
+	switch {
+	case b.isMySQL() && cast.Try:
+		return b.checked(at)(b.mysql(at).TryCast(value, to))
+	case b.isMySQL():
+		return b.checked(at)(b.mysql(at).Cast(value, to))
+	case cast.Try:
+		return b.checked(at)(expr.TryCast(value, expr.CollatedLike(to, value)))
 	}
-	return b.cast(at, value, to, expr.Explicit)
+	return b.cast(at, value, expr.CollatedLike(to, value), expr.Explicit)
 }
 
 func (b *Binder) subscript(e *sqlparse.Subscript, s *scope) *expr.Expr {
@@ -230,13 +239,10 @@ func (b *Binder) subscript(e *sqlparse.Subscript, s *scope) *expr.Expr {
 
 func (b *Binder) collate(e *sqlparse.Collate, s *scope) *expr.Expr {
 	x := b.expr(e.X, s)
-	if kind := x.Type.Kind; !kind.IsString() && kind != vector.Unknown && !x.Type.Elem.IsString() {
-		failf(e, sqlerr.DatatypeMismatch, "collations are not supported by type %s", x.Type)
+	if b.isMySQL() {
+		x = b.checked(e)(b.mysql(e).Text(x))
 	}
-	if err := expr.CheckCollation(e.Collation); err != nil {
-		fail(e, err)
-	}
-	return x
+	return b.checked(e)(expr.Collate(x, e.Collation))
 }
 
 // outputName returns the heading that PostgreSQL gives an expression, and whether

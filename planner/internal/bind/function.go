@@ -6,6 +6,7 @@ import (
 
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/expr/mysqlrules"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/planner/internal/logical"
 	"github.com/deltaloom/deltaloom/sqlparse"
@@ -20,7 +21,7 @@ func (b *Binder) function(call *sqlparse.Call, s *scope) *expr.Expr {
 	}
 	switch {
 	case b.isHostCall(call):
-		return b.maintainable(call, b.checked(call)(expr.HostCall(call.Name, b.exprs(call.Args, s), b.Env.Functions)))
+		return b.maintainable(call, b.hostCall(call, b.exprs(call.Args, s)))
 	case slices.Contains(missingAggregates, call.Name):
 		unsupported(call, "the aggregate function %s", call.Name)
 	case call.Over != nil:
@@ -41,7 +42,7 @@ func (b *Binder) function(call *sqlparse.Call, s *scope) *expr.Expr {
 	case call.Name == "coalesce":
 		s = s.without(allowSets, s.clause)
 	}
-	bound, err := expr.Call(call.Name, b.catalogArguments(call, call.Name, b.arguments(call, s)), b.Env.Functions)
+	bound, err := b.rules(call).Call(call.Name, b.catalogArguments(call, call.Name, b.arguments(call, s)))
 	if e, ok := errors.AsType[*sqlerr.Error](err); ok && e.Code == sqlerr.UndefinedFunction {
 		err = suggestAggregate(e, call.Name)
 	}
@@ -59,6 +60,14 @@ func (b *Binder) isHostCall(call *sqlparse.Call) bool {
 	return !call.BuiltIn && call.Over == nil && aggregateSyntax(call) == "" && b.Env.Functions.HasHost(call.Name, len(call.Args))
 }
 
+func (b *Binder) hostCall(call *sqlparse.Call, args []*expr.Expr) *expr.Expr {
+	result := b.checked(call)(expr.HostCall(call.Name, args, b.Env.Functions))
+	if b.isMySQL() {
+		return mysqlrules.Foreign(result, args)
+	}
+	return result
+}
+
 // maintainable returns a scalar call, unless it is one that the query cannot have.
 func (b *Binder) maintainable(call *sqlparse.Call, bound *expr.Expr) *expr.Expr {
 	if b.Maintained && expr.IsVolatile(bound) {
@@ -68,7 +77,7 @@ func (b *Binder) maintainable(call *sqlparse.Call, bound *expr.Expr) *expr.Expr 
 }
 
 func (b *Binder) arguments(call *sqlparse.Call, s *scope) []*expr.Expr {
-	if len(call.Args) > 0 && slices.Contains(takesUnit, call.Name) {
+	if len(call.Args) > 0 && slices.Contains(takesUnit, call.Name) && !b.isMySQL() {
 		// A text column of that name is meant as it is in PostgreSQL. One of any other type cannot be.
 		ref, ok := call.Args[0].(*sqlparse.ColumnRef)
 		if ok && ref.Table == "" && expr.IsDateUnit(ref.Name) && (!s.hasColumn(ref.Name) || !b.expr(ref, s).Type.Kind.IsString()) {

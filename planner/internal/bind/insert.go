@@ -1,10 +1,8 @@
 package bind
 
 import (
-	"encoding/hex"
 	"slices"
 
-	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/planner/internal/logical"
@@ -76,22 +74,6 @@ func (in insertion) valuesRow(syntax []sqlparse.Expr, positions []int, s *scope)
 	return row
 }
 
-// withRawStrings returns a row of VALUES rewritten as Insert.RawStrings asks.
-func (in insertion) withRawStrings(syntax []sqlparse.Expr, positions []int) []sqlparse.Expr {
-	row := slices.Clone(syntax)
-	for i, value := range row {
-		kind := in.Table.Columns[positions[i]].Type.Kind
-		if text, ok := value.(*sqlparse.Literal); ok && text.Kind == sqlparse.StringLiteral && kind == vector.Bytea {
-			row[i] = &sqlparse.Literal{Place: text.Place, Kind: text.Kind, Text: `\x` + hex.EncodeToString([]byte(text.Text))}
-		}
-		if cast, ok := value.(*sqlparse.Cast); ok && cast.Type.Name == "bytea" && kind.IsString() {
-			encoding := &sqlparse.Literal{Place: cast.Place, Kind: sqlparse.StringLiteral, Text: "UTF8"}
-			row[i] = &sqlparse.Call{Place: cast.Place, Name: "convert_from", Args: []sqlparse.Expr{cast, encoding}}
-		}
-	}
-	return row
-}
-
 // wholeRow puts values at positions, and defaults everywhere else.
 func (in insertion) wholeRow(values []*expr.Expr, positions []int) []*expr.Expr {
 	row := make([]*expr.Expr, len(in.Table.Columns))
@@ -142,9 +124,6 @@ func (in insertion) source(insert *sqlparse.Insert) (*logical.Node, []*expr.Expr
 	s := (&scope{}).in("VALUES", 0)
 	positions := in.targetPositions(values, len(values.Rows[0]))
 	rows := logical.Each(values.Rows, func(row []sqlparse.Expr) []*expr.Expr {
-		if insert.RawStrings {
-			row = in.withRawStrings(row, positions)
-		}
 		return in.valuesRow(row, positions, s)
 	})
 	if len(rows) == 1 {

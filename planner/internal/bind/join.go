@@ -49,6 +49,9 @@ func (b *Binder) join(join *sqlparse.Join, before []*item, outer *scope) source 
 		cond = b.condition(join.On, (&scope{parent: outer, items: items}).in("JOIN conditions", 0), "JOIN/ON")
 	} else {
 		cond, merged = b.using(join, leftItem, rightItem)
+		if b.isMySQL() && len(merged) > 0 {
+			columns = inMySQLOrder(join, leftItem, rightItem, merged)
+		}
 		columns = slices.DeleteFunc(columns, func(c column) bool {
 			return slices.ContainsFunc(merged, func(t target) bool { return t.name == c.name })
 		})
@@ -86,13 +89,17 @@ func (b *Binder) using(join *sqlparse.Join, left, right *item) (*expr.Expr, []ta
 			failf(name, sqlerr.DuplicateColumn, "column name %q appears more than once in USING clause", name.Name)
 		}
 		x, y := b.usingColumn(name, left, "left"), b.usingColumn(name, right, "right")
-		both, err := expr.Unify("JOIN/USING", []*expr.Expr{x, y})
+		both, err := b.unify(name, "JOIN/USING", x, y)
 		if err != nil {
 			fail(name, err)
 		}
 		conds = append(conds, b.call(name, "=", x, y))
 		value := both[0]
 		switch {
+		case b.isMySQL() && join.Kind == sqlparse.RightJoin:
+			value = y
+		case b.isMySQL():
+			value = x
 		case join.Kind == sqlparse.FullJoin:
 			value = b.checked(name)(expr.Coalesce(both...))
 		case join.Kind == sqlparse.RightJoin, join.Kind == sqlparse.InnerJoin && both[0] != x && both[1] == y:

@@ -152,12 +152,12 @@ func (b *Binder) values(values *sqlparse.Values, outer *scope) relation {
 	rows := logical.Each(values.Rows, func(row []sqlparse.Expr) []*expr.Expr { return b.exprs(row, s) })
 	columns := make([]column, len(rows[0]))
 	for i := range columns {
-		common, err := expr.CommonType("VALUES", logical.Each(rows, func(row []*expr.Expr) vector.Type { return row[i].Type })...)
+		common, err := b.rules(values).CommonType("VALUES", logical.Each(rows, func(row []*expr.Expr) *expr.Expr { return row[i] })...)
 		if err != nil {
 			fail(values.Rows[len(rows)-1][i], err)
 		}
 		for j, row := range rows {
-			row[i] = b.cast(values.Rows[j][i], row[i], common, expr.Implicit)
+			row[i] = b.widening(values.Rows[j][i])(row[i], common)
 		}
 		name := "column" + strconv.Itoa(i+1)
 		columns[i] = column{name: name, id: b.New(name, common)}

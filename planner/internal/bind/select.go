@@ -56,11 +56,12 @@ func (b *Binder) targets(items []sqlparse.SelectItem, s *scope) []target {
 				t.name, _ = b.outputName(item.Expr)
 			}
 			if t.value.Type.Kind == vector.Unknown {
-				t.untyped, t.value = t.value, expr.Typed(t.value)
+				t.untyped = t.value
 			} else if t.value.Op == expr.OpCast && t.value.Args[0].Op == expr.OpConst {
 				// A number too large for numeric can still become a float.
 				t.untyped = t.value
 			}
+			t.value = b.asColumn(item.Expr, t.value)
 			targets = append(targets, t)
 		}
 		if len(targets) > maxTargets {
@@ -113,6 +114,9 @@ func findTarget(e sqlparse.Expr, targets []target, clause string) int {
 func (b *Binder) sortValue(e sqlparse.Expr, targets []target, s *scope) *expr.Expr {
 	if i := findTarget(e, targets, s.clause); i >= 0 {
 		return targets[i].value
+	}
+	if b.isMySQL() {
+		s.aliases = targets
 	}
 	value := b.typed(e, s)
 	// Repeating a volatile expression of the select list also means that entry.

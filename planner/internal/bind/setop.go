@@ -27,7 +27,7 @@ func (b *Binder) commonTypes(op *sqlparse.SetOp, left, right relation) []vector.
 	types := make([]vector.Type, len(left.columns))
 	for i := range types {
 		var err error
-		types[i], err = expr.CommonType(string(op.Op), b.open(left.columns[i]).Type, b.open(right.columns[i]).Type)
+		types[i], err = b.rules(op).CommonType(string(op.Op), b.open(left.columns[i]), b.open(right.columns[i]))
 		if err != nil {
 			fail(op.Right, err)
 		}
@@ -36,12 +36,16 @@ func (b *Binder) commonTypes(op *sqlparse.SetOp, left, right relation) []vector.
 }
 
 // convert returns r with columns of the given types.
-func (b *Binder) convert(at sqlparse.Node, r relation, types []vector.Type) (*logical.Node, []logical.ID) {
+func (b *Binder) convert(r relation, types []vector.Type, cast func(*expr.Expr, vector.Type) *expr.Expr) (*logical.Node, []logical.ID) {
 	values := make([]*expr.Expr, len(types))
 	for i, c := range r.columns {
-		values[i] = b.cast(at, b.open(c), types[i], expr.Implicit)
+		values[i] = cast(b.open(c), types[i])
 	}
 	return b.Materialize(r.node, values...)
+}
+
+func (b *Binder) widening(at sqlparse.Node) func(*expr.Expr, vector.Type) *expr.Expr {
+	return func(e *expr.Expr, common vector.Type) *expr.Expr { return b.checked(at)(b.rules(at).Widen(e, common)) }
 }
 
 func (b *Binder) setOperation(op *sqlparse.SetOp, left, right relation) relation {
@@ -49,8 +53,8 @@ func (b *Binder) setOperation(op *sqlparse.SetOp, left, right relation) relation
 	if !slices.EqualFunc(left.columns, types, func(c column, t vector.Type) bool { return b.Columns[c.id].Type == t }) {
 		left = b.withBranchOrder(left)
 	}
-	first, firstIDs := b.convert(op.Left, left, types)
-	second, secondIDs := b.convert(op.Right, right, types)
+	first, firstIDs := b.convert(left, types, b.widening(op.Left))
+	second, secondIDs := b.convert(right, types, b.widening(op.Right))
 
 	node, ids := first, firstIDs
 	var branches []rowOrder

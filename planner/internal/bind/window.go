@@ -66,14 +66,14 @@ func (b *Binder) windowFunction(call *sqlparse.Call, s *scope) *expr.Expr {
 		return w.id
 	}
 
-	if build := aggregates[call.Name]; build != nil {
+	if aggregates[call.Name] != nil {
 		a := b.aggregateArguments(call, s)
 		// An aggregate that depends on order takes the rows in the window's.
 		a.order = order
 		a.register = func(c aggregateCall, result vector.Type) logical.ID {
 			return register(&window{inputs: c.inputs(), aggregate: &c, call: plan.WindowCall{Frame: frame}}, string(c.fn), result)
 		}
-		return build(a)
+		return a.result(true)
 	}
 	w, result := b.plainWindowCall(call, s)
 	w.call.Frame = defaultFrame
@@ -130,10 +130,10 @@ func (b *Binder) plainWindowCall(call *sqlparse.Call, s *scope) (*window, vector
 			w.call.N, w.call.Func = -w.call.N, map[string]string{"lag": "lead", "lead": "lag"}[call.Name]
 		}
 	}
-	w.inputs = []*expr.Expr{expr.Typed(args[0])}
+	w.inputs = []*expr.Expr{b.asColumn(call, args[0])}
 	if len(args) == 3 {
 		var err error
-		if w.inputs, err = expr.Unify(call.Name, []*expr.Expr{args[0], args[2]}); err != nil {
+		if w.inputs, err = b.unify(call, call.Name, args[0], args[2]); err != nil {
 			a.mismatch()
 		}
 		b.noteParams(w.inputs...)

@@ -135,7 +135,9 @@ func (w *writer) applyOnUpdate(row []*expr.Expr, old []logical.ID, assigned logi
 		if column.OnUpdate == nil || assigned.Has(position) {
 			continue
 		}
-		unchanged := logical.Each(assigned.IDs(), func(i int) *expr.Expr { return w.Call(logical.NotDistinct, row[i], w.Ref(old[i])) })
+		unchanged := logical.Each(assigned.IDs(), func(i int) *expr.Expr {
+			return w.Call(logical.NotDistinct, expr.Spelling(row[i]), expr.Spelling(w.Ref(old[i])))
+		})
 		row[position] = logical.Must(expr.Case(expr.And(unchanged...), row[position], new(*column.OnUpdate)))
 		updated.Add(position)
 	}

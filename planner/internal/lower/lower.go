@@ -157,7 +157,14 @@ func (l lowerer) lower(n *logical.Node, need logical.Set) lowered {
 		for _, call := range n.Aggregates {
 			aggregate.Calls = append(aggregate.Calls, logical.RenameAggregate(call, input.position))
 		}
-		return l.finish(over(input, plan.Node{Aggregate: aggregate}), n, slices.Concat(n.Keys, n.Defines))
+		ids := slices.Concat(n.Keys, n.Defines)
+		for _, call := range aggregate.MissingSpellings(input.node) {
+			aggregate.Calls, ids = append(aggregate.Calls, call), append(ids, l.New("spelling", input.node.Columns[call.Args[0]].Type))
+		}
+		lowered := l.finish(over(input, plan.Node{Aggregate: aggregate}), n, ids)
+		// A new row can change how its group is spelled.
+		lowered.node.AppendOnly = lowered.node.AppendOnly && len(aggregate.Calls) == 0
+		return lowered
 	case logical.Sort, logical.TopN, logical.Window:
 		return l.ordered(n, below)
 	}

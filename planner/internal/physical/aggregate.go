@@ -83,11 +83,18 @@ func (p *planner) feedDistinctRows(n *physical.Node, o *physical.Aggregate, call
 		call.Feed = at + 1
 		return
 	}
+	distinct, columns := &plan.Aggregate{Keys: cols}, vector.Pick(input.Columns, cols)
+	if slices.ContainsFunc(spec.Calls, func(other plan.AggregateCall) bool { return other.Distinct && other.IsList() }) {
+		distinct.Calls = distinct.MissingSpellings(input)
+	}
+	for _, spelling := range distinct.Calls {
+		columns = append(columns, input.Columns[spelling.Args[0]])
+	}
 	feed := p.newNode(&plan.Node{
-		Inputs: []*plan.Node{input}, Columns: vector.Pick(input.Columns, cols),
-		AppendOnly: input.AppendOnly, Aggregate: &plan.Aggregate{Keys: cols},
+		Inputs: []*plan.Node{input}, Columns: columns, AppendOnly: input.AppendOnly && len(distinct.Calls) == 0, Aggregate: distinct,
 	})
-	feed.Inputs, feed.Op = n.Inputs, &physical.Aggregate{State: p.newState(physical.AggregateState, p.newTree())}
+	feed.Inputs = n.Inputs
+	feed.Op = p.aggregate(feed)
 	o.Distinct = append(o.Distinct, feed)
 	call.Feed = len(o.Distinct)
 }

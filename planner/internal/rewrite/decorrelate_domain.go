@@ -17,6 +17,14 @@ func (r rewriter) withDomain(join *node) *node {
 	if len(outer) == 0 {
 		left, outer = r.Materialize(left, expr.Bool(true))
 	}
+	// The right input may tell apart the spellings of a value, so their bytes are outer columns too.
+	for _, column := range outer {
+		if r.Columns[column].Type.IsCollated() {
+			var spelling []id
+			left, spelling = r.Materialize(left, expr.Spelling(r.Ref(column)))
+			outer = append(outer, spelling...)
+		}
+	}
 	leading := slices.IndexFunc(join.Conds, func(cond *expr.Expr) bool { return !readsNone(right.Outputs())(cond) || expr.IsVolatile(cond) })
 	if leading < 0 {
 		leading = len(join.Conds)

@@ -120,7 +120,7 @@ func (l lifter) partitioned(n *node) (lifted, bool) {
 	}
 	inner, keys := below.node.Outputs(), slices.Clip(n.Keys)
 	for i, cond := range below.conds {
-		if logical.Reads(cond).Intersect(inner).Within(logical.SetOf(keys...)) && !expr.IsVolatile(cond) {
+		if logical.Reads(cond).Intersect(inner).Within(logical.SetOf(keys...)) && !expr.IsVolatile(cond) && !expr.SeesSpelling(cond) {
 			continue
 		}
 		if _, ok := logical.AsEquality(cond); !ok {

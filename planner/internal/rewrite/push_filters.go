@@ -32,6 +32,11 @@ func avoiding(columns logical.Set) func(*expr.Expr) (*expr.Expr, bool) {
 	return func(e *expr.Expr) (*expr.Expr, bool) { return e, readsNone(columns)(e) }
 }
 
+// onKeys restates, as they are, the conditions that hold alike for a whole group, whose other columns are given.
+func onKeys(others logical.Set) func(*expr.Expr) (*expr.Expr, bool) {
+	return func(e *expr.Expr) (*expr.Expr, bool) { return e, readsNone(others)(e) && !expr.SeesSpelling(e) }
+}
+
 // within restates, as they are, the conditions that read only columns.
 func within(columns logical.Set) func(*expr.Expr) (*expr.Expr, bool) {
 	return func(e *expr.Expr) (*expr.Expr, bool) { return e, logical.Reads(e).Within(columns) }
@@ -91,10 +96,10 @@ func (r rewriter) descendThrough(n *node, conds []*expr.Expr) (below, above []*e
 		return descend(conds, n.Outer, within(n.Input().Outputs()))
 	case logical.Aggregate:
 		if len(n.Keys) > 0 && !r.KeepsTotals {
-			return descend(conds, true, avoiding(logical.SetOf(n.Defines...)))
+			return descend(conds, true, onKeys(logical.SetOf(n.Defines...)))
 		}
 	case logical.Window, logical.TopN:
-		return descend(conds, n.Op == logical.Window, avoiding(n.Outputs().Minus(logical.SetOf(n.Keys...))))
+		return descend(conds, n.Op == logical.Window, onKeys(n.Outputs().Minus(logical.SetOf(n.Keys...))))
 	case logical.Sort:
 		if !isLimited(n) {
 			return descend(conds, true, avoiding(nil))

@@ -130,7 +130,12 @@ func (m *match) overKeys(e *expr.Expr) *expr.Expr {
 			return logical.WithArgs(e, []*expr.Expr{e.Args[0], m.column(at)})
 		}
 	}
-	args := logical.Each(e.Args, m.overKeys)
+	args := logical.Each(e.Args, func(arg *expr.Expr) *expr.Expr {
+		if arg.Type.IsCollated() && expr.OnlyCompares(e) && m.findKey(arg) >= 0 {
+			return m.column(m.findKey(arg))
+		}
+		return m.overKeys(arg)
+	})
 	if e.Op == expr.OpColumn || e.Volatile || slices.Contains(args, nil) {
 		return nil
 	}

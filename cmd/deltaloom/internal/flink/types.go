@@ -36,6 +36,9 @@ func (d dataType) String() string {
 
 // typeOf returns the type of a column. An unconstrained numeric gets numericScale.
 func typeOf(t vector.Type, numericScale int) dataType {
+	if t.Kind.IsString() && t.IsCollated() {
+		return dataType{kind: vector.Enum} // which is opaque, as Flink has no collations
+	}
 	switch {
 	case t.Kind != vector.Numeric:
 		return dataType{kind: t.Kind}

@@ -39,7 +39,7 @@ func Write(ctx context.Context, snapshot catalog.Snapshot, functions *expr.Regis
 	d.statement("BEGIN READ WRITE")
 	for _, schema := range d.Catalog.Schemas() {
 		if schema != catalog.PublicSchema {
-			d.statement("CREATE SCHEMA %s", sqlparse.QuoteIdent(schema))
+			d.createSchema(schema)
 		}
 	}
 	d.enums()
@@ -49,6 +49,7 @@ func Write(ctx context.Context, snapshot catalog.Snapshot, functions *expr.Regis
 		}
 	}
 	for _, entry := range entries {
+		d.foreignKeys(entry)
 		// Only now, when every dynamic table has seen the rows, may they be forgotten.
 		if entry.Retention != 0 {
 			d.statement("ALTER TABLE %s SET (retention = %s)", nameOf(entry), interval(entry.Retention))
@@ -62,6 +63,14 @@ func Write(ctx context.Context, snapshot catalog.Snapshot, functions *expr.Regis
 	}
 	d.statement("COMMIT")
 	return cannotWrite(d.out.Flush())
+}
+
+func (d *dumper) createSchema(schema string) {
+	collation := d.Catalog.SchemaCollation(schema)
+	if collation != "" {
+		collation = " COLLATE " + sqlparse.QuoteIdent(collation)
+	}
+	d.statement("CREATE SCHEMA %s%s", sqlparse.QuoteIdent(schema), collation)
 }
 
 // entry writes an entry after those that it reads.

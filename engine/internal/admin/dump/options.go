@@ -28,6 +28,7 @@ func Options(entry *catalog.Entry) (options []string) {
 		}
 	}
 	add(entry.AppendOnly, "append_only", "true")
+	add(entry.Collation != "", "collation", literal(entry.Collation))
 	add(entry.EventTime != "", "event_time", literal(entry.EventTime))
 	add(entry.Retention != 0, "retention", interval(entry.Retention))
 	add(entry.Changes.Time != 0, "change_retention", interval(entry.Changes.Time))

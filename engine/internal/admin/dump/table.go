@@ -83,6 +83,19 @@ func (d *dumper) indexes(entry *catalog.Entry) {
 	}
 }
 
+// foreignKeys comes after all rows, whose loading the keys would refuse.
+func (d *dumper) foreignKeys(entry *catalog.Entry) {
+	for _, key := range entry.ForeignKeys {
+		parent := sqlparse.QuoteIdent(key.Table)
+		if key.Schema != "" {
+			parent = sqlparse.QuoteIdent(key.Schema) + "." + parent
+		}
+		d.set("foreign_key_checks", "off")
+		d.statement("ALTER TABLE %s ADD CONSTRAINT %s FOREIGN KEY (%s) REFERENCES %s (%s)%s", nameOf(entry),
+			sqlparse.QuoteIdent(key.Name), nameList(entry.NamesOfSlots(key.Slots)), parent, nameList(key.Columns), key.Actions)
+	}
+}
+
 // Condition returns a check's text after any renaming of its table and columns.
 func Condition(entry *catalog.Entry, check catalog.Check) (string, error) {
 	condition, err := sqlparse.ParseExpr(check.Source.Text)

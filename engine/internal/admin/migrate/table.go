@@ -20,7 +20,8 @@ func (m *migration) describeTable(node *sqlparse.CreateTable) (*catalog.Entry, e
 	if empty.Catalog, err = catalog.Load(empty.Root, m.Functions); err != nil {
 		return nil, err
 	}
-	scratch.Snapshot = empty.WithSchema(name.schema, true).WithEnumsOf(m.Catalog)
+	scratch.Snapshot = empty.WithSchema(name.schema, true).WithSchemaCollation(name.schema, m.Catalog.SchemaCollation(name.schema)).
+		WithEnumsOf(m.Catalog)
 	if err := scratch.Run(node); err != nil {
 		return nil, err
 	}
@@ -28,12 +29,19 @@ func (m *migration) describeTable(node *sqlparse.CreateTable) (*catalog.Entry, e
 }
 
 func (m *migration) alterTable(old *catalog.Entry, node *sqlparse.CreateTable) error {
+	declared, err := m.describeTable(node)
+	if err == nil {
+		node, err = withKeptTypes(node, old, declared)
+	}
+	if err != nil {
+		return err
+	}
 	wanted, err := m.describeTable(node)
 	if err != nil {
 		return err
 	}
 	stale, missing := compareConstraints(old, wanted, node.Constraints)
-	for _, name := range stale {
+	for _, name := range slices.DeleteFunc(stale, func(name string) bool { return listsLabels(name, old, declared) }) {
 		drop := sqlparse.AlterAction{Kind: sqlparse.DropConstraint, Name: sqlparse.Ident{Name: name}}
 		if err := m.alter("drop constraint", name, old, drop); err != nil {
 			return err
@@ -80,10 +88,14 @@ func (m *migration) declareColumn(entry *catalog.Entry, wanted catalog.Column, d
 	old := entry.Columns[at]
 	const byHand = "add a column of another name, fill it, and then remove this one"
 	if old.Type != wanted.Type {
-		return sqlerr.WithHint(sqlerr.Unsupported("changing column %q of %s from %s to %s", old.Name, entry, old.Type, wanted.Type), byHand)
+		from, to := old.Type.Declaration(), wanted.Type.Declaration()
+		return sqlerr.WithHint(sqlerr.Unsupported("changing column %q of %s from %s to %s", old.Name, entry, from, to), byHand)
 	}
 	altered := old
 	altered.Slot, altered.NotNull, altered.Default, altered.DefaultSource = wanted.Slot, wanted.NotNull, wanted.Default, wanted.DefaultSource
+	if updatesAsBefore(old, wanted) {
+		altered.OnUpdate, altered.OnUpdateSource = wanted.OnUpdate, wanted.OnUpdateSource
+	}
 	if !storesAlike(altered, wanted) {
 		return sqlerr.WithHint(sqlerr.Unsupported("changing how column %q of %s generates its values", old.Name, entry), byHand)
 	}
@@ -152,7 +164,10 @@ func compareConstraints(old, wanted *catalog.Entry, declared []sqlparse.Constrai
 	keys, checks := constraintsOf(wanted, wanted)
 	for _, node := range declared {
 		list := &keys
-		if node.Kind == sqlparse.Check {
+		switch node.Kind {
+		case sqlparse.ForeignKey:
+			continue
+		case sqlparse.Check:
 			list = &checks
 		}
 		next := (*list)[0]

@@ -1,0 +1,16 @@
+package builtin
+
+import "github.com/deltaloom/deltaloom/internal/data/collation"
+
+func init() {
+	ownFunctions = append(ownFunctions, func(c catalog) {
+		c.total("collation_fold(text) text", func(r *row) error {
+			return r.putAppended(r.collation(0).AppendFolded(r.out.Data, r.text(0)))
+		})
+		c.total("collation_fold_pattern(text) text", func(r *row) error {
+			return r.putAppended(r.collation(0).AppendFoldedPattern(r.out.Data, r.text(0)))
+		})
+	})
+}
+
+func (r *row) collation(k int) collation.ID { return r.Args[k].Type.Collation() }
