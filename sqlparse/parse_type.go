@@ -1,6 +1,7 @@
 package sqlparse
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -194,28 +195,34 @@ func (p *parser) withIntervalUnits(cast *Cast) Expr {
 	}
 	text := strings.TrimSpace(literal.Text)
 	literal.Text = spellInterval(text, first, last)
-	if last == "second" || last == "month" && first == "year" && !strings.ContainsAny(text, " .:") || isInteger(text) {
+	if last == "second" || last == "month" && yearsAndMonths.MatchString(text) || isInteger(text) {
 		return cast
 	}
 	unit := &Literal{Place: cast.Place, Kind: StringLiteral, Text: last}
-	return &Call{Place: cast.Place, BuiltIn: true, Name: "date_trunc", Args: []Expr{unit, cast}}
+	truncated := &Call{Place: cast.Place, BuiltIn: true, Name: "date_trunc", Args: []Expr{unit, cast}}
+	// The type's name as a function is a cast, and gives a column that name.
+	return &Call{Place: cast.Place, BuiltIn: true, Name: "interval", Args: []Expr{truncated}}
 }
+
+var (
+	yearsAndMonths = regexp.MustCompile(`^[+-]?\d+-\d+$`)
+	twoPartClock   = regexp.MustCompile(`(^|[^\d:])(\d+:\d+)($|[^\d:.])`)
+)
 
 // spellInterval rewrites text so that it means the same without its units.
 func spellInterval(text, first, last string) string {
+	if first == "minute" && last == "second" {
+		text = twoPartClock.ReplaceAllString(text, "${1}0:$2$3")
+	}
 	start := strings.LastIndexByte(text, ' ') + 1
 	final := text[start:]
 	switch {
-	case isInteger(strings.Replace(final, ".", "", 1)):
-		if last == "hour" && start > 0 && isInteger(text[:start-1]) {
-			return text[:start] + "day " + final + " hour"
-		}
-		return text + " " + last
-	case first == "minute" && last == "second" && strings.Count(final, ":") == 1:
-		digits := strings.TrimLeft(final, "+-")
-		return text[:len(text)-len(digits)] + "0:" + digits
+	case !isInteger(strings.Replace(final, ".", "", 1)):
+		return text
+	case last == "hour" && start > 0 && isInteger(text[:start-1]):
+		return text[:start] + "day " + final + " hour"
 	}
-	return text
+	return text + " " + last
 }
 
 func isInteger(text string) bool {
