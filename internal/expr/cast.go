@@ -87,29 +87,30 @@ func Typed(e *Expr) *Expr {
 	return &Expr{Op: OpCast, Type: textType, Args: []*Expr{e}}
 }
 
-func isZoned(t vector.Type) bool { return t.Kind == vector.TimestampTZ || t.Elem == vector.TimestampTZ }
+// IsZoned reports whether t is timestamptz, or an array of them.
+func IsZoned(t vector.Type) bool { return t.Kind == vector.TimestampTZ || t.Elem == vector.TimestampTZ }
 
-// readsZone reports whether the node itself may depend on the session's time zone.
+// readsZone reports whether the node itself may depend on the session's time zone, or on the rules of another.
 func readsZone(e *Expr) bool {
 	if e.Op == OpCast || e.Op == OpTryCast {
 		arg := e.Args[0]
-		if isZoned(e.Type) == isZoned(arg.Type) {
+		if IsZoned(e.Type) == IsZoned(arg.Type) {
 			return false
 		}
-		return arg.Op != OpConst || !arg.Type.Kind.IsString() || !datetime.NamesZone(arg.Value.Text(0))
+		return arg.Op != OpConst || !arg.Type.Kind.IsString() || !datetime.HasFixedOffset(arg.Value.Text(0))
 	}
 	for _, arg := range e.Args {
-		if isZoned(arg.Type) {
+		if IsZoned(arg.Type) {
 			return true
 		}
 	}
-	return isZoned(e.Type)
+	return IsZoned(e.Type)
 }
 
 // HasInstants reports whether any part of e is a timestamptz, or an array of them.
 func HasInstants(e *Expr) (found bool) {
 	Walk(e, func(part *Expr) bool {
-		found = found || isZoned(part.Type)
+		found = found || IsZoned(part.Type)
 		return !found
 	})
 	return found

@@ -20,14 +20,8 @@ import (
 // ddl plans it afresh unless that would lose something.
 
 // SetMeaning gives a plan that has just been made today's meaning. used has the zones that planning has read.
-func (c *Catalog) SetMeaning(entry *Entry, used *datetime.ZoneBook) {
-	d := entry.Dynamic
-	d.Revision, d.Unicode, d.NamedZones, d.AssumesZones = builtin.LatestRevision(), UnicodeOf(d.Plan), c.ZonesNamedBy(entry), false
-	for _, zone := range used.Rules() {
-		if !slices.Contains(d.NamedZones, zone.Name) {
-			d.NamedZones = append(d.NamedZones, zone.Name)
-		}
-	}
+func (d *Dynamic) SetMeaning(used *datetime.ZoneBook) {
+	d.Revision, d.Unicode, d.NamedZones, d.AssumesZones = builtin.LatestRevision(), UnicodeOf(d.Plan), used.Names(), false
 	d.outdated = nil
 }
 

@@ -2,14 +2,12 @@ package catalog
 
 import (
 	"bytes"
-	"regexp"
-	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/deltaloom/deltaloom/engine/internal/record"
 	"github.com/deltaloom/deltaloom/internal/data/datetime"
-	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
@@ -22,7 +20,7 @@ func DependsOnZone(root *plan.Node) (depends bool) {
 		for _, e := range n.Expressions() {
 			expr.Walk(e, func(part *expr.Expr) bool {
 				isPassedOn := part == e && e.Op == expr.OpColumn && n.Unnest == nil
-				depends = depends || !isPassedOn && (part.Type.Kind == vector.TimestampTZ || part.Type.Elem == vector.TimestampTZ)
+				depends = depends || !isPassedOn && expr.IsZoned(part.Type)
 				return !depends
 			})
 		}
@@ -30,24 +28,16 @@ func DependsOnZone(root *plan.Node) (depends bool) {
 	return depends
 }
 
-var (
-	areaAndCity = regexp.MustCompile(`[A-Za-z]+(/[\w+-]+){1,2}`)
-	// afterTimestamp finds a name without an area, as in '2026-01-10 00:00 Cuba'.
-	afterTimestamp = regexp.MustCompile(`\d[^']*\s([A-Za-z][\w+-]*)\s*'`)
-)
-
-// ZonesNamedBy lists the zones that the text of a query names. Planning may have used one up, on constants.
+// ZonesNamedBy lists the zones in the strings of a query that was planned without a book.
 func (c *Catalog) ZonesNamedBy(entry *Entry) []string {
-	text := c.wholeText(entry)
-	names := areaAndCity.FindAllString(text, -1)
-	for _, match := range afterTimestamp.FindAllStringSubmatch(text, -1) {
-		names = append(names, match[1])
+	var book datetime.ZoneBook
+	for text := range strings.FieldsFuncSeq(c.wholeText(entry), func(c rune) bool { return c == '\'' || c == '"' }) {
+		// Most text is neither a timestamp nor a zone. A name without an area, such as Japan, is more often data.
+		if _, err := datetime.ParseInstant(text, nil, &book); err != nil && strings.Contains(text, "/") {
+			_, _ = book.Load(text)
+		}
 	}
-	slices.Sort(names)
-	return slices.DeleteFunc(slices.Compact(names), func(name string) bool {
-		_, err := datetime.LoadZone(name)
-		return err != nil
-	})
+	return book.Names()
 }
 
 // bookZones puts the zones that the plan is known to use in a book, and returns the table's own.
@@ -131,7 +121,7 @@ func (d *Dynamic) UsesZones(derived *state.Derived) bool {
 
 // findsZoneByName reports whether an expression reads text that can name a time zone.
 func findsZoneByName(e *expr.Expr) bool {
-	return zoneArgument(e) != nil || isCastOfText(e) && (e.Type.Kind == vector.TimestampTZ || e.Type.Elem == vector.TimestampTZ)
+	return zoneArgument(e) != nil || isCastOfText(e) && expr.IsZoned(e.Type)
 }
 
 // zoneArgument returns the argument that gives a call its zone, or nil.

@@ -147,7 +147,7 @@ func (e *Editor) plan(entry *catalog.Entry, dynamic catalog.Dynamic, query *sqlp
 		}
 	}
 	entry.Dynamic, entry.Bindings, entry.TypeBindings = &dynamic, resolver.Bindings(planned), resolver.TypeBindings
-	e.Catalog.SetMeaning(entry, p.Zones)
+	entry.Dynamic.SetMeaning(p.Zones)
 	return e.refuseRereading(entry)
 }
 

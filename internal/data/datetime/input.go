@@ -51,6 +51,13 @@ func NamesZone(text string) bool {
 	return r.err == nil && r.has(zonePart)
 }
 
+// HasFixedOffset reports whether text is a timestamp that also means the same whatever the rules of any zone.
+func HasFixedOffset(text string) bool {
+	r := reader{text: text, book: new(ZoneBook)}
+	r.read()
+	return r.err == nil && r.has(zonePart) && r.book.Edition() == 0
+}
+
 // part is a set of the things that a text can give, each at most once.
 type part uint16
 

@@ -109,6 +109,14 @@ func (b *ZoneBook) Rules() (all []ZoneRules) {
 	return all
 }
 
+// Names lists the zones in order.
+func (b *ZoneBook) Names() (names []string) {
+	for _, zone := range b.Rules() {
+		names = append(names, zone.Name)
+	}
+	return names
+}
+
 // Changed lists the zones for which the system now has other rules. One that it no longer has is not among them.
 func (b *ZoneBook) Changed() (names []string) {
 	for _, booked := range b.Rules() {
