@@ -11,14 +11,17 @@ import (
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
 
-// clock is the one call that reads the time.
-const clock = "now"
+// These are the calls that read the time.
+const (
+	clock          = "now"
+	statementClock = "statement_timestamp"
+)
 
 // aliases gives the stored name of what can be called by another.
 var aliases = map[string]string{
 	"!=": "<>", "like": "~~", "ilike": "~~*", "nvl": "coalesce",
 	"is distinct from": "is_distinct_from", "is not distinct from": "is_not_distinct_from",
-	"current_timestamp": clock, "transaction_timestamp": clock, "statement_timestamp": clock,
+	"current_timestamp": clock, "transaction_timestamp": clock,
 }
 
 // specialForms are the names that Call handles, and that have no overloads.
@@ -31,7 +34,7 @@ var specialForms = []string{"coalesce", "current_date", "localtimestamp", "pg_ty
 //	is_distinct_from, is_not_distinct_from, like, ilike
 //	array(elements...), subscript(x, index), slice(array, lower, upper)
 //
-// Whatever reads the time is built on a call of "now".
+// Whatever reads the time is built on a call of "now", but for statement_timestamp.
 func Call(name string, args []*Expr, functions *Registry) (*Expr, error) {
 	if alias, ok := aliases[name]; ok {
 		name = alias

@@ -18,6 +18,8 @@ type Env struct {
 	Params []*vector.Vector
 	// Now is the value of now().
 	Now int64
+	// SinceNow is how much later the statement began.
+	SinceNow int64
 	// Zone is the session's time zone. Nil is UTC.
 	Zone *time.Location
 	// Meaning is the zero value outside a dynamic table.

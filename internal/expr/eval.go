@@ -102,7 +102,7 @@ type callNode struct {
 func (n *callNode) eval(s scope) (*vector.Vector, error) {
 	call := &builtin.Call{
 		Args: make([]*vector.Vector, len(n.args)), Len: 1, Type: n.t,
-		Now: s.env.Now, Zone: s.env.Zone, Meaning: s.env.Meaning, Session: s.env.Session,
+		Now: s.env.Now, SinceNow: s.env.SinceNow, Zone: s.env.Zone, Meaning: s.env.Meaning, Session: s.env.Session,
 	}
 	if n.volatile {
 		call.Len = s.len

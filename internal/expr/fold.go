@@ -24,7 +24,7 @@ func Fold(e *Expr, env *Env) *Expr {
 		case OpCoalesce:
 			return foldCoalesce(part)
 		case OpCall:
-			if part.Volatile || isClock(part) || builtin.Lookup(part.Name) == nil {
+			if part.Volatile || IsClock(part) || builtin.Lookup(part.Name) == nil {
 				return part
 			}
 		}

@@ -14,10 +14,11 @@ import (
 // IsVolatile reports whether e can give another value each time for the same row.
 func IsVolatile(e *Expr) bool { return contains(e, func(part *Expr) bool { return part.Volatile }) }
 
-// ReadsClock reports whether e calls now().
-func ReadsClock(e *Expr) bool { return contains(e, isClock) }
+// ReadsClock reports whether a part of e IsClock.
+func ReadsClock(e *Expr) bool { return contains(e, IsClock) }
 
-func isClock(e *Expr) bool { return e.Op == OpCall && e.Name == clock }
+// IsClock reports whether e is now() or statement_timestamp(), which are the same in a refresh.
+func IsClock(e *Expr) bool { return e.Op == OpCall && (e.Name == clock || e.Name == statementClock) }
 
 // traitsOf assumes the worst of a Go function.
 func traitsOf(call *Expr) builtin.Traits {

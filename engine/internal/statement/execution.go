@@ -71,6 +71,9 @@ func (x *execution) enter(writes bool) error {
 		x.tx.Work()
 	}
 	x.env = expr.Env{Context: x.ctx, Now: x.Settings.Now(x.tx.Now), Zone: x.Settings.Zone, Functions: x.db.Functions}
+	if x.InTransaction() {
+		x.env.SinceNow = x.Settings.Now(x.db.Now()) - x.env.Now
+	}
 	if writes {
 		if err := x.CheckWritable(x.out.Command); err != nil {
 			return err

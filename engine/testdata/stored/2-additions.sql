@@ -41,3 +41,4 @@ CREATE DYNAMIC TABLE ware_facts AS WITH MYSQL RULES SELECT name LIKE code AS ali
 INSERT INTO wares VALUES ('Ab', 'x', 's', 'y,x', 'ab', '25:00', 2024, 1, 2.5, 0.25, '2024-01-02', '{"a": "b"}'),
   ('240102', 'X', 'M', '', 'cd', '0:01', 1999, 2, 1, 4, '2023-01-02', '[]');
 RESET foreign_key_checks;
+CREATE DYNAMIC TABLE begun WITH (auto_refresh_mode = full) AS SELECT starts, statement_timestamp() FROM shifts;

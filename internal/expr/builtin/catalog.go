@@ -36,8 +36,9 @@ type Call struct {
 	Len  int
 	// Type is the type of the result.
 	Type vector.Type
-	Now  int64
-	Zone *time.Location
+	// Now is when the transaction began, and SinceNow how much later the statement did.
+	Now, SinceNow int64
+	Zone          *time.Location
 	Meaning
 	// Session is for the overloads that are InSession.
 	Session any

@@ -12,6 +12,7 @@ import (
 
 func (c catalog) addTime() {
 	c.total("now() timestamptz", func(r *row) error { return r.putWord(r.Now) })
+	c.total("statement_timestamp() timestamptz", func(r *row) error { return r.putWord(r.Now + r.SinceNow) })
 	c.define("clock_timestamp() timestamptz", Total|Volatile, func(r *row) error { return r.putWord(time.Now().UnixMicro()) })
 
 	c.fallible("+(date, int4) date", addDays(1))

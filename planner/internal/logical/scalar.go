@@ -13,8 +13,6 @@ import (
 const (
 	// NotDistinct is the equality that matches NULL with NULL.
 	NotDistinct = "is_not_distinct_from"
-	// Now is what every function that reads the clock is built on.
-	Now = "now"
 )
 
 // Opposite gives each comparison's negation.
@@ -41,7 +39,7 @@ func IsMovable(e *expr.Expr) bool {
 	return !expr.CanFail(e) || !expr.CanFail(expr.Rewrite(e, func(e *expr.Expr) *expr.Expr {
 		isParam := func(arg *expr.Expr) bool { return arg.Op == expr.OpParam }
 		isFixed := func(arg *expr.Expr) bool { return arg.Op == expr.OpParam || arg.Op == expr.OpConst }
-		if IsCall(e, Now) || slices.ContainsFunc(e.Args, isParam) && All(e.Args, isFixed) {
+		if expr.IsClock(e) || slices.ContainsFunc(e.Args, isParam) && All(e.Args, isFixed) {
 			return expr.Param(0, e.Type)
 		}
 		return e

@@ -56,7 +56,7 @@ func (r rewriter) newClock() (*node, func(*expr.Expr) *expr.Expr) {
 	now := r.New("now", vector.TimestampTZ.Type())
 	return &node{Op: logical.Clock, Defines: []id{now}}, func(e *expr.Expr) *expr.Expr {
 		return expr.Rewrite(e, func(e *expr.Expr) *expr.Expr {
-			if logical.IsCall(e, logical.Now) {
+			if expr.IsClock(e) {
 				return r.Ref(now)
 			}
 			return e
