@@ -12,13 +12,18 @@ import (
 	"github.com/deltaloom/deltaloom/engine"
 )
 
-func openNumbersOfFirstRelease(t *testing.T, options ...engine.Option) *engine.DB {
-	archive, err := zip.OpenReader("testdata/revision1/numbers.zip")
+// storedByFirstRelease returns a copy of a database in testdata/revision1.
+func storedByFirstRelease(t *testing.T, name string) (dir string) {
+	archive, err := zip.OpenReader("testdata/revision1/" + name + ".zip")
 	require.NoError(t, err)
-	dir := t.TempDir()
+	dir = t.TempDir()
 	require.NoError(t, os.CopyFS(dir, archive))
 	require.NoError(t, archive.Close())
-	return openAt(t, dir, append(options, noBackground)...)
+	return dir
+}
+
+func openNumbersOfFirstRelease(t *testing.T, options ...engine.Option) *engine.DB {
+	return openAt(t, storedByFirstRelease(t, "numbers"), append(options, noBackground)...)
 }
 
 func TestOnlyCopiesKeepTheirNumbers(t *testing.T) {

@@ -75,7 +75,7 @@ func Open(dir string, inMemory bool, config *tuning.Config) (_ *statement.Databa
 
 // renew leaves the tables whose meaning is outdated to be rebuilt. If that cannot be stored, they go on as they were.
 func renew(d *statement.Database) {
-	if !slices.ContainsFunc(d.Visible().Catalog.DynamicTables(), func(e *catalog.Entry) bool { return e.Dynamic.WantsRenewal() }) {
+	if !slices.ContainsFunc(d.Visible().Catalog.Entries(), (*catalog.Entry).WantsRenewal) {
 		return
 	}
 	err := edit(context.Background(), d, func(editor *ddl.Editor) error {

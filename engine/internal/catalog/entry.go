@@ -86,6 +86,8 @@ type Check struct {
 	Source    Source
 	// Slots has the columns that Source names, under the names that they had then.
 	Slots map[string]int
+	// Revision is that of the functions under which it is evaluated.
+	Revision int
 }
 
 // Source is an expression as it was written, and the time zone in which it was read.

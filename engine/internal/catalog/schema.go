@@ -111,6 +111,7 @@ func checkSchema(r *record.Fields, c *Check) {
 	r.Of("check")
 	r.Required("Name", record.Text(&c.Name))
 	r.Required("Condition", expression(&c.Condition))
+	r.Optional("Revision", record.Int(&c.Revision))
 	r.Required("Source", record.In(sourceSchema)(&c.Source))
 	r.Required("Slots", record.Map(&c.Slots, record.Int))
 }

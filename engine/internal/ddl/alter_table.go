@@ -15,6 +15,7 @@ import (
 // alterTable applies an action to a copy of a base table's entry, and stores that.
 func (e *Editor) alterTable(entry *catalog.Entry, action sqlparse.AlterAction) error {
 	var err error
+	earlierChecks := len(entry.Checks)
 	switch action.Kind {
 	case sqlparse.AddColumn:
 		return e.alterAddColumn(entry, action)
@@ -38,20 +39,22 @@ func (e *Editor) alterTable(entry *catalog.Entry, action sqlparse.AlterAction) e
 	if err == nil {
 		err = e.update(entry)
 	}
-	// Dumped rows passed a check when they were written, but one that reads the clock may refuse them now.
+	// Dumped rows passed a check when they were written, but the clock or a corrected function may refuse them now.
 	isTrusted := e.Settings.Restoring && action.Kind == sqlparse.AddConstraint &&
 		(action.Constraints[0].Kind == sqlparse.Check || action.Constraints[0].Kind == sqlparse.ForeignKey)
 	if err == nil && !isTrusted && (action.Kind == sqlparse.AddConstraint || action.Kind == sqlparse.SetNotNull) {
-		err = e.validateRows(entry)
+		err = e.validateRows(entry, entry.Checks[earlierChecks:])
 	}
 	return err
 }
 
-// validateRows checks the stored rows against a table's new constraints.
-func (e *Editor) validateRows(entry *catalog.Entry) error {
+// validateRows checks the stored rows against a table's keys, its NOT NULL and some checks. They may fail its other checks by now.
+func (e *Editor) validateRows(entry *catalog.Entry, checks []catalog.Check) error {
 	if err := e.provideIndexes(); err != nil {
 		return err
 	}
+	entry = entry.Clone()
+	entry.Checks = checks
 	table, err := write.Open(e.Context, e.Env, entry, e.Root.Object(entry.ID))
 	if err != nil {
 		return err
@@ -88,6 +91,7 @@ func (e *Editor) alterColumn(entry *catalog.Entry, action sqlparse.AlterAction) 
 }
 
 func (e *Editor) alterAddColumn(entry *catalog.Entry, action sqlparse.AlterAction) error {
+	earlierChecks := len(entry.Checks)
 	if action.IfNotExists && entry.Position(action.Column.Name) >= 0 {
 		return nil
 	}
@@ -125,7 +129,7 @@ func (e *Editor) alterAddColumn(entry *catalog.Entry, action sqlparse.AlterActio
 	if len(action.Constraints) == 0 && (!column.NotNull || !fill.IsNull(0)) {
 		return nil
 	}
-	return e.validateRows(entry)
+	return e.validateRows(entry, entry.Checks[earlierChecks:])
 }
 
 func (e *Editor) dropColumn(entry *catalog.Entry, action sqlparse.AlterAction) error {

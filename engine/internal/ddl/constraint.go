@@ -8,6 +8,7 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/resolve"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
+	"github.com/deltaloom/deltaloom/internal/expr/builtin"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
@@ -70,30 +71,41 @@ func (e *Editor) addIndex(node sqlparse.Node, entry *catalog.Entry, index catalo
 	return nil
 }
 
-func (e *Editor) addCheck(entry *catalog.Entry, constraint sqlparse.Constraint) error {
+// bindCheck returns a condition over the slots of a table.
+func (e *Editor) bindCheck(entry *catalog.Entry, parsed sqlparse.Expr) (*expr.Expr, error) {
 	// Without an id it is described with no statistics, which its new columns do not have yet.
 	unstored := *entry
 	unstored.ID = 0
 	relation, err := resolve.Describe(e.Snapshot, &unstored)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	condition, err := e.planner(e.resolver()).Condition(constraint.Check.Expr, relation, "CHECK")
+	condition, err := e.planner(e.resolver()).Condition(parsed, relation, "CHECK")
+	if err != nil {
+		return nil, err
+	}
+	return expr.Remap(condition, func(position int) int { return entry.Columns[position].Slot }), nil
+}
+
+func (e *Editor) addCheck(entry *catalog.Entry, constraint sqlparse.Constraint) error {
+	condition, err := e.bindCheck(entry, constraint.Check.Expr)
 	if err != nil {
 		return err
 	}
-	check := catalog.Check{Name: constraint.Name, Source: e.sourceOf(constraint.Check), Slots: map[string]int{}}
+	check := catalog.Check{
+		Name: constraint.Name, Condition: condition, Revision: builtin.LatestRevision(),
+		Source: e.sourceOf(constraint.Check), Slots: map[string]int{},
+	}
 	sqlparse.Walk(constraint.Check.Expr, func(part sqlparse.Expr) bool {
 		if ref, ok := part.(*sqlparse.ColumnRef); ok && entry.Position(ref.Name) >= 0 {
 			check.Slots[ref.Name] = entry.Columns[entry.Position(ref.Name)].Slot
 		}
 		return true
 	})
-	check.Condition = expr.Remap(condition, func(position int) int { return entry.Columns[position].Slot })
 	if check.Name == "" {
 		base := entry.Name
 		if read := expr.Columns(condition); len(read) == 1 {
-			base += "_" + entry.Columns[read[0]].Name
+			base += "_" + entry.NamesOfSlots(read)[0]
 		}
 		check.Name = unusedName(base+"_check", func(name string) bool { return hasConstraint(entry, name) })
 	}

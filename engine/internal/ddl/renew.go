@@ -10,11 +10,14 @@ import (
 	"github.com/deltaloom/deltaloom/internal/plan"
 )
 
-// Renew gives today's meaning to the dynamic tables that have another, or may have, and can be rebuilt without
-// loss. A paused one is left for the REFRESH that would change its rows. A table that cannot be renewed
+// Renew gives today's meaning to checks, and to the dynamic tables that have another, or may have, and can be rebuilt
+// without loss. A paused one is left for the REFRESH that would change its rows. A table that cannot be renewed
 // is no error, since it stays consistent under its own meaning.
 func (e *Editor) Renew() {
 	e.provided = e.Catalog
+	for _, entry := range e.Catalog.Entries() {
+		e.renewChecks(entry.ID)
+	}
 	// Readers go first, while what they read still has the keys that its plan promises.
 	for _, listed := range slices.Backward(e.Catalog.DynamicTables()) {
 		if entry := e.Catalog.Entry(listed.ID); !entry.Dynamic.Options.Paused {

@@ -43,6 +43,12 @@ func toFormat2(root *state.Root) (*state.Root, error) {
 			return nil, sqlerr.New(sqlerr.DataCorrupted, "the definition of object %d is damaged: %w", id, err)
 		}
 		markHostCalls(entry)
+		checks, _ := entry["Checks"].([]any)
+		for _, check := range checks {
+			if check, ok := check.(map[string]any); ok {
+				check["Revision"] = 1
+			}
+		}
 		if dynamic, ok := entry["Dynamic"].(map[string]any); ok {
 			// Format 1 had the fingerprint only beside the state, and a table without state needs none that is old.
 			dynamic["Fingerprint"], dynamic["Revision"] = 0, 1

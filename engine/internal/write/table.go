@@ -207,7 +207,7 @@ func (t *Table) validate(rows *vector.Batch) error {
 		}
 	}
 	for i, check := range t.checks {
-		verdicts, err := check.Eval(t.env, t.bySlot(rows))
+		verdicts, err := check.Eval(t.entry.Checks[i].Env(t.env), t.bySlot(rows))
 		if err != nil {
 			return err
 		}

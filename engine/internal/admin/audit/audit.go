@@ -43,7 +43,7 @@ func (a *Auditor) Run(only *catalog.Entry) ([]Finding, error) {
 		}
 		switch {
 		case entry.Kind == catalog.Table && (only == nil || entry == only || a.Catalog.Reaches(only.Bindings, entry.ID)):
-			checks = []func(*catalog.Entry) error{a.couldBeAppendOnly}
+			checks = []func(*catalog.Entry) error{a.outdatedChecks, a.couldBeAppendOnly}
 		case entry.Dynamic == nil || only != nil && entry != only:
 			continue
 		}
