@@ -168,6 +168,7 @@ func TestColumnTypesAndValues(t *testing.T) {
 		{"text", "TEXT", "é", "é"}, {"varchar(3)", "VARCHAR", "abc", "abc"}, {"bytea", "BYTEA", []byte{0}, []byte{0}},
 		{"date", "DATE", day, day}, {"timestamp(3)", "TIMESTAMP", day, day}, {"timestamptz", "TIMESTAMPTZ", day, day},
 		{"interval", "INTERVAL", time.Minute, "00:01:00"}, {"jsonb", "JSONB", []int{1}, []byte("[1]")}, {"int[]", "_INT4", []int{1, 2}, "{1,2}"},
+		{"varchar(3)[]", "_VARCHAR", []string{"abc"}, "{abc}"}, {"numeric(5,2)[]", "_NUMERIC", []float64{1.234}, "{1.23}"},
 		{"uuid", "UUID", [16]byte{15: 1}, "00000000-0000-0000-0000-000000000001"},
 	} {
 		rows, err := db.Query("SELECT $1::"+c.sqlType+", NULL::"+c.sqlType, c.arg)

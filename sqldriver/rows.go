@@ -92,11 +92,16 @@ func (r *rows) ColumnTypeLength(i int) (length int64, ok bool) {
 	case "text", "bytea", "character varying":
 		return math.MaxInt64, true
 	}
+	if r.isArray(i) {
+		return 0, false
+	}
 	_, err := fmt.Sscanf(r.columns[i].Type, "character varying(%d)", &length)
 	return length, err == nil
 }
 
 func (r *rows) ColumnTypePrecisionScale(i int) (precision, scale int64, ok bool) {
 	_, err := fmt.Sscanf(r.columns[i].Type, "numeric(%d,%d)", &precision, &scale)
-	return precision, scale, err == nil
+	return precision, scale, err == nil && !r.isArray(i)
 }
+
+func (r *rows) isArray(i int) bool { return strings.HasSuffix(r.columns[i].Type, "[]") }

@@ -93,7 +93,7 @@ var numberTypes = []string{"smallint", "integer", "bigint", "real", "double prec
 
 func isNumber(column engine.Column) bool {
 	name, _, _ := strings.Cut(column.Type, "(")
-	return slices.Contains(numberTypes, name)
+	return slices.Contains(numberTypes, name) && !strings.HasSuffix(column.Type, "[]")
 }
 
 // drain runs a statement to its end.

@@ -32,6 +32,7 @@ func TestShell(t *testing.T) {
 		"SELECT 1/0;\nSELECT\n2 AS n;\n\\q\nSELECT 3;\n":                             "ERROR: division by zero (SQLSTATE 22012)\nn\n2\n",
 		"SELECT 'a;\n\\q\n' AS s -- \\q;\n;\nexit\n":                                 "s\n\"a;\n\\q\n\"\n",
 		"SELECT broken\n\\r\n\\format json\nSELECT 1 AS n;\n":                        "[{\"n\":1}]\n\n",
+		"\\format json\nSELECT '{}'::numeric(2,1)[] AS a;\n":                         "[{\"a\":\"{}\"}]\n\n",
 		"\\nope\n\\watch\n\\dt\n":                                                    "ERROR: there is no command \\nope; type \\? for help\nERROR: \\watch has no statement to repeat\nDid not find any tables.\n\n",
 		"BEGIN;\nCREATE TABLE t (n int);\n\\dt\n":                                    "deltaloom*> deltaloom*>  Schema | Name | Type\n--------+------+-------\n public | t    | table\n\ndeltaloom*> \n",
 		"CREATE TABLE t (s text);\nCOPY t FROM STDIN;\n'a\n\\.\nCOPY t TO STDOUT;\n": "Enter the rows, and then \\. on a line of its own.\n'a\n\n",

@@ -197,6 +197,7 @@ func TestExportAndImportAgain(t *testing.T) {
 		{vector.Float8.Type(), "0.1", "0.1"},
 		{money, "-12.34", "-12.34"},
 		{vector.Type{Kind: vector.Numeric, Precision: 38}, "-123456789012345678901234567890", "-123456789012345678901234567890"},
+		{vector.Type{Kind: vector.Numeric, Precision: 39}, "-123456789012345678901234567890123456789", "-123456789012345678901234567890123456789"},
 		{vector.Numeric.Type(), "1.250", "1.250"},
 		{text, "é", "é"},
 		{vector.Bytea.Type(), `\x00ff`, "AP8="},

@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"math"
+	"math/big"
 	"reflect"
 	"testing"
 	"time"
@@ -38,6 +39,7 @@ func TestFromGo(t *testing.T) {
 		{sql.Null[int64]{V: 3, Valid: true}, vector.Int2, "3"},
 		{new(userID(7)), vector.Int8, "7"},
 		{uint64(math.MaxUint64), vector.Numeric, "18446744073709551615"},
+		{new(big.Int).Lsh(big.NewInt(1), 160), vector.Numeric, "1461501637330902918203684832716283019655932542976"},
 		{7, vector.Text, "7"},
 		{7.0, vector.Int4, "7"},
 		{0.1, vector.Numeric, "0.1"},
@@ -124,6 +126,7 @@ func TestScan(t *testing.T) {
 		{vector.Int4, "NULL", sql.NullInt64{}},
 		{vector.Numeric, "7.00", int64(7)},
 		{vector.Numeric, "7.50", 7.5},
+		{vector.Numeric, "1461501637330902918203684832716283019655932542976", new(big.Int).Lsh(big.NewInt(1), 160)},
 		{vector.Numeric, "7.50", "7.50"},
 		{vector.Bool, "t", true},
 		{vector.Text, "a", label("a")},

@@ -152,6 +152,9 @@ func integerPower(base Decimal, exponent int64, round func(approximation, int) D
 	}
 	if exponent >= 0 && exponent*int64(max(base.digits(), base.Scale)) <= shortPower {
 		exact := FromBig(new(big.Int).Exp(base.Coefficient(), big.NewInt(exponent), nil), int(exponent)*base.Scale)
+		if exact.Scale <= scale {
+			return exact.padded(scale), nil
+		}
 		return round(func(scale int) Decimal { return Trunc(exact, scale) }, scale), nil
 	}
 	switch digits := base.log10() * float64(exponent); {

@@ -73,7 +73,8 @@ func NarrowLog(base, d Decimal) (Decimal, error) {
 func NarrowPow(base, exponent Decimal) (Decimal, error) {
 	// The logarithm's last digit decided a result that lies on a half.
 	const logarithmScale = 90
-	return raise(base, exponent, approximation.narrowAt, func(base Decimal) (Decimal, error) {
+	result, err := raise(base, exponent, approximation.narrowAt, func(base Decimal) (Decimal, error) {
 		return narrowExp(Mul(ln(base).at(logarithmScale), exponent), max(base.Scale, exponent.Scale))
 	})
+	return Narrow(result), err
 }

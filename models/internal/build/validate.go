@@ -79,7 +79,7 @@ var numberTypes = []string{"smallint", "integer", "bigint", "numeric", "real", "
 func (c *comparison) add(column engine.Column, formerType string, isKey bool) {
 	isNumber := func(kind string) bool {
 		name, _, _ := strings.Cut(kind, "(")
-		return slices.Contains(numberTypes, name)
+		return slices.Contains(numberTypes, name) && !strings.HasSuffix(kind, "[]")
 	}
 	value := sqlparse.QuoteIdent(column.Name)
 	if column.Type != formerType && (!isNumber(column.Type) || !isNumber(formerType)) {

@@ -83,7 +83,8 @@ func (i *incrementalModel) reconcile(tx *build.Tx, target build.Relation) (build
 
 // countsUp reports whether a type differs only as that of a total does once it is added to, which is no news.
 func countsUp(from, to string) bool {
-	return from == "integer" && to == "bigint" || (from == "bigint" || strings.HasPrefix(from, "numeric(")) && to == "numeric"
+	isConstrained := strings.HasPrefix(from, "numeric(") && strings.HasSuffix(from, ")")
+	return from == "integer" && to == "bigint" || (from == "bigint" || isConstrained) && to == "numeric"
 }
 
 func addColumns(tx *build.Tx, target build.Relation, columns build.Columns) error {

@@ -79,6 +79,8 @@ type lane struct {
 	cells []sumCell
 	// overflow holds what does not fit a cell. It is nil until it is needed.
 	overflow []decimal.Decimal
+	// overflowBits is the length of its large coefficients.
+	overflowBits int
 }
 
 type sumCell struct{ count, total int64 }
@@ -92,7 +94,7 @@ func (a *sumAccumulator) Grow(groups int) {
 
 func (a *sumAccumulator) MemorySize() (size int) {
 	for _, l := range a.lanes {
-		size += 16*len(l.cells) + 64*len(l.overflow)
+		size += 16*len(l.cells) + 64*len(l.overflow) + l.overflowBits/8
 	}
 	return size
 }
@@ -110,7 +112,16 @@ func (a *sumAccumulator) lane(scale int) *lane {
 
 func (l *lane) addLarge(group int32, value decimal.Decimal, weight int64) {
 	l.overflow = grown(l.overflow, len(l.cells), decimal.Decimal{})
-	l.overflow[group] = decimal.Add(l.overflow[group], decimal.Mul(value, decimal.FromInt(weight)))
+	total := decimal.Add(l.overflow[group], decimal.Mul(value, decimal.FromInt(weight)))
+	l.overflowBits += largeBits(total) - largeBits(l.overflow[group])
+	l.overflow[group] = total
+}
+
+func largeBits(d decimal.Decimal) int {
+	if d.Large == nil {
+		return 0
+	}
+	return d.Large.BitLen()
 }
 
 func (l *lane) addIntegers(groups []int32, values []int64, nulls []bool) {
