@@ -9,6 +9,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // ID names a collation. The numbers are stored, so a new one goes at the end.
@@ -97,6 +98,17 @@ func (id ID) compare(a, b string, pads bool) int {
 		return 0
 	}
 	t := definitions[id].table()
+	// Most texts differ in a character of ASCII, or not at all.
+	same := 0
+	for ; same < min(len(a), len(b)) && a[same]|b[same] < utf8.RuneSelf; same++ {
+		x, y := t.ascii[a[same]], t.ascii[b[same]]
+		if x == 0 || y == 0 {
+			break
+		} else if x != y {
+			return cmp.Compare(x, y)
+		}
+	}
+	a, b = a[same:], b[same:]
 	left, right, filler := reader{table: t, rest: a}, reader{table: t, rest: b}, weight(0)
 	if pads {
 		filler = t.ascii[' ']

@@ -52,6 +52,6 @@ func CorrectedSince(revision int) []string {
 
 // ReadsUnicode reports whether a function's answers depend on Go's Unicode tables.
 func ReadsUnicode(name string) bool {
-	return strings.HasPrefix(name, "regexp_") ||
+	return strings.HasPrefix(strings.TrimPrefix(name, "mysql_"), "regexp_") ||
 		slices.Contains([]string{"lower", "upper", "initcap", "~~*", "!~~*", "~", "~*", "!~", "!~*", "substring"}, name)
 }

@@ -22,7 +22,7 @@ func (r Rules) Cast(e *expr.Expr, to vector.Type) (_ *expr.Expr, err error) {
 	return cast(e, to), nil
 }
 
-// TryCast is NULL for text that is not wholly a value of the type. MySQL has no such cast.
+// TryCast is NULL for text that is no value of the type. MySQL has none, but its CAST is that already for dates and times.
 func (r Rules) TryCast(e *expr.Expr, to vector.Type) (_ *expr.Expr, err error) {
 	defer catch(&err)
 	switch c := classes[to.Kind]; {

@@ -17,7 +17,7 @@ type widthEstimator struct {
 }
 
 func takesCount(e *expr.Expr) bool {
-	return e.Op == expr.OpCall && len(e.Args) > 1 && slices.Contains([]string{"repeat", "lpad", "rpad"}, e.Name)
+	return e.Op == expr.OpCall && len(e.Args) > 1 && slices.Contains([]string{"repeat", "lpad", "rpad", "mysql_lpad", "mysql_rpad"}, e.Name)
 }
 
 func mayBeWide(e *expr.Expr) bool {

@@ -98,7 +98,7 @@ func span(from, to int) (positions []int) {
 // key is asKey, and refuses a value that cannot be compared.
 func (t *translator) key(v value, purpose string) value {
 	if v.isOpaque() {
-		t.refuse("%s a value of type %s", purpose, class(v.kind))
+		t.refuse("%s a value of type %s", purpose, cmp.Or(v.collated, class(v.kind)))
 	}
 	return v.asKey()
 }

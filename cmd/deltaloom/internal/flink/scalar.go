@@ -152,15 +152,15 @@ var spellings = map[string]string{"~~": "LIKE", "!~~": "NOT LIKE", "~~*": "ILIKE
 
 // refuse records that the call cannot be translated, under a condition that may be empty.
 func (c call) refuse(condition string) value {
-	name, types := c.name(), strings.Join(each(c.e.Args, func(arg *expr.Expr) string { return arg.Type.String() }), ", ")
+	name, types := c.name(), strings.Join(each(c.e.Args, func(arg *expr.Expr) string { return arg.Type.Declaration() }), ", ")
 	if spelling, ok := spellings[name]; ok {
 		name = spelling
 	}
 	what := "the function " + name + "(" + types + ")"
 	if c.e.Op == expr.OpCast {
-		what = "the cast from " + types + " to " + c.e.Type.String()
+		what = "the cast from " + types + " to " + c.e.Type.Declaration()
 	} else if c.e.Op == expr.OpTryCast {
-		what = "try_cast from " + types + " to " + c.e.Type.String()
+		what = "try_cast from " + types + " to " + c.e.Type.Declaration()
 	} else if name[0] < 'a' || name[0] > 'z' {
 		what = "the operator " + name + " on " + types
 	}

@@ -16,6 +16,8 @@ type dataType struct {
 	precision, scale int
 	// padded is set if a DECIMAL can end in zeros that Deltaloom would not print.
 	padded bool
+	// collated declares a string that does not compare by its bytes. Flink has no such type, so it is held as an enum is.
+	collated string
 }
 
 var typeNames = map[vector.Kind]string{
@@ -37,7 +39,7 @@ func (d dataType) String() string {
 // typeOf returns the type of a column. An unconstrained numeric gets numericScale.
 func typeOf(t vector.Type, numericScale int) dataType {
 	if t.Kind.IsString() && t.IsCollated() {
-		return dataType{kind: vector.Enum} // which is opaque, as Flink has no collations
+		return dataType{kind: vector.Enum, collated: t.Declaration()}
 	}
 	switch {
 	case t.Kind != vector.Numeric:
@@ -51,7 +53,7 @@ func typeOf(t vector.Type, numericScale int) dataType {
 // decimalType has as many of the whole digits as fit beside the scale.
 func decimalType(whole, scale int, padded bool) dataType {
 	scale = min(max(scale, 0), maxPrecision)
-	return dataType{vector.Numeric, min(max(max(whole, 0)+scale, 1), maxPrecision), scale, padded}
+	return dataType{kind: vector.Numeric, precision: min(max(max(whole, 0)+scale, 1), maxPrecision), scale: scale, padded: padded}
 }
 
 func (d dataType) wholeDigits() int { return d.precision - d.scale }
