@@ -171,39 +171,3 @@ func (r *looseReader) settleDate() bool {
 	r.days = Days(year, month, day)
 	return validDay(year, month, day)
 }
-
-func isQuantity(c byte) bool { return isDigit(c) || c == '.' }
-
-// looseTokens needs nothing between a unit and the number after it.
-func looseTokens(text string) (tokens []token, ok bool) {
-	for text = strings.ToLower(text); text != ""; {
-		var t token
-		if c := text[0]; c == '+' || c == '-' {
-			t.sign, text = c, skipWhile(text[1:], isSpace)
-		}
-		switch c := firstByte(text); {
-		case isQuantity(c):
-			t.text, text = cutWhile(text, func(c byte) bool { return isQuantity(c) || c == ':' || c == '-' })
-			if strings.Contains(t.text, ":") {
-				t.shape = clockShape
-			}
-		case t.sign == 0 && isLetter(c):
-			t.shape = wordShape
-			t.text, text = cutWhile(text, isLetter)
-		case t.sign == 0 && (isSpace(c) || c == '@' || c == ','):
-			text = text[1:]
-			continue
-		default:
-			return nil, false
-		}
-		tokens = append(tokens, t)
-	}
-	// The word ago could come after a number without a unit.
-	for i, t := range tokens {
-		if t.text == "ago" {
-			copy(tokens[1:], tokens[:i])
-			tokens[0] = t
-		}
-	}
-	return tokens, true
-}

@@ -12,13 +12,12 @@ import (
 // ParseInterval reads an interval in PostgreSQL's, SQL's or ISO 8601's style.
 func ParseInterval(text string, book *ZoneBook) (Interval, error) {
 	var r intervalReader
-	var space [mostTokens]token
 	switch {
+	case book.IsFirstRevision() && r.readAsFirstRevision(text):
 	case len(text) > 1 && text[0] == 'P':
 		r.readISO(text[1:])
-	case book.IsFirstRevision() && r.readTokens(looseTokens(text)):
 	default:
-		r.readTokens(appendTokens(space[:0], text))
+		r.readWords(text)
 	}
 	switch r.fault {
 	case sqlerr.InvalidDatetimeFormat:
@@ -90,10 +89,11 @@ func (r *intervalReader) integer(sign int64, digits string) int64 {
 // noUnit is what a number has that is followed by a word which is no span of time.
 const noUnit = Epoch
 
-// readTokens starts afresh, and goes from right to left, since a number's unit follows it.
-func (r *intervalReader) readTokens(tokens []token, areWellFormed bool) (ok bool) {
-	*r = intervalReader{}
-	r.require(areWellFormed)
+// readWords goes from right to left, since a number's unit follows it.
+func (r *intervalReader) readWords(text string) {
+	var space [mostTokens]token
+	tokens, ok := appendTokens(space[:0], text)
+	r.require(ok)
 	unit, isAgo := Seconds, false
 	for i := len(tokens) - 1; i >= 0 && r.fault == ""; i-- {
 		t, sign := tokens[i], int64(1)
@@ -116,11 +116,14 @@ func (r *intervalReader) readTokens(tokens []token, areWellFormed bool) (ok bool
 	}
 	r.require(r.seen != 0)
 	if isAgo {
-		var err error
-		r.total, err = Negate(r.total)
-		r.requireInRange(err == nil)
+		r.negate()
 	}
-	return r.fault == ""
+}
+
+func (r *intervalReader) negate() {
+	var err error
+	r.total, err = Negate(r.total)
+	r.requireInRange(err == nil)
 }
 
 // readQuantity reads a number of units, or years and months as in 1-6. It returns the unit of a bare number before it.
