@@ -75,12 +75,14 @@ func TestWhatNeedsADumpsForeignKeyIsRefused(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
-	p := alone(t, "CREATE TABLE t (d DATE, never DATETIME DEFAULT '0000-00-00 00:00:00', took TIME); INSERT INTO t VALUES ('2024-01-01', NULL, 1)")
+	p := alone(t, "CREATE TABLE t (d DATE, never DATETIME DEFAULT '0000-00-00 00:00:00', took TIME, y YEAR);"+
+		"INSERT INTO t VALUES ('2024-01-01', NULL, 1, 24)")
 	for statement, cause := range map[string]string{
 		"INSERT INTO t (d) VALUES (NULL)":                      "zero date",
-		"INSERT INTO t VALUES ('2024-00-01', NULL, NULL)":      "zero date",
+		"INSERT INTO t VALUES ('2024-00-01', NULL, 0, 0)":      "zero date",
 		"SELECT d > '2024-02-30' FROM t":                       "2024-02-30",
 		"SELECT took < d FROM t":                               "TIME in place of a date",
+		"SELECT y < d FROM t":                                  "YEAR in place of a date",
 		"SELECT ~0":                                            "18446744073709551615",
 		"SELECT 'aa' REGEXP '(a)\\\\1'":                        `\1 in a regular expression`,
 		"SELECT REGEXP_REPLACE('a', '(a)', '$1')":              "$ and a digit",

@@ -227,6 +227,8 @@ func dateSpelling(e *expr.Expr) *expr.Expr {
 	switch c := classOf(e); {
 	case c == duration:
 		return refuse("a TIME in place of a date")
+	case isYear(e.Type):
+		return refuse("a YEAR in place of a date")
 	case c == document:
 		return call("mysql_json_unquote", e)
 	case c.isNumber():

@@ -35,6 +35,9 @@ func isDateLiteral(e *expr.Expr) bool {
 func (r Rules) date(e *expr.Expr) *expr.Expr { return cast(r.convert(e, dateType), dateType) }
 
 func (r Rules) dateField(unit string, e *expr.Expr) *expr.Expr {
+	if unit == "year" && isYear(e.Type) {
+		return cast(e, int4Type)
+	}
 	return cast(call("extract", expr.Text(unit), r.datetime(e)), int4Type)
 }
 

@@ -2,6 +2,7 @@ package mysqlrules
 
 import (
 	"github.com/deltaloom/deltaloom/internal/data/collation"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
 )
 
@@ -12,7 +13,7 @@ func addStrings() {
 		functions[name] = plain(name, params)
 	}
 	for name, params := range map[string]string{
-		"substring": "sn?n", "substring_index": "ssn", "lpad": "sn?s", "rpad": "sn?s", "locate": "ss?n", "find_in_set": "ss",
+		"substring": "sn?n", "substring_index": "ssn", "lpad": "sn?s", "rpad": "sn?s", "locate": "ss?n",
 		"trim_both": "ss", "trim_leading": "ss", "trim_trailing": "ss", "regexp_instr": "ss", "regexp_replace": "sss",
 		"ascii": "b", "crc32": "b", "sha1": "b",
 	} {
@@ -33,6 +34,7 @@ func addStrings() {
 	}
 	functions["length"] = plain("octet_length", "b")
 	functions["unhex"] = unary(func(_ Rules, e *expr.Expr) *expr.Expr { return expr.Fold(call("mysql_unhex", text(e)), nil) })
+	functions["find_in_set"] = dyadic(Rules.findInSet)
 	functions["hex"] = unary(Rules.hex)
 	functions["space"] = unary(func(r Rules, n *expr.Expr) *expr.Expr { return r.use("repeat", expr.Literal(" "), n) })
 	functions["instr"] = dyadic(func(r Rules, e, part *expr.Expr) *expr.Expr { return r.use("locate", part, e) })
@@ -59,6 +61,17 @@ func concat(_ Rules, args arguments) *expr.Expr {
 func concatWith(_ Rules, args arguments) *expr.Expr {
 	parts, restore := stringArguments(args...)
 	return restore(call("concat_ws", parts...))
+}
+
+// findInSet gives a constant's place in the definition of a SET, and otherwise its place in the list.
+func (r Rules) findInSet(member, list *expr.Expr) *expr.Expr {
+	find := plain("mysql_find_in_set", "ss").build
+	found := find(r, arguments{member, list})
+	if !list.Type.IsInline() || !list.Type.User.IsSet || len(expr.Columns(member)) > 0 {
+		return found
+	}
+	all := expr.Const(vector.FromWords(list.Type, 1<<len(list.Type.User.Labels)-1))
+	return call("*", call("mysql_least", found, small(1)), find(r, arguments{r.Repeat(member), all}))
 }
 
 func (r Rules) hex(e *expr.Expr) *expr.Expr {
