@@ -67,7 +67,7 @@ func (q *Query) Verify(c *Context, stored Source) (rows, missing, unexpected int
 	if err := q.program.Root.Changes(q.program.NewStep(c), tally); err != nil {
 		return 0, 0, 0, err
 	}
-	err = access.Read(c, stored, plan.FirstColumns(len(q.program.Plan.Root.Bound.Columns)), nil, func(b *vector.Batch) error {
+	err = access.Read(c, stored, plan.FirstColumns(len(q.program.Plan.Root.Bound.Columns)), func(b *vector.Batch) error {
 		rows += int64(b.Len)
 		return tally(b.Negated())
 	})

@@ -174,7 +174,7 @@ func (v *View) Materialize(c *Context, o *state.Object) (*state.Object, error) {
 	next := *o
 	var err error
 	next.Table, err = replaceRows(c, resultTable(c, v.program.Plan, o), func(emit core.Emitter) error {
-		return access.Read(c, v.Source(o), plan.FirstColumns(len(v.program.Plan.Root.Bound.Columns)), nil, emit)
+		return access.Read(c, v.Source(o), plan.FirstColumns(len(v.program.Plan.Root.Bound.Columns)), emit)
 	})
 	return &next, err
 }
@@ -192,7 +192,7 @@ func (v *View) Rows(c *Context, o *state.Object) (rows int64, err error) {
 	if o.Table != nil {
 		return o.Table.Rows(), nil
 	}
-	err = access.Read(c, v.Source(o), nil, nil, func(b *vector.Batch) error {
+	err = access.Read(c, v.Source(o), nil, func(b *vector.Batch) error {
 		rows += int64(b.Len)
 		return nil
 	})
@@ -201,5 +201,5 @@ func (v *View) Rows(c *Context, o *state.Object) (rows int64, err error) {
 
 // ReadState passes on some columns of a result that is held in operator state.
 func (v *View) ReadState(c *Context, derived *state.Derived, slots []int, emit func(*vector.Batch) error) error {
-	return access.Read(c, Source{Grouped: v.grouped, Derived: derived}, slots, nil, emit)
+	return access.Read(c, Source{Grouped: v.grouped, Derived: derived}, slots, emit)
 }

@@ -240,7 +240,7 @@ func (w *Writer) purgeIndexes() error {
 		if x.tree.Count() <= 2*t.Rows()+int64(t.store.pageRows) {
 			continue
 		}
-		tree, err := x.tree.rewrite(0, []stream{x.tree.mergeRuns(nil, x.tree.runs, allKeys)}, t.liveEntries)
+		tree, err := x.tree.rewrite(0, []stream{x.tree.mergeRuns(nil, x.tree.runs, AllKeys)}, t.liveEntries)
 		if err != nil {
 			return err
 		}

@@ -32,6 +32,19 @@ func (c chunk) mayMatch(bounds []Bound) bool {
 	return true
 }
 
+// RowsWithin returns about how many rows a scan reads under some bounds.
+func (t *Table) RowsWithin(bounds []Bound) (rows int64) {
+	if len(bounds) == 0 {
+		return t.Rows()
+	}
+	for i := range t.chunkCount() {
+		if c := t.chunk(i); c.mayMatch(bounds) {
+			rows += int64(c.count)
+		}
+	}
+	return rows
+}
+
 // Chunks returns the number of chunks, with the tail as one.
 func (t *Table) Chunks() int { return len(t.sealed) + min(len(t.tail), 1) }
 

@@ -45,6 +45,9 @@ func (s *Store) NewTree(merge Merge, types []vector.Type) *Tree {
 	return &Tree{store: s, merge: merge, types: types}
 }
 
+// Types returns the types of the rows.
+func (t *Tree) Types() []vector.Type { return t.types }
+
 // IsEmpty reports whether the tree holds no entries, not even cancelled ones.
 func (t *Tree) IsEmpty() bool { return len(t.runs) == 0 }
 
@@ -103,12 +106,12 @@ func (t *Tree) put(parts []Entries, prune func(count int64) entryFilter) (*Tree,
 	}
 	sources := make([]stream, len(parts))
 	for i, part := range parts {
-		span := allKeys
+		span := AllKeys
 		if i > 0 {
-			span.from = part.Keys.At(0)
+			span.From = part.Keys.At(0)
 		}
 		if i+1 < len(parts) {
-			span.until = parts[i+1].Keys.At(0)
+			span.Until = parts[i+1].Keys.At(0)
 		}
 		sources[i] = t.mergeRuns(entriesStream(part), t.runs[kept:], span)
 	}
@@ -128,12 +131,12 @@ func (t *Tree) Compact(workers int) (*Tree, error) {
 	pages := t.runs[0].pages
 	sources := make([]stream, min(len(pages), parallel.Parts(int(t.Count()), workers)))
 	for i := range sources {
-		span := allKeys
+		span := AllKeys
 		if i > 0 {
-			span.from = pages[i*len(pages)/len(sources)].lowest()
+			span.From = pages[i*len(pages)/len(sources)].lowest()
 		}
 		if i+1 < len(sources) {
-			span.until = pages[(i+1)*len(pages)/len(sources)].lowest()
+			span.Until = pages[(i+1)*len(pages)/len(sources)].lowest()
 		}
 		sources[i] = t.mergeRuns(nil, t.runs, span)
 	}
@@ -172,21 +175,13 @@ func (t *Tree) rewrite(kept int, sources []stream, filter entryFilter) (*Tree, e
 }
 
 // Scan passes on every entry in key order, a page or so at a time.
-func (t *Tree) Scan(emit func(Entries) error) error { return t.scan(allKeys, emit) }
+func (t *Tree) Scan(emit func(Entries) error) error { return t.ScanSpan(AllKeys, emit) }
 
-// ScanHeads is Scan for the keys whose head is in [low, high].
-func (t *Tree) ScanHeads(low, high uint64, emit func(Entries) error) error {
-	if low > high {
+// ScanSpan is Scan for some keys.
+func (t *Tree) ScanSpan(span KeySpan, emit func(Entries) error) error {
+	if span.IsEmpty() {
 		return nil
 	}
-	span := keySpan{keys.Key{Head: low}, End}
-	if high < End.Head {
-		span.until = keys.Key{Head: high + 1}
-	}
-	return t.scan(span, emit)
-}
-
-func (t *Tree) scan(span keySpan, emit func(Entries) error) error {
 	return t.mergeRuns(nil, t.runs, span).each(func(p piece) error {
 		if err := p.load(); err != nil {
 			return err

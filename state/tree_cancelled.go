@@ -49,7 +49,7 @@ func (t *Tree) noteCancelled(a, b keys.Key) {
 }
 
 // liveSpans returns the spans around the stretches that cursors have noted, or nil if there are none.
-func (t *Tree) liveSpans() (live []keySpan) {
+func (t *Tree) liveSpans() (live []KeySpan) {
 	if t.merge != Add || len(t.runs) < 2 {
 		return nil
 	}
@@ -63,13 +63,13 @@ func (t *Tree) liveSpans() (live []keySpan) {
 	var from keys.Key
 	for _, span := range c.spans {
 		if from.Compare(span[0]) < 0 {
-			live = append(live, keySpan{from, span[0]})
+			live = append(live, KeySpan{from, span[0]})
 		}
 		if from.Compare(span[1]) < 0 {
 			from = span[1]
 		}
 	}
-	return append(live, keySpan{from, End})
+	return append(live, KeySpan{from, End})
 }
 
 // withoutCancelled returns the tree without the stretches that cursors have noted.
@@ -92,7 +92,7 @@ func (t *Tree) withoutCancelled() (*Tree, error) {
 }
 
 // spansStream yields the entries of a run that are in spans, which are in order.
-func spansStream(r *run, spans []keySpan) stream {
+func spansStream(r *run, spans []KeySpan) stream {
 	current := runStream(r, spans[0])
 	return func() (piece, error) {
 		for {

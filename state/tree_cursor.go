@@ -49,6 +49,15 @@ func (c *Cursor) Forward(from, until keys.Key) { c.start(from, until, from, 1) }
 // Backward starts at the last entry in [from, until).
 func (c *Cursor) Backward(from, until keys.Key) { c.start(from, until, until, -1) }
 
+// Start is Forward or Backward.
+func (c *Cursor) Start(span KeySpan, backward bool) {
+	if backward {
+		c.Backward(span.From, span.Until)
+	} else {
+		c.Forward(span.From, span.Until)
+	}
+}
+
 func (c *Cursor) start(from, until, origin keys.Key, step int) {
 	c.from, c.until, c.step = from, until, step
 	for i := range c.runs {
@@ -148,6 +157,10 @@ func (c *Cursor) findNearest() {
 }
 
 func (c *Cursor) skip() {
+	if r := c.current; c.tree.merge == Keep {
+		c.move(r, r.page, r.row+c.step)
+		return
+	}
 	key := c.current.key
 	for i := range c.runs {
 		if r := &c.runs[i]; r.valid && r.key.Compare(key) == 0 {

@@ -77,25 +77,20 @@ func entriesStream(e Entries) stream {
 	}
 }
 
-// keySpan is the keys in [from, until).
-type keySpan struct{ from, until keys.Key }
-
-var allKeys = keySpan{until: End}
-
-func runStream(r *run, span keySpan) stream {
-	pages := r.pages[r.findPage(0, span.from):]
+func runStream(r *run, span KeySpan) stream {
+	pages := r.pages[r.findPage(0, span.From):]
 	return func() (piece, error) {
-		for len(pages) > 0 && pages[0].lowest().Compare(span.until) < 0 {
+		for len(pages) > 0 && pages[0].lowest().Compare(span.Until) < 0 {
 			p := piece{page: pages[0]}
 			pages = pages[1:]
-			if p.page.lowest().Compare(span.from) >= 0 && p.page.highest().Compare(span.until) < 0 {
+			if p.page.lowest().Compare(span.From) >= 0 && p.page.highest().Compare(span.Until) < 0 {
 				return p, nil
 			}
 			if err := p.load(); err != nil {
 				return piece{}, err
 			}
 			all := p.entries
-			if from, to := all.Keys.Search(0, span.from), all.Keys.Search(0, span.until); from < to {
+			if from, to := all.Keys.Search(0, span.From), all.Keys.Search(0, span.Until); from < to {
 				return piece{entries: all.Slice(from, to)}, nil
 			}
 		}
@@ -105,7 +100,7 @@ func runStream(r *run, span keySpan) stream {
 
 // mergeRuns merges newest, which may be nil, with a span of runs. It goes from small to
 // large, so that the largest run's entries are moved only once.
-func (t *Tree) mergeRuns(newest stream, runs []*run, span keySpan) stream {
+func (t *Tree) mergeRuns(newest stream, runs []*run, span KeySpan) stream {
 	for i := len(runs) - 1; i >= 0; i-- {
 		if newest == nil {
 			newest = runStream(runs[i], span)

@@ -3,7 +3,10 @@ package physical
 import "math"
 
 // Sort is ORDER BY, OFFSET and LIMIT in a query.
-type Sort struct{}
+type Sort struct {
+	// Scan, if set, is the scan below that can stop once the sort has enough rows.
+	Scan *Node
+}
 
 // TopN keeps its input in order, in one tree.
 type TopN struct {

@@ -9,6 +9,10 @@ import (
 type Scan struct {
 	// Conditions come from the filter above, which still checks every row.
 	Conditions []Condition
+	// Alternatives, if set, has conditions for each arm of an OR in that filter.
+	Alternatives [][]Condition
+	// Order, if set, is how a sort with a limit begins to order the scan's columns.
+	Order []plan.SortKey
 	// Extremes, if set, are the only aggregates that are wanted of the rows.
 	Extremes []plan.AggregateCall
 	// CancelsUpdates is set if a deleted and an inserted row that are the same in its columns may count as one kept row.
@@ -43,11 +47,25 @@ type SlotTest struct {
 type Condition struct {
 	SlotTest
 	Values []*expr.Expr
-	// InArray is set if the one value is an array of them.
-	InArray bool
+	Form   ValueForm
+	// Then, if set, holds as well for the rows whose slot equals the one value.
+	Then *Condition
 	// Source is the conjunct as the query has it.
 	Source *expr.Expr
 }
+
+// ValueForm says what the values of a Condition stand for.
+type ValueForm int
+
+// The forms. All but the first have one value.
+const (
+	Plain ValueForm = iota
+	// InArray is an array of values.
+	InArray
+	// Prefix and LikePattern stand for the lowest and highest text that can start with, or match, the value.
+	Prefix
+	LikePattern
+)
 
 // RuntimeFilter lets the rows of one side of a query's join decide what the scans below
 // the other side read: those look keys up in an index, or skip chunks.
@@ -71,6 +89,12 @@ func (o *Scan) describe(p *printer, n *Node) {
 	p.line(n, "scan %s", n.Bound.Scan.Name)
 	for _, c := range o.Conditions {
 		p.note("reads only %s", formatTest(n, c.SlotTest, c.Values, nil))
+	}
+	for _, arm := range o.Alternatives {
+		p.note("or else reads only %s", formatTest(n, arm[0].SlotTest, arm[0].Values, nil))
+	}
+	if o.Order != nil {
+		p.note("reads first by %s", n.Bound.ListSortKeys(o.Order))
 	}
 	if o.Extremes != nil {
 		p.note("reads only the extremes")

@@ -7,6 +7,7 @@ import (
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/operators/internal/core"
+	"github.com/deltaloom/deltaloom/state"
 )
 
 func (o *Scan) Explain(x *core.Explainer) []core.Operator {
@@ -18,19 +19,18 @@ func (o *Scan) Explain(x *core.Explainer) []core.Operator {
 	if x.Maintained && o.node.AppendOnly {
 		x.Note("Append-only")
 	}
-	var r restriction
+	r := standIns(o.conditions)
 	for i, c := range o.conditions {
 		if i == 0 || c.Source != o.conditions[i-1].Source {
 			x.Note("Pushed down: %s", expr.Format(c.Source, names))
 		}
-		r = append(r, restrictedSlot{SlotTest: c.SlotTest, values: vector.New(vector.Int8.Type(), len(c.values))})
 	}
 	if o.extremes != nil {
 		x.Note("Only the extremes, from chunk ranges")
 	}
 	var slots []int
 	for _, supplied := range o.filters {
-		r = append(r, restrictedSlot{supplied.SlotTest, vector.New(vector.Int8.Type(), 1), supplied.from})
+		r = append(r, restrictedSlot{SlotTest: supplied.SlotTest, values: vector.New(vector.Int8.Type(), 1), from: supplied.from})
 		if !slices.Contains(slots, supplied.Slot) {
 			slots = append(slots, supplied.Slot)
 		}
@@ -38,8 +38,16 @@ func (o *Scan) Explain(x *core.Explainer) []core.Operator {
 	if len(slots) > 0 {
 		x.Note("Narrowed by the join: %s", o.node.ListSlots(slots))
 	}
-	if keySlots := o.lookupKey(x, r); len(keySlots) > 0 {
-		x.Note("Look-up by key: %s", o.node.ListSlots(keySlots))
+	paths, walk := o.keysUsed(x, r)
+	if walk.ties > 0 {
+		x.Note("In order of key: %s", o.node.ListSlots(walk.keySlots[:walk.ties]))
+	}
+	for _, path := range paths {
+		if path.probes != nil {
+			x.Note("Look-up by key: %s", o.node.ListSlots(path.keySlots))
+		} else {
+			x.Note("Range of key: %s", o.node.ListSlots(o.readPrefix(path.keySlots)))
+		}
 	}
 	if p := o.profile; p != nil && p.table != nil {
 		read, skipped := o.Chunks()
@@ -51,20 +59,62 @@ func (o *Scan) Explain(x *core.Explainer) []core.Operator {
 	return nil
 }
 
-// lookupKey returns the slots by which a query found its rows, or would with few keys.
-func (o *Scan) lookupKey(x *core.Explainer, r restriction) []int {
+// standIns returns a restriction with the shape of some conditions, whose values are not known.
+func standIns(conditions []condition) (r restriction) {
+	for _, c := range conditions {
+		r = append(r, restrictedSlot{SlotTest: c.SlotTest, values: vector.New(vector.Int8.Type(), len(c.values))})
+	}
+	return r
+}
+
+// readPrefix returns the leading slots of a key that the scan reads, and so can name.
+func (o *Scan) readPrefix(keySlots []int) []int {
+	if end := slices.IndexFunc(keySlots, func(slot int) bool { return !slices.Contains(o.node.Scan.Slots, slot) }); end >= 0 {
+		return keySlots[:end]
+	}
+	return keySlots
+}
+
+// keysUsed returns the keys by which a query found its rows, or would if they were few.
+func (o *Scan) keysUsed(x *core.Explainer, r restriction) (paths []tablePath, walk orderedWalk) {
 	source, err := o.source(x.Context)
 	switch {
 	case err != nil || x.Maintained:
 	case source.Table != nil && o.profile != nil:
-		return o.profile.keySlots
+		return o.profile.paths, o.profile.walk
 	case source.Table != nil:
-		keySlots, _ := r.bestKey(source.Table)
-		return keySlots
+		paths = r.likelyPath(source.Table)
+		if paths == nil {
+			for _, arm := range o.alternatives {
+				paths = append(paths, standIns(arm).likelyPath(source.Table)...)
+			}
+			if len(paths) < len(o.alternatives) {
+				paths = nil
+			}
+		}
+		return paths, o.walkOfIndex(source.Table, r)
 	case source.Grouped != nil:
-		if slots := source.Grouped.KeySlots; len(r.keyPrefix(slots).Cols) == len(slots) {
-			return slots
+		slots := source.Grouped.KeySlots
+		if probes := r.keyPrefix(slots); len(slots) > 0 && len(probes.Cols) == len(slots) {
+			paths = []tablePath{{keySlots: slots, probes: &probes}}
+		} else if r.spanOn(slots).isNarrowed() {
+			paths = []tablePath{{keySlots: slots}}
+		}
+		return paths, o.walkOn(slots, r)
+	}
+	return nil, walk
+}
+
+// likelyPath returns the one path through an index that r's shape allows, or none.
+func (r restriction) likelyPath(t *state.Table) []tablePath {
+	keySlots, probes := r.bestKey(t)
+	for _, index := range t.Indexes() {
+		if allowed := r.spanOn(index.Slots); allowed.isBounded && len(allowed.prefix) >= len(keySlots) {
+			return []tablePath{{keySlots: index.Slots}}
 		}
 	}
-	return nil
+	if probes == nil {
+		return nil
+	}
+	return []tablePath{{keySlots: keySlots, probes: probes}}
 }

@@ -14,9 +14,11 @@ import (
 type scanProfile struct {
 	mutex sync.Mutex
 	// table is nil unless the scan ran as a query does.
-	table    *state.Table
-	read     roaring.Bitmap
-	keySlots []int
+	table *state.Table
+	read  roaring.Bitmap
+	// paths and walk are the indexes that it used.
+	paths    []tablePath
+	walk     orderedWalk
 	lookedUp int64
 }
 
@@ -51,16 +53,25 @@ func (p *scanProfile) noteLookup(rows int) {
 	p.lookedUp += int64(rows)
 }
 
-// readTable is Read for a table, which notes the chunks that the rows come from.
-func (p *scanProfile) readTable(c *core.Context, t *state.Table, slots []int, r restriction, emit core.Emitter) error {
-	p.noteChunk(t, -1)
-	if r.isEmpty() {
-		return nil
+func (p *scanProfile) notePath(path tablePath) {
+	if p != nil && !path.isScan() {
+		p.paths = append(p.paths, path)
 	}
-	p.keySlots, _ = r.bestKey(t)
-	return Read(c, core.Source{Table: t}, withRowID(slots), r, func(b *vector.Batch) error {
-		ids := b.Cols[len(slots)].Words
-		for len(ids) > 0 {
+}
+
+func (p *scanProfile) noteWalk(walk orderedWalk) {
+	if p != nil {
+		p.walk = walk
+	}
+}
+
+// notingChunks returns an emitter for rows of t that end in their id, which notes the chunks that they come from.
+func (p *scanProfile) notingChunks(t *state.Table, emit core.Emitter) core.Emitter {
+	p.noteChunk(t, -1)
+	p.paths = nil
+	return func(b *vector.Batch) error {
+		last := len(b.Cols) - 1
+		for ids := b.Cols[last].Words; len(ids) > 0; {
 			chunk := t.ChunkOf(ids[0])
 			p.noteChunk(t, chunk)
 			ids = ids[1:]
@@ -68,6 +79,6 @@ func (p *scanProfile) readTable(c *core.Context, t *state.Table, slots []int, r 
 				break // rows come in id order
 			}
 		}
-		return emit(b.WithCols(b.Cols[:len(slots)]))
-	})
+		return emit(b.WithCols(b.Cols[:last]))
+	}
 }

@@ -3,6 +3,7 @@ package access
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/deltaloom/deltaloom/internal/data/keys"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
@@ -16,6 +17,21 @@ import (
 type condition struct {
 	*physical.Condition
 	values []*expr.Compiled
+	then   *condition
+}
+
+func compileConditions(c *core.Compiler, specs []physical.Condition) (conditions []condition) {
+	for i := range specs {
+		conditions = append(conditions, *compileCondition(c, &specs[i]))
+	}
+	return conditions
+}
+
+func compileCondition(c *core.Compiler, spec *physical.Condition) *condition {
+	if spec == nil {
+		return nil
+	}
+	return &condition{spec, c.Expressions(spec.Values), compileCondition(c, spec.Then)}
 }
 
 // restriction is a scan's conditions with their values worked out.
@@ -26,28 +42,67 @@ type restrictedSlot struct {
 	values *vector.Vector
 	// from is set if a join supplied the values. Those of one runtime filter go together, row by row.
 	from *RuntimeFilter
+	// then, if set, holds as well for the rows whose slot equals the one value.
+	then *restrictedSlot
 }
 
-func (o *Scan) restrict(s *core.Step) (r restriction) {
-	for _, c := range o.conditions {
-		// A value that fails is left to the filter, which raises the error only if a row reaches it.
-		values, err := core.EvalAll(s.Env, c.values, core.OneRow)
-		switch {
-		case err != nil:
-			continue
-		case len(values) > 1:
-			values[0] = vector.Concat(values...)
-		case c.InArray && values[0].IsNull(0):
-			values[0] = &vector.Vector{}
-		case c.InArray:
-			values[0] = values[0].Elements(0)
-		}
-		r = append(r, restrictedSlot{SlotTest: inZone(c.SlotTest, s.Env), values: values[0]})
-	}
+func (o *Scan) restrict(s *core.Step) restriction {
+	r := restrict(s, o.conditions)
 	for _, supplied := range o.filters {
 		r = append(r, *supplied.known.In(s)...)
 	}
 	return r
+}
+
+func restrict(s *core.Step, conditions []condition) (r restriction) {
+	for i := range conditions {
+		if restricted, ok := conditions[i].workedOut(s); ok {
+			r = append(r, restricted)
+		}
+	}
+	return r
+}
+
+// workedOut reports false if the condition rules out no row.
+func (c *condition) workedOut(s *core.Step) (r restrictedSlot, ok bool) {
+	// A value that fails is left to the filter, which raises the error only if a row reaches it.
+	values, err := core.EvalAll(s.Env, c.values, core.OneRow)
+	if err != nil {
+		return r, false
+	}
+	r = restrictedSlot{SlotTest: inZone(c.SlotTest, s.Env), values: values[0]}
+	switch {
+	case len(values) > 1:
+		r.values = vector.Concat(values...)
+	case c.Form == physical.Plain:
+	case r.values.IsNull(0):
+		r.values = &vector.Vector{}
+	case c.Form == physical.InArray:
+		r.values = r.values.Elements(0)
+	default:
+		r.values = textsStartingAs(r.values, c.Form)
+	}
+	if c.then != nil {
+		if then, ok := c.then.workedOut(s); ok {
+			r.then = &then
+		}
+	}
+	return r, r.values != nil
+}
+
+// textsStartingAs returns a text below and one above all that start with a prefix or as a pattern does, or nil if any text may.
+func textsStartingAs(value *vector.Vector, form physical.ValueForm) *vector.Vector {
+	prefix := value.Text(0)
+	if end := strings.IndexAny(prefix, `%_\`); form == physical.LikePattern && end >= 0 {
+		prefix = prefix[:end]
+	}
+	if prefix == "" {
+		return nil
+	}
+	ends := vector.WithCapacity(value.Type, 2)
+	ends.AppendText(prefix)
+	ends.AppendText(prefix + "\xff") // which UTF-8 never has
+	return ends
 }
 
 // isEmpty reports whether no row can satisfy r.

@@ -16,6 +16,11 @@ type Scan struct {
 	node *plan.Node
 	// conditions come from the filter above, which still checks every row.
 	conditions []condition
+	// alternatives has conditions for each arm of an OR there.
+	alternatives [][]condition
+	// order, if set, is that of a sort above, which counts the rows that it is missing.
+	order   []plan.SortKey
+	missing core.Local[int64]
 	// filters are further conditions, from the joins above in a query.
 	filters []filterTarget
 	// extremes, if set, are the only aggregates that are wanted of the rows.
@@ -27,9 +32,12 @@ type Scan struct {
 
 // NewScan returns the operator of a physical.Scan.
 func NewScan(c *core.Compiler, n *physical.Node, spec *physical.Scan) core.Operator {
-	o := &Scan{node: n.Bound, extremes: spec.Extremes}
-	for i := range spec.Conditions {
-		o.conditions = append(o.conditions, condition{&spec.Conditions[i], c.Expressions(spec.Conditions[i].Values)})
+	o := &Scan{node: n.Bound, conditions: compileConditions(c, spec.Conditions), order: spec.Order, extremes: spec.Extremes}
+	for _, arm := range spec.Alternatives {
+		o.alternatives = append(o.alternatives, compileConditions(c, arm))
+	}
+	if o.order != nil {
+		o.missing = core.NewLocal[int64](c)
 	}
 	if spec.CancelsUpdates {
 		o.cancelled = new(core.NewLocal[cancelledUpdates](c))
@@ -99,11 +107,28 @@ func (o *Scan) readAll(s *core.Step, emit core.Emitter) error {
 	if err != nil {
 		return err
 	}
+	slots := o.node.Scan.Slots
 	switch {
 	case source.Table != nil && o.extremes != nil:
 		return o.readExtremes(source.Table, emit)
 	case source.Table != nil && o.profile != nil:
-		return o.profile.readTable(s.Context, source.Table, o.node.Scan.Slots, o.restrict(s), emit)
+		return o.readTable(s, source.Table, withRowID(slots), o.profile.notingChunks(source.Table, emit))
+	case source.Table != nil:
+		return o.readTable(s, source.Table, slots, emit)
 	}
-	return Read(s.Context, source, o.node.Scan.Slots, o.restrict(s), emit)
+	r := o.restrict(s)
+	if r.isEmpty() {
+		return nil
+	}
+	if source.Derived == nil {
+		return Read(s.Context, source, slots, emit)
+	}
+	return readState(s.Context, source, slots, emit, func(tree *state.Tree, keySlots []int, found func(state.Entries) error) error {
+		if o.isLimited(s) {
+			if walk := o.walkOn(keySlots, r); walk.ties > 0 && r.keyPrefix(keySlots).Count == 1 {
+				return walkGroups(tree, walk, o.missing.In(s), found)
+			}
+		}
+		return r.findGroups(tree, keySlots, found)
+	})
 }

@@ -10,8 +10,11 @@ import (
 	"github.com/deltaloom/deltaloom/state"
 )
 
-// readState passes on at least the result rows that satisfy r.
-func readState(c *core.Context, source core.Source, r restriction, emit core.Emitter) error {
+// groupFinder passes on those entries of a tree of groups that are wanted. keySlots is as in core.GroupedResult.
+type groupFinder = func(tree *state.Tree, keySlots []int, found func(state.Entries) error) error
+
+// readState passes on some slots of the result rows of the groups that find gives.
+func readState(c *core.Context, source core.Source, slots []int, emit core.Emitter, find groupFinder) error {
 	g := source.Grouped
 	if g == nil || source.Derived.Fingerprint != g.Fingerprint {
 		err := sqlerr.New(sqlerr.ObjectNotInPrerequisiteState, "a dynamic table's state is from another plan")
@@ -22,26 +25,39 @@ func readState(c *core.Context, source core.Source, r restriction, emit core.Emi
 		env = new(*env)
 		env.Context = c.Context
 	}
-	finish := emit
+	finish := func(b *vector.Batch) error { return emit(b.Select(slots)) }
 	for _, op := range slices.Backward(g.Above) {
 		next := finish
 		finish = func(b *vector.Batch) error { return core.ApplyTo(env, op, b, next) }
 	}
-	tree := source.Derived.Trees[g.Tree]
-	wanted := r.keyPrefix(g.KeySlots)
-	if len(wanted.Cols) == 0 || len(wanted.Cols) < len(g.KeySlots) {
-		low, high := r.leadingHeads(g.KeySlots)
-		return tree.ScanHeads(low, high, func(e state.Entries) error { return g.Results(env, e, finish) })
-	}
-	groups := distinctKeys(&wanted)
-	return core.EachStretch(groups, []*state.Tree{tree}, func(from, to int) error {
-		some := groups.Slice(from, to)
-		stored, err := tree.Get(some)
-		if err != nil {
-			return err
+	return find(source.Derived.Trees[g.Tree], g.KeySlots, func(e state.Entries) error { return g.Results(env, e, finish) })
+}
+
+// findGroups is the groupFinder for at least the groups that satisfy r.
+func (r restriction) findGroups(tree *state.Tree, keySlots []int, found func(state.Entries) error) error {
+	// Each stretch of keys costs the unpacking of a page.
+	const entriesPerPrefix = 256
+	switch wanted := r.keyPrefix(keySlots); {
+	case len(wanted.Cols) > 0 && len(wanted.Cols) == len(keySlots):
+		groups := distinctKeys(&wanted)
+		return core.EachStretch(groups, []*state.Tree{tree}, func(from, to int) error {
+			some := groups.Slice(from, to)
+			stored, err := tree.Get(some)
+			if err != nil {
+				return err
+			}
+			return found(state.Entries{Keys: some, Rows: stored})
+		})
+	case wanted.Count > 1 && int64(wanted.Count) <= tree.Count()/entriesPerPrefix+fewFetches:
+		prefixes := distinctKeys(&wanted)
+		for i := range prefixes.Len() {
+			if err := tree.ScanSpan(state.KeySpan{From: prefixes.At(i), Until: prefixes.At(i).PrefixEnd()}, found); err != nil {
+				return err
+			}
 		}
-		return g.Results(env, state.Entries{Keys: some, Rows: stored}, finish)
-	})
+		return nil
+	}
+	return tree.ScanSpan(r.spanOn(keySlots).Within(state.HeadSpan(r.leadingHeads(keySlots))), found)
 }
 
 // readStream gives each row its position in the stream for a row id.
@@ -61,18 +77,13 @@ func readStream(source core.Source, slots []int, emit core.Emitter) error {
 	})
 }
 
-// Read passes on at least the rows that satisfy r.
-func Read(c *core.Context, source core.Source, slots []int, r restriction, emit core.Emitter) error {
+// Read passes on some slots of all rows.
+func Read(c *core.Context, source core.Source, slots []int, emit core.Emitter) error {
 	switch {
-	case r.isEmpty():
 	case source.Table != nil:
-		if keySlots, wanted := r.bestKey(source.Table); wanted != nil {
-			return source.Table.Lookup(keySlots, distinctKeys(wanted), slots,
-				func(b *vector.Batch, _ []int32) error { return emit(b) })
-		}
-		return source.Table.Scan(slots, r.bounds(), emit)
+		return source.Table.Scan(slots, nil, emit)
 	case source.Derived != nil:
-		return readState(c, source, r, func(b *vector.Batch) error { return emit(b.Select(slots)) })
+		return readState(c, source, slots, emit, restriction(nil).findGroups)
 	case source.Stream != nil:
 		return readStream(source, slots, emit)
 	case source.Rows != nil:

@@ -21,11 +21,23 @@ type sorter struct {
 	node          *plan.Node
 	input         core.Operator
 	offset, limit *expr.Compiled
+	// scan, if set, is the one below, which may have the first rows at hand.
+	scan stoppable
+}
+
+type stoppable interface {
+	// Missing returns where to count the rows that are still needed.
+	Missing(*core.Step) *int64
 }
 
 // NewSort returns the operator of physical.Sort.
-func NewSort(c *core.Compiler, n *physical.Node) core.Operator {
-	return &sorter{n.Bound, c.Compile(n.Inputs[0]), c.Expression(n.Bound.Sort.Offset), c.Expression(n.Bound.Sort.Limit)}
+func NewSort(c *core.Compiler, n *physical.Node, spec physical.Sort) core.Operator {
+	o := &sorter{node: n.Bound, input: c.Compile(n.Inputs[0])}
+	o.offset, o.limit = c.Expression(n.Bound.Sort.Offset), c.Expression(n.Bound.Sort.Limit)
+	if spec.Scan != nil {
+		o.scan = c.OperatorOf(spec.Scan).(stoppable)
+	}
+	return o
 }
 
 func rowCount(s *core.Step, e *expr.Compiled, absent int64, code, clause string) (int64, error) {
@@ -126,7 +138,13 @@ func (o *sorter) smallest(s *core.Step, n int, emit core.Emitter) error {
 	}
 	var spilled *state.TreeWriter
 	spill := func(b *vector.Batch) error { return spilled.Write(o.keysOf(b), b) }
+	missing := new(int64)
+	if o.scan != nil {
+		missing = o.scan.Missing(s)
+	}
+	*missing = int64(n)
 	err := o.input.Changes(s, func(b *vector.Batch) error {
+		*missing -= int64(b.Len)
 		heads := keys.Encode(b.Len, plan.KeyParts(b, o.node.Sort.Keys[:1])).Heads
 		b = b.Keep(core.RowsWhere(b.Len, func(i int) bool { return heads[i] <= cutoff }))
 		if spilled != nil {

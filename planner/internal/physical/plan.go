@@ -91,7 +91,7 @@ func (p *planner) decide(n *physical.Node) physical.Op {
 	case bound.Aggregate != nil:
 		return p.aggregate(n)
 	case bound.Sort != nil && !p.isView():
-		return physical.Sort{}
+		return sort(n)
 	case bound.TopN != nil:
 		return p.topN(bound)
 	case bound.Window != nil:

@@ -20,7 +20,7 @@ func (p *planner) pushDown(predicate *expr.Expr, input *physical.Node) {
 	scan, isScan := input.Op.(*physical.Scan)
 	// A view must meet a row's error when it arrives, or deleting the row would fail for ever.
 	if isScan && (!p.isView() || !expr.CanFail(predicate)) {
-		scan.Conditions = conditionsOf(input.Bound, predicate)
+		scan.Conditions, scan.Alternatives = conditionsOf(input.Bound, predicate), alternativesOf(input.Bound, predicate)
 	}
 }
 
@@ -28,9 +28,15 @@ func conditionsOf(scan *plan.Node, predicate *expr.Expr) (conditions []physical.
 	for _, e := range expr.Conjuncts(predicate) {
 		if e.Op == expr.OpCall && e.Name == "= any" && e.Args[0].Op == expr.OpColumn && isFixed(e.Args[1]) {
 			for _, b := range boundsOn(scan, e.Args[0], "=", e.Args[1].Type.Elem.Type()) {
-				inArray := physical.Condition{SlotTest: b.SlotTest, Values: e.Args[1:], InArray: true, Source: e}
+				inArray := physical.Condition{SlotTest: b.SlotTest, Values: e.Args[1:], Form: physical.InArray, Source: e}
 				conditions = append(conditions, inArray)
 			}
+		}
+		if c, ok := prefixCondition(scan, e); ok {
+			conditions = append(conditions, c)
+		}
+		if c, ok := rowCondition(scan, e); ok {
+			conditions = append(conditions, c)
 		}
 		for _, t := range testsIn(e) {
 			unusable := func(value *expr.Expr) bool { return !isFixed(value) || !plan.KeyCompatible(t.operand.Type, value.Type) }

@@ -115,6 +115,9 @@ func (h *history) step() {
 	if h.chance(15) {
 		h.changeDynamicTable()
 	}
+	if h.chance(7) {
+		h.readByKey()
+	}
 	if h.counter != "" && h.chance(25) {
 		h.count()
 	}

@@ -1,0 +1,141 @@
+package access
+
+import (
+	"slices"
+
+	"github.com/RoaringBitmap/roaring/v2/roaring64"
+
+	"github.com/deltaloom/deltaloom/internal/data/keys"
+	"github.com/deltaloom/deltaloom/internal/data/vector"
+	"github.com/deltaloom/deltaloom/internal/plan"
+	"github.com/deltaloom/deltaloom/operators/internal/core"
+	"github.com/deltaloom/deltaloom/state"
+)
+
+// A sort with a limit needs only the first rows, and an index or a tree of groups may have them at one end.
+// The scan then passes its rows on in stretches, each wholly before the next in the sort's order, until the
+// sort is missing no more. The sort still sorts what it gets, so the key need only begin as its order does:
+// a stretch goes on through the rows that tie on that much. Filters in between just make the walk longer.
+
+// Missing is where the sort above counts the rows that it still needs. It is 0 if it needs them all.
+func (o *Scan) Missing(s *core.Step) *int64 { return o.missing.In(s) }
+
+func (o *Scan) isLimited(s *core.Step) bool { return o.order != nil && *o.missing.In(s) > 0 }
+
+// orderedWalk is a way through a key in a sort's order.
+type orderedWalk struct {
+	keySlots []int
+	spans    []state.KeySpan
+	backward bool
+	// ties is how many leading slots are fixed or in that order. It is 0 if the key does not serve.
+	ties int
+}
+
+func (o *Scan) walkOn(keySlots []int, r restriction) orderedWalk {
+	slots, allowed := o.node.Scan.Slots, r.spanOn(keySlots)
+	fixed := len(allowed.prefix)
+	order := slices.DeleteFunc(slices.Clone(o.order), func(key plan.SortKey) bool { return slices.Contains(keySlots[:fixed], slots[key.Column]) })
+	w := orderedWalk{keySlots: keySlots, spans: []state.KeySpan{allowed.KeySpan}}
+	for i, key := range order[:min(len(order), len(keySlots)-fixed)] {
+		if keySlots[fixed+i] != slots[key.Column] || i > 0 && (key.Descending != w.backward || key.NullsFirst != key.Descending) {
+			break
+		}
+		w.ties, w.backward = fixed+i+1, key.Descending
+	}
+	if w.ties == 0 || order[0].NullsFirst == w.backward {
+		return w
+	}
+	// Keys have NULL at their high end.
+	null := allowed.keyWith(vector.NewNulls(o.node.Columns[order[0].Column].Type, 1))
+	w.spans = []state.KeySpan{allowed.Within(state.KeySpan{Until: null}), allowed.Within(state.KeySpan{From: null, Until: state.End})}
+	if order[0].NullsFirst {
+		slices.Reverse(w.spans)
+	}
+	return w
+}
+
+func (o *Scan) walkOfIndex(t *state.Table, r restriction) (best orderedWalk) {
+	for _, index := range t.Indexes() {
+		if walk := o.walkOn(index.Slots, r); walk.ties > best.ties {
+			best = walk
+		}
+	}
+	return best
+}
+
+// readFirst walks an index for as long as that has cost less than another path, by which it then reads the rest.
+func (o *Scan) readFirst(s *core.Step, t *state.Table, order orderedWalk, other tablePath, r restriction, slots []int, emit core.Emitter) error {
+	o.profile.noteWalk(order)
+	var ids []int64
+	noting := func(b *vector.Batch) error {
+		ids = append(ids, b.Cols[len(slots)].Words...)
+		return emit(b.WithCols(b.Cols[:len(slots)]))
+	}
+	missing, withID := o.missing.In(s), withRowID(slots)
+	stretch := state.Stretch{Rows: int(*missing), Ties: order.ties, MostSteps: min(other.cost+1, mostFilterKeys)}
+	for _, span := range order.spans {
+		walk := t.Walk(order.keySlots, span, order.backward)
+		for isDone := false; !isDone; isDone, stretch.Rows = walk.IsDone(), min(2*stretch.Rows, vector.BatchSize) {
+			if err := walk.Next(stretch, withID, noting); err != nil {
+				return err
+			}
+			if walk.Steps >= stretch.MostSteps {
+				var seen roaring64.Bitmap
+				for _, id := range ids {
+					seen.Add(uint64(id))
+				}
+				return other.read(t, withID, r, leavingOut(&seen, emit))
+			}
+			if *missing <= 0 {
+				return nil
+			}
+		}
+	}
+	return nil
+}
+
+// walkGroups passes on the first entries of a tree of groups, until the sort above is missing none.
+func walkGroups(tree *state.Tree, order orderedWalk, missing *int64, emit func(state.Entries) error) error {
+	cursor, count := tree.NewCursor(), int(min(*missing, vector.BatchSize))
+	for _, span := range order.spans {
+		for cursor.Start(span, order.backward); cursor.Valid(); count = min(2*count, vector.BatchSize) {
+			e := takeGroups(cursor, tree.Types(), func(taken *vector.Batch) bool { return taken.Len < count && !taken.IsFull() })
+			if err := emit(e); err != nil {
+				return err
+			}
+			if *missing > 0 {
+				continue
+			}
+			if order.ties == len(order.keySlots) {
+				return nil
+			}
+			// The entries of a key with several columns begin with those.
+			last := keys.Of(1, e.Rows.Slice(e.Len()-1, e.Len()).Cols[:order.ties]...).At(0)
+			return tree.ScanSpan(tiesLeft(cursor, span, last, order.backward), emit)
+		}
+		if cursor.Err() != nil {
+			return cursor.Err()
+		}
+	}
+	return nil
+}
+
+func takeGroups(cursor *state.Cursor, types []vector.Type, takesMore func(*vector.Batch) bool) state.Entries {
+	e := state.Entries{Rows: vector.EmptyBatch(types)}
+	for ; cursor.Valid() && takesMore(e.Rows); cursor.Next() {
+		e.Keys.AppendKey(cursor.Key())
+		cursor.AppendRow(e.Rows, cursor.Weight())
+	}
+	return e
+}
+
+// tiesLeft returns the keys of a span that start with prefix, among those that a cursor has yet to pass.
+func tiesLeft(cursor *state.Cursor, span state.KeySpan, prefix keys.Key, backward bool) state.KeySpan {
+	if !cursor.Valid() {
+		return state.KeySpan{}
+	}
+	if backward {
+		return span.Within(state.KeySpan{From: prefix, Until: cursor.Key().PrefixEnd()})
+	}
+	return span.Within(state.KeySpan{From: cursor.Key(), Until: prefix.PrefixEnd()})
+}
