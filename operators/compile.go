@@ -47,7 +47,7 @@ func newOperator(c *core.Compiler, n *physical.Node) core.Operator {
 	case *physical.Aggregate:
 		return aggregate.New(c, n, op)
 	case physical.Sort:
-		return topn.NewSort(c, n, spec)
+		return topn.NewSort(c, n, op)
 	case *physical.TopN:
 		return topn.New(c, n, op)
 	case *physical.Window:

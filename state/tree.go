@@ -3,7 +3,6 @@ package state
 import (
 	"slices"
 
-	"github.com/deltaloom/deltaloom/internal/data/keys"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/support/parallel"
 )

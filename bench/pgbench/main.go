@@ -1,5 +1,5 @@
 // Pgbench runs PostgreSQL's pgbench against Deltaloom's server and against PostgreSQL 15 by turns,
-// over loopback TCP with prepared statements and durable commits. It prints Markdown, and
+// over loopback TCP with durable commits. It prints Markdown, and
 // fails if a look-up gives a wrong value or an acknowledged row is missing.
 package main
 
@@ -35,8 +35,8 @@ func main() {
 }
 
 func run(ctx context.Context, out io.Writer, o options) (err error) {
-	if o.rows < 10 || o.rows%10 != 0 || o.clients < 2 || o.rounds < 1 || o.transactions < 0 || o.transactions == 0 && o.seconds < 1 {
-		return errors.New("-rows must be a multiple of 10, -clients at least 2, and the other numbers positive")
+	if o.rows < 100 || o.rows%100 != 0 || o.clients < 2 || o.rounds < 1 || o.transactions < 0 || o.transactions == 0 && o.seconds < 1 {
+		return errors.New("-rows must be a multiple of 100, -clients at least 2, and the other numbers positive")
 	}
 	var systems [2]*system
 	for i, start := range []func(context.Context) (*system, error){startDeltaloom, startPostgres} {
@@ -50,8 +50,12 @@ func run(ctx context.Context, out io.Writer, o options) (err error) {
 	}
 	fmt.Fprintf(out, "Transactions a second: %d rows, %d threads, median of %d\n\n", o.rows, runtime.GOMAXPROCS(0), o.rounds)
 	fmt.Fprintln(out, "| Transaction | Clients | Deltaloom | PostgreSQL | Ratio |\n| --- | ---: | ---: | ---: | ---: |")
-	for _, w := range workloads {
-		for _, clients := range []int{1, o.clients} {
+	for _, w := range slices.Concat(workloads, reads) {
+		counts := []int{1, o.clients}
+		if w.isRead {
+			counts = counts[:1]
+		}
+		for _, clients := range counts {
 			var rates [2][]float64
 			for range o.rounds {
 				for i, s := range systems {

@@ -68,7 +68,8 @@ func startPostgres(ctx context.Context) (*system, error) {
 	if err != nil {
 		return nil, errors.Join(err, postgres.Stop())
 	}
-	return &system{name: "PostgreSQL", user: "postgres", port: port, settle: []string{"VACUUM (FREEZE, ANALYZE)", "CHECKPOINT"}, stop: postgres.Stop}, nil
+	settle := []string{indexGroups, "VACUUM (FREEZE, ANALYZE)", "CHECKPOINT"}
+	return &system{name: "PostgreSQL", user: "postgres", port: port, settle: settle, stop: postgres.Stop}, nil
 }
 
 // dsn leaves out the password, which would show in the list of processes.

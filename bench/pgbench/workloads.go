@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"regexp"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,6 +17,8 @@ import (
 type workload struct {
 	name, script string
 	inserts      bool
+	// isRead is set for one of reads, which one client sends as plain text, as psql would.
+	isRead bool
 }
 
 var workloads = []workload{
@@ -35,13 +38,14 @@ INSERT INTO payments (account, amount) VALUES (:account, :amount);
 }
 
 func (s *system) load(ctx context.Context, rows int) error {
-	_, err := s.execute(ctx, append([]string{
+	_, err := s.execute(ctx, slices.Concat([]string{
 		"CREATE TABLE accounts (id bigint PRIMARY KEY, branch int, balance int, owner text)",
 		fmt.Sprintf("INSERT INTO accounts SELECT n, n / 10, 7 * n, 'owner ' || n FROM generate_series(0, %d) n", rows-1),
 		"CREATE MATERIALIZED VIEW branches AS SELECT branch, sum(balance) AS total FROM accounts GROUP BY branch",
 		"CREATE UNIQUE INDEX ON branches (branch)",
 		"CREATE TABLE payments (id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY, account bigint, amount int)",
-	}, s.settle...)...)
+		createScores, fmt.Sprintf(fillScores, rows),
+	}, scoreObjects, s.settle)...)
 	return err
 }
 
@@ -53,7 +57,11 @@ func (s *system) measure(ctx context.Context, w workload, clients int, o options
 	if o.transactions > 0 {
 		length = fmt.Sprint("--transactions=", o.transactions)
 	}
-	command := exec.CommandContext(ctx, pgtest.Program("pgbench"), "--no-vacuum", "--protocol=prepared", "--file=-", length,
+	protocol := "--protocol=prepared"
+	if w.isRead {
+		protocol = "--protocol=simple"
+	}
+	command := exec.CommandContext(ctx, pgtest.Program("pgbench"), "--no-vacuum", protocol, "--file=-", length,
 		fmt.Sprint("--define=rows=", o.rows), fmt.Sprint("--client=", clients), fmt.Sprint("--jobs=", min(clients, max(runtime.GOMAXPROCS(0)/2, 1))), s.dsn())
 	command.Stdin, command.Env = strings.NewReader(w.script), []string{"LC_ALL=C", "PGPASSWORD=" + password}
 	output, err := command.CombinedOutput()
