@@ -195,16 +195,20 @@ func (c *pageContent) weight(i int) int64 {
 	return c.weights.Word(i)
 }
 
-func (c *pageContent) entries() Entries {
-	n := c.count
-	rows := &vector.Batch{Cols: make([]*vector.Vector, len(c.cols)), Len: n}
+func (c *pageContent) entries() Entries { return c.slice(0, c.count) }
+
+func (c *pageContent) slice(from, to int) Entries {
+	rows := vector.Blank(len(c.cols), to-from)
 	for i, col := range c.cols {
-		rows.Cols[i] = col.Slice(0, n)
+		rows.Cols[i] = col.Slice(from, to)
 	}
 	if c.weighted {
-		rows.Weights = c.weights.Slice(0, n).Words
+		rows.Weights = c.weights.Slice(from, to).Words
 	}
-	return Entries{c.unpackedFor(n).keys, rows}
+	if c.isPacked {
+		return Entries{keys.Keys{Heads: reinterpret[uint64](c.heads.Slice(from, to).Words)}, rows}
+	}
+	return Entries{c.keys.Slice(from, to), rows}
 }
 
 func (c *pageContent) MemorySize() int { return c.size }

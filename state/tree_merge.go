@@ -86,12 +86,13 @@ func runStream(r *run, span KeySpan) stream {
 			if p.page.lowest().Compare(span.From) >= 0 && p.page.highest().Compare(span.Until) < 0 {
 				return p, nil
 			}
-			if err := p.load(); err != nil {
+			// A narrow span is a search, which may come again.
+			content, err := p.page.read(p.page.lowest().Compare(span.From) < 0 && p.page.highest().Compare(span.Until) >= 0)
+			if err != nil {
 				return piece{}, err
 			}
-			all := p.entries
-			if from, to := all.Keys.Search(0, span.From), all.Keys.Search(0, span.Until); from < to {
-				return piece{entries: all.Slice(from, to)}, nil
+			if from, to := content.search(0, span.From), content.search(0, span.Until); from < to {
+				return piece{entries: content.slice(from, to)}, nil
 			}
 		}
 		return piece{}, nil

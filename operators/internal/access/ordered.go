@@ -5,7 +5,6 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2/roaring64"
 
-	"github.com/deltaloom/deltaloom/internal/data/keys"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/operators/internal/core"
@@ -92,50 +91,4 @@ func (o *Scan) readFirst(s *core.Step, t *state.Table, order orderedWalk, other 
 		}
 	}
 	return nil
-}
-
-// walkGroups passes on the first entries of a tree of groups, until the sort above is missing none.
-func walkGroups(tree *state.Tree, order orderedWalk, missing *int64, emit func(state.Entries) error) error {
-	cursor, count := tree.NewCursor(), int(min(*missing, vector.BatchSize))
-	for _, span := range order.spans {
-		for cursor.Start(span, order.backward); cursor.Valid(); count = min(2*count, vector.BatchSize) {
-			e := takeGroups(cursor, tree.Types(), func(taken *vector.Batch) bool { return taken.Len < count && !taken.IsFull() })
-			if err := emit(e); err != nil {
-				return err
-			}
-			if *missing > 0 {
-				continue
-			}
-			if order.ties == len(order.keySlots) {
-				return nil
-			}
-			// The entries of a key with several columns begin with those.
-			last := keys.Of(1, e.Rows.Slice(e.Len()-1, e.Len()).Cols[:order.ties]...).At(0)
-			return tree.ScanSpan(tiesLeft(cursor, span, last, order.backward), emit)
-		}
-		if cursor.Err() != nil {
-			return cursor.Err()
-		}
-	}
-	return nil
-}
-
-func takeGroups(cursor *state.Cursor, types []vector.Type, takesMore func(*vector.Batch) bool) state.Entries {
-	e := state.Entries{Rows: vector.EmptyBatch(types)}
-	for ; cursor.Valid() && takesMore(e.Rows); cursor.Next() {
-		e.Keys.AppendKey(cursor.Key())
-		cursor.AppendRow(e.Rows, cursor.Weight())
-	}
-	return e
-}
-
-// tiesLeft returns the keys of a span that start with prefix, among those that a cursor has yet to pass.
-func tiesLeft(cursor *state.Cursor, span state.KeySpan, prefix keys.Key, backward bool) state.KeySpan {
-	if !cursor.Valid() {
-		return state.KeySpan{}
-	}
-	if backward {
-		return span.Within(state.KeySpan{From: prefix, Until: cursor.Key().PrefixEnd()})
-	}
-	return span.Within(state.KeySpan{From: cursor.Key(), Until: prefix.PrefixEnd()})
 }

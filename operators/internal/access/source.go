@@ -33,33 +33,6 @@ func readState(c *core.Context, source core.Source, slots []int, emit core.Emitt
 	return find(source.Derived.Trees[g.Tree], g.KeySlots, func(e state.Entries) error { return g.Results(env, e, finish) })
 }
 
-// findGroups is the groupFinder for at least the groups that satisfy r.
-func (r restriction) findGroups(tree *state.Tree, keySlots []int, found func(state.Entries) error) error {
-	// Each stretch of keys costs the unpacking of a page.
-	const entriesPerPrefix = 256
-	switch wanted := r.keyPrefix(keySlots); {
-	case len(wanted.Cols) > 0 && len(wanted.Cols) == len(keySlots):
-		groups := distinctKeys(&wanted)
-		return core.EachStretch(groups, []*state.Tree{tree}, func(from, to int) error {
-			some := groups.Slice(from, to)
-			stored, err := tree.Get(some)
-			if err != nil {
-				return err
-			}
-			return found(state.Entries{Keys: some, Rows: stored})
-		})
-	case wanted.Count > 1 && int64(wanted.Count) <= tree.Count()/entriesPerPrefix+fewFetches:
-		prefixes := distinctKeys(&wanted)
-		for i := range prefixes.Len() {
-			if err := tree.ScanSpan(state.KeySpan{From: prefixes.At(i), Until: prefixes.At(i).PrefixEnd()}, found); err != nil {
-				return err
-			}
-		}
-		return nil
-	}
-	return tree.ScanSpan(r.spanOn(keySlots).Within(state.HeadSpan(r.leadingHeads(keySlots))), found)
-}
-
 // readStream gives each row its position in the stream for a row id.
 func readStream(source core.Source, slots []int, emit core.Emitter) error {
 	at := slices.Index(slots, state.RowID)
