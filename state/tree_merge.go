@@ -86,8 +86,7 @@ func runStream(r *run, span KeySpan) stream {
 			if p.page.lowest().Compare(span.From) >= 0 && p.page.highest().Compare(span.Until) < 0 {
 				return p, nil
 			}
-			// A narrow span is a search, which may come again.
-			content, err := p.page.read(p.page.lowest().Compare(span.From) < 0 && p.page.highest().Compare(span.Until) >= 0)
+			content, err := p.page.read(false)
 			if err != nil {
 				return piece{}, err
 			}
