@@ -1,6 +1,7 @@
 package difftest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -27,7 +28,6 @@ func (d *Deltaloom) Load(sql string, through script.Door) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	defer rows.Close()
 	var loaded engine.Result
 	switch through {
 	case script.Arrow:
@@ -41,7 +41,7 @@ func (d *Deltaloom) Load(sql string, through script.Door) (Result, error) {
 	default:
 		err = fmt.Errorf("%w: rows cannot be loaded through %q", ErrInvalid, through)
 	}
-	return Result{Affected: loaded.RowsAffected}, err
+	return Result{Affected: loaded.RowsAffected}, cmp.Or(err, rows.Err(), rows.Close())
 }
 
 func lines(rows *engine.Rows, delimiter, null string, quote func(string) string) *strings.Reader {
