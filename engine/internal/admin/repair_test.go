@@ -34,7 +34,7 @@ func TestRepairKeepsTheOnlyCopyUnlessItIsForced(t *testing.T) {
 		refusal string
 		forced  [5]int64
 	}{
-		{"counted", ddl.State, "table t has forgotten", [5]int64{0, 9, 9, 5, 5}},
+		{"counted", ddl.State, "table public.t has forgotten", [5]int64{0, 9, 9, 5, 5}},
 		{"matched", ddl.State, "would match its dimension join", [5]int64{1, 9, 9, 9, 5}},
 		{"paused", ddl.Rows, "is paused", [5]int64{1, 9, 9, 5, 9}},
 		{"paused", ddl.State, "", untouched},
