@@ -57,6 +57,8 @@ type Statement struct {
 	NamesDimension bool
 	// ReadsSession names a function or cast in it that reads the catalog or the settings, or is empty.
 	ReadsSession string
+	// ASCIILetters lists the columns of a query's result that have COLLATE "C" from a table's.
+	ASCIILetters []int
 	// Warnings name the hints that are not obeyed, and why.
 	Warnings []string
 }
@@ -127,6 +129,9 @@ func (p *Planner) finish(b *bind.Binder, bound bind.Result) Statement {
 	}
 	for i, name := range bound.Names {
 		planned.Plan.Columns[i].Name = name
+		if b.Columns[bound.Outputs[i]].ASCIILetters {
+			planned.ASCIILetters = append(planned.ASCIILetters, i)
+		}
 	}
 	planned.Uses = logical.Each(b.Uses, func(use *bind.Use) Use { return Use{Relation: use.Relation, Columns: use.Positions.IDs()} })
 	return planned

@@ -64,6 +64,8 @@ type Column struct {
 	OnUpdate       *expr.Expr
 	OnUpdateSource Source
 	Sequence       *Sequence
+	// ASCIILetters is set by COLLATE "C", under which no other letter has cases.
+	ASCIILetters bool
 
 	catalogType string
 }

@@ -74,6 +74,7 @@ func columnSchema(r *record.Fields, c *Column) {
 	r.Optional("DefaultSource", record.In(sourceSchema)(&c.DefaultSource))
 	r.Optional("OnUpdate", expression(&c.OnUpdate))
 	r.Optional("OnUpdateSource", record.In(sourceSchema)(&c.OnUpdateSource))
+	r.Optional("ASCIILetters", record.Bool(&c.ASCIILetters))
 	r.Optional("Sequence", record.To(sequenceSchema)(&c.Sequence))
 }
 

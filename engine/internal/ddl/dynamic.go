@@ -81,9 +81,8 @@ func (e *Editor) define(
 	node sqlparse.Node, entry *catalog.Entry, dynamic catalog.Dynamic, query sqlparse.SourceQuery, names []sqlparse.Ident, how installing,
 ) error {
 	entry.Query = query.Text
-	resolver := e.resolver()
-	resolver.KeepsTotals = how.keepsTotals && e.hasCounted(e.Catalog.Entry(entry.ID))
-	if err := e.plan(entry, dynamic, query.Query, resolver); err != nil {
+	planned, err := e.plan(entry, dynamic, query.Query, e.resolver(), how.keepsTotals && e.hasCounted(e.Catalog.Entry(entry.ID)))
+	if err != nil {
 		return sqlerr.Locate(err, query.Query.Pos())
 	}
 	if entry.IsTemporary() || e.readsTemporary(entry.Bindings) {
@@ -92,8 +91,7 @@ func (e *Editor) define(
 	if err := e.refuseCycle(node, entry, entry.Bindings); err != nil {
 		return err
 	}
-	var err error
-	if entry.Columns, err = resultColumns(node, entry.Dynamic.Plan, names); err != nil {
+	if entry.Columns, err = resultColumns(node, planned, names); err != nil {
 		return err
 	}
 	slotTypes := entry.Types()
@@ -106,14 +104,17 @@ func (e *Editor) define(
 }
 
 // plan sets the entry's Bindings, and its Dynamic to the given one with a plan for query.
-func (e *Editor) plan(entry *catalog.Entry, dynamic catalog.Dynamic, query *sqlparse.Query, resolver *resolve.Resolver) error {
+// keepsTotals is set for a query that goes on from the totals of another.
+func (e *Editor) plan(
+	entry *catalog.Entry, dynamic catalog.Dynamic, query *sqlparse.Query, resolver *resolve.Resolver, keepsTotals bool,
+) (*planner.Statement, error) {
 	zone, err := expr.LoadZone(dynamic.Zone)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	resolver.Maintained = true
 	p := e.planner(resolver)
-	p.Zone, p.Zones, p.KeepsTotals = zone, new(datetime.ZoneBook), resolver.KeepsTotals
+	p.Zone, p.Zones, p.KeepsTotals = zone, new(datetime.ZoneBook), keepsTotals
 	var planned *planner.Statement
 	dynamic.Incremental, dynamic.FullReason, dynamic.Indexes = false, "", nil
 	if mode := dynamic.Options.Mode; mode != catalog.ModeFull {
@@ -121,34 +122,34 @@ func (e *Editor) plan(entry *catalog.Entry, dynamic catalog.Dynamic, query *sqlp
 		if refusal, ok := errors.AsType[*sqlerr.Error](err); ok && refusal.Code == sqlerr.FeatureNotSupported && mode == catalog.ModeAuto {
 			dynamic.FullReason = refusal.Message
 		} else if err != nil {
-			return err
+			return nil, err
 		}
 	}
 	if !dynamic.Incremental {
 		if planned, err = p.Query(query); err != nil {
-			return err
+			return nil, err
 		}
 		if planned.NamesDimension && dynamic.FullReason != "" {
-			return sqlerr.WithHint(sqlerr.New(sqlerr.FeatureNotSupported, "a dimension join needs incremental refresh, but %s", dynamic.FullReason),
+			return nil, sqlerr.WithHint(sqlerr.New(sqlerr.FeatureNotSupported, "a dimension join needs incremental refresh, but %s", dynamic.FullReason),
 				"with auto_refresh_mode = 'full', every refresh matches every row again")
 		}
 	}
 	if err := checkStorable(query, planned, resolver); err != nil {
-		return err
+		return nil, err
 	}
 	if planned.ReadsSession != "" {
-		return sqlerr.Unsupported("%s, which reads the catalog or the settings, in a dynamic table", planned.ReadsSession)
+		return nil, sqlerr.Unsupported("%s, which reads the catalog or the settings, in a dynamic table", planned.ReadsSession)
 	}
 	dynamic.Plan, dynamic.Inputs, dynamic.ReadsClock = planned.Plan, catalog.Scanned(planned.Plan), catalog.ReadsClock(planned.Plan)
 	dynamic.Volatile, dynamic.Dimensions = planned.Volatile, catalog.Dimensions(planned.Plan)
 	for _, id := range dynamic.Inputs {
 		if input := e.Catalog.Entry(id); input.Kind == catalog.SystemTable {
-			return sqlerr.Unsupported("a dynamic table over %s", input)
+			return nil, sqlerr.Unsupported("a dynamic table over %s", input)
 		}
 	}
 	entry.Dynamic, entry.Bindings, entry.TypeBindings = &dynamic, resolver.Bindings(planned), resolver.TypeBindings
 	entry.Dynamic.SetMeaning(p.Zones)
-	return e.refuseRereading(entry)
+	return planned, e.refuseRereading(entry)
 }
 
 func (e *Editor) planIncremental(p *planner.Planner, query *sqlparse.Query, dynamic *catalog.Dynamic) (*planner.Statement, error) {

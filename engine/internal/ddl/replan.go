@@ -47,9 +47,8 @@ func (e *Editor) plannedAgain(entry *catalog.Entry, keepsTotals bool) (*catalog.
 	if err != nil {
 		return nil, err
 	}
-	changed, resolver := entry.Clone(), resolve.Of(e.Snapshot, entry)
-	resolver.KeepsTotals = keepsTotals
-	if err := e.plan(changed, *entry.Dynamic, query, resolver); err != nil {
+	changed := entry.Clone()
+	if _, err := e.plan(changed, *entry.Dynamic, query, resolve.Of(e.Snapshot, entry), keepsTotals); err != nil {
 		return nil, err
 	}
 	changed.Dynamic.Plan = withArraysAsStored(changed.Dynamic.Plan, entry.Types())

@@ -8,10 +8,10 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/engine/internal/resolve"
 	"github.com/deltaloom/deltaloom/engine/internal/write"
+	"github.com/deltaloom/deltaloom/internal/data/collation"
 	"github.com/deltaloom/deltaloom/internal/data/sqltype"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
-	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/planner"
 	"github.com/deltaloom/deltaloom/sqlparse"
@@ -32,7 +32,7 @@ func (e *Editor) createTable(node *sqlparse.CreateTable) error {
 		if err != nil {
 			return err
 		}
-		if entry.Columns, err = resultColumns(node, planned.Plan, node.ColumnNames); err != nil {
+		if entry.Columns, err = resultColumns(node, planned, node.ColumnNames); err != nil {
 			return err
 		}
 	}
@@ -58,13 +58,14 @@ func (e *Editor) createTable(node *sqlparse.CreateTable) error {
 }
 
 // resultColumns returns the columns of a query, of which the leading ones get names.
-func resultColumns(node sqlparse.Node, root *plan.Node, names []sqlparse.Ident) ([]catalog.Column, error) {
+func resultColumns(node sqlparse.Node, planned *planner.Statement, names []sqlparse.Ident) ([]catalog.Column, error) {
+	root := planned.Plan
 	if len(names) > len(root.Columns) {
 		return nil, errorAt(names[len(root.Columns)], sqlerr.SyntaxError, "too many column names were specified")
 	}
 	var columns []catalog.Column
 	for slot, output := range root.Columns {
-		column := catalog.Column{Name: output.Name, Slot: slot, Type: output.Type}
+		column := catalog.Column{Name: output.Name, Slot: slot, Type: output.Type, ASCIILetters: slices.Contains(planned.ASCIILetters, slot)}
 		if slot < len(names) {
 			column.Name = names[slot].Name
 		}
@@ -88,6 +89,7 @@ func (e *Editor) addColumn(entry *catalog.Entry, definition *sqlparse.ColumnDef,
 		return err
 	}
 	column := catalog.Column{Name: definition.Name, Slot: slot, Type: columnType, NotNull: definition.NotNull}
+	column.ASCIILetters = collation.IsC(definition.Collation)
 	if definition.Default != nil {
 		column.DefaultSource = e.sourceOf(definition.Default)
 		if column.Default, err = e.planner(e.resolver()).Default(definition.Default.Expr, resolve.Column(column)); err != nil {

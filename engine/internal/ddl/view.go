@@ -22,7 +22,7 @@ func (e *Editor) createView(node *sqlparse.CreateView) error {
 	}
 	bindings := resolver.Bindings(planned)
 	temporary := node.Temporary || e.readsTemporary(bindings)
-	columns, err := resultColumns(node, planned.Plan, node.Columns)
+	columns, err := resultColumns(node, planned, node.Columns)
 	if err != nil {
 		return err
 	}

@@ -76,7 +76,7 @@ func asSeen(b catalog.Binding, entry *catalog.Entry) *catalog.Entry {
 // Column describes a column to the planner.
 func Column(c catalog.Column) planner.Column {
 	column := planner.Column{Name: c.Name, Slot: c.Slot, Type: c.Type, NotNull: c.NotNull, Default: c.Default, OnUpdate: c.OnUpdate}
-	column.CatalogType = c.CatalogType()
+	column.CatalogType, column.ASCIILetters = c.CatalogType(), c.ASCIILetters
 	if c.Sequence != nil {
 		column.Identity = c.Sequence.Kind
 	}

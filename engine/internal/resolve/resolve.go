@@ -54,8 +54,6 @@ type Resolver struct {
 	TypeBindings []catalog.TypeBinding
 	// Maintained hides the keys of tables with a retention, since a key can come again once its row is forgotten.
 	Maintained bool
-	// KeepsTotals is set for a query that goes on from the totals of another.
-	KeepsTotals bool
 	// ChangesCalls lists the calls of changes that the planner has met.
 	ChangesCalls []ChangesCall
 	// Files is nil for a query that will be stored.

@@ -19,6 +19,7 @@ INSERT INTO moods VALUES ('ok', NULL);
 CREATE TABLE tokens (amount numeric(78,0) PRIMARY KEY, tags varchar(3)[]);
 CREATE DYNAMIC TABLE token_totals AS SELECT tags, sum(amount), stddev_pop(amount) FROM tokens GROUP BY tags;
 INSERT INTO tokens VALUES (1e77, '{a}'), (-1, '{a}');
+CREATE TABLE codes (code text COLLATE "C");
 CREATE SCHEMA shop COLLATE utf8mb4_unicode_ci;
 SET foreign_key_checks = off;
 CREATE TABLE wares (name varchar(9) COLLATE utf8mb4_general_ci PRIMARY KEY, code mysql.char(3) COLLATE latin1_swedish_ci,

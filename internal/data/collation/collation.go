@@ -70,6 +70,9 @@ func Named(name string) (id ID, found bool) {
 	return ID(max(at, 0)), at >= 0
 }
 
+// IsC reports whether a name is PostgreSQL's for Bytes in which, unlike in the default, only ASCII letters have cases.
+func IsC(name string) bool { return name == "C" || name == "POSIX" || name == "ucs_basic" }
+
 // String returns the name that SQL has for the collation.
 func (id ID) String() string { return definitions[id].name }
 

@@ -13,7 +13,8 @@ import (
 )
 
 // Stored keys are made of these weights, so they are a part of the format, and follow no version of Go or Unicode.
-// They are the figures that WEIGHT_STRING gives. A line has characters and then their weights, in hexadecimal:
+// They are the figures that WEIGHT_STRING gives in MariaDB 10.11, and for utf8mb4_0900_ai_ci in MySQL 9.6. Most
+// derive from the Unicode Consortium's collation tables. A line has characters and then their weights, in hexadecimal:
 //
 //	df 53         one character
 //	61+19 41      it and the next 0x19, each with a last weight that is 1 higher

@@ -32,7 +32,7 @@ func (b *Binder) expr(e sqlparse.Expr, s *scope) *expr.Expr {
 		}
 		return b.call(e, e.Op, b.expr(e.X, s))
 	case *sqlparse.Binary:
-		return b.binary(operatorUnderCollation(e), s)
+		return b.binary(b.operatorUnderCollation(e, s), s)
 	case *sqlparse.Logical:
 		name, combine := "AND", expr.And
 		if e.Op == sqlparse.OpOr {
@@ -61,7 +61,7 @@ func (b *Binder) expr(e sqlparse.Expr, s *scope) *expr.Expr {
 	case *sqlparse.Cast:
 		return b.explicitCast(e, s)
 	case *sqlparse.Call:
-		return b.function(callUnderCollation(e), s)
+		return b.function(b.callUnderCollation(e, s), s)
 	case *sqlparse.Array:
 		if len(e.Items) == 0 {
 			err := sqlerr.New(sqlerr.IndeterminateDatatype, "cannot determine type of empty array")

@@ -168,7 +168,7 @@ func (b *Binder) scan(table *schema.Relation) relation {
 	for i, c := range table.Columns {
 		kind := c.Type.Kind
 		id := b.Add(logical.Column{
-			Name: c.Name, Type: c.Type, Distinct: c.Distinct, AtMost: rows, CatalogType: c.CatalogType,
+			Name: c.Name, Type: c.Type, Distinct: c.Distinct, AtMost: rows, CatalogType: c.CatalogType, ASCIILetters: c.ASCIILetters,
 			Sequential: c.Identity != schema.NoIdentity || kind == vector.Date || kind == vector.Timestamp || kind == vector.TimestampTZ,
 		})
 		node.Defines[i], node.Positions[i] = id, i

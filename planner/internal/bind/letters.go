@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/deltaloom/deltaloom/internal/data/collation"
 	"github.com/deltaloom/deltaloom/internal/expr/builtin"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/sqlparse"
@@ -21,9 +22,9 @@ const (
 // asksAboutLetters finds a class, a word boundary or the option i in a regular expression or its flags.
 var asksAboutLetters = regexp.MustCompile(`\\[wWsSmMyY]|\[:|^(\(\?)?[bceg-imnpqstwx]*i[bceg-imnpqstwx]*(\)|$)`)
 
-func callUnderCollation(call *sqlparse.Call) *sqlparse.Call {
+func (b *Binder) callUnderCollation(call *sqlparse.Call, s *scope) *sqlparse.Call {
 	switch {
-	case !builtin.ReadsUnicode(call.Name) || !slices.ContainsFunc(call.Args, hasCollationC):
+	case !builtin.ReadsUnicode(call.Name) || !b.hasCollationC(s, call.Args...):
 	case call.Name == "lower" && len(call.Args) == 1:
 		return translated(call.Place, call.Args[0], upperLetters, lowerLetters)
 	case call.Name == "upper" && len(call.Args) == 1:
@@ -35,9 +36,9 @@ func callUnderCollation(call *sqlparse.Call) *sqlparse.Call {
 	return call
 }
 
-func operatorUnderCollation(e *sqlparse.Binary) *sqlparse.Binary {
+func (b *Binder) operatorUnderCollation(e *sqlparse.Binary, s *scope) *sqlparse.Binary {
 	switch op, ignoresCase := strings.CutSuffix(e.Op, "*"); {
-	case !builtin.ReadsUnicode(e.Op) || !hasCollationC(e.Left) && !hasCollationC(e.Right):
+	case !builtin.ReadsUnicode(e.Op) || !b.hasCollationC(s, e.Left, e.Right):
 	case strings.HasSuffix(op, sqlparse.OpLike):
 		left, right := translated(e.Place, e.Left, upperLetters, lowerLetters), translated(e.Place, e.Right, upperLetters, lowerLetters)
 		return &sqlparse.Binary{Place: e.Place, Op: op, Left: left, Right: right}
@@ -49,7 +50,7 @@ func operatorUnderCollation(e *sqlparse.Binary) *sqlparse.Binary {
 
 func refuseCollationC(at sqlparse.Node, what string) {
 	err := sqlerr.Unsupported(`%s that may depend on letters, under COLLATE "C",`, what)
-	fail(at, sqlerr.WithHint(err, "leave COLLATE out, and write [A-Za-z] where only ASCII letters are meant"))
+	fail(at, sqlerr.WithHint(err, `give the text COLLATE "default", and write [A-Za-z] where only ASCII letters are meant`))
 }
 
 func translated(place sqlparse.Place, x sqlparse.Expr, from, to string) *sqlparse.Call {
@@ -60,18 +61,37 @@ func translated(place sqlparse.Place, x sqlparse.Expr, from, to string) *sqlpars
 	return &sqlparse.Call{Place: place, BuiltIn: true, Name: "translate", Args: args}
 }
 
-func hasCollationC(e sqlparse.Expr) (found bool) {
-	sqlparse.Walk(e, func(part sqlparse.Expr) bool {
+// hasCollationC reports whether operands have that collation from a COLLATE or, if there is none, from a column.
+func (b *Binder) hasCollationC(s *scope, operands ...sqlparse.Expr) bool {
+	var named, namedC, inherited bool
+	visit := func(part sqlparse.Expr) bool {
 		switch part := part.(type) {
 		case *sqlparse.Collate:
-			found = found || slices.Contains([]string{"C", "POSIX", "ucs_basic"}, part.Collation)
+			named, namedC = true, namedC || collation.IsC(part.Collation)
+		case *sqlparse.ColumnRef:
+			inherited = inherited || slices.ContainsFunc(s.candidates(part), func(c column) bool { return b.Columns[c.id].ASCIILetters })
 		case *sqlparse.Binary:
 			return part.Op == "||"
 		case *sqlparse.Call, *sqlparse.Cast, *sqlparse.Case:
 			return true
 		}
 		return false
-	})
+	}
+	for _, operand := range operands {
+		sqlparse.Walk(operand, visit)
+	}
+	return namedC || inherited && !named
+}
+
+// candidates returns the columns that a name may mean, without counting it as read.
+func (s *scope) candidates(ref *sqlparse.ColumnRef) (found []column) {
+	for level := s; level != nil && found == nil; level = level.parent {
+		for _, it := range level.items {
+			if ref.Table == "" || ref.Table == it.name {
+				found = append(found, it.named(ref.Name)...)
+			}
+		}
+	}
 	return found
 }
 

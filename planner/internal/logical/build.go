@@ -9,7 +9,7 @@ import (
 func (c *Context) Fresh(ids []ID) []ID {
 	return Each(ids, func(id ID) ID {
 		column := c.Columns[id]
-		return c.Add(Column{Name: column.Name, Type: column.Type, Sequential: column.Sequential})
+		return c.Add(Column{Name: column.Name, Type: column.Type, Sequential: column.Sequential, ASCIILetters: column.ASCIILetters})
 	})
 }
 

@@ -43,6 +43,8 @@ type Column struct {
 	AtMost float64
 	// Sequential is true if the values probably grow as rows are added.
 	Sequential bool
+	// ASCIILetters is set by COLLATE "C", under which no other letter has cases.
+	ASCIILetters bool
 	// CatalogType is set for text that stands for a type such as regclass.
 	CatalogType string
 }
@@ -99,7 +101,9 @@ func (c *Context) New(name string, t vector.Type) ID { return c.Add(Column{Name:
 // newFor returns the ID of a new column that will hold e.
 func (c *Context) newFor(name string, e *expr.Expr) ID {
 	column := Column{Name: name, Type: e.Type}
-	if reads := Reads(e).IDs(); len(reads) == 1 {
+	reads := Reads(e).IDs()
+	column.ASCIILetters = e.Type.HasStrings() && slices.ContainsFunc(reads, func(id ID) bool { return c.Columns[id].ASCIILetters })
+	if len(reads) == 1 {
 		source := c.Columns[reads[0]]
 		column.Sequential, column.AtMost = source.Sequential, source.AtMost
 		if e.Op == expr.OpColumn || e.Op == expr.OpCast {

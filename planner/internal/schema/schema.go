@@ -75,6 +75,8 @@ type Column struct {
 	Identity Identity
 	// Distinct estimates how many different values there are, or is 0 if unknown.
 	Distinct float64
+	// ASCIILetters is set by COLLATE "C", under which no other letter has cases.
+	ASCIILetters bool
 	// CatalogType is the type of PostgreSQL's catalog that a text column stands for, if any.
 	CatalogType string
 }

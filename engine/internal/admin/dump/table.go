@@ -14,6 +14,9 @@ func (d *dumper) table(ctx context.Context, entry *catalog.Entry) error {
 	columns := make([]string, len(entry.Columns))
 	for i, column := range entry.Columns {
 		columns[i] = "\n  " + sqlparse.QuoteIdent(column.Name) + " " + catalog.QualifiedType(column.Type) + d.identity(entry, column)
+		if column.ASCIILetters {
+			columns[i] += ` COLLATE "C"`
+		}
 		if column.NotNull {
 			columns[i] += " NOT NULL"
 		}
