@@ -88,17 +88,20 @@ func openDisk(dir string, o Options) (*Store, error) {
 		return nil, sqlerr.New(sqlerr.ObjectInUse, "database %q is already open, in this process or another: %w", dir, err)
 	}
 	memory := cmp.Or(o.MemoryLimit, 1<<30)
+	// Batches and buffers on their way are no smaller under a small limit, so they come off the top.
+	const inTransit = 28 << 20
+	shared := max(memory-inTransit, memory*3/4)
 	s := &Store{
 		fs: o.FS, unlock: sync.OnceValue(lock.Close), chunkRows: cmp.Or(o.ChunkRows, 1<<14), pageRows: cmp.Or(o.PageRows, 1<<12),
-		spillBytes: memory / 20, unwrittenLimit: memory / 8,
+		spillBytes: memory / 20, unwrittenLimit: shared / 8,
 	}
 	if s.scratch, err = openScratch(fs, dir, o); err != nil {
 		return nil, errors.Join(errCannotOpen(dir, err), s.unlock())
 	}
-	if s.disk, err = blob.Open(fs, dir, lock, memory*3/8); err != nil {
+	if s.disk, err = blob.Open(fs, dir, lock, shared*3/8); err != nil {
 		return nil, errors.Join(err, s.unlock())
 	}
-	s.budget = budget.New(memory/workShare, s.disk.Lend)
+	s.budget = budget.New(shared/workShare, s.disk.Lend)
 	return s, nil
 }
 
