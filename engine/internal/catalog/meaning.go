@@ -58,8 +58,11 @@ func (c *Catalog) findOutdated(entry *Entry) (differences []string) {
 	for _, zone := range d.changedZones {
 		differences = append(differences, "the rules of time zone "+zone+" have changed")
 	}
+	var sql string
+	if d.Revision < builtin.LatestRevision() {
+		sql = c.wholeText(entry)
+	}
 	if d.Revision == builtin.FirstRevision {
-		sql := c.wholeText(entry)
 		differences = slices.Concat(differences, correctedDates(d.Plan, sql), correctedNumbers(d.Plan, sql), correctedOrder(d.Plan, sql))
 	}
 	if d.Unicode != "" && d.Unicode != unicode.Version {
@@ -70,7 +73,7 @@ func (c *Catalog) findOutdated(entry *Entry) (differences []string) {
 		return differences
 	}
 	// A call on constants is no longer in the plan, but its answer is.
-	used := append(Functions(d.Plan), namesIn(c.wholeText(entry))...)
+	used := append(Functions(d.Plan), namesIn(sql)...)
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(corrected))) {
 		if slices.Contains(used, name) {
 			differences = append(differences, "the answers of "+name+" have been corrected")

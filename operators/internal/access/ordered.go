@@ -71,7 +71,7 @@ func (o *Scan) readFirst(s *core.Step, t *state.Table, order orderedWalk, other 
 		return emit(b.WithCols(b.Cols[:len(slots)]))
 	}
 	missing, withID := o.missing.In(s), withRowID(slots)
-	stretch := state.Stretch{Rows: int(*missing), Ties: order.ties, MostSteps: min(other.cost+1, mostFilterKeys)}
+	stretch := state.Stretch{Rows: int(*missing), Ties: order.ties, MostSteps: min(other.cost+1, mostHeldIDs)}
 	for _, span := range order.spans {
 		walk := t.Walk(order.keySlots, span, order.backward)
 		for isDone := false; !isDone; isDone, stretch.Rows = walk.IsDone(), min(2*stretch.Rows, vector.BatchSize) {

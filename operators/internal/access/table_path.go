@@ -17,6 +17,8 @@ const (
 	fetchCost = 32
 	// fewFetches cost too little to be worth weighing.
 	fewFetches = 16
+	// mostHeldIDs bounds the row ids that a walk holds. Fetching many at once lets those of one chunk be read together.
+	mostHeldIDs = 64 * vector.BatchSize
 )
 
 // tablePath is a way to read a table: by probes of an index, by a span of one, or else by a scan.
@@ -69,8 +71,7 @@ func (p tablePath) read(t *state.Table, slots []int, r restriction, emit core.Em
 	case p.probes != nil:
 		return t.Lookup(p.keySlots, distinctKeys(p.probes), slots, func(b *vector.Batch, _ []int32) error { return emit(b) })
 	}
-	// Fetching many rows at once lets those of one chunk be read together.
-	stretch := state.Stretch{Rows: 64 * vector.BatchSize, MostSteps: math.MaxInt64}
+	stretch := state.Stretch{Rows: mostHeldIDs, MostSteps: math.MaxInt64}
 	for walk := t.Walk(p.keySlots, p.span, false); ; {
 		if err := walk.Next(stretch, slots, emit); err != nil || walk.IsDone() {
 			return err

@@ -62,12 +62,12 @@ func (b *Binder) setOperation(op *sqlparse.SetOp, left, right relation) relation
 	case op.Op == sqlparse.Union && op.All && left.branches != nil:
 		node, branches = first.Copy(), append(left.branches, right.order)
 		node.Inputs, node.Sources = append(node.Inputs, second), append(node.Sources, secondIDs)
-	case op.Op == sqlparse.Union && op.All:
-		node, branches = b.unionAll(first, firstIDs, second, secondIDs), []rowOrder{left.order, right.order}
-		ids = node.Defines
 	case op.Op == sqlparse.Union:
 		node = b.unionAll(first, firstIDs, second, secondIDs)
 		ids = node.Defines
+		if op.All {
+			branches = []rowOrder{left.order, right.order}
+		}
 	case op.All:
 		node, ids = b.countedSetOperation(op.Op, first, firstIDs, second, secondIDs)
 	case op.Op == sqlparse.Intersect:
