@@ -3,6 +3,7 @@ package state
 import (
 	"context"
 	"encoding/binary"
+	"errors"
 	"math"
 	"slices"
 
@@ -109,6 +110,7 @@ func (c *Checker) index(t *Table, x *index) (err error) {
 		return err
 	}
 	var previous keys.Key
+	var tied []int64
 	err = x.tree.Scan(func(e Entries) error {
 		e, err := t.liveEntries(e)
 		if err != nil {
@@ -119,10 +121,16 @@ func (c *Checker) index(t *Table, x *index) (err error) {
 			switch order := e.Keys.At(i).Compare(previous); {
 			case order < 0:
 				return damaged("an index is out of order at row id %d", id)
-			case order == 0 && x.Unique && got.count+i > 0:
-				if err := t.requireNullKey(x, id); err != nil {
-					return err
-				}
+			case order > 0 || !x.Unique:
+				tied = tied[:0]
+			}
+			// Only NULLs are tied in any number.
+			tied = append(tied[:min(len(tied), crowd)], id)
+			err := t.requireDistinct(x, tied)
+			if _, repeats := errors.AsType[*DuplicateKeyError](err); repeats {
+				return damaged("a unique index repeats the key of row id %d", id)
+			} else if err != nil {
+				return err
 			}
 			previous = e.Keys.At(i)
 		}
@@ -133,15 +141,6 @@ func (c *Checker) index(t *Table, x *index) (err error) {
 		err = damaged("an index does not match the rows: it has %d entries for %d rows", got.count, want.count)
 	}
 	return err
-}
-
-func (t *Table) requireNullKey(x *index, id int64) error {
-	return t.ScanSpan(Span{From: id, Until: id + 1}, x.Slots, nil, func(key *vector.Batch) error {
-		if slices.ContainsFunc(key.Cols, func(v *vector.Vector) bool { return v.IsNull(0) }) {
-			return nil
-		}
-		return damaged("a unique index repeats the key of row id %d", id)
-	})
 }
 
 // entryDigest sums up index entries in any order.

@@ -1,6 +1,7 @@
 package state
 
 import (
+	"math"
 	"sort"
 
 	"github.com/RoaringBitmap/roaring/v2"
@@ -8,8 +9,6 @@ import (
 	"github.com/deltaloom/deltaloom/internal/data/keys"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/state/internal/blob"
-	"github.com/deltaloom/deltaloom/state/internal/packed"
-	"github.com/deltaloom/deltaloom/state/internal/wire"
 )
 
 // chunk is some rows of a table, and which of them one version has deleted.
@@ -108,53 +107,26 @@ func (c chunk) position(id int64) (position int, found bool, err error) {
 	return position, position < c.count && ids.Word(position) == id, nil
 }
 
-// columnContent is plain until it is written, which keeps encoding out of a refresh's time.
-type columnContent struct {
-	column packed.Column
-	size   int
-}
-
-func (c *columnContent) MemorySize() int { return c.size }
-
-func (c *columnContent) Encode() []byte {
-	var w wire.Writer
-	packed.Write(&w, c.column.Slice(0, c.column.Len()))
-	return w
-}
-
-func decodeColumn(encoded []byte) (blob.Content, error) {
-	r := wire.NewReader(encoded)
-	return &columnContent{packed.Read(r), cap(encoded) + columnOverhead}, r.Err()
-}
-
-func loadColumn(h *blob.Handle) (packed.Column, error) {
-	content, err := h.Load()
-	if err != nil {
-		return packed.Column{}, err
-	}
-	return content.(*columnContent).column, nil
-}
-
-func (s *Store) newColumn(v *vector.Vector) *blob.Handle {
-	return s.newBlob(&columnContent{packed.Plain(v), v.MemorySize()}, decodeColumn)
-}
-
 // seal makes a chunk of rows whose ids count up from first, or are ids if that is not nil.
-func (s *Store) seal(rows *vector.Batch, first int64, ids *vector.Vector) *chunkRows {
+func (t *Table) seal(rows *vector.Batch, first int64, ids *vector.Vector) *chunkRows {
 	c := &chunkRows{first: first, end: first + int64(rows.Len), count: rows.Len, bytes: rows.ValueBytes()}
 	if ids != nil {
 		c.first, c.end = ids.Words[0], ids.Words[rows.Len-1]+1
 		if c.end-c.first > int64(rows.Len) {
-			c.ids = s.newColumn(ids)
+			c.ids = t.newColumn(RowID, ids)
 		}
 	}
-	for _, col := range rows.Cols {
-		c.cols, c.ranges = append(c.cols, s.newColumn(col)), append(c.ranges, rangeOf(col))
+	for slot, col := range rows.Cols {
+		c.cols, c.ranges = append(c.cols, t.newColumn(slot, col)), append(c.ranges, rangeOf(col))
 	}
 	return c
 }
 
 func rangeOf(v *vector.Vector) headRange {
+	// The head of a jsonb takes a pass over the whole value, and seldom rules a chunk out.
+	if v.Type.Kind == vector.JSONB {
+		return headRange{0, math.MaxUint64}
+	}
 	low, high := keys.HeadRange(v)
 	return headRange{low, high}
 }

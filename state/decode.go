@@ -66,9 +66,12 @@ func readList[T any](d *decoder, read func() T) []T {
 	return list
 }
 
-func (d *decoder) blob(decode blob.Decoder) *blob.Handle {
-	id, size := d.Uint(), d.Int()
-	return shared(d, id, func() *blob.Handle { return d.store.disk.Stored(id, size, decode) })
+func (d *decoder) blob(countsParts bool, decode blob.Decoder) *blob.Handle {
+	id, size, parts := d.Uint(), d.Int(), 0
+	if countsParts {
+		parts = d.AtMost(largestChunk)
+	}
+	return shared(d, id, func() *blob.Handle { return d.store.disk.Stored(id, size, parts, decode) })
 }
 
 func (d *decoder) root() *Root {
@@ -141,7 +144,13 @@ func (d *decoder) table() *Table {
 	t.sealed, t.tail = readList(d, d.chunk), readList(d, d.chunk)
 	t.indexes = readList(d, func() index {
 		slots := readList(d, func() int { return d.AtMost(len(t.types)) })
-		return index{IndexSpec{slots, d.Bool()}, d.Bool(), d.tree()}
+		const abbreviated = 2
+		uniqueness := d.AtMost(abbreviated)
+		x := index{IndexSpec{slots, uniqueness > 0}, d.Bool(), uniqueness == abbreviated, d.tree()}
+		if x.abbreviated && !t.canAbbreviate(x.IndexSpec) {
+			d.Fail(wire.ErrCorrupt)
+		}
+		return x
 	})
 	if d.Err() == nil && !t.isWellFormed() {
 		d.Fail(wire.ErrCorrupt)
@@ -168,17 +177,18 @@ func (d *decoder) chunk() chunk {
 func (d *decoder) chunkRows() *chunkRows {
 	return readRecord(d, func(d *decoder, c *chunkRows, handle *blob.Handle) {
 		c.first, c.end, c.count = d.Int(), d.Int(), d.AtMost(largestChunk)
-		if d.Bool() {
+		form := d.AtMost(sealedWithParts)
+		if form == inTail {
 			d.readTail(c, handle)
 			return
 		}
 		c.record.handle = handle
 		for range d.Count() {
-			c.cols = append(c.cols, d.blob(decodeColumn))
+			c.cols = append(c.cols, d.blob(form != sealedWithoutParts, decodeColumn))
 			c.ranges = append(c.ranges, headRange{d.Uint(), d.Uint()})
 		}
 		if d.Bool() {
-			c.ids = d.blob(decodeColumn)
+			c.ids = d.blob(false, decodeColumn)
 		}
 	})
 }
@@ -194,7 +204,7 @@ func (d *decoder) run() *run {
 	return readRecord(d, func(d *decoder, r *run, handle *blob.Handle) {
 		r.record.handle = handle
 		r.pages = readList(d, func() *page {
-			p := &page{handle: d.blob(decodePage), first: d.key(), last: d.key(), count: d.AtMost(math.MaxInt32), hasZeros: d.Bool()}
+			p := &page{handle: d.blob(false, decodePage), first: d.key(), last: d.key(), count: d.AtMost(math.MaxInt32), hasZeros: d.Bool()}
 			r.count += int64(p.count)
 			return p
 		})

@@ -164,7 +164,7 @@ func (e *encoder) table(t *Table) {
 		for _, slot := range x.Slots {
 			e.Count(slot)
 		}
-		e.Bool(x.Unique)
+		e.Count(keys.Flag(x.Unique) + keys.Flag(x.abbreviated))
 		e.Bool(x.pinned)
 		e.tree(x.tree)
 	}
@@ -191,6 +191,13 @@ func (e *encoder) chunk(c chunk) {
 	}
 }
 
+// The forms of a chunk's record. Only format 1 has the first.
+const (
+	sealedWithoutParts = iota
+	inTail
+	sealedWithParts
+)
+
 func (e *encoder) chunkRows(c *chunkRows) {
 	if c.tail != nil {
 		e.reference(c.tail)
@@ -200,10 +207,11 @@ func (e *encoder) chunkRows(c *chunkRows) {
 		e.Int(c.first)
 		e.Int(c.end)
 		e.Count(c.count)
-		e.Bool(false)
+		e.Uint(sealedWithParts)
 		e.Count(len(c.cols))
 		for i, col := range c.cols {
 			e.blob(col)
+			e.Count(col.Parts())
 			e.Uint(c.ranges[i].low)
 			e.Uint(c.ranges[i].high)
 		}

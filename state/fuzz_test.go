@@ -57,9 +57,9 @@ func storeEverything(f *testing.F) (*Store, *Root, []storedValue) {
 func FuzzStoredValues(f *testing.F) {
 	store, _, stored := storeEverything(f)
 	for i, s := range stored {
-		f.Add(uint8(i), s.value)
+		f.Add(uint16(i), s.value)
 	}
-	f.Fuzz(func(t *testing.T, which uint8, value []byte) {
+	f.Fuzz(func(t *testing.T, which uint16, value []byte) {
 		victim := stored[int(which)%len(stored)]
 		set := func(value []byte) {
 			wait, err := store.disk.Set(blob.Key(victim.kind, victim.n), value, blob.Range{})

@@ -2,6 +2,7 @@ package state
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"runtime"
 	"slices"
@@ -42,7 +43,9 @@ type index struct {
 	IndexSpec
 	// pinned keeps the index whatever WithIndexes asks for.
 	pinned bool
-	tree   *Tree
+	// abbreviated is set if the tree has only the heads of the keys.
+	abbreviated bool
+	tree        *Tree
 }
 
 var indexTypes = []vector.Type{vector.Int8.Type()}
@@ -52,7 +55,7 @@ func (s *Store) newIndexTree() *Tree { return s.NewTree(Keep, indexTypes) }
 // keysOf returns the keys of rows that have a column for every slot.
 func (x *index) keysOf(b *vector.Batch) keys.Keys {
 	if len(x.Slots) > 0 {
-		return keys.Of(b.Len, vector.Pick(b.Cols, x.Slots)...)
+		return x.entryKeys(b.Len, vector.Pick(b.Cols, x.Slots))
 	}
 	hashes := make([]uint64, b.Len)
 	var row []byte
@@ -102,7 +105,7 @@ func (t *Table) IndexSize(slots []int) int64 {
 // retract: on slots, or on the whole row if there are none.
 func (t *Table) WithLocator(slots []int) *Table {
 	next := *t
-	next.indexes = append([]index{{IndexSpec{Slots: slots}, true, t.store.newIndexTree()}}, t.indexes...)
+	next.indexes = append([]index{{IndexSpec: IndexSpec{Slots: slots}, pinned: true, tree: t.store.newIndexTree()}}, t.indexes...)
 	return &next
 }
 
@@ -124,8 +127,8 @@ func (t *Table) WithIndexes(ctx context.Context, want []IndexSpec) (*Table, erro
 			continue
 		}
 		x := index{IndexSpec: spec}
-		if at := slices.IndexFunc(t.indexes, same); at >= 0 {
-			x.tree = t.indexes[at].tree
+		if at := slices.IndexFunc(t.indexes, same); at >= 0 && (spec.Unique || !t.indexes[at].abbreviated) {
+			x.tree, x.abbreviated = t.indexes[at].tree, t.indexes[at].abbreviated
 		} else if err := t.build(ctx, &x); err != nil {
 			return nil, err
 		}
@@ -148,12 +151,12 @@ func (t *Table) scanKeys(x *index, span Span, emit func(k keys.Keys, ids []int64
 		if len(x.Slots) == 0 {
 			return emit(x.keysOf(b.WithCols(cols)), ids)
 		}
-		return emit(keys.Of(b.Len, cols...), ids)
+		return emit(x.entryKeys(b.Len, cols), ids)
 	})
 }
 
 func (t *Table) build(ctx context.Context, x *index) error {
-	x.tree = t.store.newIndexTree()
+	x.tree, x.abbreviated = t.store.newIndexTree(), t.canAbbreviate(x.IndexSpec)
 	return t.indexSpan(ctx, x, t.Span(nil), false)
 }
 
@@ -200,11 +203,22 @@ func (t *Table) extend(x *index, k keys.Keys, first int64, ids []int64, trusted 
 				sortedIDs[i] = ids[row]
 			}
 		}
-		if parts[part] = (Entries{sorted, vector.NewBatch(bigints(sortedIDs))}); !x.Unique || trusted {
-			return nil
+		parts[part] = Entries{sorted, vector.NewBatch(bigints(sortedIDs))}
+		switch {
+		case x.abbreviated:
+			return t.checkHeads(x, sorted, sortedIDs, trusted)
+		case x.Unique && !trusted:
+			return t.checkUnique(x, sorted, sortedIDs)
 		}
-		return t.checkUnique(x, sorted, sortedIDs)
+		return nil
 	})
+	if errors.Is(err, errCrowded) {
+		end := first + int64(k.Len())
+		if ids != nil {
+			end = ids[len(ids)-1] + 1
+		}
+		return t.spellOut(x, end, trusted)
+	}
 	if err != nil {
 		return err
 	}

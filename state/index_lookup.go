@@ -68,6 +68,9 @@ func (t *Table) Lookup(keySlots []int, probes keys.Keys, slots []int, emit func(
 	if x == nil {
 		return sqlerr.New(sqlerr.Internal, "no index on slots %v", keySlots)
 	}
+	if x.abbreviated {
+		return t.lookupByHeads(x, probes, slots, emit)
+	}
 	return t.lookup(x, probes, slots, emit)
 }
 

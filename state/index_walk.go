@@ -8,12 +8,14 @@ import (
 )
 
 // CountKeys returns how many entries of the index on keySlots lie in a span, those of deleted rows
-// included. Once they are more than most, it may stop counting.
+// included, and perhaps a few just outside it. Once they are more than most, it may stop counting.
 func (t *Table) CountKeys(keySlots []int, span KeySpan, most int64) (count int64, err error) {
 	if span.IsEmpty() {
 		return 0, nil
 	}
-	for _, r := range t.indexOn(keySlots).tree.runs {
+	x := t.indexOn(keySlots)
+	span = x.entrySpan(span)
+	for _, r := range x.tree.runs {
 		first := r.findPage(0, span.From)
 		last := r.findPage(first, span.Until)
 		for at := first + 1; at < last; at++ {
@@ -49,6 +51,7 @@ func (r *run) rowsBelow(page int, key keys.Key) (int, error) {
 // IndexWalk reads the rows in a span of an index, a stretch of keys at a time. The rows of a stretch come in id order.
 type IndexWalk struct {
 	index  *index
+	span   KeySpan
 	cursor *Cursor
 	rows   locator
 	id     *vector.Vector
@@ -59,8 +62,8 @@ type IndexWalk struct {
 // Walk starts at one end of a span of the index on keySlots, which must exist.
 func (t *Table) Walk(keySlots []int, span KeySpan, backward bool) *IndexWalk {
 	x := t.indexOn(keySlots)
-	w := &IndexWalk{index: x, cursor: x.tree.NewCursor(), rows: locator{table: t}, id: vector.New(indexTypes[0], 1)}
-	w.cursor.Start(span, backward)
+	w := &IndexWalk{index: x, span: span, cursor: x.tree.NewCursor(), rows: locator{table: t}, id: vector.New(indexTypes[0], 1)}
+	w.cursor.Start(x.entrySpan(span), backward)
 	return w
 }
 
@@ -89,6 +92,11 @@ func (w *IndexWalk) Next(stretch Stretch, slots []int, emit func(*vector.Batch) 
 		if !isLive {
 			continue
 		}
+		if isOutside, err := w.isOutside(position); err != nil {
+			return err
+		} else if isOutside {
+			continue
+		}
 		ids = append(ids, w.id.Words[0])
 		if len(ids) == stretch.Rows && stretch.Ties > 0 {
 			if last, err = w.leadingKey(stretch.Ties, position); err != nil {
@@ -107,7 +115,21 @@ func (w *IndexWalk) leadingKey(columns, position int) (keys.Key, error) {
 	if columns == len(w.index.Slots) {
 		return w.cursor.Key(), nil
 	}
-	row, err := w.rows.table.read(w.rows.chunk, w.index.Slots[:columns], position, position+1, nil)
+	return w.rows.keyAt(position, w.index.Slots[:columns])
+}
+
+// isOutside reports whether the row at position is in the walk only because its key is abbreviated.
+func (w *IndexWalk) isOutside(position int) (bool, error) {
+	if head := w.cursor.Key().Head; !w.index.abbreviated || head != w.span.From.Head && head != w.span.Until.Head {
+		return false, nil
+	}
+	key, err := w.rows.keyAt(position, w.index.Slots)
+	return key.Compare(w.span.From) < 0 || key.Compare(w.span.Until) >= 0, err
+}
+
+// keyAt returns the key over some slots of the row that has just been found at position.
+func (l *locator) keyAt(position int, slots []int) (keys.Key, error) {
+	row, err := l.table.read(l.chunk, slots, position, position+1, nil)
 	if err != nil {
 		return keys.Key{}, err
 	}

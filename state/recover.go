@@ -1,8 +1,6 @@
 package state
 
 import (
-	"slices"
-
 	"github.com/deltaloom/deltaloom/state/internal/blob"
 	"github.com/deltaloom/deltaloom/state/internal/wire"
 )
@@ -24,7 +22,17 @@ func (s *Store) recover() (*Root, error) {
 	if err != nil {
 		return nil, err
 	}
-	return root, s.disk.SweepOrphans(slices.DeleteFunc(ids, func(id uint64) bool { return loaded[id] != nil || s.hasLostRuns }))
+	var lastPart uint64
+	var orphans []uint64
+	for _, id := range ids {
+		if h, ok := loaded[id].(*blob.Handle); ok {
+			lastPart = id + uint64(h.Parts())
+		}
+		if loaded[id] == nil && id > lastPart && !s.hasLostRuns {
+			orphans = append(orphans, id)
+		}
+	}
+	return root, s.disk.SweepOrphans(orphans)
 }
 
 // load sets s.durable and s.outline, and returns the value of each blob that they refer to.

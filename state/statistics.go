@@ -13,6 +13,8 @@ import (
 type statistics struct {
 	mu       sync.Mutex
 	distinct map[int]estimate
+	// compressors has a *packed.Compressor for each slot of bytes that has been sealed.
+	compressors sync.Map
 }
 
 type estimate struct {

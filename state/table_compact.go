@@ -44,7 +44,7 @@ func (w *Writer) rewrite(old []chunk) (rewritten []chunk, err error) {
 			return nil
 		}
 		rows := vector.ConcatBatches(parts...)
-		c := t.store.seal(rows.Select(t.Slots()), 0, rows.Cols[len(t.types)])
+		c := t.seal(rows.Select(t.Slots()), 0, rows.Cols[len(t.types)])
 		parts, size, rewritten = nil, 0, append(rewritten, chunk{chunkRows: c})
 		return w.spill(c)
 	}

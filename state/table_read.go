@@ -12,7 +12,7 @@ import (
 )
 
 // stored returns a slot's column in c. ok is false if its values are computed instead.
-func (c chunk) stored(slot int) (column packed.Column, ok bool, err error) {
+func (c chunk) stored(slot int) (column storedColumn, ok bool, err error) {
 	switch {
 	case slot == RowID && c.ids != nil:
 		column, err = loadColumn(c.ids)
@@ -23,7 +23,7 @@ func (c chunk) stored(slot int) (column packed.Column, ok bool, err error) {
 		if err != nil || slot >= len(rows.Cols) {
 			return column, false, err
 		}
-		column = packed.Plain(rows.Cols[slot])
+		column.Column = packed.Plain(rows.Cols[slot])
 	case slot < len(c.cols):
 		column, err = loadColumn(c.cols[slot])
 	default:
@@ -42,13 +42,16 @@ func (t *Table) read(c chunk, slots []int, from, to int, positions []int32) (*ve
 	}
 	for i, slot := range slots {
 		column, ok, err := c.stored(slot)
+		if ok {
+			err = column.prepare(b.Len, t.store.disk)
+		}
+		if ok && err == nil {
+			b.Cols[i], err = column.read(from, to, positions)
+		}
 		switch {
 		case err != nil:
 			return nil, err
-		case ok && positions != nil:
-			b.Cols[i] = column.Take(positions)
 		case ok:
-			b.Cols[i] = column.Slice(from, to)
 		case slot != RowID:
 			b.Cols[i] = t.fills[slot].Repeat(0, b.Len)
 		default:
@@ -218,7 +221,8 @@ func (g *gatherer) roomFor(c chunk) int {
 		case c.tail != nil:
 			bytes = c.size()
 		case slot < len(c.cols):
-			bytes += c.cols[slot].Size()
+			column, _, _ := c.stored(slot) // reading the rows will meet any error again
+			bytes += int64(column.bytes)
 		}
 	}
 	if bytes == 0 {
@@ -237,6 +241,9 @@ func (g *gatherer) add(c chunk, positions []int32) error {
 	for i, slot := range g.slots {
 		dst := g.rows.Cols[i]
 		column, ok, err := c.stored(slot)
+		if ok {
+			err = column.prepare(len(positions), g.table.store.disk)
+		}
 		switch {
 		case err != nil:
 			return err
@@ -244,7 +251,9 @@ func (g *gatherer) add(c chunk, positions []int32) error {
 			if dst.Words = append(dst.Words, make([]int64, len(positions))...); dst.Nulls != nil {
 				dst.Nulls = append(dst.Nulls, make([]bool, len(positions))...)
 			}
-			column.Scatter(dst, g.targets, positions)
+			if err := column.scatter(dst, g.targets, positions); err != nil {
+				return err
+			}
 		case slot == RowID:
 			for _, position := range positions {
 				dst.AppendWord(c.first + int64(position))
@@ -267,7 +276,7 @@ func (t *Table) warm(ids []int64, order []int32, slots []int) {
 		return
 	}
 	var chunks [warmedRows]*chunk
-	var columns [warmedRows]packed.Column
+	var columns [warmedRows]storedColumn
 	for n, i := range order {
 		if index := t.findChunk(ids[i]); index < len(t.sealed) && t.sealed[index].ids == nil && t.sealed[index].first <= ids[i] {
 			chunks[n] = &t.sealed[index]
@@ -282,7 +291,7 @@ func (t *Table) warm(ids []int64, order []int32, slots []int) {
 			}
 		}
 		for n, c := range chunks {
-			if stored[n] {
+			if stored[n] && columns[n].blocked == nil {
 				sum += columns[n].Touch(int(ids[order[n]] - c.first))
 			}
 		}

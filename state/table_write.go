@@ -167,11 +167,11 @@ func (w *Writer) flushRows(sealing bool) error {
 	}
 	t.tail, parts = t.tail[:kept], append(absorbed, parts...)
 	if sealing && len(parts) > 1 {
-		return w.addSealed(chunk{t.store.seal(vector.ConcatSharedBatches(parts...), first, nil), dead})
+		return w.addSealed(chunk{t.seal(vector.ConcatSharedBatches(parts...), first, nil), dead})
 	}
 	rows := vector.ConcatBatches(parts...)
 	if sealing {
-		return w.addSealed(chunk{t.store.seal(rows, first, nil), dead})
+		return w.addSealed(chunk{t.seal(rows, first, nil), dead})
 	}
 	t.tail = append(t.tail, chunk{t.store.newTail(rows, first), dead})
 	return nil

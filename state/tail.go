@@ -21,7 +21,7 @@ func (c *tailContent) Encode() []byte {
 	e.Int(c.first)
 	e.Int(c.first + int64(c.rows.Len))
 	e.Count(c.rows.Len)
-	e.Bool(true)
+	e.Uint(inTail)
 	e.vectors(c.rows.Cols)
 	return e.Writer
 }
@@ -30,7 +30,7 @@ func decodeTail(encoded []byte) (_ blob.Content, err error) {
 	defer blameData(&err)
 	d := decoder{Reader: wire.NewReader(encoded)}
 	first, _, count := d.Int(), d.Int(), d.AtMost(largestChunk)
-	if !d.Bool() {
+	if d.Uint() != inTail {
 		d.Fail(wire.ErrCorrupt)
 	}
 	rows := &vector.Batch{Cols: d.vectors(count), Len: count}

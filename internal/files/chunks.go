@@ -159,55 +159,18 @@ func (c *chunker) finish(data []byte) (chunk, error) {
 	return out, nil
 }
 
-// eachChunk parses chunks on several cores, and consumes the results in order. Only the
-// calling goroutine reads, so nothing touches the stream after it returns. A result
-// must not refer to its chunk's data once it has been consumed.
+// eachChunk parses chunks on several cores, and consumes the results in order.
+// A result must not refer to its chunk's data once it has been consumed.
 func eachChunk[T any](c *chunker, parse func(chunk) T, consume func(chunk, T) error) error {
-	type job struct {
-		chunk
-		result   T
-		panicked any
-		finished chan struct{}
+	next := func() (chunk, bool, error) {
+		piece, err := c.next()
+		return piece, len(piece.data) > 0, err
 	}
-	var jobs []*job
-	defer func() {
-		for _, j := range jobs {
-			<-j.finished
+	return inOrder(c.file, next, parse, func(piece chunk, result T) error {
+		err := consume(piece, result)
+		if !piece.isSample {
+			c.spare = append(c.spare, piece.data)
 		}
-	}()
-	var readErr error
-	for more := true; ; {
-		for more && len(jobs) <= max(c.file.Workers, 1) {
-			j := &job{finished: make(chan struct{})}
-			j.chunk, readErr = c.next()
-			if more = len(j.data) > 0; more {
-				jobs = append(jobs, j)
-				go func() {
-					defer close(j.finished)
-					defer func() { j.panicked = recover() }()
-					j.result = parse(j.chunk)
-				}()
-			}
-			if c.file.Workers <= 1 {
-				break
-			}
-		}
-		if len(jobs) == 0 {
-			return readErr
-		}
-		j := jobs[0]
-		jobs[0], jobs = nil, jobs[1:]
-		if <-j.finished; j.panicked != nil {
-			panic(j.panicked)
-		}
-		if err := c.file.canceled(); err != nil {
-			return err
-		}
-		if err := consume(j.chunk, j.result); err != nil {
-			return err
-		}
-		if !j.isSample {
-			c.spare = append(c.spare, j.data)
-		}
-	}
+		return err
+	})
 }

@@ -177,10 +177,38 @@ func (c *columnar) read(columns []Column, columnOf []int, emit func(Rows) error)
 		}
 	}
 	defer records.Release()
+	type converted struct {
+		rows *batches
+		err  error
+	}
+	convert := func(part recordPart) (out converted) {
+		defer part.Release()
+		out.err = c.guard(func() error {
+			out.rows = c.convert(part.RecordBatch, int(part.rowsBefore)+1, columns, columnOf)
+			return nil
+		})
+		return out
+	}
+	return inOrder(c.File, c.partsOf(records), convert, func(part recordPart, out converted) error {
+		if out.err != nil {
+			return out.err
+		}
+		return c.deliver(out.rows, part.done, total, emit)
+	})
+}
+
+// recordPart is at most one batch of a file's rows. done is for Rows.Done.
+type recordPart struct {
+	arrow.RecordBatch
+	rowsBefore, done int64
+}
+
+// partsOf returns a function that yields each part in turn, which the caller must release.
+func (c *columnar) partsOf(records array.RecordReader) func() (recordPart, bool, error) {
 	var record arrow.RecordBatch
-	for from, rows := int64(0), int64(0); ; {
-		var out *batches
-		err := c.guard(func() (err error) {
+	var from, rows int64
+	return func() (part recordPart, ok bool, err error) {
+		err = c.guard(func() error {
 			for record == nil || from >= record.NumRows() {
 				if !records.Next() {
 					return records.Err()
@@ -190,21 +218,13 @@ func (c *columnar) read(columns []Column, columnOf []int, emit func(Rows) error)
 					return err
 				}
 			}
-			part := record.NewSlice(from, min(from+vector.BatchSize, record.NumRows()))
-			defer part.Release()
-			out = c.convert(part, int(rows)+1, columns, columnOf)
-			from, rows = from+part.NumRows(), rows+part.NumRows()
-			return c.Context.Err()
+			part = recordPart{record.NewSlice(from, min(from+vector.BatchSize, record.NumRows())), rows, c.in.stored.count}
+			from, rows, ok = from+part.NumRows(), rows+part.NumRows(), true
+			if c.parquet != nil {
+				part.done = rows
+			}
+			return nil
 		})
-		if err != nil || out == nil {
-			return err
-		}
-		done := c.in.stored.count
-		if c.parquet != nil {
-			done = rows
-		}
-		if err := c.deliver(out, done, total, emit); err != nil {
-			return err
-		}
+		return part, ok, err
 	}
 }

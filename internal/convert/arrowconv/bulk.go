@@ -43,6 +43,12 @@ func copyInBulk(source arrow.Array, t vector.Type) *vector.Vector {
 		if from.Unit == arrow.Microsecond && t == sqltype.TimestampKind(from).Type() {
 			return checkExtremes(widen(source, source.TimestampValues(), t), datetime.CheckTimestamp)
 		}
+	case array.ExtensionArray:
+		return copyInBulk(source.Storage(), t)
+	case *array.FixedSizeBinary:
+		return copyUUIDs(source, t)
+	case *array.Decimal128:
+		return copyDecimals(source, t)
 	case *array.String:
 		return copyStrings(source, source.ValueOffsets(), source.ValueBytes(), t)
 	case *array.LargeString:
@@ -106,6 +112,41 @@ func copyStrings[T int32 | int64](source arrow.Array, offsets []T, data []byte, 
 		out.Words[i] = vector.Ref(start, length)
 	}
 	out.Data = bytes.Clone(data)
+	return withNulls(source, out)
+}
+
+func copyUUIDs(source *array.FixedSizeBinary, t vector.Type) *vector.Vector {
+	const size = 16
+	if t.Kind != vector.UUID || source.DataType().(*arrow.FixedSizeBinaryType).ByteWidth != size || source.NullN() == source.Len() {
+		return nil
+	}
+	out := vector.New(t, source.Len())
+	for i := range out.Words {
+		out.Words[i] = vector.Ref(size*i, size)
+	}
+	values := source.Data().Buffers()[1].Bytes()
+	out.Data = bytes.Clone(values[size*source.Data().Offset() : size*(source.Data().Offset()+source.Len()) : len(values)])
+	return withNulls(source, out)
+}
+
+// copyDecimals takes values that have the type's scale, and so few digits that a word holds them.
+func copyDecimals(source *array.Decimal128, t vector.Type) *vector.Vector {
+	const wordDigits = 16
+	scale, digits := source.DataType().(*arrow.Decimal128Type).Scale, int32(wordDigits)
+	if t.Precision != 0 {
+		digits = min(digits, t.Precision)
+	}
+	if t.Kind != vector.Numeric || scale < 0 || scale > wordDigits || t.Precision != 0 && scale != int32(t.Scale) {
+		return nil
+	}
+	out, limit := vector.New(t, source.Len()), int64(math.Pow10(int(digits)))
+	for i, value := range source.Values() {
+		low := int64(value.LowBits())
+		if low>>63 != value.HighBits() || low <= -limit || low >= limit {
+			return nil
+		}
+		out.Words[i], _ = vector.PackNumeric(low, int(scale))
+	}
 	return withNulls(source, out)
 }
 

@@ -98,6 +98,10 @@ func importColumn(source arrow.Array, from, to int, t vector.Type, zone *time.Lo
 		return importDictionary(dictionary, t, zone)
 	}
 	out := vector.WithCapacity(t, rows)
+	if texts, ok := source.(*array.String); ok && t.Kind.IsBytes() {
+		// The canonical form of JSON has a few more spaces.
+		out = vector.WithRoom(t, rows, len(texts.ValueBytes())*5/4)
+	}
 	appendRow, err := newAppender(source, out, zone)
 	if err != nil {
 		return nil, err

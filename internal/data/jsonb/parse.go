@@ -28,6 +28,13 @@ const (
 
 // Parse checks JSON text and returns its canonical form.
 func Parse(text string) (Value, error) {
+	if value, ok := rewrite(text); ok {
+		return value, nil
+	}
+	return parseTree(text)
+}
+
+func parseTree(text string) (Value, error) {
 	p := parser{text: text}
 	value, err := p.value(0)
 	if p.skipSpace(); err == nil && p.at < len(text) {

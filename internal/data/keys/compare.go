@@ -36,7 +36,7 @@ func Compare(a *vector.Vector, i int, b *vector.Vector, j int) int {
 // other than NULL. If there are none, low is above high.
 func HeadRange(v *vector.Vector) (low, high uint64) {
 	low = math.MaxUint64
-	isWord, isString := v.Type.Kind.IsWord(), isPlainString(v.Type)
+	isWord, isString := v.Type.Kind.IsWord(), isPlainString(v.Type) || v.Type.Kind == vector.UUID
 	if isWord && v.Nulls == nil && v.Len() > 0 {
 		lowest, highest := v.Words[0], v.Words[0]
 		for _, word := range v.Words {
@@ -46,7 +46,6 @@ func HeadRange(v *vector.Vector) (low, high uint64) {
 	} else if v.Type.Kind == vector.Numeric {
 		v = numericEnds(v)
 	}
-	var buffer [64]byte
 	for i, word := range v.Words {
 		if v.IsNull(i) {
 			continue
@@ -56,11 +55,16 @@ func HeadRange(v *vector.Vector) (low, high uint64) {
 			head = binary.BigEndian.Uint64(v.Bytes(i))
 		}
 		if !isWord && (!isString || uint32(word) < 8 || needsEscape(head)) {
-			head = binary.BigEndian.Uint64(append(Append(buffer[:0], v, i), make([]byte, 8)...))
+			head = headOf(v, i)
 		}
 		low, high = min(low, head), max(high, head)
 	}
 	return low, high
+}
+
+func headOf(v *vector.Vector, i int) uint64 {
+	var buffer [64]byte
+	return binary.BigEndian.Uint64(append(Append(buffer[:0], v, i), make([]byte, 8)...))
 }
 
 // numericEnds returns v's smallest and largest value, as comparing numerics is cheaper than encoding them.

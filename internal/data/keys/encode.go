@@ -56,12 +56,15 @@ func Encode(n int, parts []Column) Keys {
 	}
 	tails := &vector.Vector{Type: vector.Bytea.Type(), Words: make([]int64, n)}
 	data := make([]byte, 0, tailRoom(n, parts))
-	isString := alone && isPlainString(first.Values.Type)
+	isString, isUUID := alone && isPlainString(first.Values.Type), alone && first.Values.Type.Kind == vector.UUID
 	for i := 0; i < n; i++ {
 		if isString {
-			if i, data = out.setShortStrings(tails.Words, data, first.Values, i); i == n {
-				break
-			}
+			i, data = out.setShortStrings(tails.Words, data, first.Values, i)
+		} else if isUUID {
+			i, data = out.setPlainUUIDs(tails.Words, data, first.Values, i)
+		}
+		if i == n {
+			break
 		}
 		start := len(data)
 		data = first.append(data, i)

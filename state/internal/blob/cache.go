@@ -54,7 +54,13 @@ func (c *cache) evict(s *slot) {
 	c.slots[s.position-1], moved.position = moved, s.position
 	c.slots[last] = nil
 	c.slots, c.size, s.position = c.slots[:last], c.size-s.size, 0
-	s.content.Store(nil)
+	if head, ok := (*s.content.Swap(nil)).(Head); ok {
+		for i, dependents := 0, head.Dependents(); i < len(dependents); i++ {
+			if dependent := &dependents[i].slot; dependent.position != 0 {
+				c.evict(dependent)
+			}
+		}
+	}
 }
 
 func (c *cache) remove(s *slot) {
@@ -90,7 +96,9 @@ func (c *Cached) Content() Content {
 	if content == nil {
 		return nil
 	}
-	c.slot.used.Store(true)
+	if !c.slot.used.Load() {
+		c.slot.used.Store(true)
+	}
 	return *content
 }
 

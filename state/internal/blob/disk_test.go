@@ -32,7 +32,7 @@ func TestOldLogsAreDeleted(t *testing.T) {
 	dir := t.TempDir()
 	d := openDisk(t, dir)
 	for range 3 {
-		_, err := d.put([]byte("value"))
+		_, err := d.put([]byte("value"), nil)
 		require.NoError(t, err)
 		require.NoError(t, d.db.Flush())
 	}
@@ -46,7 +46,7 @@ func TestRewritingAValueFile(t *testing.T) {
 		dir, value := t.TempDir(), bytes.Repeat([]byte{'v'}, 5000)
 		d := openDisk(t, dir)
 		for range 20 {
-			_, err := d.put(value)
+			_, err := d.put(value, nil)
 			require.NoError(t, err)
 		}
 		require.NoError(t, d.Close())
@@ -88,7 +88,7 @@ func TestRecoveringOverlappingDeletionsTakesLittleMemory(t *testing.T) {
 	require.NoError(t, err)
 	// Memtables start small and grow.
 	for range 12 {
-		_, err = d.put(make([]byte, 1<<20))
+		_, err = d.put(make([]byte, 1<<20), nil)
 		require.NoError(t, err)
 	}
 	for version := range uint64(2000) {

@@ -31,7 +31,7 @@ func TestAFrozenStoreIsReadableAndThawsWhole(t *testing.T) {
 		random, values := rand.New(rand.NewPCG(uint64(failAt), 0)), map[uint64][]byte{}
 		for i := range 40 {
 			value := bytes.Repeat([]byte{byte(i)}, 1+random.IntN(5000))
-			id, err := d.put(value)
+			id, err := d.put(value, nil)
 			require.NoError(t, err)
 			values[id] = value
 		}

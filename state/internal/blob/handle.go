@@ -1,6 +1,7 @@
 package blob
 
 import (
+	"bytes"
 	"cmp"
 	"runtime"
 	"sync"
@@ -35,6 +36,8 @@ type Handle struct {
 	writing sync.Mutex
 	id      atomic.Uint64
 	size    atomic.Int64
+	// parts counts those that are stored, under the ids after id. It is set before id is.
+	parts int
 	// damage is remembered because Pebble spends seconds looking for the flipped bit each time.
 	damage atomic.Pointer[error]
 }
@@ -47,9 +50,10 @@ func (d *Disk) New(content Content, decode Decoder) *Handle {
 	return h
 }
 
-// Stored returns the handle to a written blob. There may be only one for each id.
-func (d *Disk) Stored(id uint64, size int64, decode Decoder) *Handle {
+// Stored returns the handle to a written blob, whose size includes its parts. There may be only one for each id.
+func (d *Disk) Stored(id uint64, size int64, parts int, decode Decoder) *Handle {
 	h := d.newHandle(decode)
+	h.parts = parts
 	h.adopt(id, size)
 	return h
 }
@@ -75,16 +79,34 @@ func (d *Disk) newHandle(decode Decoder) *Handle {
 
 // Put writes bytes that the caller keeps in memory in its own form.
 func (d *Disk) Put(encoded []byte) (*Handle, error) {
-	id, err := d.put(encoded)
+	id, err := d.put(encoded, nil)
 	if err != nil {
 		return nil, err
 	}
-	return d.Stored(id, int64(len(encoded)), nil), nil
+	return d.Stored(id, int64(len(encoded)), 0, nil), nil
 }
 
-func (d *Disk) put(encoded []byte) (uint64, error) {
-	id := d.lastID.Add(1)
-	return id, d.write(func(db *pebble.DB) error { return db.Set(Key(kindBlob, id), encoded, pebble.NoSync) })
+func (d *Disk) put(encoded []byte, parts [][]byte) (uint64, error) {
+	id := d.lastID.Add(1+uint64(len(parts))) - uint64(len(parts))
+	return id, d.putAt(id, encoded, parts)
+}
+
+func (d *Disk) putAt(id uint64, encoded []byte, parts [][]byte) error {
+	const overhead = 32
+	return d.write(func(db *pebble.DB) error {
+		batch := db.NewBatchWithSize(int(sizeOf(encoded, parts)) + overhead*(1+len(parts)))
+		err := batch.Set(Key(kindBlob, id), encoded, nil)
+		for n, part := range parts {
+			err = cmp.Or(err, batch.Set(partKey(id, n), part, nil))
+		}
+		if err == nil {
+			err = batch.Commit(pebble.NoSync)
+		}
+		if err != nil {
+			return err
+		}
+		return batch.Close()
+	})
 }
 
 func (h *Handle) adopt(id uint64, size int64) {
@@ -114,17 +136,21 @@ func (h *Handle) Write() error {
 	if h.ID() != 0 {
 		return h.requireKept()
 	}
-	encoded := (*h.slot.content.Load()).Encode()
+	encoded, parts := encodeParts(*h.slot.content.Load())
 	compact, err := h.decode(encoded)
 	if err != nil {
 		return err
 	}
-	id, err := h.disk.put(encoded)
+	id, err := h.disk.put(encoded, parts)
 	if err != nil {
 		return err
 	}
-	h.adopt(id, int64(len(encoded)))
+	h.parts = len(parts)
+	h.adopt(id, sizeOf(encoded, parts))
 	h.disk.cache.add(&h.slot.slot, compact)
+	for n, part := range parts {
+		h.disk.Cache(&compact.(Head).Dependents()[n], partContent(part))
+	}
 	return nil
 }
 
@@ -186,23 +212,34 @@ func (d *Disk) writeQueued() {
 	}
 }
 
-// Bytes reads the stored form of a written blob.
-func (h *Handle) Bytes() ([]byte, error) {
-	if damage := h.damage.Load(); damage != nil {
-		return nil, *damage
-	}
-	encoded, err := h.disk.Get(Key(kindBlob, h.ID()))
-	if sqlerr.CodeOf(err) == sqlerr.DataCorrupted {
-		h.damage.Store(new(err))
-	}
-	if err == nil && encoded == nil {
-		err = cmp.Or[error](h.requireKept(), sqlerr.New(sqlerr.DataCorrupted, "stored page %d is missing", h.ID()))
-	}
-	runtime.KeepAlive(h)
+// Bytes reads the stored form of a written blob, without its parts.
+func (h *Handle) Bytes() ([]byte, error) { return h.get(Key(kindBlob, h.ID())) }
+
+func (h *Handle) get(key []byte) (encoded []byte, err error) {
+	err = h.read(func() (found bool, err error) {
+		encoded, err = h.disk.Get(key)
+		return encoded != nil, err
+	})
 	return encoded, err
 }
 
-// Verify reads and decodes the stored copy, if there is one.
+// read runs an action that reads the blob from disk.
+func (h *Handle) read(action func() (found bool, err error)) error {
+	if damage := h.damage.Load(); damage != nil {
+		return *damage
+	}
+	found, err := action()
+	if sqlerr.CodeOf(err) == sqlerr.DataCorrupted {
+		h.damage.Store(new(err))
+	}
+	if err == nil && !found {
+		err = cmp.Or[error](h.requireKept(), sqlerr.New(sqlerr.DataCorrupted, "stored page %d is missing", h.ID()))
+	}
+	runtime.KeepAlive(h)
+	return err
+}
+
+// Verify reads the stored copy, if there is one, and decodes all but its parts.
 func (h *Handle) Verify() error {
 	if h.ID() == 0 {
 		return nil
@@ -211,7 +248,10 @@ func (h *Handle) Verify() error {
 	if err == nil && h.decode != nil {
 		_, err = h.decode(encoded)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return h.eachStoredPart(func([]byte) error { return nil })
 }
 
 // CopyTo stores a written blob on another disk, under the same id and without syncing.
@@ -220,7 +260,15 @@ func (h *Handle) CopyTo(target *Disk) error {
 	if err != nil {
 		return err
 	}
-	return target.write(func(db *pebble.DB) error { return db.Set(Key(kindBlob, h.ID()), encoded, pebble.NoSync) })
+	var parts [][]byte
+	err = h.eachStoredPart(func(part []byte) error {
+		parts = append(parts, bytes.Clone(part))
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return target.putAt(h.ID(), encoded, parts)
 }
 
 // Load returns the content, from disk if need be.

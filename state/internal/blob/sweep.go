@@ -17,6 +17,7 @@ type entry struct {
 	// bytes is the stored size, and countedBy the last census that was shown the handle.
 	bytes     int64
 	countedBy *Census
+	parts     int32
 	deleted   atomic.Bool
 }
 
@@ -32,7 +33,7 @@ func (d *Disk) register(h *Handle) {
 	d.blobsMutex.Lock()
 	defer d.blobsMutex.Unlock()
 	id, s := h.ID(), h.slot
-	d.stored[id], s.bytes = s, h.Size()
+	d.stored[id], s.bytes, s.parts = s, h.Size(), int32(h.parts)
 	d.liveBytes.Add(s.bytes)
 	runtime.AddCleanup(h, func(id uint64) {
 		d.blobsMutex.Lock()
@@ -49,7 +50,9 @@ func (d *Disk) condemn(id uint64) {
 	}
 	s.deleted.Store(true)
 	delete(d.stored, id)
-	d.garbage = append(d.garbage, id)
+	for n := range 1 + uint64(s.parts) {
+		d.garbage = append(d.garbage, id+n)
+	}
 	d.cache.remove(&s.slot)
 	d.liveBytes.Add(-s.bytes)
 	d.deletedBytes.Add(s.bytes)
@@ -135,7 +138,7 @@ func (d *Disk) Sweep() error {
 	return err
 }
 
-// StoredIDs lists the blobs on disk. It must run before the first write, as it also finds the next free id.
+// StoredIDs lists the blobs and parts on disk. It must run before the first write, as it also finds the next free id.
 func (d *Disk) StoredIDs() (ids []uint64, err error) {
 	err = d.Each(kindBlob, 0, func(id uint64, _ func() ([]byte, error)) error {
 		d.lastID.Store(id)

@@ -24,6 +24,9 @@ const (
 	layoutStrings
 	// layoutDictionary keeps each distinct value once, and a code for each row.
 	layoutDictionary
+	// layoutBlocks and layoutDictionaryBlocks are those two with the values in blocks, which only a Head refers to.
+	layoutBlocks
+	layoutDictionaryBlocks
 )
 
 type encoded struct {
@@ -34,7 +37,9 @@ type encoded struct {
 	typ      vector.Type
 	count    int
 	nulls    ints
-	offsets  ints
+	// offsets has where each of the values starts in data, and where the last ends.
+	offsets ints
+	values  int
 }
 
 // maxCount bounds what a damaged header can make a reader allocate.
@@ -61,6 +66,22 @@ func WriteRows(w *wire.Writer, cols ...*vector.Vector) {
 
 // writeApart appends all of v but its words, which it returns if its layout has any.
 func writeApart(w *wire.Writer, v *vector.Vector) (words []int64, has bool) {
+	writeNulls(w, v)
+	if !v.Type.Kind.IsBytes() {
+		if len(v.Data) > 0 {
+			v = vector.Concat(v)
+		}
+		w.Count(layoutWords)
+		w.Bytes(v.Data)
+		return v.Words, true
+	}
+	codes, values := distinctValues(v)
+	writeStrings(w, values, codes != nil)
+	return codes, codes != nil
+}
+
+// writeNulls appends v's type, and which of its values are NULL.
+func writeNulls(w *wire.Writer, v *vector.Vector) {
 	WriteType(w, v.Type)
 	hasNulls := slices.Contains(v.Nulls, true)
 	w.Bool(hasNulls)
@@ -73,30 +94,38 @@ func writeApart(w *wire.Writer, v *vector.Vector) (words []int64, has bool) {
 		}
 		writeInts(w, flags)
 	}
-	if !v.Type.Kind.IsBytes() {
-		if len(v.Data) > 0 {
-			v = vector.Concat(v)
-		}
-		w.Count(layoutWords)
-		w.Bytes(v.Data)
-		return v.Words, true
+}
+
+func (e *encoded) readNulls(r *wire.Reader) {
+	e.typ, e.hasNulls = ReadType(r), r.Bool()
+	if e.hasNulls {
+		readInts(r, e.count, &e.nulls)
 	}
-	codes, firsts := dictionary(v)
-	if codes != nil {
+}
+
+func writeStrings(w *wire.Writer, values *vector.Vector, isDictionary bool) {
+	if isDictionary {
 		w.Count(layoutDictionary)
-		v = v.Take(firsts)
 	} else {
 		w.Count(layoutStrings)
 	}
-	offsets := make([]int64, v.Len()+1)
-	for i, word := range v.Words {
+	offsets := make([]int64, values.Len()+1)
+	for i, word := range values.Words {
 		offsets[i+1] = offsets[i] + int64(uint32(word))
 	}
 	w.Count(len(offsets))
 	writeInts(w, offsets)
-	w.Int(offsets[v.Len()])
-	*w = v.AppendValues(*w)
-	return codes, codes != nil
+	w.Int(offsets[values.Len()])
+	*w = values.AppendValues(*w)
+}
+
+// distinctValues returns a code for each row and the value of each code, or if too few repeat, no codes and v.
+func distinctValues(v *vector.Vector) (codes []int64, values *vector.Vector) {
+	codes, firsts := dictionary(v)
+	if codes == nil {
+		return nil, v
+	}
+	return codes, v.Take(firsts)
 }
 
 // dictionary numbers v's distinct values, or returns nil if too few repeat.
@@ -146,22 +175,26 @@ func ReadRows(r *wire.Reader, n int) []Column {
 	lists := make([]*ints, 0, n)
 	for i := range all {
 		e := &all[i]
-		cols[i].encoded, *e = e, encoded{typ: ReadType(r), count: count, hasNulls: r.Bool()}
-		if e.hasNulls {
-			readInts(r, count, &e.nulls)
-		}
-		if e.layout = r.AtMost(layoutDictionary); e.layout != layoutStrings {
+		cols[i].encoded, e.count = e, count
+		e.readNulls(r)
+		e.readValues(r, r.AtMost(layoutDictionary))
+		if e.layout != layoutStrings {
 			lists = append(lists, &e.words)
-		}
-		if e.layout == layoutWords {
-			e.data = r.Bytes()
-		} else {
-			readInts(r, r.AtMost(maxCount), &e.offsets)
-			e.data = r.Raw(int(max(r.Int(), 0)))
 		}
 	}
 	readInts(r, count, lists...)
 	return cols
+}
+
+func (e *encoded) readValues(r *wire.Reader, layout int) {
+	e.layout = layout
+	if layout == layoutWords {
+		e.data = r.Bytes()
+		return
+	}
+	e.values = r.AtMost(maxCount) - 1
+	readInts(r, e.values+1, &e.offsets)
+	e.data = r.Raw(int(max(r.Int(), 0)))
 }
 
 // ReadVector is Read followed by decoding every value. It returns nil if the reader fails.
@@ -228,12 +261,14 @@ func (c Column) Slice(from, to int) *vector.Vector {
 	}
 	e := c.encoded
 	v := &vector.Vector{Type: e.typ, Words: make([]int64, to-from), Data: e.data}
-	if e.layout == layoutWords {
+	switch e.layout {
+	case layoutWords:
 		e.words.decode(v.Words, from)
-	} else {
-		for i := range v.Words {
-			v.Words[i] = e.reference(from + i)
-		}
+	case layoutStrings:
+		e.references(v.Words, from)
+	default:
+		e.words.decode(v.Words, from)
+		e.resolve(v.Words)
 	}
 	for i := 0; e.hasNulls && i < len(v.Words); i++ {
 		if e.nulls.at(from+i) != 0 {
@@ -250,12 +285,15 @@ func (c Column) Take(rows []int32) *vector.Vector {
 	}
 	e := c.encoded
 	v := &vector.Vector{Type: e.typ, Words: make([]int64, len(rows)), Data: e.data}
-	if e.layout == layoutWords {
-		e.words.scatter(v.Words, nil, rows)
-	} else {
+	if e.layout == layoutStrings {
 		for i, row := range rows {
-			v.Words[i] = e.reference(int(row))
+			v.Words[i] = int64(row)
 		}
+	} else {
+		e.words.scatter(v.Words, nil, rows)
+	}
+	if e.layout != layoutWords {
+		e.resolve(v.Words)
 	}
 	for i := 0; e.hasNulls && i < len(rows); i++ {
 		if e.nulls.at(int(rows[i])) != 0 {
@@ -311,9 +349,40 @@ func (e *encoded) reference(row int) int64 {
 	if e.layout == layoutDictionary {
 		row = int(e.words.at(row))
 	}
-	start, end := e.offsets.at(row), e.offsets.at(row+1)
-	if start == end {
-		return 0
+	return between(e.offsets.at(row), e.offsets.at(row+1))
+}
+
+func between(start, end int64) int64 { return vector.Ref(int(start), int(end-start)) }
+
+// references fills out with the words that refer to the values from number from on.
+func (e *encoded) references(out []int64, from int) {
+	if len(out) == 0 {
+		return
 	}
-	return vector.Ref(int(start), int(end-start))
+	e.offsets.decode(out, from+1)
+	start := e.offsets.at(from)
+	for i, end := range out {
+		out[i], start = between(start, end), end
+	}
+}
+
+// resolve replaces the numbers of values with the words that refer to them.
+func (e *encoded) resolve(numbers []int64) {
+	switch f := &e.offsets; {
+	case f.width == 0 && f.stride > 0:
+		first, step := between(f.base, f.base+f.stride), f.stride<<32
+		for i, number := range numbers {
+			numbers[i] = first + number*step
+		}
+	case e.values > 0 && e.values <= len(numbers):
+		words := make([]int64, e.values)
+		e.references(words, 0)
+		for i, number := range numbers {
+			numbers[i] = words[number]
+		}
+	default:
+		for i, number := range numbers {
+			numbers[i] = between(f.at(int(number)), f.at(int(number)+1))
+		}
+	}
 }

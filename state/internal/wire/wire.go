@@ -104,3 +104,6 @@ func (r *Reader) Raw(n int) []byte {
 	r.rest = r.rest[n:]
 	return b
 }
+
+// Rest reads all that is left.
+func (r *Reader) Rest() []byte { return r.Raw(len(r.rest)) }

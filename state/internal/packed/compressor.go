@@ -1,0 +1,136 @@
+package packed
+
+import (
+	"sync/atomic"
+
+	"github.com/deltaloom/deltaloom/internal/data/vector"
+	"github.com/deltaloom/deltaloom/state/internal/symbols"
+	"github.com/deltaloom/deltaloom/state/internal/wire"
+)
+
+// Compressor encodes the successive stretches of one column whose kind IsBytes. It is safe for concurrent use.
+type Compressor struct {
+	// BlockBytes is the size at which a block ends.
+	BlockBytes int
+	// last saves training for as long as the values stay alike.
+	last atomic.Pointer[trained]
+}
+
+type trained struct {
+	encoder *symbols.Encoder
+	// ratio is what it achieved on values that it was not trained on.
+	ratio float64
+}
+
+const (
+	// worthwhileRatio is the largest part of their size at which values are stored compressed.
+	worthwhileRatio = 0.8
+	// staleFactor is by how much worse than at first a table may do before another is trained.
+	staleFactor = 1.1
+
+	trainingBytes, trialBytes, longestStretch = 16 << 10, 8 << 10, 256
+)
+
+// Encode returns what Write would if v has few bytes, and otherwise a head and the blocks that hold its values.
+func (c *Compressor) Encode(v *vector.Vector) (head []byte, blocks [][]byte) {
+	var w wire.Writer
+	w.Count(v.Len())
+	writeNulls(&w, v)
+	codes, values := distinctValues(v)
+	switch {
+	case values.ValueBytes() <= 2*c.BlockBytes:
+		writeStrings(&w, values, codes != nil)
+	case codes != nil:
+		w.Count(layoutDictionaryBlocks)
+		blocks = c.writeBlocks(&w, values)
+	default:
+		w.Count(layoutBlocks)
+		blocks = c.writeBlocks(&w, values)
+	}
+	if codes != nil {
+		writeInts(&w, codes)
+	}
+	return w, blocks
+}
+
+func (c *Compressor) writeBlocks(w *wire.Writer, values *vector.Vector) (blocks [][]byte) {
+	lengths := make([]int64, values.Len())
+	for i, word := range values.Words {
+		lengths[i] = int64(uint32(word))
+	}
+	w.Count(values.ValueBytes())
+	encoder := c.encoderFor(values)
+	if w.Bool(encoder != nil); encoder != nil {
+		encoder.Write(w)
+	}
+	var counts []int
+	var ends []int64
+	stored := make([]byte, 0, 2*c.BlockBytes)
+	for i, word := range values.Words {
+		if start := int(word >> 32); encoder != nil {
+			stored = encoder.Append(stored, values.Data, start, start+int(lengths[i]))
+		} else {
+			stored = append(stored, values.Bytes(i)...)
+		}
+		ends = append(ends, int64(len(stored)))
+		if len(stored) < c.BlockBytes && i+1 < values.Len() {
+			continue
+		}
+		var lists wire.Writer
+		writeInts(&lists, ends, lengths[i+1-len(ends):i+1])
+		blocks = append(blocks, append(append(make([]byte, 0, len(lists)+len(stored)), lists...), stored...))
+		counts, ends, stored = append(counts, len(ends)), ends[:0], stored[:0]
+	}
+	w.Count(len(counts))
+	for _, count := range counts {
+		w.Count(count)
+	}
+	return blocks
+}
+
+// encoderFor returns nil if the values are not worth compressing.
+func (c *Compressor) encoderFor(values *vector.Vector) *symbols.Encoder {
+	if values.Type.Kind == vector.UUID {
+		return nil
+	}
+	trial, last := sampleOf(values, trialBytes, false), c.last.Load()
+	var ratio float64
+	if last != nil {
+		ratio = last.encoder.Ratio(trial)
+	}
+	if last == nil || ratio > staleFactor*last.ratio {
+		encoder := symbols.Train(sampleOf(values, trainingBytes, true))
+		ratio = encoder.Ratio(trial)
+		last = &trained{encoder, ratio}
+		c.last.Store(last)
+	}
+	if ratio > worthwhileRatio {
+		return nil
+	}
+	return last.encoder
+}
+
+// sampleOf takes about so many bytes from all over the values. The two values of isLater give different ones.
+func sampleOf(values *vector.Vector, bytes int, isLater bool) symbols.Sample {
+	sample := symbols.Sample{Data: values.Data}
+	passedOver := max(values.ValueBytes()/bytes-1, 0)
+	skip := 0
+	if isLater {
+		skip = passedOver * min(values.ValueBytes()/values.Len(), longestStretch) / 2
+	}
+	for _, word := range values.Words {
+		from := int(word >> 32)
+		end := from + int(uint32(word))
+		for skip < end-from {
+			// A short value is taken whole, as its start is like that of the others.
+			if end-from > longestStretch {
+				from += skip
+			}
+			to := min(from+longestStretch, end)
+			sample.Stretches = append(sample.Stretches, symbols.Stretch{From: from, To: to})
+			skip, from = passedOver*(to-from), to
+		}
+		skip -= end - from
+	}
+	return sample
+}
