@@ -107,6 +107,10 @@ func compile(e *Expr, functions *Registry) (node, error) {
 		return &caseNode{e.Type, args}, nil
 	case OpCoalesce:
 		return &coalesceNode{e.Type, args}, nil
+	case OpAttempt, OpFailure:
+		return &attemptNode{e.Type, args[0], e.Op == OpFailure}, nil
+	case OpRaise:
+		return raiseNode{args[0], args[1]}, nil
 	case OpCast:
 		if kernel := builtin.Cast(e.Args[0].Type, e.Type, e.Name == truncating); kernel != nil {
 			return &callNode{t: e.Type, kernel: kernel, args: args}, nil

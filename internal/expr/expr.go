@@ -39,6 +39,10 @@ const (
 	OpCoalesce Op = "coalesce"
 	// OpIn tests Args[0] against the rest of Args.
 	OpIn Op = "in"
+	// OpAttempt, OpFailure and OpRaise put off an error. See Attempt, Failure and Raise.
+	OpAttempt Op = "attempt"
+	OpFailure Op = "failure"
+	OpRaise   Op = "raise"
 )
 
 // Expr is a typed scalar expression over the columns of one batch. It is immutable.

@@ -60,8 +60,8 @@ func format(e *Expr, names []string) (text string, loose bool) {
 		return strings.Join(operands, " "+strings.ToUpper(string(e.Op))+" "), true
 	case OpIn:
 		return operands[0] + " IN (" + strings.Join(bare[1:], ", ") + ")", true
-	case OpCoalesce:
-		return "coalesce(" + strings.Join(bare, ", ") + ")", false
+	case OpCoalesce, OpAttempt, OpFailure, OpRaise:
+		return string(e.Op) + "(" + strings.Join(bare, ", ") + ")", false
 	case OpCase:
 		words := []string{"CASE"}
 		for ; len(bare) > 1; bare = bare[2:] {

@@ -36,7 +36,7 @@ func traitsOf(call *Expr) builtin.Traits {
 func CanFail(e *Expr) bool {
 	return contains(e, func(part *Expr) bool {
 		switch part.Op {
-		case OpHostCall:
+		case OpHostCall, OpRaise:
 			return true
 		case OpCall:
 			return traitsOf(part)&builtin.Total == 0 && !safeWithConstant(part)

@@ -10,6 +10,21 @@ type Aggregate struct {
 	Calls []AggregateCall
 	// KeepsTotals is set if the calls may have started from different rows, so that no two can share state.
 	KeepsTotals bool
+	// Unsplit is set if a part of the work has been moved below joins. It gives the same rows in one step, and never runs.
+	Unsplit *Node
+}
+
+// Unsplit returns n, or if that is the upper part of an aggregate, the whole.
+func (n *Node) Unsplit() *Node {
+	if n.Aggregate != nil && n.Aggregate.Unsplit != nil {
+		return n.Aggregate.Unsplit
+	}
+	return n
+}
+
+// HasSplitAggregate reports whether the plan groups some rows before it joins them, although its query does not.
+func (n *Node) HasSplitAggregate() bool {
+	return n.Any(func(part *Node) bool { return part.Unsplit() != part })
 }
 
 // AggregateFunc names an aggregate function.
@@ -33,6 +48,11 @@ const (
 	ArrayAgg AggregateFunc = "array_agg"
 	// StringAgg joins its first argument with its second, in ArrayAgg's order.
 	StringAgg AggregateFunc = "string_agg"
+	// Subtotal is a Sum of numbers that is neither rounded nor checked, for another Sum to take as its argument.
+	// It is a numeric, or a bytea for floats.
+	Subtotal AggregateFunc = "subtotal"
+	// CountSum adds up the results of Count, and like that is 0 for no rows.
+	CountSum AggregateFunc = "count_sum"
 )
 
 // AggregateCall is one aggregate over input columns.

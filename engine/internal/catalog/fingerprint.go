@@ -33,5 +33,9 @@ func essence(n *plan.Node) *plan.Node {
 	if n.Scan != nil {
 		bare.Scan = &plan.Scan{Table: n.Scan.Table, Slots: n.Scan.Slots}
 	}
+	if n.Aggregate != nil {
+		bare.Aggregate = new(*n.Aggregate)
+		bare.Aggregate.Unsplit = nil
+	}
 	return &bare
 }

@@ -14,7 +14,8 @@ func expressionList(list *[]*expr.Expr) record.Value { return record.List(list, 
 func expressionSchema(r *record.Fields, e *expr.Expr) {
 	r.Of("expression")
 	r.Required("Op", record.OneOf(&e.Op, record.Text,
-		"column", "const", "call", "host_call", "cast", "try_cast", "and", "or", "case", "coalesce", "in"))
+		"column", "const", "call", "host_call", "cast", "try_cast", "and", "or", "case", "coalesce", "in",
+		"attempt", "failure", "raise"))
 	r.Required("Type", sqlType(&e.Type))
 	r.Optional("Name", record.Text(&e.Name))
 	r.Optional("Index", record.Int(&e.Index))

@@ -93,12 +93,13 @@ func aggregateSchema(r *record.Fields, a *plan.Aggregate) {
 	r.Required("Keys", positions(&a.Keys))
 	r.Optional("Calls", record.List(&a.Calls, record.In(aggregateCallSchema)))
 	r.Optional("KeepsTotals", record.Bool(&a.KeepsTotals))
+	r.Optional("Unsplit", planNode(&a.Unsplit))
 }
 
 func aggregateCallSchema(r *record.Fields, c *plan.AggregateCall) {
 	r.Of("aggregate call")
 	r.Required("Func", record.OneOf(&c.Func, record.Text,
-		"count", "sum", "min", "max", "first", "squared_deviations", "array_agg", "string_agg"))
+		"count", "sum", "min", "max", "first", "squared_deviations", "array_agg", "string_agg", "subtotal", "count_sum"))
 	r.Optional("Args", positions(&c.Args))
 	r.Optional("Distinct", record.Bool(&c.Distinct))
 	r.Optional("Filter", record.Pointer(&c.Filter, record.Int))

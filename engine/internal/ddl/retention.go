@@ -1,6 +1,8 @@
 package ddl
 
 import (
+	"slices"
+
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
@@ -45,11 +47,13 @@ func (e *Editor) keepRetention(old *catalog.Entry) error {
 	if err := checkRetention(entry); err != nil || entry.Retention == 0 || old.Retention != 0 {
 		return err
 	}
-	if len(entry.Keys()) != 0 {
-		// A key can come again once its row is forgotten.
+	readers := e.Catalog.Readers(entry.ID)
+	isSplit := func(reader *catalog.Entry) bool { return reader.Dynamic.Plan.HasSplitAggregate() }
+	// A key can come again once its row is forgotten. And statistics must not decide which readers are refused.
+	if len(entry.Keys()) != 0 || slices.ContainsFunc(readers, isSplit) {
 		return e.replanReaders(entry.ID, installing{sameQuery: true})
 	}
-	for _, reader := range e.Catalog.Readers(entry.ID) {
+	for _, reader := range readers {
 		if err := e.refuseRereading(reader); err != nil {
 			return err
 		}

@@ -24,12 +24,12 @@ func (e *Editor) planForFirstBuild(entry *catalog.Entry) (*catalog.Entry, error)
 	return e.Catalog.Entry(entry.ID), err
 }
 
-// joinOrder lists a plan's tables and, as 0, its joins, parents first.
+// joinOrder lists a plan's tables and, as 0, its joins and aggregates, parents first.
 func joinOrder(root *plan.Node) (order []uint64) {
 	root.Walk(func(n *plan.Node) {
 		if n.Scan != nil {
 			order = append(order, n.Scan.Table)
-		} else if n.Join != nil {
+		} else if n.Join != nil || n.Aggregate != nil {
 			order = append(order, 0)
 		}
 	})

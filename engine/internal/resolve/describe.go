@@ -34,7 +34,7 @@ func Describe(s catalog.Snapshot, entry *catalog.Entry) (*planner.Relation, erro
 		describeResult(relation, entry)
 	}
 	if object != nil && object.Table != nil {
-		relation.Rows = float64(object.Table.Rows())
+		relation.Rows, relation.Forgets = float64(object.Table.Rows()), s.Forgets(entry)
 		for i := range relation.Columns {
 			relation.Columns[i].Distinct = object.Table.EstimateDistinct(relation.Columns[i].Slot)
 		}

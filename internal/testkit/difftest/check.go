@@ -44,6 +44,13 @@ func (p *playback) check(v view, verify bool) error {
 		return nil
 	}
 	if v.dynamic {
+		plan, err := p.db.Run("EXPLAIN REFRESH TABLE " + v.name)
+		if err != nil {
+			return err
+		}
+		if text := strings.Join(plan.Rows, ""); strings.Contains(text, "subtotal(") || strings.Contains(text, "count_sum(") {
+			p.Split++
+		}
 		return Verify(p.db, v.name, len(want.Rows))
 	}
 	plan, err := p.db.Run("EXPLAIN SELECT * FROM " + v.name)

@@ -67,11 +67,13 @@ func TestRandom(t *testing.T) {
 					require.NoError(t, err, "seed %d", seed)
 				}
 			}
-			t.Logf("%d seeds, %d ended early, %d comparisons, %d with rows, %d views rewritten", ran, invalid, runner.Compared, runner.NonEmpty, runner.Rewritten)
+			t.Logf("%d seeds, %d ended early, %d comparisons, %d with rows, %d views rewritten, %d split",
+				ran, invalid, runner.Compared, runner.NonEmpty, runner.Rewritten, runner.Split)
 			if ran >= 60 {
 				require.Less(t, invalid, ran/20, "PostgreSQL refuses too many scripts")
 				require.Greater(t, runner.NonEmpty, runner.Compared/3, "too many views are empty")
 				require.Greater(t, runner.Rewritten, ran/10, "too few queries are rewritten")
+				require.Greater(t, runner.Split, ran/10, "too few aggregates are split")
 			}
 		})
 	}

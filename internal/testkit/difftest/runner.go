@@ -37,6 +37,8 @@ type Runner struct {
 	Manual bool
 	// Compared counts the comparisons of a view so far, and NonEmpty those that had rows.
 	Compared, NonEmpty int
+	// Split counts the dynamic tables that grouped rows in two steps.
+	Split int
 	// Rewritten counts the plain views that a dynamic table answered at the end of their script.
 	Rewritten int
 }

@@ -47,8 +47,14 @@ func New(call plan.AggregateCall, input []vector.Type, result vector.Type) (Func
 	switch call.Func {
 	case plan.Count:
 		return count{}, nil
+	case plan.CountSum:
+		return countSum{}, nil
+	case plan.Subtotal:
+		return newSubtotal(members.Types[0]), nil
 	case plan.Sum:
 		switch kind := members.Types[0].Kind; {
+		case kind == vector.Bytea:
+			return floatSubtotalSum{floatSum{result}}, nil
 		case kind.IsFloat():
 			return floatSum{result}, nil
 		case kind == vector.Interval:

@@ -81,6 +81,8 @@ type Node struct {
 	Keys       []ID
 	Aggregates []plan.AggregateCall
 	Windows    []plan.WindowCall
+	// Unsplit is what an Aggregate was before a part of it moved below joins. It is no input, and has the same IDs.
+	Unsplit *Node
 
 	Order []plan.SortKey
 	// InOrder means that a Sort's input comes in its Order, so that only a copy or a partitioned form needs that.

@@ -157,6 +157,9 @@ func (l lowerer) lower(n *logical.Node, need logical.Set) lowered {
 		for _, call := range n.Aggregates {
 			aggregate.Calls = append(aggregate.Calls, logical.RenameAggregate(call, input.position))
 		}
+		if n.Unsplit != nil {
+			aggregate.Unsplit = l.lower(n.Unsplit, need).node
+		}
 		ids := slices.Concat(n.Keys, n.Defines)
 		for _, call := range aggregate.MissingSpellings(input.node) {
 			aggregate.Calls, ids = append(aggregate.Calls, call), append(ids, l.New("spelling", input.node.Columns[call.Args[0]].Type))

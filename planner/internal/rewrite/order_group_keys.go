@@ -10,18 +10,18 @@ import (
 
 // orderGroupKeys puts first the keys that grow with time, and of two alike the one
 // with more values. State is stored in key order, so that new rows then touch few pages.
-func (r rewriter) orderGroupKeys(root *node) *node {
-	return root.Transform(func(n *node) *node {
-		if n.Op != logical.Aggregate || len(n.Keys) < 2 {
-			return n
-		}
-		n = n.Copy()
-		n.Keys = slices.SortedStableFunc(slices.Values(n.Keys), func(a, b id) int {
-			x, y := r.Columns[a], r.Columns[b]
-			return cmp.Or(keyPriority(x)-keyPriority(y), cmp.Compare(y.Distinct, x.Distinct))
-		})
+func (r rewriter) orderGroupKeys(root *node) *node { return root.Transform(r.withKeysOrdered) }
+
+func (r rewriter) withKeysOrdered(n *node) *node {
+	if n.Op != logical.Aggregate || len(n.Keys) < 2 {
 		return n
+	}
+	n = n.Copy()
+	n.Keys = slices.SortedStableFunc(slices.Values(n.Keys), func(a, b id) int {
+		x, y := r.Columns[a], r.Columns[b]
+		return cmp.Or(keyPriority(x)-keyPriority(y), cmp.Compare(y.Distinct, x.Distinct))
 	})
+	return n
 }
 
 func keyPriority(column logical.Column) int {

@@ -68,6 +68,8 @@ var rules = []rule{
 	{"order_group_keys", isAggregate, rewriter.orderGroupKeys, optional},
 	// Moved joins and new keys leave columns behind, and state would store them.
 	{"prune", func(n *node) bool { return isJoin(n) || n.Op == logical.TopN }, rewriter.prune, required},
+	// Last, since it keeps the unsplit aggregate beside the split one, and their columns must stay the same.
+	{"aggregate_before_join", isAggregate, rewriter.aggregateBeforeJoin, optional},
 }
 
 func isJoin(n *node) bool      { return n.Op == logical.Join }

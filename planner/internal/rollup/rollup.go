@@ -26,7 +26,9 @@ type Summary struct {
 // inUTC says that it is to run in UTC.
 func Rewrite(n *plan.Node, summaries []Summary, inUTC bool) *plan.Node {
 	for i := 0; n.Aggregate != nil && i < len(summaries); i++ {
-		if answer := (&match{Summary: summaries[i], query: n, inUTC: inUTC}).answer(); answer != nil {
+		m := &match{Summary: summaries[i], query: n, inUTC: inUTC}
+		m.Aggregate = m.Aggregate.Unsplit()
+		if answer := m.answer(); answer != nil {
 			return answer
 		}
 	}

@@ -39,6 +39,8 @@ type Relation struct {
 	Keys    []Key
 	// AppendOnly is true if no row is ever retracted.
 	AppendOnly bool
+	// Forgets is true if a retention drops its old rows, or has done so.
+	Forgets bool
 	// Rows estimates the number of rows.
 	Rows float64
 

@@ -119,6 +119,7 @@ func (t *translator) node(n *plan.Node) stream {
 	if n.Recursive != nil {
 		return t.refuseNode(n, "WITH RECURSIVE")
 	}
+	n = n.Unsplit()
 	inputs := each(n.Inputs, t.node)
 	switch {
 	case n.Scan != nil:

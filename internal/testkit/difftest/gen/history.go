@@ -18,6 +18,8 @@ type history struct {
 	steps []script.Step
 	// counter names the table with an identity column, if there is one.
 	counter string
+	// facts is nil unless the history has a star.
+	facts *table
 	// definitions has, for each view, the query that new ones for it are made from.
 	definitions map[string]string
 	// switches has numbers of its own, so that the rest of a seed's history does not depend on the list of rules.
@@ -69,6 +71,9 @@ func Script(seed uint64, level Level) script.Script {
 	if h.chance(25) {
 		h.createSummary()
 	}
+	if !h.large && h.chance(30) {
+		h.createStar()
+	}
 	for range h.between(8, 16) {
 		h.step()
 	}
@@ -118,6 +123,7 @@ func (h *history) step() {
 	if h.chance(7) {
 		h.readByKey()
 	}
+	h.writeFacts()
 	if h.counter != "" && h.chance(25) {
 		h.count()
 	}
