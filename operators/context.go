@@ -7,4 +7,8 @@ type (
 	Context = core.Context
 	// Source is what a scan reads: a table, a view's result, or rows from elsewhere.
 	Source = core.Source
+	// Peers passes outcomes between the views that have a subplan in common.
+	Peers = core.Peers
+	// Outcome is what a subplan has computed in a refresh.
+	Outcome = core.Outcome
 )

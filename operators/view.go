@@ -113,17 +113,12 @@ func (v *View) run(c *Context, o *state.Object, from *state.Derived) (_ *state.O
 	if from != nil {
 		copy(s.Trees, from.Trees)
 	}
-	for _, part := range v.program.Stateful {
-		if err := part.Advance(s); err != nil {
-			return nil, err
-		}
+	if err := v.program.Advance(s); err != nil {
+		return nil, err
 	}
-	// A build leaves several large runs, whose merge would otherwise fall on an early refresh.
-	for i, tree := range s.Trees {
-		if tree != nil && s.IsBuild() {
-			if s.Trees[i], err = tree.Compact(c.Workers); err != nil {
-				return nil, err
-			}
+	if s.IsBuild() {
+		if err := compactAll(s.Trees, c.Workers); err != nil {
+			return nil, err
 		}
 	}
 	next := *o
@@ -156,6 +151,22 @@ func (v *View) run(c *Context, o *state.Object, from *state.Derived) (_ *state.O
 	}
 	next.Derived = &state.Derived{Inputs: s.Inputs, Trees: s.Trees, Fingerprint: v.fingerprint, Clock: c.Env.Now}
 	return &next, nil
+}
+
+// compactAll merges the large runs that a build leaves, which would otherwise fall on an early refresh.
+func compactAll(trees []*state.Tree, workers int) (err error) {
+	built := slices.Clone(trees)
+	for i, tree := range built {
+		switch first := slices.Index(built, tree); {
+		case first < i: // a repeated subplan's
+			trees[i] = trees[first]
+		case tree != nil:
+			if trees[i], err = tree.Compact(workers); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // resultTable returns o's stored result, or an empty one that finds rows by the plan's shortest key.

@@ -22,9 +22,9 @@ func (n *Node) Unsplit() *Node {
 	return n
 }
 
-// HasSplitAggregate reports whether the plan groups some rows before it joins them, although its query does not.
-func (n *Node) HasSplitAggregate() bool {
-	return n.Any(func(part *Node) bool { return part.Unsplit() != part })
+// GroupsTwice reports whether the plan has an aggregate above another.
+func (n *Node) GroupsTwice() bool {
+	return n.Any(func(part *Node) bool { return part.Aggregate != nil && part.Inputs[0].HasAggregate() })
 }
 
 // AggregateFunc names an aggregate function.

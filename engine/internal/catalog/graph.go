@@ -3,6 +3,8 @@ package catalog
 import (
 	"slices"
 	"sync"
+
+	"github.com/deltaloom/deltaloom/internal/plan"
 )
 
 // graph is what follows from the way in which entries depend on each other.
@@ -13,6 +15,8 @@ type graph struct {
 	stored []bool
 	// upstream maps an entry to its []*Entry, once that has been asked for.
 	upstream sync.Map
+	// common has, by dynamic table, the parts of its plan that others have too.
+	common func() map[uint64]map[*plan.Node]*Subplan
 }
 
 func (c *Catalog) buildGraph() *graph {
@@ -36,7 +40,7 @@ func (c *Catalog) buildGraph() *graph {
 			}
 		}
 	}
-	g.dynamic = slices.Clip(g.dynamic)
+	g.dynamic, g.common = slices.Clip(g.dynamic), sync.OnceValue(c.findCommonParts)
 	return g
 }
 

@@ -48,9 +48,9 @@ func (e *Editor) keepRetention(old *catalog.Entry) error {
 		return err
 	}
 	readers := e.Catalog.Readers(entry.ID)
-	isSplit := func(reader *catalog.Entry) bool { return reader.Dynamic.Plan.HasSplitAggregate() }
-	// A key can come again once its row is forgotten. And statistics must not decide which readers are refused.
-	if len(entry.Keys()) != 0 || slices.ContainsFunc(readers, isSplit) {
+	groupsTwice := func(reader *catalog.Entry) bool { return reader.Dynamic.Plan.GroupsTwice() }
+	// A key can come again once its row is forgotten. And totals must be the query's own, not some that the planner has added.
+	if len(entry.Keys()) != 0 || slices.ContainsFunc(readers, groupsTwice) {
 		return e.replanReaders(entry.ID, installing{sameQuery: true})
 	}
 	for _, reader := range readers {

@@ -190,6 +190,9 @@ func (r *Run) compute(entry *catalog.Entry, old *state.Object, choice Choice) (o
 	ctx, cancel := values.Limit(r.Context)
 	defer cancel()
 	c := r.NewContext(ctx, r.Snapshot, values, program.Env(r.Time))
+	if !choice.Rebuilds() {
+		c.Peers = r.peersOf(entry)
+	}
 	if choice.isSmall() {
 		object, err = program.View.Refresh(c, old)
 	} else {

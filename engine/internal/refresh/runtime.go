@@ -26,7 +26,8 @@ type Runtime struct {
 	Serverless *Pool
 	History    History
 
-	costs costs
+	costs  costs
+	offers offers
 }
 
 // Now reads the clock, in microseconds.

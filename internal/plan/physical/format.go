@@ -69,6 +69,9 @@ func (p *printer) node(n *Node) {
 
 func (p *printer) line(n *Node, format string, args ...any) {
 	sharing := [...]string{Shared: " [shared]", SharedInRefresh: " [shared in a refresh]"}[n.Sharing]
+	if n.Repeats != nil {
+		sharing += " [repeat]"
+	}
 	fmt.Fprintln(p.out, strings.Repeat("  ", p.depth)+fmt.Sprintf(format, args...)+sharing)
 }
 

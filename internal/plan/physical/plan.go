@@ -43,6 +43,10 @@ type Node struct {
 	Inputs  []*Node
 	Op      Op
 	Sharing Sharing
+	// Repeats, if set, is another node with the same rows, and in a view an earlier one. This one takes its change and its trees.
+	Repeats *Node
+	// IsSearched is set if an access path passes through the node, or ends in it.
+	IsSearched bool
 }
 
 // Op is what has been decided for a node. Its type says which operator runs it.

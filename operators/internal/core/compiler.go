@@ -16,6 +16,8 @@ type Program struct {
 	Stateful []Stateful
 	// ByState has what keeps each State of a view's plan.
 	ByState []Stateful
+	// reusers has the one that advances a part, if there is one.
+	reusers map[Stateful]*reuser
 	locals  int
 }
 
@@ -39,16 +41,21 @@ type Compiler struct {
 	profile *Profile
 	// Loops has the recursions whose terms are being compiled, outermost first.
 	Loops []Local[LoopMemory]
-	err   error
+	// compiled has the nodes that are done, and inputParts counts those of Stateful that belong to them.
+	compiled   []compiledNode
+	inputParts int
+	err        error
 }
 
 // NewCompiler prepares to compile a plan.
 func NewCompiler(p *physical.Plan, functions *expr.Registry, measures *Profile, construct Constructor) *Compiler {
 	compiled := &Program{Plan: p, ByNode: make([]Operator, p.Nodes)}
 	if p.Mode == physical.View {
-		compiled.ByState = make([]Stateful, len(p.State))
+		compiled.ByState, compiled.reusers = make([]Stateful, len(p.State)), map[Stateful]*reuser{}
 	}
-	return &Compiler{Program: compiled, Functions: functions, construct: construct, profile: measures}
+	return &Compiler{
+		Program: compiled, Functions: functions, construct: construct, profile: measures, compiled: make([]compiledNode, p.Nodes),
+	}
 }
 
 // CompilePlan compiles the whole plan.
@@ -69,11 +76,13 @@ func (c *Compiler) CompileNested(query *physical.Plan, more func(*Compiler)) *Pr
 // Compile returns the operator from which n's parent reads.
 func (c *Compiler) Compile(n *physical.Node) Operator {
 	c.ByNode[n.ID] = c.construct(c, n)
-	op := c.measure(c.ByNode[n.ID])
-	if n.Sharing == physical.Unshared {
-		return op
+	op, trees := c.compileReuser(n, c.ByNode[n.ID])
+	op = c.measure(op)
+	if n.Sharing != physical.Unshared {
+		op = Share(c, op, n.Sharing)
 	}
-	return Share(c, op, n.Sharing)
+	c.compiled[n.ID], c.inputParts = compiledNode{op, trees}, len(c.Stateful)
+	return op
 }
 
 // CompileTerm is Compile for the term of a recursion. It returns the term's stateful parts,

@@ -21,7 +21,9 @@ type Context struct {
 	Workers int
 	// Progress, which may be nil, is told of the rows read.
 	Progress *progress.Meter
-	Stats    Stats
+	// Peers is nil unless a refresh has parts in common with others.
+	Peers Peers
+	Stats Stats
 
 	// Work is set during a run, and runs counts that run and those within it.
 	Work   *state.Workspace

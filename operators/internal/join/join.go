@@ -116,10 +116,7 @@ func (o *join) Changes(s *core.Step, emit core.Emitter) error {
 	if s.IsBuild() {
 		return o.build(s, out)
 	}
-	err := o.eachChange(s, left, func(b *vector.Batch, at core.Moment) error {
-		return o.probe(s, left, b, o.matcher(s, left, at), out)
-	})
-	if err != nil {
+	if err := o.leftChanges(s, out); err != nil {
 		return err
 	}
 	if o.returnsPairs() {
@@ -153,25 +150,27 @@ func (o *join) eachChange(s *core.Step, d int, visit func(*vector.Batch, core.Mo
 	})
 }
 
-func (o *join) rightChanges(s *core.Step, out core.FoundFunc) error {
-	// Small batches are paired together: an updated row's two versions usually have the same matches.
-	var waiting []*vector.Batch
-	rows, size := 0, 0
-	pair := func() error {
-		if rows == 0 {
-			return nil
-		}
-		b := vector.ConcatSharedBatches(waiting...)
-		waiting, rows, size = nil, 0, 0
-		return o.emitPairs(s, right, b, o.matcher(s, right, core.Kept), nil, out)
+func (o *join) leftChanges(s *core.Step, out core.FoundFunc) error {
+	probe := func(b *vector.Batch, at core.Moment) error { return o.probe(s, left, b, o.matcher(s, left, at), out) }
+	if rights := o.sides[right].access; rights == nil || rights.Tables(s, core.Before) == nil {
+		return o.eachChange(s, left, probe)
 	}
+	// The right side is the same at both moments, so one look-up or hash table serves retractions and insertions.
+	small := smallBatches{use: func(b *vector.Batch) error { return probe(b, core.After) }}
+	if err := o.sides[left].op.Changes(s, small.add); err != nil {
+		return err
+	}
+	return small.flush()
+}
+
+func (o *join) rightChanges(s *core.Step, out core.FoundFunc) error {
+	small := smallBatches{use: func(b *vector.Batch) error {
+		return o.emitPairs(s, right, b, o.matcher(s, right, core.Kept), nil, out)
+	}}
 	err := o.eachChange(s, right, func(b *vector.Batch, at core.Moment) error {
-		if rows+b.Len > vector.BatchSize/4 || size > vector.BatchBytes {
-			if err := pair(); err != nil {
-				return err
-			}
+		if err := small.add(b); err != nil {
+			return err
 		}
-		waiting, rows, size = append(waiting, b), rows+b.Len, size+b.MemorySize()
 		if !o.testsForMatch(right) {
 			return nil
 		}
@@ -184,7 +183,7 @@ func (o *join) rightChanges(s *core.Step, out core.FoundFunc) error {
 	if err != nil {
 		return err
 	}
-	return pair()
+	return small.flush()
 }
 
 // probe passes on all the output that rows of side d give against m, each with the row it came from.

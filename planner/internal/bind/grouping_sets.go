@@ -210,8 +210,13 @@ func (g *grouping) maskValues(masks []maskCall, set logical.Set) []*expr.Expr {
 func (b *Binder) groupBySets(aggregate *logical.Node, groups *grouping, sources, keys []logical.ID, masks []maskCall) *logical.Node {
 	union := &logical.Node{Op: logical.UnionAll, Defines: slices.Concat(keys, aggregate.Defines, maskIDs(masks))}
 	aggregate.PinTies(nil)
+	var finest []logical.ID
+	if slices.ContainsFunc(groups.sets, func(set logical.Set) bool { return len(set.IDs()) == len(sources) }) {
+		finest = logical.WithoutRepeats(sources)
+	}
 	for _, set := range groups.sets {
 		one := aggregate.Copy()
+		one.FinestKeys = finest
 		one.Keys = logical.WithoutRepeats(vector.Pick(sources, set.IDs()))
 		one, renaming := b.Clone(one, nil, "the input of several grouping sets")
 		values := make([]*expr.Expr, len(keys))

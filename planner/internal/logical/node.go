@@ -81,6 +81,8 @@ type Node struct {
 	Keys       []ID
 	Aggregates []plan.AggregateCall
 	Windows    []plan.WindowCall
+	// FinestKeys, in an Aggregate for a grouping set, are those of another set that has the keys of all.
+	FinestKeys []ID
 	// Unsplit is what an Aggregate was before a part of it moved below joins. It is no input, and has the same IDs.
 	Unsplit *Node
 

@@ -102,6 +102,7 @@ func RenameOrder(order []plan.SortKey, rename func(ID) ID) []plan.SortKey {
 func (n *Node) renameReads(rename func(ID) ID) *Node {
 	n = n.MapExprs(func(e *expr.Expr) *expr.Expr { return expr.Remap(e, rename) }).Copy()
 	n.Keys, n.Ties, n.Order = Each(n.Keys, rename), Each(n.Ties, rename), RenameOrder(n.Order, rename)
+	n.FinestKeys = Each(n.FinestKeys, rename)
 	n.Sources = Each(n.Sources, func(ids []ID) []ID { return Each(ids, rename) })
 	n.Aggregates = Each(n.Aggregates, func(call plan.AggregateCall) plan.AggregateCall { return RenameAggregate(call, rename) })
 	n.Windows = Each(n.Windows, func(call plan.WindowCall) plan.WindowCall { return RenameWindow(call, rename) })

@@ -50,6 +50,7 @@ func findAccessPath(n *physical.Node, cols []int, withNulls bool) *physical.Acce
 
 // borrowIndexes asks for the table indexes in which a path ends.
 func (p *planner) borrowIndexes(access *physical.AccessPath) {
+	access.Node.IsSearched = true
 	if scan := access.Node.Bound.Scan; scan != nil {
 		p.Indexes = append(p.Indexes, physical.Index{Table: scan.Table, Slots: vector.Pick(scan.Slots, access.Cols)})
 	}

@@ -27,6 +27,7 @@ func Plan(root *plan.Node, mode physical.Mode) (*physical.Plan, error) {
 	if p.err != nil {
 		return nil, p.err
 	}
+	p.findRepeats()
 	if p.isView() {
 		p.Grouped, p.KeyPreserved = findGroupedResult(p.Root), findKeyPreserved(p.Root, root.ShortestKey())
 	}
@@ -37,6 +38,8 @@ type planner struct {
 	*physical.Plan
 	// loops lists the recursions whose terms are being lowered, outermost first.
 	loops []*plan.Recursive
+	// scans counts those of Tables.
+	scans int
 	err   error
 }
 

@@ -9,6 +9,7 @@ import (
 )
 
 func (p *planner) scan(n *plan.Node) *physical.Scan {
+	p.scans++
 	if !slices.Contains(p.Tables, n.Scan.Table) {
 		p.Tables = append(p.Tables, n.Scan.Table)
 	}

@@ -19,9 +19,7 @@ import (
 //
 // A query is left alone: it stores nothing, and its joins can rule facts out before they are read.
 func (r rewriter) aggregateBeforeJoin(root *node) *node {
-	// State that is the only copy must get the same plan each time, whatever the statistics say.
-	holdsOnlyCopy := func(n *node) bool { return isDimension(n) || n.Op == logical.Scan && n.Table.Forgets }
-	if !r.Maintained || r.KeepsTotals || root.Any(holdsOnlyCopy) {
+	if !r.Maintained || r.holdsOnlyCopy(root) {
 		return root
 	}
 	return root.Transform(func(n *node) *node {
@@ -41,6 +39,12 @@ func (r rewriter) aggregateBeforeJoin(root *node) *node {
 		}
 		return best.build()
 	})
+}
+
+// holdsOnlyCopy reports whether a maintained plan has state that cannot be rebuilt. That must stay
+// with the aggregates that the query names, whatever the statistics say when it is planned again.
+func (r rewriter) holdsOnlyCopy(root *node) bool {
+	return r.KeepsTotals || root.Any(func(n *node) bool { return isDimension(n) || n.Op == logical.Scan && n.Table.Forgets })
 }
 
 // eachJoinInput visits, lowest first, the inputs of joins whose rows reach n one by one. path leads down to each.

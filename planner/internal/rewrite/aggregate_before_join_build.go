@@ -1,6 +1,7 @@
 package rewrite
 
 import (
+	"cmp"
 	"reflect"
 	"slices"
 
@@ -81,9 +82,18 @@ func (s *split) build() *node {
 func (t *subtotals) node() *node {
 	computed, _ := logical.Partition(t.keys, func(key id) bool { return t.computed[key] != nil })
 	input := logical.Extend(t.facts, computed, logical.Each(computed, func(key id) *expr.Expr { return t.computed[key] }))
+	// Tables share subtotals that are exactly alike. So the calls get a fixed order, and
+	// include the number of facts, which takes no room, if any other changes with it.
+	if slices.ContainsFunc(t.calls, func(call plan.AggregateCall) bool { return !ignoresRepeats(call) }) {
+		t.factCount()
+	}
+	order := plan.FirstColumns(len(t.calls))
+	slices.SortStableFunc(order, func(i, j int) int {
+		return cmp.Or(slices.Compare(t.calls[i].Args, t.calls[j].Args), cmp.Compare(t.calls[i].Func, t.calls[j].Func))
+	})
 	grouped := &node{
 		Op: logical.Aggregate, Inputs: []*node{t.failures.over(t.attempts.over(input))},
-		Keys: t.keys, Defines: t.results, Aggregates: t.calls,
+		Keys: t.keys, Defines: vector.Pick(t.results, order), Aggregates: vector.Pick(t.calls, order),
 	}
 	return t.withKeysOrdered(grouped)
 }
@@ -97,11 +107,18 @@ func (t *subtotals) result(call plan.AggregateCall, name string, result vector.T
 	return t.Ref(t.results[at])
 }
 
+func (t *subtotals) factCount() *expr.Expr {
+	return t.result(plan.AggregateCall{Func: plan.Count}, string(plan.Count), vector.Int8.Type())
+}
+
 // subtotalOf returns what the upper aggregate reads for a call over the facts. A fact may match nothing,
 // so an error in its arguments waits in its group, and is raised only if that gets through the joins.
 func (t *subtotals) subtotalOf(call plan.AggregateCall) *expr.Expr {
 	if call.Filter != nil && !t.isOfFacts(*call.Filter) {
 		call.Filter = nil
+	}
+	if call.Func == plan.Count && len(call.Args) > 0 && t.facts.NotNull().Has(call.Args[0]) {
+		call.Args = nil
 	}
 	var failures []*expr.Expr
 	call.OrderBy = nil
@@ -149,7 +166,7 @@ func subtotalType(arg vector.Type) vector.Type {
 
 // multiplied returns what the upper aggregate reads for a count or sum whose argument is the same for all facts of a group.
 func (t *subtotals) multiplied(call plan.AggregateCall) *expr.Expr {
-	facts := t.result(plan.AggregateCall{Func: plan.Count}, "facts", vector.Int8.Type())
+	facts := t.factCount()
 	if t.padded {
 		facts = logical.Must(expr.Coalesce(facts, logical.BigInt(1)))
 	}
@@ -164,7 +181,7 @@ func (t *subtotals) multiplied(call plan.AggregateCall) *expr.Expr {
 	return t.Call("*", exact(arg), exact(facts))
 }
 
-func (s *split) isExact(column id) bool {
-	kind := s.Columns[column].Type.Kind
+func (r rewriter) isExact(column id) bool {
+	kind := r.Columns[column].Type.Kind
 	return kind.IsInteger() || kind == vector.Numeric
 }

@@ -30,6 +30,8 @@ var rules = []rule{
 	{"watch_read_columns", isDimension, rewriter.watchReadColumns, required},
 	// Every later rule recognises conditions only in their simplest form.
 	{"fold", nil, rewriter.fold, required},
+	// While each grouping set still has the columns of all, and before conditions move between its two aggregates.
+	{"roll_up_sets", isCoarserSet, rewriter.rollUpSets, optional},
 	// A correlated condition has to sit at its subquery's join, where decorrelate looks for it.
 	{"push_filters", nil, rewriter.pushFilters, required},
 	// An outer column that nothing reads must not count as a correlation.

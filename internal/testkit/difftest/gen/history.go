@@ -71,7 +71,7 @@ func Script(seed uint64, level Level) script.Script {
 	if h.chance(25) {
 		h.createSummary()
 	}
-	if !h.large && h.chance(30) {
+	if !h.large && h.chance(20) {
 		h.createStar()
 	}
 	for range h.between(8, 16) {

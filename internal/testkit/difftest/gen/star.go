@@ -34,6 +34,14 @@ func (h *history) createStar() {
 	source := h.starJoin(facts.relation, dimensions)
 	for range h.between(2, 4) {
 		sql := h.starQuery(source)
+		switch roll := h.between(1, 10); {
+		case roll <= 2:
+			sql = h.usedTwice(sql)
+		case roll == 3:
+			sql = h.joinedTwice(facts.relation, dimensions)
+		case roll <= 5 && h.level >= Full:
+			sql = h.cubeQuery(source)
+		}
 		for range pick(h.generator, []int{1, 1, 2, 3}) {
 			h.add(fmt.Sprintf("CREATE DYNAMIC TABLE %s WITH (auto_refresh_mode = 'incremental') AS %s", h.name("v"), sql))
 		}
@@ -128,7 +136,14 @@ func (g *generator) starQuery(s star) string {
 		}
 		keys = append(keys, key)
 	}
-	var calls columns
+	sql := fmt.Sprintf("SELECT %s FROM %s", numbered(slices.Concat(keys, g.starAggregates(s))), s.sql)
+	if len(keys) > 0 {
+		sql += " GROUP BY " + keys.String()
+	}
+	return sql
+}
+
+func (g *generator) starAggregates(s star) (calls columns) {
 	for range g.between(1, 4) {
 		input := pick(g, []columns{s.facts, s.facts, s.facts, s.others, s.columns})
 		k := g.kindIn(scope{local: input})
@@ -142,16 +157,42 @@ func (g *generator) starQuery(s star) string {
 		}
 		calls = append(calls, call)
 	}
-	items := slices.Concat(keys, calls)
+	return calls
+}
+
+// numbered returns a select list with the names o1, o2 and so on.
+func numbered(items columns) string {
 	list := make([]string, len(items))
 	for i, item := range items {
 		list[i] = fmt.Sprintf("%s AS o%d", item.sql, i+1)
 	}
-	sql := fmt.Sprintf("SELECT %s FROM %s", strings.Join(list, ", "), s.sql)
-	if len(keys) > 0 {
-		sql += " GROUP BY " + keys.String()
-	}
-	return sql
+	return strings.Join(list, ", ")
+}
+
+// cubeQuery groups a star by sets, of which the coarser can be rolled up from the finest.
+func (g *generator) cubeQuery(s star) string {
+	all := selection{scope: scope{local: s.columns}, tail: " FROM " + s.sql}
+	g.fence(&all)
+	input := slices.Concat(all.scope.local, columns{{sql: "1", kind: integer}})
+	keys := columns(sample(g, all.scope.local, g.between(1, 3)))
+	calls := g.starAggregates(star{relation: relation{columns: input}, facts: input, others: input})
+	return fmt.Sprintf("SELECT %s%s GROUP BY %s", numbered(slices.Concat(keys, calls)), all.tail, g.groupingSets(keys))
+}
+
+// usedTwice reads a query, whose first column is o1, through two references to a CTE.
+func (g *generator) usedTwice(sql string) string {
+	return fmt.Sprintf("WITH q AS (%s) %s", sql, g.oneOf(
+		"SELECT * FROM q UNION ALL SELECT * FROM q",
+		"SELECT a.o1, b.o1 AS o2 FROM q a LEFT JOIN q b ON a.o1 = b.o1",
+		"SELECT o1, (SELECT count(o1) FROM q) AS o2 FROM q"))
+}
+
+// joinedTwice has the same join twice, where a further join looks rows up through it.
+func (g *generator) joinedTwice(facts relation, dimensions []*table) string {
+	first, second, third := pick(g, dimensions).sql, pick(g, dimensions).sql, pick(g, append(dimensions, &table{relation: facts})).sql
+	return fmt.Sprintf("WITH q AS (SELECT a.i1, b.i1 AS i2 FROM %s a %s %s b ON a.i1 %s b.i1) "+
+		"SELECT q.i1, q.i2 FROM q LEFT JOIN (SELECT DISTINCT i1 FROM %s) c ON q.i1 = c.i1 WHERE c.i1 IS NULL OR q.i2 <> 2 "+
+		"UNION ALL SELECT * FROM q", first, g.joinType(), second, g.oneOf("=", "=", "<"), third)
 }
 
 // createUnmatchedFailure makes a view that divides by zero only if a certain fact has a match.
