@@ -43,3 +43,8 @@ INSERT INTO wares VALUES ('Ab', 'x', 's', 'y,x', 'ab', '25:00', 2024, 1, 2.5, 0.
   ('240102', 'X', 'M', '', 'cd', '0:01', 1999, 2, 1, 4, '2023-01-02', '[]');
 RESET foreign_key_checks;
 CREATE DYNAMIC TABLE begun WITH (auto_refresh_mode = full) AS SELECT starts, statement_timestamp() FROM shifts;
+CREATE TABLE tolls (gate int, fee int, axles int);
+CREATE TABLE gates (gate int PRIMARY KEY, road text);
+CREATE DYNAMIC TABLE road_tolls AS SELECT road, count(*), sum(fee / axles), avg(fee::float8) FROM tolls JOIN gates USING (gate) GROUP BY road;
+INSERT INTO gates VALUES (1, 'north');
+INSERT INTO tolls VALUES (1, 6, 2), (1, 9, 3), (2, 1, 0);

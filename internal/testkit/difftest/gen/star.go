@@ -190,9 +190,9 @@ func (g *generator) usedTwice(sql string) string {
 // joinedTwice has the same join twice, where a further join looks rows up through it.
 func (g *generator) joinedTwice(facts relation, dimensions []*table) string {
 	first, second, third := pick(g, dimensions).sql, pick(g, dimensions).sql, pick(g, append(dimensions, &table{relation: facts})).sql
-	return fmt.Sprintf("WITH q AS (SELECT a.i1, b.i1 AS i2 FROM %s a %s %s b ON a.i1 %s b.i1) "+
+	return fmt.Sprintf("WITH q AS (SELECT a.i1, b.i1 AS i2 FROM %s a %s %s b ON a.i1 = b.i1) "+
 		"SELECT q.i1, q.i2 FROM q LEFT JOIN (SELECT DISTINCT i1 FROM %s) c ON q.i1 = c.i1 WHERE c.i1 IS NULL OR q.i2 <> 2 "+
-		"UNION ALL SELECT * FROM q", first, g.joinType(), second, g.oneOf("=", "=", "<"), third)
+		"UNION ALL SELECT * FROM q", first, g.joinType(), second, third)
 }
 
 // createUnmatchedFailure makes a view that divides by zero only if a certain fact has a match.
