@@ -33,7 +33,7 @@ func TestAutoModeWeighsTheChangeAndSaysWhy(t *testing.T) {
 }
 
 func TestAutoModeCountsFanOut(t *testing.T) {
-	db := open(t, sales+`CREATE DYNAMIC TABLE regions AS SELECT region, count(*) FROM sales JOIN shops ON shop = shops.id GROUP BY 1;
+	db := open(t, sales+`CREATE DYNAMIC TABLE regions AS SELECT region, count(DISTINCT sales.id) FROM sales JOIN shops ON shop = shops.id GROUP BY 1;
 		CREATE DYNAMIC TABLE matched AS SELECT region, sum(amount) FROM sales JOIN shops FOR SYSTEM_TIME AS OF PROCTIME() s ON shop = s.id GROUP BY 1`, noBackground)
 	assert.Equal(t, "2|3500 3|3500", query(t, db, "UPDATE shops SET region = region + 2; SELECT * FROM regions ORDER BY 1"))
 	assert.Equal(t, "full|rebuilding is cheaper: 20 changes to 7010 input rows, about 14000 with fan-out", lastRefresh(t, db, "regions", "refresh_mode, reason"))

@@ -1,6 +1,7 @@
 package planner_test
 
 import (
+	"encoding/binary"
 	"math/big"
 	"slices"
 	"strings"
@@ -111,6 +112,13 @@ func (r *reference) call(call plan.AggregateCall, group []row, result vector.Typ
 	if call.Func == plan.Count {
 		return bigint(len(counted))
 	}
+	if call.Func == plan.CountSum {
+		total := 0
+		for _, in := range counted {
+			total += int(in[0].Words[0])
+		}
+		return bigint(total)
+	}
 	if len(counted) == 0 {
 		return vector.NewNulls(result, 1)
 	}
@@ -124,8 +132,8 @@ func (r *reference) call(call plan.AggregateCall, group []row, result vector.Typ
 		return counted[0][0]
 	case plan.Max:
 		return counted[len(counted)-1][0]
-	case plan.Sum:
-		return r.sum(values, result)
+	case plan.Sum, plan.Subtotal:
+		return r.sumInSteps(values, result)
 	case plan.FloatVariance:
 		out.AppendFloat(squaredDeviations(values.Floats()))
 	case plan.ArrayAgg:
@@ -140,8 +148,29 @@ func (r *reference) call(call plan.AggregateCall, group []row, result vector.Typ
 	return out
 }
 
+// sumInSteps takes the subtotal of some floats to be the list of their words.
+func (r *reference) sumInSteps(values *vector.Vector, result vector.Type) *vector.Vector {
+	if result.Kind == vector.Bytea {
+		words, err := binary.Append(nil, binary.LittleEndian, values.Words)
+		require.NoError(r.t, err)
+		listed := vector.New(result, 1)
+		listed.SetBytes(0, words)
+		return listed
+	}
+	if values.Type.Kind != vector.Bytea {
+		return r.sum(values, result)
+	}
+	floats := vector.New(result, 0)
+	for i := range values.Len() {
+		for word := range slices.Chunk(values.Bytes(i), 8) {
+			floats.AppendWord(int64(binary.LittleEndian.Uint64(word)))
+		}
+	}
+	return r.sum(floats, result)
+}
+
 func (r *reference) sum(values *vector.Vector, result vector.Type) *vector.Vector {
-	widen, err := expr.Cast(expr.Column(0, values.Type), result, expr.Implicit)
+	widen, err := expr.Cast(expr.Column(0, values.Type), result, expr.Explicit)
 	require.NoError(r.t, err)
 	add, err := expr.Call("+", []*expr.Expr{widen, expr.Column(1, result)}, nil)
 	require.NoError(r.t, err)

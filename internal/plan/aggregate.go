@@ -16,10 +16,12 @@ type Aggregate struct {
 
 // Unsplit returns n, or if that is the upper part of an aggregate, the whole.
 func (n *Node) Unsplit() *Node {
-	if n.Aggregate != nil && n.Aggregate.Unsplit != nil {
-		return n.Aggregate.Unsplit
+	if n.Aggregate == nil || n.Aggregate.Unsplit == nil {
+		return n
 	}
-	return n
+	whole := *n.Aggregate.Unsplit
+	whole.Columns = n.Columns // for their names
+	return &whole
 }
 
 // GroupsTwice reports whether the plan has an aggregate above another.

@@ -91,7 +91,7 @@ func (j *judge) changeTargets() {
 	for _, c := range []string{"append-1%", "update-1%", "delete-1%"} {
 		j.againstPeer("join-agg", c, workload.DuckDB, 1)
 	}
-	for _, w := range []string{"agg", "agg-many", "join"} {
+	for _, w := range []string{"agg", "agg-many", "join", "join-agg"} {
 		j.againstPeer(w, measure.Build, workload.DuckDB, 1/2.0)
 	}
 }
@@ -109,6 +109,9 @@ func (j *judge) variantTargets() {
 	j.compare("agg", "commit-64", timePerRow, "one writer, per commit", j.own("agg", "commit-1"), 10)
 	// One more copy of the join's indexes for each view would take several times the space.
 	j.compare("views-20", measure.Build, diskSize, "disk with one view", j.own("join-agg", measure.Build), 1/1.5)
+	for _, c := range []string{"append-1", "append-0.1%"} {
+		j.compare("views-20", c, medianTime, "one view", j.own("join-agg", c), 1/4.0)
+	}
 }
 
 func (j *judge) longTargets() {

@@ -75,8 +75,10 @@ func (s *split) joinedGroups(join *node) (keys logical.Set, groups float64) {
 
 // looksUnique reports whether the sample of a table's column had no value twice.
 func (s *split) looksUnique(key id) bool {
-	holder := s.facts.Holder(s.Ref(key))
-	return s.computed[key] == nil && holder != nil && s.Columns[key].Distinct >= max(s.Rows(holder), s.factRows())
+	// The estimate may leave out the rows that are not in a full chunk yet.
+	const newestRows = 1 << 14
+	rows := s.factRows()
+	return s.Columns[key].Distinct >= max(rows-newestRows, rows/2)
 }
 
 // valuesOfUnit guesses how many values a time has once it is cut down to a unit.
