@@ -15,7 +15,7 @@ import (
 // in the cache, and to which the batches of this scan and of later ones refer without copying.
 
 // blockBytes is the stored size that a block aims for.
-func (s *Store) blockBytes() int { return max(s.chunkRows/2, 1) }
+func (s *Store) blockBytes() int { return max(s.chunkRows/4, 1) }
 
 // fewRows is the part of a chunk below which a read takes values from blocks.
 const fewRows = 8
@@ -58,7 +58,7 @@ func (c *headContent) Encode() []byte { return c.encoded }
 func (c *headContent) Dependents() []blob.Cached { return c.places }
 
 func (c *headContent) MemorySize() int {
-	const placeBytes = 32
+	const placeBytes = 40
 	return cap(c.encoded) + c.head.MemorySize() + placeBytes*len(c.places) + columnOverhead
 }
 
@@ -122,9 +122,7 @@ func (c *storedColumn) prepare(rows int, disk *blob.Disk) (err error) {
 	defer blameData(&err)
 	content, isCached := head.expanded().Content().(*columnContent)
 	if !isCached {
-		column, size, err := head.head.Expand(c.handle.Size(), func(visit func(block []byte) error) error {
-			return c.handle.TakeParts(head, visit)
-		})
+		column, size, err := head.head.Expand(c.handle.Size(), c.blocks(true))
 		if err != nil {
 			return err
 		}
@@ -159,5 +157,11 @@ func (c *storedColumn) scatter(dst *vector.Vector, targets, positions []int32) (
 		return nil
 	}
 	defer blameData(&err)
-	return c.blocked.head.Scatter(dst, targets, positions, func(n int) ([]byte, error) { return c.handle.Part(c.blocked, n) })
+	return c.blocked.head.Scatter(dst, targets, positions, c.blocks(false))
+}
+
+func (c *storedColumn) blocks(isLast bool) packed.Blocks {
+	return func(wanted []int32, visit func([]byte) error) error {
+		return c.handle.EachPart(c.blocked, wanted, isLast, visit)
+	}
 }

@@ -108,15 +108,15 @@ func survey(t *testing.T, sizes sizes, disk vfs.FS, state bank, how string) stri
 	return "found and repaired"
 }
 
-// Each part holds a text that no other does, which tells where on the disk it is.
+// Each part holds a text that no other does, which tells where on the disk it is. In rows that is part of a uuid, which is not compressed.
 func TestDamagedPartsAreNamedAndRebuilt(t *testing.T) {
 	sizes, disk := sizes{memory: 64 << 20}, vfs.NewCrashableMem()
-	sizes.ChunkRows, sizes.PageRows = 200, 200
+	sizes.ChunkRows, sizes.PageRows = 8000, 200
 	db, err := sizes.open(disk, "db")
 	require.NoError(t, err)
-	exec(t, db, `CREATE TABLE t (id int, word text);
-		INSERT INTO t SELECT g, 'base-' || md5(g::text) FROM generate_series(1, 2000) g;
-		CREATE DYNAMIC TABLE shouted AS SELECT id, upper(word) AS word FROM t;
+	exec(t, db, `CREATE TABLE t (id int, word text, tag uuid);
+		INSERT INTO t SELECT g, 'word-' || md5(g::text), (encode('base-', 'hex') || left(md5(g::text), 22))::uuid FROM generate_series(1, 2000) g;
+		CREATE DYNAMIC TABLE shouted AS SELECT id, upper(word) AS word, (encode('BASE-', 'hex') || right(word, 22))::uuid AS tag FROM t;
 		CREATE DYNAMIC TABLE letters AS SELECT count(*) AS n, sum(length(word)) AS total FROM shouted;
 		CREATE DYNAMIC TABLE grouped AS SELECT upper('grouped by x ') || md5(word) AS key, count(*) FROM t GROUP BY 1;
 		CREATE TABLE pairs (a text, b text);
@@ -125,10 +125,10 @@ func TestDamagedPartsAreNamedAndRebuilt(t *testing.T) {
 	require.NoError(t, db.Close())
 
 	for _, part := range []struct{ mark, object, query, want string }{
-		{"BASE-", "dynamic table shouted", "SELECT count(word) FROM shouted", "2000"},
+		{"BASE-", "dynamic table shouted", "SELECT count(tag) FROM shouted", "2000"},
 		{"BY X ", "dynamic table grouped", "SELECT count(key) FROM grouped", "2000"},
 		{"half\x00", "table pairs", "SELECT count(*) FROM pairs WHERE a = 'the left half' AND b = 'half ' || md5('7')", "1"},
-		{"base-", "table t", "SELECT count(word) FROM t", ""},
+		{"base-", "table t", "SELECT count(tag) FROM t", ""},
 	} {
 		t.Run(part.object, func(t *testing.T) {
 			damaged := copyOf(disk)

@@ -39,8 +39,17 @@ func (c *cache) add(s *slot, content Content) {
 	s.position = len(c.slots)
 }
 
+func (c *cache) room() int64 { return max(c.capacity-c.lent-inTransit, c.capacity/4) - c.size }
+
+// hasRoom leaves a margin, since evicting one large entry makes room for many small ones.
+func (c *cache) hasRoom(bytes int) bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return int64(bytes)+c.size/64 < c.room()
+}
+
 func (c *cache) makeRoom(bytes int64) {
-	for c.size+bytes > max(c.capacity-c.lent-inTransit, c.capacity/4) && len(c.slots) > 0 {
+	for bytes > c.room() && len(c.slots) > 0 {
 		c.hand = (c.hand + 1) % len(c.slots)
 		if victim := c.slots[c.hand]; !victim.used.Swap(false) {
 			c.evict(victim)
@@ -88,7 +97,10 @@ func (d *Disk) Lend(bytes int64) {
 }
 
 // Cached is the place in the cache of content that is not stored as a blob.
-type Cached struct{ slot slot }
+type Cached struct {
+	slot   slot
+	misses atomic.Uint32
+}
 
 // Content returns nil unless the content is in the cache.
 func (c *Cached) Content() Content {

@@ -213,11 +213,9 @@ func (d *Disk) writeQueued() {
 }
 
 // Bytes reads the stored form of a written blob, without its parts.
-func (h *Handle) Bytes() ([]byte, error) { return h.get(Key(kindBlob, h.ID())) }
-
-func (h *Handle) get(key []byte) (encoded []byte, err error) {
+func (h *Handle) Bytes() (encoded []byte, err error) {
 	err = h.read(func() (found bool, err error) {
-		encoded, err = h.disk.Get(key)
+		encoded, err = h.disk.Get(Key(kindBlob, h.ID()))
 		return encoded != nil, err
 	})
 	return encoded, err

@@ -3,6 +3,8 @@ package blob
 import (
 	"bytes"
 	"cmp"
+	"errors"
+	"slices"
 
 	"github.com/cockroachdb/pebble/v2"
 
@@ -56,70 +58,95 @@ func (h *Handle) Parts() int {
 	return h.parts
 }
 
-// Part returns one part of the blob that decoded to head, and keeps it in the cache.
-func (h *Handle) Part(head Head, n int) ([]byte, error) {
-	place := &head.Dependents()[n]
-	if content := place.Content(); content != nil {
-		return content.(partContent), nil
-	}
-	if n >= h.parts {
-		return nil, sqlerr.New(sqlerr.DataCorrupted, "stored page %d has no part %d", h.ID(), n)
-	}
-	h.disk.Loads.Add(1)
-	part, err := h.get(partKey(h.ID(), n))
-	if err == nil {
-		h.disk.Cache(place, partContent(part))
-	}
-	return part, err
-}
+// admittedMiss says which miss brings a part into a full cache. Parts that are read once would only push out others.
+const admittedMiss = 4
 
-// TakeParts lends visit each part in turn, and leaves none in the cache.
-func (h *Handle) TakeParts(head Head, visit func(part []byte) error) error {
+// EachPart lends visit the given parts, in increasing order, of the blob that decoded to head.
+// Unless isLast says that they will not be needed again, it may keep them in the cache.
+func (h *Handle) EachPart(head Head, wanted []int32, isLast bool, visit func(part []byte) error) error {
 	places := head.Dependents()
-	places = places[:min(h.parts, len(places))]
-	var cached [][]byte
-	for n := range places {
-		if content := places[n].Content(); content != nil {
-			cached = append(cached, content.(partContent))
-			h.disk.Evict(&places[n])
+	for len(wanted) > 0 {
+		place := &places[wanted[0]]
+		content := place.Content()
+		if content == nil {
+			break
 		}
-	}
-	if len(cached) < h.parts {
-		h.disk.Loads.Add(1)
-		return h.eachStoredPart(visit)
-	}
-	for _, part := range cached {
-		if err := visit(part); err != nil {
+		if isLast {
+			h.disk.Evict(place)
+		}
+		if err := visit(content.(partContent)); err != nil {
 			return err
 		}
+		wanted = wanted[1:]
 	}
-	return nil
+	if len(wanted) == 0 {
+		return nil
+	}
+	h.disk.Loads.Add(1)
+	return h.readParts(func(read func(n int) ([]byte, error)) error {
+		for _, n := range wanted {
+			place := &places[n]
+			part, isCached := place.Content().(partContent)
+			var err error
+			switch {
+			case isCached && isLast:
+				h.disk.Evict(place)
+			case !isCached:
+				part, err = read(int(n))
+				if err == nil && !isLast && (h.disk.cache.hasRoom(len(part)) || place.misses.Add(1)%admittedMiss == 0) {
+					h.disk.Cache(place, slices.Clone(part))
+				}
+			}
+			if err == nil {
+				err = visit(part)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }
 
 func (h *Handle) eachStoredPart(visit func(part []byte) error) error {
 	if h.parts == 0 {
 		return nil
 	}
+	return h.readParts(func(read func(n int) ([]byte, error)) error {
+		for n := range h.parts {
+			part, err := read(n)
+			if err == nil {
+				err = visit(part)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// readParts gives use a function that reads a part from disk, which lasts until the next is read.
+func (h *Handle) readParts(use func(read func(n int) ([]byte, error)) error) error {
 	return h.read(func() (found bool, err error) {
-		n := 0
 		err = h.disk.use(func(db *pebble.DB) (err error) {
 			it, err := db.NewIter(&pebble.IterOptions{LowerBound: partKey(h.ID(), 0), UpperBound: partKey(h.ID(), h.parts)})
 			if err != nil {
 				return err
 			}
-			defer func() { err = cmp.Or(err, it.Close()) }()
-			for it.First(); it.Valid() && bytes.Equal(it.Key(), partKey(h.ID(), n)); it.Next() {
-				part, err := it.ValueAndErr()
-				if err == nil {
-					err = visit(part)
+			defer func() { err = cmp.Or(it.Close(), err) }()
+			return use(func(n int) ([]byte, error) {
+				if key := partKey(h.ID(), n); !it.SeekGE(key) || !bytes.Equal(it.Key(), key) {
+					return nil, errNoPart
 				}
-				if err != nil {
-					return err
-				}
-				n++
-			}
-			return nil
+				return it.ValueAndErr()
+			})
 		})
-		return n == h.parts, err
+		if errors.Is(err, errNoPart) {
+			return false, nil
+		}
+		return true, err
 	})
 }
+
+var errNoPart = sqlerr.New(sqlerr.DataCorrupted, "a part is missing")

@@ -20,13 +20,15 @@ type trained struct {
 	encoder *symbols.Encoder
 	// ratio is what it achieved on values that it was not trained on.
 	ratio float64
+	// lost counts the bytes by which it has fallen short of that since.
+	lost atomic.Int64
 }
 
 const (
 	// worthwhileRatio is the largest part of their size at which values are stored compressed.
 	worthwhileRatio = 0.8
-	// staleFactor is by how much worse than at first a table may do before another is trained.
-	staleFactor = 1.1
+	// trainingCost is the number of blocks that a table must have lost before another is worth training.
+	trainingCost = 64
 
 	trainingBytes, trialBytes, longestStretch = 16 << 10, 8 << 10, 256
 )
@@ -96,12 +98,15 @@ func (c *Compressor) encoderFor(values *vector.Vector) *symbols.Encoder {
 	trial, last := sampleOf(values, trialBytes, false), c.last.Load()
 	var ratio float64
 	if last != nil {
-		ratio = last.encoder.Ratio(trial)
+		ratio = min(last.encoder.Ratio(trial), 1)
+		// Even values that did not shrink may have given way to ones that would.
+		const leastLoss = 0.005
+		last.lost.Add(int64(max(ratio-last.ratio, leastLoss) * float64(values.ValueBytes())))
 	}
-	if last == nil || ratio > staleFactor*last.ratio {
+	if last == nil || last.lost.Load() > trainingCost*int64(c.BlockBytes) {
 		encoder := symbols.Train(sampleOf(values, trainingBytes, true))
 		ratio = encoder.Ratio(trial)
-		last = &trained{encoder, ratio}
+		last = &trained{encoder: encoder, ratio: ratio}
 		c.last.Store(last)
 	}
 	if ratio > worthwhileRatio {

@@ -96,14 +96,17 @@ func (h *Head) expand(out, stored []byte) int {
 	return h.table.Expand(out, stored)
 }
 
-// Expand returns the whole column and the memory that it adds. eachBlock passes on the blocks, which have storedBytes at most.
-func (h *Head) Expand(storedBytes int64, eachBlock func(visit func([]byte) error) error) (_ Column, size int, err error) {
+// Blocks lends visit the wanted blocks of a column, whose numbers increase.
+type Blocks func(wanted []int32, visit func([]byte) error) error
+
+// Expand returns the whole column and the memory that it adds. The blocks have storedBytes at most.
+func (h *Head) Expand(storedBytes int64, blocks Blocks) (_ Column, size int, err error) {
 	if int64(h.valueBytes) > symbols.Longest*storedBytes {
 		return Column{}, 0, wire.ErrCorrupt
 	}
 	e, data := h.column, make([]byte, h.valueBytes+symbols.Longest)
 	offsets, n, filled := offsetList{count: e.values}, 0, 0
-	err = eachBlock(func(encoded []byte) error {
+	err = blocks(vector.Sequence(h.Blocks()), func(encoded []byte) error {
 		var b block
 		count := int(h.starts[n+1] - h.starts[n])
 		if err := b.read(encoded, count); err != nil {
@@ -159,35 +162,44 @@ func (l *offsetList) list() ints {
 	return ints{width: 32, step: 32, bits: l.bits}
 }
 
-// Scatter is Column.Scatter, which asks load for the blocks that it needs.
-func (h *Head) Scatter(dst *vector.Vector, targets, rows []int32, load func(n int) ([]byte, error)) error {
+// Scatter is Column.Scatter, which reads just the blocks that it needs. Rows with one value of a dictionary share its bytes.
+func (h *Head) Scatter(dst *vector.Vector, targets, rows []int32, blocks Blocks) error {
 	e := &h.column
-	var b block
-	var first, end int32
-	for i, number := range rows {
-		if e.hasNulls && e.nulls.at(int(number)) != 0 {
-			dst.SetNull(int(targets[i]))
-			continue
-		}
+	// Each request is the number of a value, above its target.
+	requests := make([]int64, 0, len(rows))
+	for i, row := range rows {
+		number := int64(row)
 		if e.layout == layoutDictionary {
-			number = int32(e.words.at(int(number)))
+			number = e.words.at(int(row))
 		}
-		if number < first || number >= end {
-			above, _ := slices.BinarySearch(h.starts, number+1)
-			first, end = h.starts[above-1], h.starts[above]
-			encoded, err := load(above - 1)
-			if err == nil {
-				err = b.read(encoded, int(end-first))
-			}
-			if err != nil {
-				return err
-			}
-		}
-		if err := h.copyValue(dst, int(targets[i]), &b, int(number-first)); err != nil {
-			return err
+		if e.hasNulls && e.nulls.at(int(row)) != 0 {
+			dst.SetNull(int(targets[i]))
+		} else {
+			requests = append(requests, number<<32|int64(targets[i]))
 		}
 	}
-	return nil
+	slices.Sort(requests)
+	wanted := make([]int32, 0, min(len(requests), h.Blocks()))
+	for _, request := range requests {
+		if number := int32(request >> 32); len(wanted) == 0 || number >= h.starts[wanted[len(wanted)-1]+1] {
+			above, _ := slices.BinarySearch(h.starts, number+1)
+			wanted = append(wanted, int32(above-1))
+		}
+	}
+	return blocks(wanted, func(encoded []byte) error {
+		first, end := int64(h.starts[wanted[0]]), int64(h.starts[wanted[0]+1])
+		var b block
+		err := b.read(encoded, int(end-first))
+		for previous := int64(-1); err == nil && len(requests) > 0 && requests[0]>>32 < end; previous, requests = requests[0], requests[1:] {
+			if request := requests[0]; request>>32 == previous>>32 {
+				dst.Words[int32(request)] = dst.Words[int32(previous)]
+			} else {
+				err = h.copyValue(dst, int(int32(request)), &b, int(request>>32-first))
+			}
+		}
+		wanted = wanted[1:]
+		return err
+	})
 }
 
 func (h *Head) copyValue(dst *vector.Vector, target int, b *block, i int) error {

@@ -38,18 +38,19 @@ func randomStrings(random *rand.Rand) *vector.Vector {
 // readBlocks reads some rows from their blocks, and all from the expanded column.
 func readBlocks(head *Head, blocks [][]byte, rows []int32) (some, all *vector.Vector, err error) {
 	some = vector.New(head.Type(), len(rows))
-	err = head.Scatter(some, vector.Sequence(len(rows)), rows, func(n int) ([]byte, error) { return blocks[n], nil })
-	if err != nil {
-		return nil, nil, err
-	}
-	column, _, err := head.Expand(int64(len(slices.Concat(blocks...))), func(visit func([]byte) error) error {
-		for _, block := range blocks {
-			if err := visit(block); err != nil {
+	each := func(wanted []int32, visit func([]byte) error) error {
+		for _, n := range wanted {
+			if err := visit(blocks[n]); err != nil {
 				return err
 			}
 		}
 		return nil
-	})
+	}
+	err = head.Scatter(some, vector.Sequence(len(rows)), rows, each)
+	if err != nil {
+		return nil, nil, err
+	}
+	column, _, err := head.Expand(int64(len(slices.Concat(blocks...))), each)
 	if err != nil {
 		return nil, nil, err
 	}
