@@ -1,7 +1,7 @@
 # BENCHFLAGS selects and tunes benchmarks; see make bench-quick BENCHFLAGS=-help.
 BENCHFLAGS ?=
 
-.PHONY: test test-install test-flink lint bench bench-quick bench-tpch bench-auction bench-dynamic bench-csvload bench-pgbench
+.PHONY: test test-install test-flink lint bench bench-quick bench-events bench-tpch bench-auction bench-dynamic bench-csvload bench-pgbench
 
 test:
 	go test ./...
@@ -33,6 +33,9 @@ bench-quick:
 
 # A run without flags replaces the published results, once it has succeeded.
 publish = > bench/results/$1.new && mv bench/results/$1.new bench/results/$1.md && cat bench/results/$1.md
+
+bench-events:
+	go -C bench run ./events $(or $(BENCHFLAGS),$(call publish,events))
 
 bench-tpch:
 	go -C bench run ./tpch $(or $(BENCHFLAGS),$(call publish,tpch))

@@ -13,7 +13,6 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
-	"runtime/pprof"
 	"slices"
 	"time"
 
@@ -32,22 +31,9 @@ func main() {
 	rounds := flag.Int("rounds", 3, "loads in each system, of which the median counts")
 	profile := flag.String("cpuprofile", "", "write a CPU profile to this file")
 	flag.Parse()
-	if err := profiled(*profile, func() error { return run(context.Background(), os.Stdout, *rows, *rounds) }); err != nil {
+	if err := measure.Profiled(*profile, func() error { return run(context.Background(), os.Stdout, *rows, *rounds) }); err != nil {
 		log.Fatalf("csvload: %v", err)
 	}
-}
-
-func profiled(path string, work func() error) error {
-	if path == "" {
-		return work()
-	}
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	err = errors.Join(pprof.StartCPUProfile(file), work())
-	pprof.StopCPUProfile()
-	return errors.Join(err, file.Close())
 }
 
 func run(ctx context.Context, out io.Writer, rows, rounds int) (err error) {

@@ -1,18 +1,13 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"database/sql"
-	"errors"
 	"fmt"
 	"log"
-	"math"
-	"slices"
-	"strconv"
 	"strings"
 	"time"
 
+	"github.com/deltaloom/deltaloom/bench/internal/answers"
 	"github.com/deltaloom/deltaloom/engine"
 )
 
@@ -42,7 +37,7 @@ func (q *query) create(ctx context.Context, duck *duckDB, loom *engine.DB, expla
 		return err
 	}
 	if explain {
-		lines, err := loomRows(ctx, loom, "EXPLAIN REFRESH TABLE "+q.table())
+		lines, err := answers.OfDeltaloom(ctx, loom, "EXPLAIN REFRESH TABLE "+q.table())
 		if err != nil {
 			return err
 		}
@@ -86,88 +81,7 @@ func (q *query) recompute(ctx context.Context, duck *duckDB) (time.Duration, err
 	return timed(func() error { return duck.exec(ctx, "CREATE OR REPLACE TEMPORARY TABLE result AS %s", q.text) })
 }
 
-func (q *query) compare(ctx context.Context, duck *duckDB, loom *engine.DB) error {
-	want, err := duckRows(ctx, duck, "SELECT coalesce(COLUMNS(*)::varchar, 'NULL') FROM result")
-	if err != nil {
-		return err
-	}
-	got, err := loomRows(ctx, loom, "SELECT * FROM "+q.table())
-	if err != nil {
-		return err
-	}
-	q.rows = len(got)
-	return sameRows(want, got)
-}
-
-func duckRows(ctx context.Context, duck *duckDB, query string) (all [][]string, err error) {
-	var rows *sql.Rows
-	if rows, err = duck.QueryContext(ctx, query); err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, rows.Close()) }()
-	names, err := rows.Columns()
-	if err != nil {
-		return nil, err
-	}
-	for rows.Next() {
-		row, into := make([]string, len(names)), make([]any, len(names))
-		for i := range row {
-			into[i] = &row[i]
-		}
-		if err := rows.Scan(into...); err != nil {
-			return nil, err
-		}
-		all = append(all, row)
-	}
-	return all, rows.Err()
-}
-
-func loomRows(ctx context.Context, loom *engine.DB, query string) (all [][]string, err error) {
-	rows, err := loom.Query(ctx, query)
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, rows.Close()) }()
-	for rows.Next() {
-		row := make([]string, len(rows.Columns()))
-		for i := range row {
-			text, isNull := rows.Text(i)
-			if row[i] = text; isNull {
-				row[i] = "NULL"
-			}
-		}
-		all = append(all, row)
-	}
-	return all, rows.Err()
-}
-
-// DuckDB divides and averages decimals in floating point.
-const tolerance = 1e-13
-
-func compareValues(a, b string) int {
-	x, errX := strconv.ParseFloat(a, 64)
-	y, errY := strconv.ParseFloat(b, 64)
-	switch {
-	case errX != nil || errY != nil:
-		return strings.Compare(a, b)
-	case math.Abs(x-y) <= tolerance*max(math.Abs(x), math.Abs(y)):
-		return 0
-	}
-	return cmp.Compare(x, y)
-}
-
-// sameRows compares two results in any order, and names the first difference.
-func sameRows(want, got [][]string) error {
-	if len(want) != len(got) {
-		return fmt.Errorf("got %d rows where DuckDB has %d", len(got), len(want))
-	}
-	compareRows := func(a, b []string) int { return slices.CompareFunc(a, b, compareValues) }
-	slices.SortFunc(want, compareRows)
-	slices.SortFunc(got, compareRows)
-	for i := range want {
-		if compareRows(want[i], got[i]) != 0 {
-			return fmt.Errorf("got the row %q where DuckDB has %q", got[i], want[i])
-		}
-	}
-	return nil
+func (q *query) compare(ctx context.Context, duck *duckDB, loom *engine.DB) (err error) {
+	q.rows, err = answers.Compare(ctx, duck.DB, "FROM result", loom, "SELECT * FROM "+q.table())
+	return err
 }

@@ -14,10 +14,3 @@ func TestEveryQueryEqualsDuckDB(t *testing.T) {
 		require.Len(t, q.refreshes, 2)
 	}
 }
-
-func TestSameRows(t *testing.T) {
-	require.NoError(t, sameRows([][]string{{"a", "0.3333333333333333"}, {"b", "2.0"}}, [][]string{{"b", "2"}, {"a", "0.33333333333333333333"}}))
-	require.Error(t, sameRows([][]string{{"56586554400.73"}}, [][]string{{"56586554400.74"}}))
-	require.Error(t, sameRows([][]string{{"NULL"}}, [][]string{{"0"}}))
-	require.Error(t, sameRows([][]string{{"1"}}, nil))
-}
