@@ -10,7 +10,8 @@ import (
 
 func TestAdviceMeansOneTableUnderEverySearchPath(t *testing.T) {
 	const tables = `CREATE TABLE sales (shop int, amount int); INSERT INTO sales SELECT i % 10, i FROM generate_series(1, 1000) AS i;
-		CREATE DYNAMIC TABLE "Top ""one""" AS SELECT shop, max(amount) FROM sales GROUP BY shop;`
+		CREATE TABLE archive (shop int, amount int) WITH (append_only);
+		CREATE DYNAMIC TABLE "Top ""one""" AS SELECT shop, max(amount) FROM (TABLE sales UNION ALL TABLE archive) s GROUP BY shop;`
 	advised := regexp.MustCompile(`drop dynamic table (.*), run (ALTER .*\)), and create`)
 	for _, c := range []struct{ object, schema, otherSchema, otherTop string }{
 		{"sales", "public", `"EU.shop"`, `"EU.shop".Top "one"`},
@@ -24,7 +25,7 @@ func TestAdviceMeansOneTableUnderEverySearchPath(t *testing.T) {
 		require.NotNil(t, steps, advice)
 		exec(t, db, "SET search_path = "+c.otherSchema+"; CREATE TEMP TABLE sales (); DROP TABLE "+steps[1]+";"+steps[2])
 		assert.Equal(t, c.otherTop, query(t, db, "SELECT table_name FROM system.dynamic_tables"))
-		assert.Equal(t, c.schema, query(t, db, "SELECT quote_ident(table_schema) FROM system.tables WHERE append_only"))
+		assert.Equal(t, c.schema, query(t, db, "SELECT quote_ident(table_schema) FROM system.tables WHERE append_only AND table_name = 'sales'"))
 	}
 }
 

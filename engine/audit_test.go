@@ -19,9 +19,12 @@ func TestAuditIsSilentWhenAllIsWell(t *testing.T) {
 	fails(t, db, "42P01", "AUDIT TABLE missing")
 }
 
+// A max over archive cannot read its input again, and so keeps every value if sales may lose rows.
+const archive = "CREATE TABLE archive (id int, shop int, amount int) WITH (append_only);"
+
 func TestAuditSaysWhatAppendOnlyWouldSave(t *testing.T) {
-	const highest = "CREATE DYNAMIC TABLE highest AS SELECT shop, max(id) FROM sales GROUP BY shop"
-	db := open(t, sales+highest, noBackground)
+	const highest = "CREATE DYNAMIC TABLE highest AS SELECT shop, max(id) FROM (TABLE sales UNION ALL TABLE archive) s GROUP BY shop"
+	db := open(t, sales+archive+highest, noBackground)
 	var object, finding, advice string
 	require.NoError(t, db.QueryRow(t.Context(), "AUDIT").Scan(&object, &finding, &advice))
 	assert.Equal(t, "sales", object)
@@ -67,9 +70,9 @@ func TestAuditFindsATableThatKeepsMissingItsFreshness(t *testing.T) {
 }
 
 func TestAuditOffersAppendOnlyOnlyForASavingThatLosesNoTotals(t *testing.T) {
-	db := open(t, sales+"CREATE DYNAMIC TABLE total AS SELECT sum(amount) FROM sales", noBackground)
+	db := open(t, sales+archive+"CREATE DYNAMIC TABLE total AS SELECT sum(amount) FROM sales", noBackground)
 	assert.Empty(t, query(t, db, "AUDIT"))
-	exec(t, db, `CREATE DYNAMIC TABLE kept WITH (auto_refresh_enable = false) AS SELECT shop, max(id) FROM sales GROUP BY shop; REFRESH TABLE kept`)
+	exec(t, db, `CREATE DYNAMIC TABLE kept WITH (auto_refresh_enable = false) AS SELECT shop, max(id) FROM (TABLE sales UNION ALL TABLE archive) s GROUP BY shop; REFRESH TABLE kept`)
 	exec(t, db, "CREATE VIEW above AS TABLE kept")
 	assert.Contains(t, query(t, db, "AUDIT"), "drop dynamic table public.total, view public.above, dynamic table public.kept, run")
 	assert.Contains(t, query(t, db, "AUDIT"), "that replaces the rows of dynamic table public.kept with")

@@ -57,7 +57,6 @@ func onlyGrowsWith(n *plan.Node, table uint64) bool {
 	case n.Join != nil && n.Join.Dimension:
 		return onlyGrowsWith(n.Inputs[0], table)
 	case n.Filter != nil, n.Project != nil, n.Unnest != nil, n.UnionAll != nil,
-		n.Aggregate != nil && len(n.Aggregate.Calls) == 0,
 		n.Join != nil && (n.Join.Kind == plan.Inner || n.Join.Kind == plan.Semi):
 		return !slices.ContainsFunc(n.Inputs, func(input *plan.Node) bool { return !onlyGrowsWith(input, table) })
 	}

@@ -15,7 +15,7 @@ import (
 
 	"github.com/deltaloom/deltaloom/bench/internal/measure"
 	"github.com/deltaloom/deltaloom/engine"
-	_ "github.com/deltaloom/deltaloom/parquet"
+	"github.com/deltaloom/deltaloom/parquet"
 )
 
 // benchmark is one run. Either database may be nil.
@@ -42,7 +42,7 @@ func (b *benchmark) openEmpty(ctx context.Context) (err error) {
 	}
 	// Temporary tables and variables belong to a connection.
 	b.duck.SetMaxOpenConns(1)
-	if b.loom, err = engine.Open(b.loomDir()); err != nil {
+	if b.loom, err = engine.Open(b.loomDir(), parquet.Format()); err != nil {
 		return err
 	}
 	return b.inDuckDB(ctx, "SET TimeZone = 'UTC'")

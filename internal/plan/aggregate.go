@@ -10,6 +10,8 @@ type Aggregate struct {
 	Calls []AggregateCall
 	// KeepsTotals is set if the calls may have started from different rows, so that no two can share state.
 	KeepsTotals bool
+	// KeepsCandidates is set if its extremes hold the best few values of a group, and read the input again if those run out.
+	KeepsCandidates bool
 	// Unsplit is set if a part of the work has been moved below joins. It gives the same rows in one step, and never runs.
 	Unsplit *Node
 }
@@ -89,6 +91,9 @@ func (c AggregateCall) Order() []SortKey {
 	}
 	return nil
 }
+
+// IsExtreme reports whether the result is that of the one best row.
+func (c AggregateCall) IsExtreme() bool { return c.Func == Min || c.Func == Max || c.Func == First }
 
 // IsList reports whether the result is made of all of a group's values.
 func (c AggregateCall) IsList() bool { return c.Func == ArrayAgg || c.Func == StringAgg }

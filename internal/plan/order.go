@@ -40,6 +40,8 @@ type TopN struct {
 	Limit int64
 	// Numbered adds the rank, a bigint, after the input's columns.
 	Numbered bool
+	// ReferenceKeys, unless it is 0, lets a view keep for each row only its partition, that many of OrderBy, and its row id.
+	ReferenceKeys int
 }
 
 // Window adds one column for each of Calls after its input's columns. Rows that

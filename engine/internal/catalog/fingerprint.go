@@ -18,11 +18,25 @@ func FingerprintOf(root *plan.Node, seed uint64) (uint64, error) {
 	return xxh3.HashSeed(encoded, seed) | 1, err
 }
 
-// IsSamePlan reports whether two plans differ at most in their names and estimates.
+// IsSamePlan reports whether two plans differ at most in their names, their estimates, and how much their state spares.
 func IsSamePlan(a, b *plan.Node) (bool, error) {
-	first, firstErr := FingerprintOf(a, 0)
-	second, secondErr := FingerprintOf(b, 0)
+	first, firstErr := FingerprintOf(withFullState(a), 0)
+	second, secondErr := FingerprintOf(withFullState(b), 0)
 	return first == second, cmp.Or(firstErr, secondErr)
+}
+
+func withFullState(n *plan.Node) *plan.Node {
+	full := *n
+	full.Inputs = project(n.Inputs, withFullState)
+	switch {
+	case n.Aggregate != nil:
+		full.Aggregate = new(*n.Aggregate)
+		full.Aggregate.KeepsCandidates = false
+	case n.TopN != nil:
+		full.TopN = new(*n.TopN)
+		full.TopN.ReferenceKeys = 0
+	}
+	return &full
 }
 
 // essence returns a plan without its names and estimates.

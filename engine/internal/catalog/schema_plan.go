@@ -94,6 +94,7 @@ func aggregateSchema(r *record.Fields, a *plan.Aggregate) {
 	r.Optional("Calls", record.List(&a.Calls, record.In(aggregateCallSchema)))
 	r.Optional("KeepsTotals", record.Bool(&a.KeepsTotals))
 	r.Optional("Unsplit", planNode(&a.Unsplit))
+	r.Optional("KeepsCandidates", record.Bool(&a.KeepsCandidates))
 }
 
 func aggregateCallSchema(r *record.Fields, c *plan.AggregateCall) {
@@ -130,6 +131,7 @@ func topNSchema(r *record.Fields, t *plan.TopN) {
 	r.Optional("Offset", record.Int(&t.Offset))
 	r.Required("Limit", record.Int(&t.Limit))
 	r.Optional("Numbered", record.Bool(&t.Numbered))
+	r.Optional("ReferenceKeys", record.Int(&t.ReferenceKeys))
 }
 
 func windowSchema(r *record.Fields, w *plan.Window) {

@@ -48,3 +48,7 @@ CREATE TABLE gates (gate int PRIMARY KEY, road text);
 CREATE DYNAMIC TABLE road_tolls AS SELECT road, count(*), sum(fee / axles), avg(fee::float8) FROM tolls JOIN gates USING (gate) GROUP BY road;
 INSERT INTO gates VALUES (1, 'north');
 INSERT INTO tolls VALUES (1, 6, 2), (1, 9, 3), (2, 1, 0);
+CREATE TABLE visits (id int PRIMARY KEY, visitor int, page text, at timestamptz);
+INSERT INTO visits SELECT i, i % 3, 'page ' || i, timestamptz '2024-01-01 00:00+00' + i * interval '1 hour' FROM generate_series(1, 30) AS i;
+CREATE DYNAMIC TABLE last_visits AS SELECT DISTINCT ON (visitor) * FROM visits ORDER BY visitor, at DESC;
+CREATE DYNAMIC TABLE visit_ranges AS SELECT visitor, min(at), max(page) FROM visits GROUP BY visitor;

@@ -118,18 +118,6 @@ func (v Value) Len() int {
 	return n
 }
 
-// Field returns an object's value for key.
-func (v Value) Field(key string) (Value, bool) {
-	if v.IsObject() {
-		for member := range v.Members() {
-			if member.Key == key {
-				return member.Value, true
-			}
-		}
-	}
-	return "", false
-}
-
 // Element returns an array's element, counting from 0, or from the end if index is negative.
 func (v Value) Element(index int) (Value, bool) {
 	if !v.IsArray() {

@@ -56,6 +56,10 @@ func Encode(n int, parts []Column) Keys {
 	}
 	tails := &vector.Vector{Type: vector.Bytea.Type(), Words: make([]int64, n)}
 	data := make([]byte, 0, tailRoom(n, parts))
+	encoders := make([]rowEncoder, 0, 4)
+	for _, part := range parts {
+		encoders = append(encoders, newRowEncoder(part))
+	}
 	isString, isUUID := alone && isPlainString(first.Values.Type), alone && first.Values.Type.Kind == vector.UUID
 	for i := 0; i < n; i++ {
 		if isString {
@@ -67,14 +71,17 @@ func Encode(n int, parts []Column) Keys {
 			break
 		}
 		start := len(data)
-		data = first.append(data, i)
+		data = encoders[0].append(data, i)
 		if short := 8 - (len(data) - start); short > 0 {
 			data = append(data, make([]byte, short)...)
 		}
 		out.Heads[i] = binary.BigEndian.Uint64(data[start:])
-		data = append(data[:start], data[start+8:]...)
-		for _, part := range rest {
-			data = part.append(data, i)
+		if len(data) > start+8 {
+			copy(data[start:], data[start+8:])
+		}
+		data = data[:len(data)-8]
+		for part := 1; part < len(encoders); part++ {
+			data = encoders[part].append(data, i)
 		}
 		if len(data) > start {
 			tails.Words[i] = vector.Ref(start, len(data)-start)
@@ -91,7 +98,7 @@ func Encode(n int, parts []Column) Keys {
 
 // tailRoom is about what the tails of n keys take.
 func tailRoom(n int, parts []Column) int {
-	size := 16
+	size := 2 * slack
 	for _, part := range parts {
 		size += max(8*n, part.Values.ValueBytes()+2*n)
 	}

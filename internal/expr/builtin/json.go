@@ -72,7 +72,7 @@ func (c catalog) addJSONReaders() {
 		return r.putFound(r.document(r.json(0)).Element(r.int(1)))
 	}
 	c.slicing("->(jsonb, text) jsonb", Total, field)
-	c.total("->>(jsonb, text) text", field)
+	c.kernel("->>(jsonb, text) text", Total, fieldText(field))
 	c.slicing("->(jsonb, int4) jsonb", Total, element)
 	c.total("->>(jsonb, int4) text", element)
 	c.slicing("subscript(jsonb, int4) jsonb", Total, func(r *row) error {

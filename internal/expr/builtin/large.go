@@ -9,6 +9,7 @@ import (
 	"unsafe"
 	"weak"
 
+	"github.com/deltaloom/deltaloom/internal/data/keys"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 )
 
@@ -22,13 +23,17 @@ const largeValue = 512
 
 // Run calls a kernel. Before one that is given a large value, it checks that the statement has not ended.
 func (k Kernel) Run(c *Call, volatile bool) (*vector.Vector, error) {
-	if c.hasLarge = hasLarge(c.Args); !c.hasLarge {
-		return k(c)
-	} else if err := c.Effort.Check(); err != nil {
-		return nil, err
+	c.hasLarge = hasLarge(c.Args)
+	if c.hasLarge {
+		if err := c.Effort.Check(); err != nil {
+			return nil, err
+		}
 	}
-	firsts, runs := runsOf(c)
-	if volatile || len(firsts) == c.Len {
+	if volatile || c.Len == 1 {
+		return k(c)
+	}
+	firsts, runs := repeatsOf(c)
+	if firsts == nil || len(firsts) == c.Len {
 		return k(c)
 	}
 	for i, arg := range c.Args {
@@ -42,6 +47,28 @@ func (k Kernel) Run(c *Call, volatile bool) (*vector.Vector, error) {
 		return out, err
 	}
 	return out.Take(runs), nil
+}
+
+// repeatsOf returns the first of the rows that have the same arguments, and for each row which of those it
+// repeats, where looking for them is likely to pay. Thus a dictionary's entry is computed once in a batch.
+func repeatsOf(c *Call) (firsts, numbers []int32) {
+	if c.hasLarge {
+		return runsOf(c)
+	}
+	var varying []*vector.Vector
+	for _, arg := range c.Args {
+		if arg.Len() == 1 {
+			continue
+		} else if varying != nil || !keys.SharesBytes(arg) {
+			return nil, nil
+		}
+		varying = []*vector.Vector{arg}
+	}
+	if varying == nil {
+		return nil, nil
+	}
+	numbers = make([]int32, c.Len)
+	return keys.SameWords(varying, numbers), numbers
 }
 
 // hasLarge reports whether any value is large. A NULL has no length.

@@ -12,6 +12,8 @@ type Aggregate struct {
 	// rows that some DISTINCT calls read, group columns first.
 	Distinct []*Node
 	Members  []MemberSet
+	// Input is a query for all of the input, if a member set is deferred.
+	Input *Plan
 }
 
 // AggregateCall is a call in terms of the columns of its feed.
@@ -33,6 +35,8 @@ type MemberSet struct {
 	// Call is the position of the first call that uses it.
 	Call int
 	Tree int
+	// IsDeferred is set if the calls hold a few candidates, and the tree stays empty until those of some group run out.
+	IsDeferred bool
 }
 
 // FeedOf returns the node whose rows a call of the aggregate n reads.
@@ -58,6 +62,9 @@ func (o *Aggregate) describe(p *printer, n *Node) {
 		}
 		if call.Members != NoMembers {
 			text += ": members " + inTrees(o.Members[call.Members].Tree)
+			if o.Members[call.Members].IsDeferred {
+				text += ", deferred"
+			}
 		}
 		p.note("%s", text)
 	}

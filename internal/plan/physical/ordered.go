@@ -1,6 +1,10 @@
 package physical
 
-import "math"
+import (
+	"math"
+
+	"github.com/deltaloom/deltaloom/internal/plan"
+)
 
 // Sort is ORDER BY, OFFSET and LIMIT in a query.
 type Sort struct {
@@ -15,6 +19,16 @@ type TopN struct {
 	LastRank int64
 	// DropsRest is set if a row beyond LastRank can never come back, and so is not kept.
 	DropsRest bool
+	// References may be nil.
+	References *References
+}
+
+// References lets a TopN keep, in a second tree, references in place of rows. They are made from
+// a second input, which has the partition columns, the columns of Order, and the row id.
+type References struct {
+	Order []plan.SortKey
+	// Rows finds the rows of the first input.
+	Rows *AccessPath
 }
 
 // NoLastRank is above every rank, and leaves room to count one further.
@@ -29,6 +43,9 @@ func (o *TopN) describe(p *printer, n *Node) {
 	p.line(n, "top-N %s", inTrees(o.State.Trees...))
 	if o.DropsRest {
 		p.note("keeps only ranks up to %d", o.LastRank)
+	}
+	if o.References != nil {
+		p.note("keeps references to the rows of its first input, made from its second")
 	}
 }
 

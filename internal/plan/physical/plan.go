@@ -100,6 +100,8 @@ type AccessPath struct {
 	Node   *Node
 	Cols   []int
 	Inputs []*AccessPath
+	// ByRowID is set if it has no Cols, and finds the rows of one scan by their ids.
+	ByRowID bool
 }
 
 // GroupedResult describes a view that ends in an aggregate, but for filters and projections.

@@ -30,7 +30,7 @@ var (
 	alterOptions  = regexp.MustCompile(`(?i)^ALTER (?:DYNAMIC )?TABLE (\S+) SET \((.*)\)`)
 	dropView      = regexp.MustCompile(`(?i)^DROP\s+(?:VIEW|MATERIALIZED VIEW|DYNAMIC TABLE)\s+((?:IF EXISTS\s+)?(\S+))`)
 	tableOptions  = regexp.MustCompile(`(?i)\s+WITH \(append_only[^)]*\)`)
-	deltaloomOnly = regexp.MustCompile(`(?i)^(SET disabled_rules |REFRESH |CREATE INDEX ` + script.DynamicIndex + `|CALL set_table_property|ALTER (DYNAMIC )?TABLE \S+ (RE)?SET \()`)
+	deltaloomOnly = regexp.MustCompile(`(?i)^(SET disabled_rules |SET max_parallel_workers |REFRESH |CREATE INDEX ` + script.DynamicIndex + `|CALL set_table_property|ALTER (DYNAMIC )?TABLE \S+ (RE)?SET \()`)
 )
 
 // Run translates and executes a statement. One that only concerns refreshing does nothing.

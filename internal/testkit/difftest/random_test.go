@@ -16,7 +16,7 @@ var (
 	firstSeed   = flag.Uint64("seed", 1, "the first seed of the random and crash tests")
 	seedCount   = flag.Uint64("seeds", 0, "how many seeds to run (0: each test's default)")
 	duration    = flag.Duration("duration", 0, "run seeds for this long at each level, in place of -seeds")
-	levelName   = flag.String("level", "", "core or full (default: both)")
+	levelName   = flag.String("level", "", "core, full or events (default: all)")
 	maxFailures = flag.Int("failures", 1, "stop after this many failing seeds")
 	shrinkRuns  = flag.Int("shrink", 1500, "the most runs to spend on shrinking a failure")
 )
@@ -24,7 +24,7 @@ var (
 var levels = []struct {
 	name  string
 	level gen.Level
-}{{"core", gen.Core}, {"full", gen.Full}}
+}{{"core", gen.Core}, {"full", gen.Full}, {"events", gen.Events}}
 
 // seeds yields the seeds that the flags ask for.
 func seeds(defaultCount uint64) func(yield func(uint64) bool) {
@@ -42,7 +42,7 @@ func seeds(defaultCount uint64) func(yield func(uint64) bool) {
 }
 
 func TestRandom(t *testing.T) {
-	require.Contains(t, []string{"", "core", "full"}, *levelName, "-level")
+	require.Contains(t, []string{"", "core", "full", "events"}, *levelName, "-level")
 	for _, l := range levels {
 		if *levelName != "" && *levelName != l.name {
 			continue
@@ -72,6 +72,8 @@ func TestRandom(t *testing.T) {
 			if ran >= 60 {
 				require.Less(t, invalid, ran/20, "PostgreSQL refuses too many scripts")
 				require.Greater(t, runner.NonEmpty, runner.Compared/3, "too many views are empty")
+			}
+			if ran >= 60 && l.level != gen.Events {
 				require.Greater(t, runner.Rewritten, ran/10, "too few queries are rewritten")
 				require.Greater(t, runner.Split, ran/10, "too few aggregates are split")
 			}

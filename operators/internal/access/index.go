@@ -10,6 +10,9 @@ import (
 )
 
 func (o *Scan) Search(spec *physical.AccessPath, _ []core.AccessPath) core.AccessPath {
+	if spec.ByRowID {
+		return rowIDPath{o}
+	}
 	return &indexPath{o, vector.Pick(o.node.Scan.Slots, spec.Cols)}
 }
 

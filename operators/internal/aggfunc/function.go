@@ -34,10 +34,14 @@ type Merge struct {
 	Groups []int32
 	// OldRows is each one's row count before. If it is 0 the old state is all zero words.
 	OldRows []int64
+	// Rows is each one's row count after.
+	Rows []int64
 	// Members is set for a function that needs it, and already includes the change.
 	Members *MemberReader
 	// A list function stops once its results have ListBytes, and sets Unlisted to the number of groups that it left NULL.
 	ListBytes, Unlisted int
+	// Exhausted is set to the number of groups whose extreme cannot be found without Members.
+	Exhausted int
 }
 
 // New returns the function for a call over columns of the given types.
@@ -64,10 +68,7 @@ func New(call plan.AggregateCall, input []vector.Type, result vector.Type) (Func
 	case plan.FloatVariance:
 		return squaredDeviations{}, nil
 	case plan.Min, plan.Max, plan.First:
-		if members.SkipsNulls && members.Types[0].Kind.IsWord() {
-			return newWordExtreme(members, call.Func == plan.Max), nil
-		}
-		return extreme{members, call.Func == plan.Max}, nil
+		return extreme{members, call.Func == plan.Max, 1}, nil
 	case plan.ArrayAgg, plan.StringAgg:
 		return listing{members, result}, nil
 	}

@@ -19,16 +19,19 @@ import (
 //	output change = result(state after) - result(state before), for touched groups
 //
 // State: one entry a group, whose weight is its number of input rows. Where min,
-// max or a list must survive retractions, also the group's values in order. Each
-// DISTINCT argument has an aggregate of its own that feeds this one.
-// Cost: the changed rows, and a seek for each retracted extreme.
+// max or a list must survive retractions, also the group's values in order. If the
+// input can be read again, those wait until retractions use up some group's candidates.
+// Each DISTINCT argument has an aggregate of its own that feeds this one.
+// Cost: the changed rows, and a seek for each retracted extreme. Once, the whole input.
 type Aggregate struct {
 	node *plan.Node
 	// feeds[0] is the input itself.
 	feeds   []*feed
 	calls   []*call
 	members []*memberSet
-	Groups  core.TreeSlot
+	// input computes all of the input, for the member sets that are deferred. It is nil if none is.
+	input  *core.Program
+	Groups core.TreeSlot
 	// keyTypes are the group columns' types. Unless they are read back from the key, the state starts with them.
 	keyTypes   []vector.Type
 	keyIsValue bool
@@ -63,6 +66,8 @@ type memberSet struct {
 	callInput
 	*aggfunc.Members
 	tree core.TreeSlot
+	// isDeferred is set if the tree stays empty until it is needed.
+	isDeferred bool
 }
 
 // New returns a GROUP BY, with the aggregates that feed its DISTINCT calls.
@@ -87,7 +92,11 @@ func aggregateOver(c *core.Compiler, input core.Operator, n *physical.Node, spec
 	for _, set := range spec.Members {
 		first := spec.Calls[set.Call]
 		members := aggfunc.NewMembers(first.AggregateCall, feedTypes[first.Feed])
-		o.members = append(o.members, &memberSet{inputOf(first), members, core.NewTreeSlot(set.Tree, state.Add, members.Types)})
+		tree := core.NewTreeSlot(set.Tree, state.Add, members.Types)
+		o.members = append(o.members, &memberSet{inputOf(first), members, tree, set.IsDeferred})
+	}
+	if spec.Input != nil {
+		o.input = c.CompileNested(spec.Input, func(*core.Compiler) {})
 	}
 	o.keyIsValue = len(keyCols) == 1 && keys.IsReversible(o.keyTypes[0])
 	var stateTypes []vector.Type
@@ -106,12 +115,15 @@ func aggregateOver(c *core.Compiler, input core.Operator, n *physical.Node, spec
 			c.Fail(err)
 			continue
 		}
+		if planned.Members != physical.NoMembers {
+			made.members = o.members[planned.Members]
+			if made.members.isDeferred {
+				function = aggfunc.WithCandidates(function)
+			}
+		}
 		made.callInput, made.function, made.stateFrom = inputOf(planned), function, len(stateTypes)
 		stateTypes = append(stateTypes, function.StateTypes()...)
 		made.stateTo, made.isSum = len(stateTypes), planned.Func == plan.Sum
-		if planned.Members != physical.NoMembers {
-			made.members = o.members[planned.Members]
-		}
 	}
 	o.Groups = core.NewTreeSlot(spec.State.Trees[0], state.Replace, stateTypes)
 	c.Register(spec.State, o)

@@ -103,6 +103,16 @@ func TestCalls(t *testing.T) {
 	}
 }
 
+func TestCandidatesStandInForMembers(t *testing.T) {
+	for _, calls := range [][]call{{least, greatest, countRows}, {distinct(count), greatest, sum}} {
+		for _, byA := range []bool{true, false} {
+			root, reference := groupBy(dt.R, byA, calls...)
+			root.Aggregate.KeepsCandidates = true
+			dt.Check(t, planner.Physical, root, reference)
+		}
+	}
+}
+
 func TestLists(t *testing.T) {
 	for _, calls := range [][]call{{least, list}, {distinct(list)}} {
 		root, reference := groupBy(dt.R, true, calls...)

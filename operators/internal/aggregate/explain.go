@@ -30,7 +30,11 @@ func (o *Aggregate) Explain(x *core.Explainer) []core.Operator {
 	x.AppendOnlyInputs(o.node)
 	x.State("one entry a group", o.Groups)
 	for _, set := range o.members {
-		x.State("ordered values of "+o.feeds[set.feed].node.ListColumns(set.cols), set.tree)
+		what := "ordered values of " + o.feeds[set.feed].node.ListColumns(set.cols)
+		if set.isDeferred {
+			what += ", once the best few run out"
+		}
+		x.State(what, set.tree)
 	}
 	for _, f := range o.feeds[1:] {
 		x.State("distinct "+strings.Join(f.node.ColumnLabels(), ", "), f.op.(*Aggregate).Groups)

@@ -13,7 +13,7 @@ import (
 
 // groupChange is part of an aggregate's input change, gathered under groups that are numbered from 0.
 type groupChange struct {
-	op    *Aggregate
+	*advance
 	count int
 	// keyValues holds the group columns as first seen, unless they are read back from the key.
 	keyValues    *vector.Batch
@@ -21,8 +21,9 @@ type groupChange struct {
 	accumulators []aggfunc.Accumulator
 }
 
-func (o *Aggregate) newGroupChange() *groupChange {
-	g := &groupChange{op: o, accumulators: make([]aggfunc.Accumulator, len(o.calls))}
+func (a *advance) newGroupChange() *groupChange {
+	o := a.op
+	g := &groupChange{advance: a, accumulators: make([]aggfunc.Accumulator, len(o.calls))}
 	if !o.keyIsValue {
 		g.keyValues = vector.EmptyBatch(o.keyTypes)
 	}
@@ -93,10 +94,10 @@ func (g *groupChange) memorySize() int {
 
 // foldedGroups is the state of some groups, in key order, before and after a change.
 type foldedGroups struct {
-	keys         keys.Keys
-	old, current *vector.Batch
-	membersRead  int64
-	hasUnlisted  bool
+	keys                      keys.Keys
+	old, current              *vector.Batch
+	membersRead               int64
+	hasUnlisted, hasExhausted bool
 	// rest, unless it is nil, folds further groups, whose state did not fit in memory beside these.
 	rest func() (foldedGroups, error)
 }
@@ -119,30 +120,24 @@ func (g *groupChange) fold(s *core.Step, sorted keys.Keys, order []int32, listBy
 	if slices.Min(f.current.Weights) < 0 {
 		return f, core.ErrNegativeMultiplicity
 	}
-	groups := &vector.Batch{Len: old.Len}
 	if g.keyValues != nil {
-		groups = g.keyValues.Take(order)
-		for i, col := range groups.Cols {
-			groups.Cols[i] = oneSpelling(col, old.Cols[i], old.Weights)
+		for i, col := range g.keyValues.Take(order).Cols {
+			f.current.Cols = append(f.current.Cols, oneSpelling(col, old.Cols[i], old.Weights))
 		}
-		f.current.Cols = append(f.current.Cols, groups.Cols...)
-	} else if len(o.members) > 0 {
-		groups.Cols = []*vector.Vector{sorted.Values(o.keyTypes[0])}
 	}
 	for i, c := range o.calls {
 		if c.function == nil {
 			continue
 		}
-		m := aggfunc.Merge{Groups: order, OldRows: old.Weights, ListBytes: listBytes}
-		if c.members != nil {
-			m.Members = &aggfunc.MemberReader{Cursor: s.Trees[c.members.tree.Index].NewCursor(), Groups: groups, Keys: sorted}
+		m := aggfunc.Merge{
+			Groups: order, OldRows: old.Weights, Rows: weights, ListBytes: listBytes, Members: g.membersOf(s, c, sorted, f.current),
 		}
 		cols, err := g.accumulators[i].Merge(&m, old.Cols[c.stateFrom:c.stateTo])
 		if err != nil {
 			return f, err
 		}
 		f.current.Cols = append(f.current.Cols, cols...)
-		f.hasUnlisted = f.hasUnlisted || m.Unlisted > 0
+		f.hasUnlisted, f.hasExhausted = f.hasUnlisted || m.Unlisted > 0, f.hasExhausted || m.Exhausted > 0
 		if m.Members != nil {
 			f.membersRead += m.Members.RowsRead
 		}

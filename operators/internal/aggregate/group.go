@@ -16,17 +16,18 @@ import (
 // Where groups repeat often it hashes. Otherwise a hash table would only add
 // cache misses to the sort that the state needs anyway, so it sorts the rows.
 type grouper struct {
-	op      *Aggregate
-	step    *core.Step
-	members []*state.TreeWriter
+	*advance
+	step *core.Step
+	// lanes is how many groupers share the step's cores and work memory.
+	lanes int
+	// feed is the one that Receive is given.
+	feed int
 	// rows counts the input since the last fold.
 	rows   int
 	folded bool
-	// hasUnlisted is set once a fold has left out a list.
-	hasUnlisted bool
-	memory      state.Hold
+	memory state.Hold
 
-	// hashers is empty while sorting. A build has one for each core, and any other step just one.
+	// hashers is empty while sorting. The only grouper of a build has one for each core, and any other just one.
 	hashers []*hasher
 	// waiting holds the rows that are not hashed or sorted yet, and waitingSize what they will take.
 	waiting     []fedRows
@@ -43,63 +44,48 @@ const (
 	valueCopies = 3
 )
 
-func (o *Aggregate) Advance(s *core.Step) error {
-	o.touched.In(s).done = true
-	g := &grouper{op: o, step: s}
-	o.Groups.After(s)
-	for _, set := range o.members {
-		g.members = append(g.members, set.tree.After(s).NewWriter().In(s.Work).Using(s.Workers))
-	}
+func (a *advance) newGrouper(s *core.Step, lanes int) *grouper {
+	g := &grouper{advance: a, step: s, lanes: lanes}
 	if g.mustHash() {
 		g.startHashing()
 	}
-	if s.IsBuild() && len(o.keyTypes) == 0 {
-		// A row that no call sees keeps the only group in existence.
-		g.hashers[0].add([]fedRows{{feed: -1, rows: core.OneRow}})
-	}
-	for i, f := range o.feeds {
-		if err := f.op.Changes(s, func(b *vector.Batch) error { return g.add(i, b) }); err != nil {
-			return err
-		}
-	}
-	listBytes := vector.BatchBytes
-	if g.folded {
-		listBytes = 0
-	}
-	if err := g.fold(listBytes); err != nil {
-		return err
-	}
-	if g.hasUnlisted {
-		if err := o.listAll(s); err != nil {
-			return err
-		}
-	}
-	for _, set := range o.members {
-		set.tree.After(s).Discard() // if it is a query's
-	}
-	return nil
+	return g
 }
 
 func (g *grouper) mustHash() bool { return len(g.op.feeds) > 1 || len(g.op.keyTypes) == 0 }
 
-func (g *grouper) add(feed int, b *vector.Batch) error {
-	keyCols := vector.Pick(b.Cols, g.op.feeds[feed].keyCols)
-	if err := g.writeMembers(feed, keyCols, b); err != nil {
+// Finish implements core.Receiver.
+func (g *grouper) Finish() error {
+	if g.folded {
+		return g.fold(0)
+	}
+	return g.fold(vector.BatchBytes)
+}
+
+// Receive implements core.Receiver.
+func (g *grouper) Receive(b *vector.Batch) error {
+	if g.step.IsBuild() && len(g.hashers) == 1 && g.hashers[0].hasPassed(b, g.op.feeds[g.feed].keyCols) {
+		if err := g.fold(0); err != nil {
+			return err
+		}
+		g.startHashing()
+	}
+	if err := g.op.writeMembers(g.members, g.feed, b); err != nil {
 		return err
 	}
-	if len(g.hashers) == 0 && g.rows == 0 && repeatsOften(keyCols, b.Len) {
+	if len(g.hashers) == 0 && g.rows == 0 && repeatsOften(b, g.op.feeds[g.feed].keyCols) {
 		g.startHashing()
 	}
 	if len(g.hashers) != 1 {
 		b = b.Trimmed()
 	}
-	g.rows, g.waiting = g.rows+b.Len, append(g.waiting, fedRows{feed: feed, rows: b})
+	g.rows, g.waiting = g.rows+b.Len, append(g.waiting, fedRows{feed: g.feed, rows: b})
 	g.waitingSize += (g.op.foldBytes() + 16*len(b.Cols)) * b.Len
 	for _, col := range b.Cols {
 		g.waitingSize += valueCopies * col.ValueBytes()
 	}
-	limit := 4 * g.step.WorkBytes()
-	g.step.Stats.NotePeak(core.GroupMemory, int64(g.waitingSize))
+	limit := 4 * g.step.WorkBytes() / int64(g.lanes)
+	g.step.Stats.NotePeak(core.GroupMemory, int64(g.lanes*g.waitingSize))
 	hasRoom := g.step.Work.Resize(&g.memory, int64(g.waitingSize)+g.hashedSize())
 	if len(g.hashers) == 0 {
 		// The first round is kept short, as it shows whether hashing would be better.
@@ -115,7 +101,7 @@ func (g *grouper) add(feed int, b *vector.Batch) error {
 		return err
 	}
 	size := g.hashedSize()
-	g.step.Stats.NotePeak(core.GroupMemory, size)
+	g.step.Stats.NotePeak(core.GroupMemory, int64(g.lanes)*size)
 	if g.step.Work.Resize(&g.memory, size) && size < limit {
 		return nil
 	}
@@ -134,8 +120,8 @@ func (g *grouper) hashedSize() (size int64) {
 }
 
 func (g *grouper) startHashing() {
-	for len(g.hashers) == 0 || g.step.IsBuild() && len(g.hashers) < min(g.step.Workers, runtime.GOMAXPROCS(0)) {
-		g.hashers = append(g.hashers, &hasher{change: g.op.newGroupChange()})
+	for len(g.hashers) == 0 || g.step.IsBuild() && g.lanes == 1 && len(g.hashers) < min(g.step.Workers, runtime.GOMAXPROCS(0)) {
+		g.hashers = append(g.hashers, &hasher{change: g.newGroupChange()})
 	}
 }
 
@@ -153,40 +139,32 @@ func (g *grouper) hashWaiting() error {
 }
 
 // repeatsOften estimates from a sample whether there are no more than a few thousand groups.
-func repeatsOften(keyCols []*vector.Vector, n int) bool {
+func repeatsOften(b *vector.Batch, keyCols []int) bool {
 	const sample = 512
-	if n < 2*sample {
+	if b.Len < 2*sample {
 		return false
 	}
 	var seen keys.Set
-	seen.Add(keys.Of(sample, (&vector.Batch{Cols: keyCols, Len: n}).Slice(0, sample).Cols...), make([]int32, sample))
+	seen.Add(keys.Of(sample, b.Select(keyCols).Slice(0, sample).Cols...), make([]int32, sample))
 	return 20*seen.Len() < 19*sample
 }
 
-func (g *grouper) writeMembers(feed int, keyCols []*vector.Vector, b *vector.Batch) error {
-	for i, set := range g.op.members {
-		if set.feed != feed {
-			continue
-		}
-		rows := core.RowsWhere(b.Len, func(row int) bool {
-			passes := set.filter == nil || b.Cols[*set.filter].Words[row] != 0
-			return passes && (!set.SkipsNulls || !b.Cols[set.cols[0]].IsNull(row))
-		})
-		members := b.Select(set.cols).Keep(rows)
-		if err := g.members[i].Write(set.Keys(b.WithCols(keyCols).Keep(rows).Cols, members), members); err != nil {
+// fold merges what has been gathered into the stored groups. It makes lists of about listBytes, and leaves out the rest.
+func (g *grouper) fold(listBytes int) error {
+	s := g.step
+	if len(g.hashers) > 0 {
+		if err := g.hashWaiting(); err != nil {
 			return err
 		}
 	}
-	return nil
-}
-
-// fold merges what has been gathered into the stored groups. It makes lists of about listBytes, and leaves out the rest.
-func (g *grouper) fold(listBytes int) (err error) {
-	o, s := g.op, g.step
-	for i, set := range o.members {
-		if s.Trees[set.tree.Index], err = g.members[i].Finish(); err != nil {
-			return err
-		}
+	for _, h := range g.hashers {
+		h.sort()
+	}
+	g.folding.Lock()
+	defer g.folding.Unlock()
+	err := g.finishMembers(s)
+	if err != nil {
+		return err
 	}
 	groups := 0
 	store := func(round []foldedGroups, err error) error {
@@ -194,15 +172,13 @@ func (g *grouper) fold(listBytes int) (err error) {
 			for _, f := range round {
 				groups += f.keys.Len()
 			}
-			if err := g.store(round); err != nil {
+			if err := g.store(s, round); err != nil {
 				return err
 			}
 		}
 		return err
 	}
-	if len(g.hashers) > 0 {
-		err = g.hashWaiting()
-	} else if len(g.waiting) > 0 {
+	if len(g.waiting) > 0 {
 		err = store(g.foldSorted(listBytes))
 	}
 	for _, h := range g.hashers {
@@ -212,7 +188,7 @@ func (g *grouper) fold(listBytes int) (err error) {
 	}
 	repeated := g.rows >= 2*groups
 	s.Work.Resize(&g.memory, 0)
-	*g = grouper{op: o, step: s, members: g.members, folded: true, hasUnlisted: g.hasUnlisted}
+	*g = grouper{advance: g.advance, step: s, lanes: g.lanes, feed: g.feed, folded: true}
 	if repeated || g.mustHash() {
 		g.startHashing()
 	}
@@ -232,28 +208,6 @@ func foldRest(round []foldedGroups) (next []foldedGroups, _ error) {
 		next = append(next, more)
 	}
 	return next, nil
-}
-
-func (g *grouper) store(round []foldedGroups) error {
-	o, s := g.op, g.step
-	parts := make([]state.Entries, len(round))
-	for i, f := range round {
-		parts[i] = state.Entries{Keys: f.keys, Rows: f.current}
-		g.hasUnlisted = g.hasUnlisted || f.hasUnlisted
-		s.Stats.RowsRead += f.membersRead
-		if !s.IsBuild() {
-			s.Stats.RowsRead += int64(f.keys.Len())
-		}
-	}
-	tree, err := o.Groups.After(s).Put(parts...)
-	if err != nil {
-		return err
-	}
-	o.Groups.Set(s, tree)
-	if s.IsBuild() {
-		return nil
-	}
-	return o.touched.In(s).add(s, round)
 }
 
 func (g *grouper) foldSorted(listBytes int) ([]foldedGroups, error) {
@@ -282,7 +236,7 @@ func (g *grouper) foldSorted(listBytes int) ([]foldedGroups, error) {
 			}
 			numbers[i] = int32(len(starts) - 1)
 		}
-		change := o.newGroupChange()
+		change := g.newGroupChange()
 		change.open(keyCols, vector.Pick(order, starts))
 		change.add(fedRows{rows: o.callInputs(all, order), numbers: numbers})
 		round[part], err = change.fold(g.step, sorted.Take(starts), vector.Sequence(len(starts)), listBytes)

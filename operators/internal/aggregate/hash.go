@@ -16,6 +16,11 @@ type hasher struct {
 	numbers []int32
 	memo    wordMemo
 	dense   denseMemo
+	// untried is how many more batches are taken to have few repeats, as an earlier one had.
+	untried int
+	// sorted and order are the groups' keys and numbers, once it is to be folded.
+	sorted keys.Keys
+	order  []int32
 }
 
 func (h *hasher) add(list []fedRows) {
@@ -29,10 +34,49 @@ func (h *hasher) add(list []fedRows) {
 		fed.numbers, rest = rest[:fed.rows.Len], rest[fed.rows.Len:]
 		keyCols := vector.Pick(fed.rows.Cols, h.change.op.feeds[max(fed.feed, 0)].keyCols)
 		if !h.dense.number(keyCols, fed.numbers, h.number) && !h.memo.number(keyCols, fed.numbers, h.number) {
-			h.number(keyCols, fed.numbers)
+			h.numberRepeated(keyCols, fed.numbers)
 		}
 	}
 	h.change.add(list...)
+}
+
+// numberRepeated is number, which it calls just once for the rows of a batch that have the same words.
+func (h *hasher) numberRepeated(keyCols []*vector.Vector, numbers []int32) {
+	const batchesBetweenTrials = 15
+	if h.untried > 0 {
+		h.untried--
+		h.number(keyCols, numbers)
+		return
+	}
+	firsts := keys.SameWords(keyCols, numbers)
+	if firsts == nil {
+		h.untried = batchesBetweenTrials
+		h.number(keyCols, numbers)
+		return
+	}
+	groups := make([]int32, len(firsts))
+	h.number((&vector.Batch{Cols: keyCols}).Take(firsts).Cols, groups)
+	for i, number := range numbers {
+		numbers[i] = groups[number]
+	}
+}
+
+// hasPassed reports whether a batch lies wholly beyond most groups, as under a key that starts with
+// the time. Those would only push the rest out of the processor's cache, and are best folded now.
+func (h *hasher) hasPassed(b *vector.Batch, keyCols []int) bool {
+	const cachedGroups = 1 << 14
+	if h.groups.Len() < cachedGroups || !b.Cols[keyCols[0]].Type.Kind.IsWord() {
+		return false
+	}
+	lowest, _ := keys.HeadRange(b.Cols[keyCols[0]])
+	heads := h.groups.Keys.Heads
+	const samples = 16
+	for i := range samples - 1 {
+		if heads[i*len(heads)/samples] >= lowest {
+			return false
+		}
+	}
+	return true
 }
 
 // number writes the group of each row to numbers.
@@ -40,8 +84,10 @@ func (h *hasher) number(keyCols []*vector.Vector, numbers []int32) {
 	h.change.open(keyCols, h.groups.Add(keys.Of(len(numbers), keyCols...), numbers))
 }
 
+func (h *hasher) sort() { h.sorted, h.order = h.groups.Keys.Sorted() }
+
 func (h *hasher) fold(s *core.Step, listBytes int) ([]foldedGroups, error) {
-	sorted, order := h.groups.Keys.Sorted()
+	sorted, order := h.sorted, h.order
 	round := make([]foldedGroups, parallel.Parts(len(order), s.Workers))
 	return round, parallel.Do(len(round), func(part int) (err error) {
 		from, to := part*len(order)/len(round), (part+1)*len(order)/len(round)
@@ -60,7 +106,7 @@ type wordMemo struct {
 
 // number is false if the memo does not apply. It calls slow only for words that it has not met.
 func (m *wordMemo) number(keyCols []*vector.Vector, numbers []int32, slow func([]*vector.Vector, []int32)) bool {
-	if len(keyCols) != 1 || 2*len(keyCols[0].Data) >= keyCols[0].ValueBytes() {
+	if len(keyCols) != 1 || !keys.SharesBytes(keyCols[0]) {
 		return false
 	}
 	col := keyCols[0]

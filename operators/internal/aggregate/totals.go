@@ -174,7 +174,7 @@ func (h *inheritance) stateOf(old *vector.Batch, blanks [][]*vector.Vector) *vec
 
 // blankState returns a call's state for one group that has given it no row.
 func blankState(s *core.Step, c *call) ([]*vector.Vector, error) {
-	m := aggfunc.Merge{Groups: []int32{0}, OldRows: []int64{0}}
+	m := aggfunc.Merge{Groups: []int32{0}, OldRows: []int64{0}, Rows: []int64{0}}
 	if c.members != nil {
 		m.Members = &aggfunc.MemberReader{Cursor: c.members.tree.After(s).NewCursor(), Keys: keys.Of(1)}
 	}
@@ -202,7 +202,7 @@ func (h *inheritance) onlyNewCalls() *Aggregate {
 		}
 		if at := slices.Index(o.members, muted.members); at >= 0 {
 			o.members[at] = new(*muted.members)
-			o.members[at].feed = noFeed
+			o.members[at].feed, muted.members = noFeed, o.members[at]
 		}
 		muted.feed = noFeed
 		o.calls[i] = &muted

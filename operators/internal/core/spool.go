@@ -87,6 +87,13 @@ func (o *sharedOperator) Changes(s *Step, emit Emitter) error {
 	return (*recorded).Replay(emit)
 }
 
+func (o *sharedOperator) Divide(s *Step) (Morsels, error) {
+	if o.onceInBuild && s.IsBuild() {
+		return Divide(s, o.input)
+	}
+	return Morsels{}, nil
+}
+
 // IsEmpty reports whether no row was added.
 func (sp *Spool) IsEmpty() bool { return len(sp.batches) == 0 && sp.spilled == nil }
 

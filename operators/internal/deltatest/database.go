@@ -46,7 +46,7 @@ type database struct {
 }
 
 func newDatabase(t *testing.T, seed uint64, workMem int64) *database {
-	store, _, err := state.Open("", state.Options{InMemory: true, MemoryLimit: 64 << 20, ChunkRows: 8, PageRows: 4})
+	store, _, err := state.Open("", state.Options{InMemory: true, MemoryLimit: 256 << 20, ChunkRows: 8, PageRows: 4})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, store.Close()) })
 	db := &database{t: t, random: rand.New(rand.NewPCG(seed, 1)), workMem: workMem, store: store}

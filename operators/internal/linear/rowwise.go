@@ -1,6 +1,7 @@
 package linear
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/deltaloom/deltaloom/internal/data/vector"
@@ -10,8 +11,42 @@ import (
 	"github.com/deltaloom/deltaloom/operators/internal/core"
 )
 
-func rowwiseChanges(s *core.Step, input core.Operator, o core.Rowwise, emit core.Emitter) error {
-	return input.Changes(s, func(b *vector.Batch) error { return core.ApplyTo(s.Env, o, b, emit) })
+// stage is what a filter and a projection have in common.
+type stage struct {
+	node  *plan.Node
+	input core.Operator
+	*widthEstimator
+	isPure bool
+}
+
+func newStage(c *core.Compiler, n *physical.Node) stage {
+	exprs := n.Bound.Expressions()
+	isImpure := func(e *expr.Expr) bool { return !expr.IsPure(e) }
+	return stage{n.Bound, c.Compile(n.Inputs[0]), newWidthEstimator(c, exprs...), !slices.ContainsFunc(exprs, isImpure)}
+}
+
+func (o *stage) divide(s *core.Step, op core.Rowwise) (core.Morsels, error) {
+	if !o.isPure {
+		return core.Morsels{}, nil
+	}
+	morsels, err := core.Divide(s, o.input)
+	if morsels.Count == 0 {
+		return morsels, err
+	}
+	return morsels.Through(func(lane *core.Step, b *vector.Batch, emit core.Emitter) error {
+		return core.ApplyTo(lane.Env, op, b, emit)
+	}), nil
+}
+
+func (o *stage) changes(s *core.Step, op core.Rowwise, emit core.Emitter) error {
+	morsels, err := o.divide(s, op)
+	switch {
+	case err != nil:
+		return err
+	case morsels.Count > 0:
+		return morsels.InOrder(s, emit)
+	}
+	return o.input.Changes(s, func(b *vector.Batch) error { return core.ApplyTo(s.Env, op, b, emit) })
 }
 
 // rowwisePath applies an operator to the rows that an access path below it finds.
@@ -33,21 +68,18 @@ func (p rowwisePath) Lookup(s *core.Step, at core.Moment, wanted *core.Probes, f
 }
 
 type filter struct {
-	node      *plan.Node
-	input     core.Operator
+	stage
 	predicate *expr.Compiled
-	*widthEstimator
 }
 
 // NewFilter returns the operator of physical.Filter.
 func NewFilter(c *core.Compiler, n *physical.Node) core.Operator {
-	predicate := n.Bound.Filter.Predicate
-	return &filter{n.Bound, c.Compile(n.Inputs[0]), c.Expression(predicate), newWidthEstimator(c, predicate)}
+	return &filter{newStage(c, n), c.Expression(n.Bound.Filter.Predicate)}
 }
 
-func (o *filter) Changes(s *core.Step, emit core.Emitter) error {
-	return rowwiseChanges(s, o.input, o, emit)
-}
+func (o *filter) Changes(s *core.Step, emit core.Emitter) error { return o.changes(s, o, emit) }
+
+func (o *filter) Divide(s *core.Step) (core.Morsels, error) { return o.divide(s, o) }
 
 func (o *filter) Apply(env *expr.Env, b *vector.Batch) (*vector.Batch, []int32, error) {
 	rows, err := o.predicate.Select(env, b)
@@ -62,21 +94,18 @@ func (o *filter) Search(_ *physical.AccessPath, inputs []core.AccessPath) core.A
 }
 
 type project struct {
-	node  *plan.Node
-	input core.Operator
+	stage
 	exprs []*expr.Compiled
-	*widthEstimator
 }
 
 // NewProject returns the operator of physical.Project.
 func NewProject(c *core.Compiler, n *physical.Node) core.Operator {
-	exprs := n.Bound.Project.Exprs
-	return &project{n.Bound, c.Compile(n.Inputs[0]), c.Expressions(exprs), newWidthEstimator(c, exprs...)}
+	return &project{newStage(c, n), c.Expressions(n.Bound.Project.Exprs)}
 }
 
-func (o *project) Changes(s *core.Step, emit core.Emitter) error {
-	return rowwiseChanges(s, o.input, o, emit)
-}
+func (o *project) Changes(s *core.Step, emit core.Emitter) error { return o.changes(s, o, emit) }
+
+func (o *project) Divide(s *core.Step) (core.Morsels, error) { return o.divide(s, o) }
 
 func (o *project) Apply(env *expr.Env, b *vector.Batch) (*vector.Batch, []int32, error) {
 	out := vector.Blank(len(o.exprs), b.Len)

@@ -27,8 +27,7 @@ type topNRefresh struct {
 }
 
 // refresh records the output for a sorted change, and returns the new tree.
-func (o *topN) refresh(s *core.Step, change *state.Tree) (*state.Tree, error) {
-	tree := o.tree.Before(s)
+func (o *topN) refresh(s *core.Step, tree, change *state.Tree) (*state.Tree, error) {
 	r := &topNRefresh{
 		topN: o, step: s, stored: tree.NewCursor(), writer: tree.NewWriter(),
 		out: vector.EmptyBatch(o.Types), moved: vector.EmptyBatch(o.Types), spooled: &core.Spool{},

@@ -40,6 +40,11 @@ func New(c *core.Compiler, n *physical.Node, spec *physical.TopN) core.Operator 
 		lastRank: spec.LastRank, dropsRest: spec.DropsRest,
 		tree: core.NewTreeSlot(spec.State.Trees[0], state.Add, types), change: core.NewLocal[*core.Spool](c),
 	}
+	if spec.References != nil {
+		r := newReferring(c, o, n, spec)
+		c.Register(spec.State, r)
+		return r
+	}
 	c.Register(spec.State, o)
 	return o
 }
@@ -56,14 +61,16 @@ func (o *topN) candidates(s *core.Step, emit core.Emitter) error {
 	return list.flush()
 }
 
-func (o *topN) Advance(s *core.Step) error {
+func (o *topN) Advance(s *core.Step) error { return o.advanceFrom(s, o.tree.Before(s)) }
+
+func (o *topN) advanceFrom(s *core.Step, stored *state.Tree) error {
 	change, err := o.Sorted(s, o.candidates)
 	if err != nil {
 		return err
 	}
 	tree := change
 	if !s.IsBuild() {
-		tree, err = o.refresh(s, change)
+		tree, err = o.refresh(s, stored, change)
 	} else if o.dropsRest {
 		tree, err = o.leaders(s, change)
 	}
@@ -159,7 +166,7 @@ func (o *topN) emitPlaced(b *vector.Batch, places []place, emit core.Emitter) er
 	return flush()
 }
 
-func (o *topN) Explain(x *core.Explainer) []core.Operator {
+func (o *topN) describe(x *core.Explainer) {
 	spec := o.node.TopN
 	x.Line("Top-N by %s", spec.Rank)
 	if spec.Offset > 0 {
@@ -169,6 +176,10 @@ func (o *topN) Explain(x *core.Explainer) []core.Operator {
 		x.Note("Limit: %d", spec.Limit)
 	}
 	o.Describe(x, o.node)
+}
+
+func (o *topN) Explain(x *core.Explainer) []core.Operator {
+	o.describe(x)
 	if o.dropsRest {
 		x.State("leading rows of each partition", o.tree)
 	} else {

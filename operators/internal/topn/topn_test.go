@@ -58,6 +58,29 @@ func TestTopN(t *testing.T) {
 	}
 }
 
+func TestReferencesStandInForRows(t *testing.T) {
+	for name, spec := range map[string]plan.TopN{
+		"limit":       {Limit: 9},
+		"page":        {Offset: 4, Limit: 3},
+		"first":       {PartitionBy: []int{0}, Limit: 1},
+		"partitioned": {PartitionBy: []int{0}, Offset: 1, Limit: 2, Numbered: true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			spec.Rank, spec.OrderBy, spec.ReferenceKeys = "row_number", []plan.SortKey{{Column: 1}}, 1
+			kept := dt.Filter(dt.Scan(dt.R, dt.ID, dt.B, dt.A), dt.Call("<>", dt.Column(0), dt.Int(5)))
+			input := dt.Project(kept, dt.Column(2), dt.Column(1), dt.Column(0))
+			root := &plan.Node{Inputs: []*plan.Node{input}, TopN: &spec, Columns: input.Columns}
+			if spec.Numbered {
+				root.Columns = append(slices.Clone(root.Columns), dt.Bigint)
+			}
+			dt.Check(t, planner.Physical, root, func(db dt.Tables) []dt.Row {
+				rows := dt.Where(db.Rows[dt.R], func(row dt.Row) bool { return row[dt.ID] != 5 })
+				return ranked(spec, dt.Select(rows, dt.A, dt.B, dt.ID))
+			})
+		})
+	}
+}
+
 func TestSort(t *testing.T) {
 	const offset = 3
 	// The larger limit is too large to pick the first rows without sorting all.

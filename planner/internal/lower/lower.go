@@ -164,6 +164,7 @@ func (l lowerer) lower(n *logical.Node, need logical.Set) lowered {
 		for _, call := range aggregate.MissingSpellings(input.node) {
 			aggregate.Calls, ids = append(aggregate.Calls, call), append(ids, l.New("spelling", input.node.Columns[call.Args[0]].Type))
 		}
+		aggregate.KeepsCandidates = slices.ContainsFunc(aggregate.Calls, plan.AggregateCall.IsExtreme) && canReadAgain(input.node)
 		lowered := l.finish(over(input, plan.Node{Aggregate: aggregate}), n, ids)
 		// A new row can change how its group is spelled.
 		lowered.node.AppendOnly = lowered.node.AppendOnly && len(aggregate.Calls) == 0
@@ -217,6 +218,7 @@ func (l lowerer) ordered(n *logical.Node, need logical.Set) lowered {
 			PartitionBy: partition, OrderBy: order, Rank: n.Rank,
 			Offset: n.Offset, Limit: n.Limit, Numbered: len(n.Defines) > 0,
 		}
+		node.TopN.ReferenceKeys = referenceKeys(node.TopN, input.node)
 	default:
 		node.Window = &plan.Window{PartitionBy: partition, OrderBy: order}
 		for _, call := range n.Windows {

@@ -36,6 +36,9 @@ func (p *planner) aggregate(n *physical.Node) *physical.Aggregate {
 			call.Members = p.memberSet(o, i, !spec.KeepsTotals)
 		}
 	}
+	if spec.KeepsCandidates && len(p.loops) == 0 {
+		p.deferMembers(o, input.Bound)
+	}
 	// Each feed would compute the columns of all the others.
 	const fewFeeds = 8
 	if len(o.Distinct) > fewFeeds && input.Bound.Project != nil {
@@ -49,13 +52,26 @@ func (p *planner) aggregate(n *physical.Node) *physical.Aggregate {
 	return o
 }
 
+// deferMembers lets the member sets that only extremes of the input use wait until they are needed. Stored: which.
+func (p *planner) deferMembers(o *physical.Aggregate, input *plan.Node) {
+	for i := range o.Members {
+		needsAll := func(call physical.AggregateCall) bool { return call.Members == i && (call.IsList() || call.Feed != 0) }
+		o.Members[i].IsDeferred = !slices.ContainsFunc(o.Calls, needsAll)
+		if o.Members[i].IsDeferred && o.Input == nil {
+			var err error
+			o.Input, err = Plan(input, physical.Query)
+			p.fail(err)
+		}
+	}
+}
+
 func needsDistinctRows(call plan.AggregateCall) bool {
 	return call.Distinct && call.Func != plan.Min && call.Func != plan.Max
 }
 
 // needsMembers reports whether a call cannot find its next result from its last one and the change.
 func needsMembers(call plan.AggregateCall, retracts bool) bool {
-	return call.IsList() || retracts && (call.Func == plan.Min || call.Func == plan.Max || call.Func == plan.First)
+	return call.IsList() || retracts && call.IsExtreme()
 }
 
 // feedDistinctRows gives a call a feed of the distinct rows that it reads, and restates it in terms of that.

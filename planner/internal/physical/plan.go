@@ -96,7 +96,7 @@ func (p *planner) decide(n *physical.Node) physical.Op {
 	case bound.Sort != nil && !p.isView():
 		return sort(n)
 	case bound.TopN != nil:
-		return p.topN(bound)
+		return p.topN(n)
 	case bound.Window != nil:
 		return &physical.Window{State: p.newState(physical.WindowState, p.newTree(), p.newTree())}
 	case bound.WorkTable != nil:
@@ -124,9 +124,13 @@ func (p *planner) newState(kind physical.StateKind, trees ...int) *physical.Stat
 	return state
 }
 
-// topN drops the rows beyond the limit if no delete can call for them. Stored: whether it does.
-func (p *planner) topN(bound *plan.Node) *physical.TopN {
-	o := &physical.TopN{State: p.newState(physical.TopNState, p.newTree()), LastRank: physical.NoLastRank}
+// topN drops the rows beyond the limit if no delete can call for them. Stored: whether it does, and whether it has references.
+func (p *planner) topN(n *physical.Node) *physical.TopN {
+	bound, o, trees := n.Bound, &physical.TopN{LastRank: physical.NoLastRank}, []int{p.newTree()}
+	if bound.TopN.ReferenceKeys > 0 && p.isView() && len(p.loops) == 0 {
+		o.References, trees = p.references(n), append(trees, p.newTree())
+	}
+	o.State = p.newState(physical.TopNState, trees...)
 	if spec := bound.TopN; spec.Limit >= 0 && spec.Limit < physical.NoLastRank-spec.Offset {
 		o.LastRank, o.DropsRest = spec.Offset+spec.Limit, bound.Inputs[0].AppendOnly || !p.isView()
 	}

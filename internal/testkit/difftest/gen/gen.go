@@ -21,6 +21,8 @@ const (
 	// Full adds subqueries, set operations, top-N, windows, grouping sets, further
 	// aggregates and types, recursion, the clock, MERGE, savepoints, constraints and changes of schema.
 	Full
+	// Events is a short history of one larger table, under the views that are tuned for such a table.
+	Events
 )
 
 type generator struct {

@@ -32,6 +32,9 @@ func Script(seed uint64, level Level) script.Script {
 	h.definitions, h.switches = map[string]string{}, rand.New(rand.NewPCG(seed, math.MaxUint64))
 	h.switchRules()
 	h.nullPercent = pick(h.generator, []int{3, 15, 15, 35})
+	if level == Events {
+		return h.eventScript()
+	}
 	settings := h.settings()
 	h.maxRows, h.readsClock = 400, level >= Full && seed%6 == 0
 	if h.large = level == Core && h.chance(3); h.large {
