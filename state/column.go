@@ -14,7 +14,7 @@ import (
 // the cache holds those as they are. A scan expands them all into one buffer, which takes their place
 // in the cache, and to which the batches of this scan and of later ones refer without copying.
 
-// blockBytes is the stored size that a block aims for.
+// blockBytes is the stored size that the smallest blocks aim for.
 func (s *Store) blockBytes() int { return max(s.chunkRows/4, 1) }
 
 // fewRows is the part of a chunk below which a read takes values from blocks.

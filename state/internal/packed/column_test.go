@@ -91,3 +91,18 @@ func TestSearchFindsTheFirstWordFromAnyGuess(t *testing.T) {
 		require.Equal(t, from+want, Read(wire.NewReader(w)).Search(from, random.IntN(len(words)), word))
 	}
 }
+
+// BenchmarkDecode shows the gain of vector instructions when it is also run with -tags purego.
+func BenchmarkDecode(b *testing.B) {
+	random, v := rand.New(rand.NewPCG(1, 2)), vector.New(vector.Int8.Type(), vector.BatchSize)
+	for i := range v.Words {
+		v.Words[i] = random.Int64N(1 << 21)
+	}
+	var w wire.Writer
+	Write(&w, v)
+	column := Read(wire.NewReader(w))
+	b.SetBytes(8 * vector.BatchSize)
+	for b.Loop() {
+		column.encoded.words.decode(v.Words, 0)
+	}
+}

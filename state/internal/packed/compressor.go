@@ -10,7 +10,7 @@ import (
 
 // Compressor encodes the successive stretches of one column whose kind IsBytes. It is safe for concurrent use.
 type Compressor struct {
-	// BlockBytes is the size at which a block ends.
+	// BlockBytes is the size at which a block of wide values ends.
 	BlockBytes int
 	// last saves training for as long as the values stay alike.
 	last atomic.Pointer[trained]
@@ -40,7 +40,7 @@ func (c *Compressor) Encode(v *vector.Vector) (head []byte, blocks [][]byte) {
 	writeNulls(&w, v)
 	codes, values := distinctValues(v)
 	switch {
-	case values.ValueBytes() <= 2*c.BlockBytes:
+	case values.ValueBytes() <= 4*c.BlockBytes:
 		writeStrings(&w, values, codes != nil)
 	case codes != nil:
 		w.Count(layoutDictionaryBlocks)
@@ -67,7 +67,8 @@ func (c *Compressor) writeBlocks(w *wire.Writer, values *vector.Vector) (blocks 
 	}
 	var counts []int
 	var ends []int64
-	stored := make([]byte, 0, 2*c.BlockBytes)
+	full := c.fullBlock(values, encoder != nil)
+	stored := make([]byte, 0, 2*full)
 	for i, word := range values.Words {
 		if start := int(word >> 32); encoder != nil {
 			stored = encoder.Append(stored, values.Data, start, start+int(lengths[i]))
@@ -75,7 +76,7 @@ func (c *Compressor) writeBlocks(w *wire.Writer, values *vector.Vector) (blocks 
 			stored = append(stored, values.Bytes(i)...)
 		}
 		ends = append(ends, int64(len(stored)))
-		if len(stored) < c.BlockBytes && i+1 < values.Len() {
+		if len(stored) < full && i+1 < values.Len() {
 			continue
 		}
 		var lists wire.Writer
@@ -88,6 +89,18 @@ func (c *Compressor) writeBlocks(w *wire.Writer, values *vector.Vector) (blocks 
 		w.Count(count)
 	}
 	return blocks
+}
+
+// fullBlock weighs look-ups, which read a whole block for a value, against scans, which pay for each block.
+// That shows most where they have little else to do.
+func (c *Compressor) fullBlock(values *vector.Vector, isCompressed bool) int {
+	switch {
+	case values.ValueBytes() >= vector.WideValue*values.Len():
+		return c.BlockBytes
+	case isCompressed:
+		return 2 * c.BlockBytes
+	}
+	return 4 * c.BlockBytes
 }
 
 // encoderFor returns nil if the values are not worth compressing.

@@ -172,6 +172,10 @@ func (f *ints) at(i int) int64 {
 
 // decode fills out with the values from position from on.
 func (f *ints) decode(out []int64, from int) {
+	if f.width > 0 {
+		done := f.unpack(out, from)
+		out, from = out[done:], from+done
+	}
 	line, stride := f.base+int64(from)*f.stride, f.stride
 	if f.width == 0 {
 		for i := range out {
