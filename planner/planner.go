@@ -80,9 +80,23 @@ func (p *Planner) Maintained(query *sqlparse.Query) (*Statement, error) { return
 
 func (p *Planner) query(query *sqlparse.Query, maintained bool) (_ *Statement, err error) {
 	defer logical.Recover(&err, query.Pos())
+	b, bound := bindStatement(p, func(b *bind.Binder) bind.Result {
+		b.Maintained = maintained
+		return b.Query(query)
+	})
+	return new(p.finish(b, bound)), nil
+}
+
+// bindStatement binds a statement, and does so again if the binder finds too late that it should have marked rows.
+func bindStatement[T any](p *Planner, bindWith func(*bind.Binder) T) (*bind.Binder, T) {
 	b := p.binder()
-	b.Maintained = maintained
-	return new(p.finish(b, b.Query(query))), nil
+	bound := bindWith(b)
+	if b.LacksMarks {
+		b = p.binder()
+		b.MarksRows = true
+		bound = bindWith(b)
+	}
+	return b, bound
 }
 
 // Default binds the DEFAULT of a column, cast to its type.

@@ -106,7 +106,7 @@ var kindOIDs = map[vector.Kind]uint32{
 	vector.Bool: 16, vector.Int2: 21, vector.Int4: 23, vector.Int8: 20, vector.Float4: 700, vector.Float8: 701,
 	vector.Numeric: 1700, vector.Text: 25, vector.Varchar: 1043, vector.Bytea: 17, vector.Date: 1082,
 	vector.Timestamp: 1114, vector.TimestampTZ: 1184, vector.Interval: 1186, vector.UUID: 2950, vector.JSONB: 3802,
-	vector.Time: 1083,
+	vector.Time: 1083, vector.JSON: 114, vector.Char: 1042, vector.Inet: 869, vector.Cidr: 650,
 }
 
 // check compares a query's rows, headings and types, or its SQLSTATE, planned ad hoc and maintained.

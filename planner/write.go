@@ -78,8 +78,7 @@ func (p *Planner) Merge(merge *sqlparse.Merge) (*Write, error) {
 
 func planWrite[S sqlparse.Statement](p *Planner, statement S, bindWrite func(*bind.Binder, S) bind.Write) (_ *Write, err error) {
 	defer logical.Recover(&err, statement.Pos())
-	b := p.binder()
-	bound := bindWrite(b, statement)
+	b, bound := bindStatement(p, func(b *bind.Binder) bind.Write { return bindWrite(b, statement) })
 	write := &Write{Statement: p.finish(b, bound.Result), Table: bound.Table, Assigned: bound.Assigned.IDs(), Generated: bound.Generated.IDs()}
 	over := func(exprs []*expr.Expr, row []logical.ID) []*expr.Expr {
 		return lower.Exprs(b.Context, logical.Each(exprs, b.Fold), row)

@@ -20,8 +20,7 @@ type parameter struct {
 
 // standIns take the place of types that drivers declare and the engine lacks.
 var standIns = map[uint32]vector.Type{
-	pgtype.BPCharOID: vector.Varchar.Type(), pgtype.NameOID: vector.Text.Type(),
-	pgtype.JSONOID: vector.JSONB.Type(), pgtype.OIDOID: vector.Int4.Type(),
+	pgtype.NameOID: vector.Text.Type(), pgtype.OIDOID: vector.Int4.Type(),
 }
 
 func isUndeclared(oid uint32) bool { return oid == 0 || oid == pgtype.UnknownOID }
@@ -104,7 +103,7 @@ func (c *conn) arguments(parameters []parameter, values [][]byte, formats format
 // argument goes through text, which loses nothing of any type.
 func (p parameter) argument(value []byte, isBinary bool) (any, error) {
 	parsed := vector.WithCapacity(p.t, 1)
-	if !isBinary || p.oid == pgtype.JSONOID { // whose two forms are the same
+	if !isBinary {
 		text := string(value)
 		return text, sqltype.Parse(parsed, text, nil)
 	}

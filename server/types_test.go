@@ -29,16 +29,22 @@ var samples = map[string][]string{
 	"text":             {"", "naïve \"☃\" \\ {a,b}", "NULL"},
 	"varchar(8)":       {"", "abc"},
 	"bytea":            {`\x`, `\x00ff5c`},
-	"date":             {"2000-01-01", "1969-12-31", "4713-01-01 BC", "5874897-12-31"},
+	"date":             {"2000-01-01", "1969-12-31", "4713-01-01 BC", "5874897-12-31", "infinity", "-infinity"},
 	"timestamp":        {"2000-01-01", "1969-12-31 23:59:59.999999", "0044-03-15 12:00 BC", "294246-12-31 23:59:59"},
-	"timestamp(2)":     {"2024-02-29 01:02:03.456"},
+	"timestamp(2)":     {"2024-02-29 01:02:03.456", "infinity", "-infinity"},
+	"json":             {` {"b": 1.0,  "b":"\u00e9"}`},
+	"jsonpath":         {"strict $.a ? (@ > 1)"},
+	"bpchar":           {"a "},
+	"character(3)":     {"é", ""},
+	"inet":             {"10.1.2.3", "10.1.2.3/8", "2001:db8::1/64"},
+	"cidr":             {"10.1/16", "::/0"},
 	"timestamptz":      {"2024-06-01 12:00:00.5+05:30", "1800-01-01 00:00Z", "2024-10-27 00:30Z", "2024-10-27 01:30Z"},
 	"interval":         {"0", "1 year 2 mons 3 days 04:05:06.789", "-1 mon +2 days -00:00:00.000001", "2562047788 hours"},
 	"time":             {"00:00", "24:00", "13:04:05.000678"},
 	"time(2)":          {"01:02:03.456"},
 	"uuid":             {"a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11"},
 	"jsonb":            {`{"b": [1, 2.50, null], "aa": "é"}`, `"x"`, "null"},
-	"integer[]":        {"{}", "{NULL}"},
+	"integer[]":        {"{}", "{NULL}", "{{1},{2}}", "[0:0][-1:0]={{1,NULL}}"},
 	"text[]":           {`{a,"b c",NULL,"NULL",""}`},
 	"numeric(60,2)[]":  {"{1.234,NULL,-1e50}"},
 	"varchar(2)[]":     {"{ab,NULL}"},
@@ -80,7 +86,12 @@ func TestTypesAgainstPostgres(t *testing.T) {
 	// The bits of NaN are not fixed.
 	assert.Equal(t, "NaN", string(ask(postgres, "SELECT $1::float8", ask(deltaloom, "SELECT $1::float8", []byte("NaN"), 0, 1).Rows[0][0], 1, 0).Rows[0][0]))
 
-	for name, value := range map[string]string{"date": "infinity", "timestamp": "-infinity", "timestamptz": "infinity", "numeric": "NaN", "int[]": "{{1},{2}}", "text[]": "[0:0]={a}"} {
+	const row = "SELECT ROW($1::int, 'a b'::text, NULL::date, ARRAY[ROW(1.5)])"
+	for out := range int16(2) {
+		assert.Equal(t, ask(postgres, row, []byte("1"), 0, out).Rows, ask(deltaloom, row, []byte("1"), 0, out).Rows)
+	}
+
+	for name, value := range map[string]string{"numeric": "NaN"} {
 		sql := "SELECT $1::" + name
 		encoded := ask(postgres, sql, []byte(value), 0, 1).Rows[0][0]
 		requireState(t, "0A000", deltaloom.ExecParams(t.Context(), sql, [][]byte{encoded}, nil, []int16{1}, nil).Read().Err)

@@ -218,9 +218,18 @@ type Subscript struct {
 	Place
 	X, Index, Upper Expr
 	Slice           bool
+	// Continues is set for the second pair of brackets in x[i][j], as opposed to (x[i])[j].
+	Continues bool
 }
 
-// Field is (x).name.
+// NamedArgument is name => x. It occurs only in the Args of a Call, after any that have no name.
+type NamedArgument struct {
+	Place
+	Name string
+	X    Expr
+}
+
+// Field is (x).name, or (x).* if Name is empty.
 type Field struct {
 	Place
 	X    Expr
@@ -252,25 +261,26 @@ type GroupingSet struct {
 	Items []Expr
 }
 
-func (*Literal) expr()     {}
-func (*Param) expr()       {}
-func (*ColumnRef) expr()   {}
-func (*Star) expr()        {}
-func (*Default) expr()     {}
-func (*Unary) expr()       {}
-func (*Binary) expr()      {}
-func (*Logical) expr()     {}
-func (*Is) expr()          {}
-func (*Between) expr()     {}
-func (*InList) expr()      {}
-func (*Quantified) expr()  {}
-func (*Subquery) expr()    {}
-func (*Case) expr()        {}
-func (*Cast) expr()        {}
-func (*Call) expr()        {}
-func (*Row) expr()         {}
-func (*Array) expr()       {}
-func (*Subscript) expr()   {}
-func (*Field) expr()       {}
-func (*Collate) expr()     {}
-func (*GroupingSet) expr() {}
+func (*Literal) expr()       {}
+func (*Param) expr()         {}
+func (*ColumnRef) expr()     {}
+func (*Star) expr()          {}
+func (*Default) expr()       {}
+func (*Unary) expr()         {}
+func (*Binary) expr()        {}
+func (*Logical) expr()       {}
+func (*Is) expr()            {}
+func (*Between) expr()       {}
+func (*InList) expr()        {}
+func (*Quantified) expr()    {}
+func (*Subquery) expr()      {}
+func (*Case) expr()          {}
+func (*Cast) expr()          {}
+func (*Call) expr()          {}
+func (*Row) expr()           {}
+func (*Array) expr()         {}
+func (*Subscript) expr()     {}
+func (*Field) expr()         {}
+func (*Collate) expr()       {}
+func (*NamedArgument) expr() {}
+func (*GroupingSet) expr()   {}

@@ -189,7 +189,21 @@ type TableRef struct {
 	Place
 	Name     ObjectName
 	Alias    Alias
-	ProcTime bool // FOR SYSTEM_TIME AS OF PROCTIME()
+	ProcTime bool         // FOR SYSTEM_TIME AS OF PROCTIME()
+	Sample   *TableSample // may be nil
+}
+
+// TableSample is TABLESAMPLE method (percent) [REPEATABLE (seed)].
+type TableSample struct {
+	Place
+	Method        string
+	Percent, Seed Expr
+}
+
+// TypedName is a column in the definition list of a function that returns records.
+type TypedName struct {
+	Ident
+	Type TypeName
 }
 
 // DerivedTable is a subquery in FROM. Its alias is optional.
@@ -203,8 +217,12 @@ type DerivedTable struct {
 // TableFunc is a function in FROM. It is lateral with or without the keyword.
 type TableFunc struct {
 	Place
-	Call       *Call
-	File       *FileCall // if set, Call has only its name
+	Call *Call
+	File *FileCall // if set, Call has only its name
+	// Definitions are the columns of a function that returns records.
+	Definitions []TypedName
+	// Beside has the further functions of ROWS FROM, each with only its Call and Definitions.
+	Beside     []*TableFunc
 	Ordinality bool
 	Alias      Alias
 }

@@ -41,6 +41,8 @@ type OnConflict struct {
 type Assignment struct {
 	Columns []Ident
 	Value   Expr
+	// Part is set for column[i] = value, and its innermost X is the column.
+	Part *Subscript
 }
 
 // Update is UPDATE.

@@ -38,11 +38,14 @@ func (p *parser) call(name ObjectName) *Call {
 
 func (p *parser) argument() Expr {
 	p.refuse("", "variadic")
-	x := p.expr()
-	if p.atAny("=>", ":=") {
-		p.unsupported("a named argument")
+	if !p.atLabel() || p.peek(1).key() != "=>" && p.peek(1).key() != ":=" {
+		return p.expr()
 	}
-	return x
+	named := &NamedArgument{Place: p.tok.place, Name: p.tok.text}
+	p.advance()
+	p.advance()
+	named.X = p.expr()
+	return named
 }
 
 // specialCall parses a function that has syntax of its own, or returns nil.

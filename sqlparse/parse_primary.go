@@ -186,8 +186,8 @@ func (p *parser) atFunctionName() bool {
 }
 
 func (p *parser) subscripts(x Expr) Expr {
-	for p.accept("[") {
-		subscript := &Subscript{Place: p.previous.place, X: x}
+	for continues := false; p.accept("["); continues = true {
+		subscript := &Subscript{Place: p.previous.place, X: x, Continues: continues}
 		if !p.at(":") {
 			subscript.Index = p.expr()
 		}
@@ -198,13 +198,14 @@ func (p *parser) subscripts(x Expr) Expr {
 		p.grow()
 		x = subscript
 	}
-	if p.at(".", "*") {
-		p.unsupported("selecting the fields of a composite value")
+	if !p.accept(".") {
+		return x
 	}
-	if p.accept(".") {
-		p.grow()
-		place := p.previous.place
-		return &Field{Place: place, X: x, Name: p.label()}
+	p.grow()
+	field := &Field{Place: p.previous.place, X: x}
+	if p.accept("*") {
+		return field
 	}
-	return x
+	field.Name = p.label()
+	return p.subscripts(field)
 }

@@ -148,8 +148,9 @@ func (p *parser) join(left TableExpr) *Join {
 func (p *parser) tablePrimary() TableExpr {
 	place := p.tok.place
 	lateral := p.accept("lateral")
-	p.refuse("", "rows from")
 	switch {
+	case p.at("rows", "from"):
+		return p.rowsFrom()
 	case p.at("(") && lateral:
 		return &DerivedTable{Place: place, Lateral: true, Query: p.parenthesizedQuery(), Alias: p.alias()}
 	case p.at("("):
@@ -199,7 +200,9 @@ func (p *parser) tableRef(name ObjectName) *TableRef {
 	ref.ProcTime = p.procTime()
 	ref.Alias = p.alias()
 	ref.ProcTime = ref.ProcTime || p.procTime()
-	p.refuse("", "tablesample")
+	if p.accept("tablesample") {
+		ref.Sample = p.tableSample()
+	}
 	return ref
 }
 
@@ -214,23 +217,15 @@ func (p *parser) procTime() bool {
 	return true
 }
 
-func (p *parser) tableFunc(name ObjectName) *TableFunc {
-	function := &TableFunc{Place: name.Place, Call: &Call{Place: name.Place, Name: name.Name}, File: p.fileCall(name)}
-	if function.File == nil {
-		function.Call = p.call(name)
+func (p *parser) alias() Alias {
+	alias := p.aliasName()
+	if alias.Name != "" {
+		alias.Columns = p.optionalIdents()
 	}
-	if call := function.Call; call.Over != nil || call.Filter != nil || call.WithinGroup != nil {
-		failSyntax(call.Place, "a function in FROM cannot have OVER, FILTER or WITHIN GROUP")
-	}
-	function.Ordinality = p.accept("with", "ordinality")
-	if p.at("as", "(") {
-		p.unsupported("a column definition list")
-	}
-	function.Alias = p.alias()
-	return function
+	return alias
 }
 
-func (p *parser) alias() Alias {
+func (p *parser) aliasName() Alias {
 	if !p.accept("as") && (!p.atName() || p.atQualifyClause()) {
 		return Alias{}
 	}
@@ -239,17 +234,5 @@ func (p *parser) alias() Alias {
 			"group", "having", "window", "order", "limit", "offset", "union", "intersect", "except", "using")
 	}
 	name := p.ident()
-	alias := Alias{Place: name.Place, Name: name.Name}
-	if p.at("(") {
-		alias.Columns = parenthesized(p, p.aliasColumn)
-	}
-	return alias
-}
-
-func (p *parser) aliasColumn() Ident {
-	column := p.ident()
-	if p.atName() {
-		p.unsupported("a column definition list")
-	}
-	return column
+	return Alias{Place: name.Place, Name: name.Name}
 }

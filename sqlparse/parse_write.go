@@ -56,7 +56,7 @@ func (p *parser) atColumnList() bool {
 func (p *parser) targetColumn() Ident {
 	column := p.ident()
 	if p.at("[") {
-		p.unsupported("assigning to an array element")
+		p.unsupported("a subscript in a list of target columns")
 	}
 	if p.at(".") {
 		fail(column.Place, sqlerr.WithHint(sqlerr.New(sqlerr.UndefinedColumn, "column %q has no fields", column.Name),
@@ -103,11 +103,25 @@ func (p *parser) assignments() []Assignment {
 			all = append(all, p.rowAssignment()...)
 			continue
 		}
-		column := p.targetColumn()
-		p.expect("=")
-		all = append(all, Assignment{Columns: []Ident{column}, Value: p.expr()})
+		all = append(all, p.assignment())
 	}
 	return all
+}
+
+func (p *parser) assignment() (one Assignment) {
+	if p.peek(1).key() == "[" {
+		column := p.ident()
+		part, isSubscript := p.subscripts(&ColumnRef{Place: column.Place, Name: column.Name}).(*Subscript)
+		if !isSubscript {
+			fail(column.Place, sqlerr.Unsupported("assigning to a field"))
+		}
+		one.Columns, one.Part = []Ident{column}, part
+	} else {
+		one.Columns = []Ident{p.targetColumn()}
+	}
+	p.expect("=")
+	one.Value = p.expr()
+	return one
 }
 
 func (p *parser) rowAssignment() []Assignment {

@@ -41,6 +41,8 @@ func Walk(e Expr, visit func(Expr) bool) {
 		walkAll(visit, e.X, e.Index, e.Upper)
 	case *Field:
 		Walk(e.X, visit)
+	case *NamedArgument:
+		Walk(e.X, visit)
 	case *Collate:
 		Walk(e.X, visit)
 	case *GroupingSet:

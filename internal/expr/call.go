@@ -32,13 +32,14 @@ var specialForms = []string{"coalesce", "current_date", "localtimestamp", "pg_ty
 //
 //	not, is_null, is_not_null, is_true, is_not_true, is_false, is_not_false
 //	is_distinct_from, is_not_distinct_from, like, ilike
-//	array(elements...), subscript(x, index), slice(array, lower, upper)
+//	array(elements...), subscript(x, indexes...), slice(array, lower, upper...), row(names, fields...)
 //
 // Whatever reads the time is built on a call of "now", but for statement_timestamp.
 func Call(name string, args []*Expr, functions *Registry) (*Expr, error) {
 	if alias, ok := aliases[name]; ok {
 		name = alias
 	}
+	name, args = overText(name, args)
 	if special, err := specialForm(name, args); special != nil || err != nil {
 		return special, err
 	}
@@ -98,7 +99,11 @@ func specialForm(name string, args []*Expr) (*Expr, error) {
 			return nil, err
 		}
 		if name == "array" && unified[0].Type.Kind == vector.Array {
-			return nil, sqltype.ErrDimensions
+			name = "array_of_arrays"
+		} else if name != "array" {
+			if err := sqltype.CheckComparable(unified[0].Type); err != nil {
+				return nil, err
+			}
 		}
 		return ordinaryCall(name, unified, nil)
 	case n == 0 && name == "array":

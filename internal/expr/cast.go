@@ -34,7 +34,7 @@ func CanCast(from, to vector.Type, context CastContext) bool {
 		return CanCast(from.Element(), to.Element(), context)
 	case areRelated(from, to):
 		return context >= Assignment || sqltype.Of(source).Rank <= sqltype.Of(target).Rank
-	case target.IsString():
+	case target.IsTextual():
 		return context >= Assignment || from.IsInline()
 	case source.IsString() && target == vector.Enum && to.IsInline():
 		return context >= Assignment
@@ -58,7 +58,7 @@ func Cast(e *Expr, to vector.Type, context CastContext) (*Expr, error) {
 		return Null(to), nil
 	}
 	cast := &Expr{Op: OpCast, Type: to, Args: []*Expr{Typed(e)}}
-	if context == Explicit && (to.Kind == vector.Varchar || to.Elem == vector.Varchar) && to.Precision != 0 {
+	if context == Explicit && (to.Kind.IsTextual() || to.Elem.IsTextual()) && to.Precision != 0 {
 		cast.Name = truncating
 	}
 	if e.Op != OpConst || e.Type.User != nil && to.User == nil { // see hidesUserType

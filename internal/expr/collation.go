@@ -14,7 +14,7 @@ import (
 // Collate is e COLLATE name.
 func Collate(e *Expr, name string) (*Expr, error) {
 	to := e.Type
-	if to.Kind == vector.Unknown {
+	if to.Kind == vector.Unknown || to.Kind == vector.Char {
 		to = textType
 	}
 	to, err := sqltype.Collate(to, name)
@@ -91,6 +91,8 @@ func likeOperands(args []*Expr) ([]*Expr, error) {
 func Spelling(e *Expr) *Expr {
 	if !e.Type.IsCollated() {
 		return e
+	} else if !e.Type.HasStrings() {
+		return asWritten(e)
 	}
 	return &Expr{Op: OpCast, Type: e.Type.Unconstrained().Collated(collation.Bytes), Args: []*Expr{e}}
 }

@@ -1,7 +1,10 @@
 package expr
 
 import (
+	"slices"
+
 	"github.com/deltaloom/deltaloom/internal/data/keys"
+	"github.com/deltaloom/deltaloom/internal/data/sqltype"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
@@ -36,6 +39,9 @@ func operands(operator string, a, b *Expr) (*Expr, *Expr, error) {
 }
 
 func commonOperands(operator string, a, b *Expr) (left, right *Expr, err error) {
+	if sqltype.CheckComparable(a.Type) != nil || sqltype.CheckComparable(b.Type) != nil {
+		return nil, nil, undefined(operator, []vector.Type{a.Type, b.Type})
+	}
 	if a.Type.Kind != vector.Unknown && compatible(a.Type, b.Type) {
 		return a, b, nil
 	}
@@ -55,6 +61,12 @@ func commonOperands(operator string, a, b *Expr) (left, right *Expr, err error) 
 	}
 	if common.Kind == vector.Varchar && (a.Op == OpParam || b.Op == OpParam) { // as PostgreSQL tells its clients
 		common = textType
+	}
+	if kinds := []vector.Kind{a.Type.Kind, b.Type.Kind}; slices.Contains(kinds, vector.Char) && common.Kind.IsTextual() {
+		// Spaces at the end count only if the other operand is text.
+		if common = vector.Char.Type(); slices.Contains(kinds, vector.Text) || slices.Contains(kinds, vector.Citext) {
+			common = textType
+		}
 	}
 	common = CollatedLike(common, a, b)
 	if left = a; !compatible(a.Type, common) {
@@ -120,3 +132,12 @@ const (
 	anySuffix = " any"
 	allSuffix = " all"
 )
+
+// Same is a IS NOT DISTINCT FROM b for a planner's own use, which also matches types that SQL cannot compare.
+func Same(a, b *Expr) (*Expr, error) {
+	const name = "is_not_distinct_from"
+	if sqltype.CheckComparable(a.Type) != nil {
+		return predicate(name, a, b), nil
+	}
+	return comparison(name, a, b)
+}

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"github.com/deltaloom/deltaloom/internal/data/decimal"
+	"github.com/deltaloom/deltaloom/internal/data/sqltype"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
@@ -156,7 +157,7 @@ func Coalesce(args ...*Expr) (*Expr, error) {
 func In(x *Expr, list ...*Expr) (*Expr, error) {
 	operands := append([]*Expr{x}, list...)
 	common, err := CommonType("IN", typesOf(operands)...)
-	if err != nil || len(list) < 2 {
+	if err != nil || len(list) < 2 || sqltype.CheckComparable(common) != nil {
 		return anyEqual(x, list)
 	}
 	common = CollatedLike(common.Unconstrained(), operands...)

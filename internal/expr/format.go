@@ -1,6 +1,7 @@
 package expr
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -78,10 +79,18 @@ func formatCall(name string, bare, operands []string) (text string, loose bool) 
 		return strings.Join(append([]string{operands[0], syntaxNames[name]}, operands[1:]...), " "), true
 	case name == "not":
 		return "NOT " + operands[0], true
-	case name == "array":
+	case name == "array" || name == "array_of_arrays":
 		return "ARRAY[" + strings.Join(bare, ", ") + "]", false
-	case name == "subscript" || name == "slice":
-		return operands[0] + "[" + strings.Join(bare[1:], ":") + "]", false
+	case name == "row":
+		return "ROW(" + strings.Join(bare[1:], ", ") + ")", false
+	case name == "subscript":
+		return operands[0] + "[" + strings.Join(bare[1:], "][") + "]", false
+	case name == "slice":
+		text = operands[0]
+		for bounds := range slices.Chunk(bare[1:], 2) {
+			text += "[" + strings.Join(bounds, ":") + "]"
+		}
+		return text, false
 	case !isOperator(operator):
 		return name + "(" + strings.Join(bare, ", ") + ")", false
 	case quantified:

@@ -28,11 +28,18 @@ var edgeValues = map[vector.Kind]string{
 	vector.Numeric:     "0|0.00|1|-2.5|1e-400|36028797018963968|-99999999999999999999999999999999999999|1.0000000000000000000000000000000000001",
 	vector.Text:        `|a|é日|day|week|epoch|UTC|hex|g|%|\|(a)?|FM990.9|YYYY Mon IW|0`,
 	vector.Bytea:       `|\x00ff|a`,
-	vector.Date:        "1970-01-01|4714-11-24 BC|5874897-12-31",
-	vector.Timestamp:   "1969-12-31 23:59:59.5|4714-11-24 BC|294246-12-31 23:59:59.999999",
-	vector.TimestampTZ: "2024-11-03 05:30|4714-11-24 BC|294246-12-31 23:59:59.999999",
+	vector.Date:        "1970-01-01|4714-11-24 BC|5874897-12-31|infinity",
+	vector.Timestamp:   "-infinity|1969-12-31 23:59:59.5|4714-11-24 BC|294246-12-31 23:59:59.999999",
+	vector.TimestampTZ: "infinity|2024-11-03 05:30|4714-11-24 BC|294246-12-31 23:59:59.999999",
 	vector.Interval:    "0|1 us|1 mon -30 days|-2147483648 mons -2147483648 days|2147483647 days 9223372036854775807 us|-9223372036854775808 us",
 	vector.Time:        "00:00|12:00:00.5|23:59:59.999999|24:00",
+	vector.JSON:        ` null |"\u0000"|1e999999|[ ]|[[1] ,["a"]]|{"a":1, "a" :{"\ud800":[null]}}`,
+	vector.JSONPath:    `$|strict $.a[last].size()|$.** ? (@ like_regex "(")|-$[*] / 0|$x|$.keyvalue() == 1`,
+	vector.Record:      "",
+	vector.Char:        "| |é ",
+	vector.Citext:      "|É|(",
+	vector.Inet:        "0.0.0.0/0|255.255.255.255|::|ffff:ffff:ffff:ffff:ffff:ffff:ffff:ffff/1",
+	vector.Cidr:        "0/0|10.1/16|::1",
 	vector.UUID:        "00000000000000000000000000000000",
 	vector.JSONB:       `null|""|-1.0|[]|{}|[[1],"a"]|{"a":{"0":[null]},"":1}`,
 }
@@ -45,6 +52,15 @@ func edgeValue(t *testing.T, random *rand.Rand, typ vector.Type) *vector.Vector 
 	if random.IntN(8) == 0 {
 		return vector.NewNulls(typ, 1)
 	}
+	if typ.Kind == vector.Record {
+		var stored []byte
+		for range random.IntN(3) {
+			stored = vector.AppendField(stored, "f", edgeValue(t, random, vector.ArrayOf(vector.Int4)), 0, nil)
+		}
+		record := vector.New(typ, 0)
+		record.AppendBytes(stored)
+		return record
+	}
 	if typ.Kind != vector.Array {
 		values := strings.Split(edgeValues[typ.Kind], "|")
 		return column(t, typ, values[random.IntN(len(values))])
@@ -53,7 +69,8 @@ func edgeValue(t *testing.T, random *rand.Rand, typ vector.Type) *vector.Vector 
 	for range random.IntN(4) {
 		elements.Append(edgeValue(t, random, typ.Element()))
 	}
-	array.AppendElements(elements)
+	n := elements.Len()
+	array.AppendArray([]vector.Shape{nil, nil, {{Lower: -1, Length: n}}, {{Lower: 1, Length: 1}, {Lower: 0, Length: n}}}[random.IntN(4)], elements)
 	return array
 }
 
@@ -119,7 +136,7 @@ func checkCall(t *testing.T, env *expr.Env, name string, args []*expr.Expr, call
 	if err != nil {
 		require.NotEmpty(t, sqlerr.CodeOf(err), call)
 		atEndOfCalendar := name == "date_trunc" && sqlerr.CodeOf(err) == sqlerr.DatetimeOverflow
-		require.True(t, expr.CanFail(e) || atEndOfCalendar, "%s: %v", call, err)
+		require.True(t, expr.CanEverFail(e) || atEndOfCalendar, "%s: %v", call, err)
 		return
 	}
 	require.Equal(t, e.Type, value.Type, call)
@@ -132,7 +149,7 @@ func checkCall(t *testing.T, env *expr.Env, name string, args []*expr.Expr, call
 // assertReadsBack checks what a dump relies on: that the text of a value is input for the same value,
 // or else that restore_value gives it.
 func assertReadsBack(t *testing.T, value *vector.Vector, source string) {
-	if value.IsNull(0) {
+	if value.IsNull(0) || value.Type.Kind == vector.Record || value.Type.Elem == vector.Record {
 		return
 	}
 	if text, isNeeded := builtin.RestoreText(value, 0); isNeeded {

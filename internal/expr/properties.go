@@ -47,6 +47,11 @@ func CanFail(e *Expr) bool {
 	})
 }
 
+// CanEverFail is CanFail, except that it also counts the odd values that planning overlooks.
+func CanEverFail(e *Expr) bool {
+	return CanFail(e) || contains(e, func(part *Expr) bool { return part.Op == OpCall && traitsOf(part)&builtin.FailsRarely != 0 })
+}
+
 // safeWithConstant reports whether a call could fail only by a pattern, unit,
 // length or divisor, and that is a constant which does no harm. Like castIsTotal, it
 // overlooks that date_trunc can leave the calendar at its far end.
@@ -87,7 +92,7 @@ func castIsTotal(from, to vector.Type) bool {
 		return declared.Traits&builtin.Total != 0
 	}
 	switch {
-	case builtin.SameRepresentation(from, to), target.IsString() && to.Precision == 0:
+	case builtin.SameRepresentation(from, to), target.IsTextual() && to.Precision == 0:
 		return true
 	case source.IsInteger() && target == vector.Numeric:
 		return to.Precision == 0 || to.Precision-int32(to.Scale) >= bigintDigits

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/deltaloom/deltaloom/internal/data/sqltype"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr/builtin"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
@@ -22,6 +21,9 @@ func resolve(name string, overloads []*builtin.Overload, args []vector.Type) (*b
 	candidates := keep(overloads, func(o *builtin.Overload) bool { return accepts(o, args) })
 	if len(candidates) == 0 {
 		return nil, undefined(name, args)
+	}
+	if len(args) == 2 && args[0].Kind == vector.Unknown && isOperator(name) { // PostgreSQL cannot choose, and jsonb came first.
+		candidates = prefer(candidates, func(o *builtin.Overload) bool { return o.Params[0].Kind != vector.JSON })
 	}
 	if len(args) == 2 && isOperator(name) {
 		candidates = assumeKnownType(candidates, args, func(param, known vector.Type) bool { return param == known })
@@ -155,9 +157,6 @@ func elementType(o *builtin.Overload, args []vector.Type) (vector.Type, error) {
 		}
 	}
 	common, err := CommonType("argument", types...)
-	if err == nil && common.Kind == vector.Array {
-		return common, sqltype.ErrDimensions
-	}
 	return common.Unconstrained(), err
 }
 

@@ -31,6 +31,7 @@ func lookupSet(name string, args []vector.Type) (*builtin.Overload, []vector.Typ
 
 // ResolveSet returns the coerced arguments of a set-returning function, and the names and types of its columns.
 func ResolveSet(name string, args []*Expr) (coerced []*Expr, names []string, types []vector.Type, err error) {
+	_, args = overText(name, args)
 	overload, types, err := lookupSet(name, typesOf(args))
 	if err != nil {
 		return nil, nil, nil, err

@@ -10,9 +10,6 @@ import (
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
 
-// ErrJSONObject refuses json_build_object.
-var ErrJSONObject = sqlerr.WithHint(sqlerr.Unsupported("json_build_object, whose type is json,"), "use jsonb_build_object")
-
 func typesOf(exprs []*Expr) []vector.Type {
 	types := make([]vector.Type, len(exprs))
 	for i, e := range exprs {

@@ -123,8 +123,12 @@ func (c *columnar) byText(source arrow.Array) func(out *vector.Vector, row int) 
 		case source.IsNull(row), own != nil && own.IsNull(row):
 			out.AppendNull()
 			return nil
-		case own != nil && out.Type.Kind == vector.JSONB && !own.Type.Kind.IsString():
-			return c.appendJSON(out, sqltype.JSON(own, row, c.Zone), &s)
+		case own != nil && out.Type.Kind.IsJSON() && !own.Type.Kind.IsString():
+			value, err := sqltype.JSON(own, row, c.Zone)
+			if err != nil {
+				return err
+			}
+			return c.appendJSON(out, value, &s)
 		case own != nil && own.Type.Kind == vector.Bytea && out.Type.Kind.IsString(): // Hive and Impala do not mark their strings.
 			return s.appendValue(out, string(own.Bytes(row)), c.Zone)
 		case own != nil:

@@ -70,7 +70,7 @@ func (c *columnar) listAsJSON(source array.ListLike) func(int) (jsonb.Value, err
 
 func (c *columnar) scalarAsJSON(source arrow.Array) func(int) (jsonb.Value, error) {
 	if own := c.imported(source, typeOf(source.DataType())); own != nil {
-		return func(row int) (jsonb.Value, error) { return sqltype.JSON(own, row, c.Zone), nil }
+		return func(row int) (jsonb.Value, error) { return sqltype.JSON(own, row, c.Zone) }
 	}
 	// Unions and variants, and values that no type of ours holds, are as Arrow spells them.
 	return func(row int) (jsonb.Value, error) {

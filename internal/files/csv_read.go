@@ -262,7 +262,7 @@ func (d *delimited) isNull(f field, column int) bool {
 		return false
 	}
 	kind := d.target.Columns[column].Type.Kind
-	return !kind.IsString() && kind != vector.Bytea && kind != vector.Enum && len(bytes.TrimSpace(f.text)) == 0
+	return !kind.IsTextual() && kind != vector.Bytea && kind != vector.Enum && len(bytes.TrimSpace(f.text)) == 0
 }
 
 // surveyed is what a survey of a chunk found besides its values.

@@ -96,7 +96,7 @@ func (w *delimitedWriter) guarded(text []byte) []byte {
 }
 
 // isEscapable is true of the types whose text begins with what a user wrote.
-func isEscapable(kind vector.Kind) bool { return kind.IsString() || kind == vector.Enum }
+func isEscapable(kind vector.Kind) bool { return kind.IsTextual() || kind == vector.Enum }
 
 // isFormula looks past apostrophes, so that reading can always take one off again.
 func isFormula(text []byte) bool {

@@ -146,16 +146,19 @@ func (f *File) appendJSON(out *vector.Vector, value jsonb.Value, s *spelling) er
 	switch kind := out.Type.Kind; {
 	case value == "" || value == jsonb.Null:
 		out.AppendNull()
-	case kind == vector.JSONB:
+	case kind.IsJSON():
 		out.AppendText(string(value))
 	case kind == vector.Array && value.IsArray():
-		elements := vector.New(out.Type.Element(), 0)
-		for member := range value.Members() {
-			if err := f.appendJSON(elements, member.Value, s); err != nil {
-				return err
+		items, _ := jsonb.Written(value).Elements()
+		inner := func(item jsonb.Written) ([]jsonb.Written, bool) {
+			if out.Type.Elem.IsJSON() || out.Type.Elem.IsString() && !jsonb.Value(items[0]).IsArray() {
+				return nil, false
 			}
+			return item.Elements()
 		}
-		out.AppendElements(elements)
+		return sqltype.FromNested(out, items, inner, func(elements *vector.Vector, item jsonb.Written) error {
+			return f.appendJSON(elements, jsonb.Value(item), s)
+		})
 	case value[0] == '"':
 		return s.appendValue(out, value.Text(), f.Zone)
 	case sqltype.IsNumber(kind):

@@ -1,7 +1,6 @@
 package files
 
 import (
-	"math"
 	"time"
 
 	"github.com/deltaloom/deltaloom/internal/data/jsonb"
@@ -22,13 +21,20 @@ func jsonRows(names []string) func([]byte, *vector.Batch, int, *time.Location) [
 				dst = append(dst, ',')
 			}
 			dst = append(dst, keys[i]...)
-			// As jsonb, 1e300 would be written out in full.
-			if kind := col.Type.Kind; !col.IsNull(row) && (kind.IsInteger() || kind.IsFloat() && math.Abs(col.Float(row)) <= math.MaxFloat64) {
-				dst = sqltype.AppendText(dst, col, row, zone)
-			} else {
-				dst = append(dst, sqltype.JSON(col, row, zone)...)
-			}
+			dst = appendOnOneLine(dst, col, row, zone)
 		}
 		return append(dst, "}\n"...)
 	}
+}
+
+func appendOnOneLine(dst []byte, col *vector.Vector, row int, zone *time.Location) []byte {
+	start := len(dst)
+	dst = sqltype.AppendJSON(dst, col, row, zone, ", ")
+	// A value of type json keeps its line breaks, which can only stand between its tokens.
+	for i := start; i < len(dst); i++ {
+		if dst[i] == '\n' || dst[i] == '\r' {
+			dst[i] = ' '
+		}
+	}
+	return dst
 }

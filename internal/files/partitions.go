@@ -66,7 +66,7 @@ func (f *File) findPartitions(parts []part) error {
 // constant returns the key's value as one row of a column.
 func (f *File) constant(key partitionKey, column Column) (*vector.Vector, error) {
 	out := vector.New(column.Type, 0)
-	if key.isNull || key.value == "" && !column.Type.Kind.IsString() {
+	if key.isNull || key.value == "" && !column.Type.Kind.IsTextual() {
 		out.AppendNull()
 		return out, nil
 	}

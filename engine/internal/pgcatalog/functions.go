@@ -57,7 +57,6 @@ func (r registry) addCasts() {
 			return n.output(c.View, oid), err
 		})
 	}
-	r.pure("json_build_object() jsonb", func(call) (any, error) { return nil, expr.ErrJSONObject })
 	r.pure("regprocin(text) text", func(c call) (any, error) { return typeFunction(c.text(0)) })
 	r.pure("namein(text) text", func(c call) (any, error) { return truncated(c.text(0), longestName), nil })
 	r.pure("charin(text) text", func(c call) (any, error) {

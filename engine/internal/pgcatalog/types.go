@@ -180,6 +180,7 @@ func (v *View) formatType(t typeOrArray, typmod int64) string {
 		name = sqlparse.QuoteIdent(name)
 	case t.user != nil:
 		name = catalog.QualifiedType(vector.Type{Kind: t.kind, User: t.user})
+	case t.kind == vector.Char && typmod < 0:
 	case t.kind != vector.Unknown:
 		name = sqltype.WithTypmod(t.kind, int32(typmod)).String()
 	case name == "char":

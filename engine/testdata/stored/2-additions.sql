@@ -52,3 +52,22 @@ CREATE TABLE visits (id int PRIMARY KEY, visitor int, page text, at timestamptz)
 INSERT INTO visits SELECT i, i % 3, 'page ' || i, timestamptz '2024-01-01 00:00+00' + i * interval '1 hour' FROM generate_series(1, 30) AS i;
 CREATE DYNAMIC TABLE last_visits AS SELECT DISTINCT ON (visitor) * FROM visits ORDER BY visitor, at DESC;
 CREATE DYNAMIC TABLE visit_ranges AS SELECT visitor, min(at), max(page) FROM visits GROUP BY visitor;
+
+CREATE TABLE guests (id int PRIMARY KEY, body json, route jsonpath, gate char(3), nick citext, addr inet, net cidr, grid int[][], until date, x float8);
+CREATE DYNAMIC TABLE guest_documents AS SELECT to_json(v) AS whole, row_to_json(v) AS same, v IS NULL AS empty, v IS NOT NULL AS filled,
+  array_to_json(grid) AS cells, json_build_array(id) AS listed, json_build_object('a', id) AS keyed, json_object(ARRAY['a', gate]) AS paired,
+  json_extract_path(body, 'a') AS a, json_extract_path_text(body, 'a') AS a_text, json_typeof(body) AS kind, json_strip_nulls(body) AS stripped,
+  json_array_length(body -> 'a') AS length, jsonb_exists_any(body::jsonb, '{a}') AS has_any, jsonb_exists_all(body::jsonb, '{a}') AS has_all,
+  body::jsonb @? route AS found, body::jsonb @@ route AS holds, jsonb_path_exists(body::jsonb, route) AS found_too,
+  jsonb_path_match(body::jsonb, route, silent => true) AS holds_too, jsonb_path_query_array(body::jsonb, route) AS items,
+  jsonb_path_query_first(body::jsonb, route) AS item, assign_member(body::jsonb, '1', 'b') AS assigned, gate LIKE 'a__' AS padded FROM guests v;
+CREATE DYNAMIC TABLE guest_parts AS SELECT id, r.* FROM guests TABLESAMPLE SYSTEM (100 - 0 * (SELECT count(*) FROM guests)) REPEATABLE (1),
+  ROWS FROM (json_array_elements(body -> 'a'), json_array_elements_text(body -> 'a'), json_each(body), json_each_text(body), json_object_keys(body),
+    jsonb_path_query(body::jsonb, route), json_to_record(body) AS (a int[])) AS r(a, b, c, d, e, f, g, h, i);
+CREATE DYNAMIC TABLE guest_values AS SELECT host(addr), family(addr), masklen(addr), network(addr), broadcast(addr), netmask(addr), hostmask(addr),
+  set_masklen(addr, 8), inet_merge(addr, net), inet_same_family(addr, net), addr <<= net AS within, net >>= addr AS around, array_dims(grid),
+  array_fill(id, '{1,2}'), trim_array(grid, 1), ARRAY[grid] AS stacked, assign_element(grid, 0, 1, 1), assign_slice(grid, grid, 1, 1) FROM guests;
+CREATE DYNAMIC TABLE guest_totals AS SELECT nick, gate, max(until), corr(x, id), json_agg(id), json_object_agg(id, body), array_agg(grid),
+  (max_by(v, id)).addr FROM guests v GROUP BY nick, gate;
+INSERT INTO guests VALUES (1, '{"a": [1,  2]}', '$.a[*]', 'a', 'Ann', '10.1.2.3', '10/8', '{{1,2},{3,4}}', 'infinity', 0.1),
+  (2, '{"a":[],"b":null}', '$.b == null', 'a', 'ANN', '10.9.9.9/16', '10.1/16', '{{5,6},{7,8}}', '2024-01-01', 7);

@@ -63,6 +63,9 @@ func listAppender(source array.ListLike, out *vector.Vector, zone *time.Location
 		return nil
 	}
 	elements, values := vector.New(out.Type.Element(), 0), source.ListValues()
+	if _, isNested := values.(array.ListLike); isNested {
+		elements.Type = out.Type
+	}
 	appendElement, err := newAppender(values, elements, zone)
 	if err != nil {
 		return nil
@@ -77,6 +80,9 @@ func listAppender(source array.ListLike, out *vector.Vector, zone *time.Location
 			if err := appendElement(int(i)); err != nil {
 				return err
 			}
+		}
+		if elements.Type.Kind == vector.Array {
+			return sqltype.Stack(out, elements)
 		}
 		out.AppendElements(elements)
 		return nil

@@ -10,6 +10,7 @@ import (
 
 	"github.com/deltaloom/deltaloom/internal/data/sqltype"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
 
 // Schema returns the Arrow schema of columns with those names and types.
@@ -71,6 +72,10 @@ func exportColumn(v *vector.Vector, to arrow.DataType) (arrow.ArrayData, error) 
 func exportLists(v *vector.Vector, elem arrow.DataType) (offsetBytes []byte, children []arrow.ArrayData, err error) {
 	elements, offsets := vector.New(v.Type.Element(), 0), make([]int32, v.Len()+1)
 	for i := range v.Words {
+		if vector.HasShape(v.Bytes(i)) {
+			err := sqlerr.Unsupported("an array with several dimensions, or not counted from 1, as a list of Arrow")
+			return nil, nil, sqltype.RowError{Row: i, Err: sqlerr.WithHint(err, "cast it to text, or use to_jsonb")}
+		}
 		elements.Append(v.Elements(i))
 		offsets[i+1] = int32(elements.Len())
 	}

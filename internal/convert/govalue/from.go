@@ -8,6 +8,7 @@ import (
 	"encoding"
 	"encoding/json"
 	"math/big"
+	"net"
 	"reflect"
 	"strconv"
 	"time"
@@ -112,6 +113,10 @@ func simplify(value any) (any, error) {
 			return nil, sqlerr.New(sqlerr.InvalidParameterValue, "%T.Value: %w", value, err)
 		}
 		return simpler, nil
+	case net.IP:
+		if value != nil {
+			return value.String(), nil
+		}
 	case *big.Int:
 		return value.String(), nil
 	case big.Int:
@@ -151,21 +156,14 @@ func simplify(value any) (any, error) {
 func appendComposite(v *vector.Vector, value reflect.Value, zone *time.Location) error {
 	isList := value.Kind() == reflect.Slice || value.Kind() == reflect.Array
 	switch kind := v.Type.Kind; {
-	case kind == vector.JSONB:
+	case kind.IsJSON():
 		text, err := json.Marshal(value.Interface())
 		if err != nil {
 			return sqlerr.New(sqlerr.InvalidParameterValue, "%w", err)
 		}
 		return sqltype.Parse(v, string(text), zone)
 	case isList && kind == vector.Array:
-		elements := vector.WithCapacity(v.Type.Element(), value.Len())
-		for i := range value.Len() {
-			if err := Append(elements, value.Index(i).Interface(), zone); err != nil {
-				return err
-			}
-		}
-		v.AppendElements(elements)
-		return nil
+		return appendList(v, value, zone)
 	case isList && value.Type().Elem().Kind() == reflect.Uint8:
 		data := make([]byte, value.Len())
 		for i := range data {
@@ -184,6 +182,29 @@ func appendComposite(v *vector.Vector, value reflect.Value, zone *time.Location)
 		return sqltype.Parse(v, string(text), zone)
 	}
 	return mismatch(value.Interface(), v.Type)
+}
+
+// appendList takes slices of slices as an array with more dimensions, unless an element of JSON can hold them.
+func appendList(v *vector.Vector, list reflect.Value, zone *time.Location) error {
+	itemsOf := func(value reflect.Value) []any {
+		items := make([]any, value.Len())
+		for i := range items {
+			items[i] = value.Index(i).Interface()
+		}
+		return items
+	}
+	inner := func(item any) ([]any, bool) {
+		value := reflect.ValueOf(item)
+		_, isValuer := item.(driver.Valuer)
+		isList := value.Kind() == reflect.Slice || value.Kind() == reflect.Array
+		if !isList || isValuer || v.Type.Elem.IsJSON() || value.Type().Elem().Kind() == reflect.Uint8 {
+			return nil, false
+		}
+		return itemsOf(value), true
+	}
+	return sqltype.FromNested(v, itemsOf(list), inner, func(elements *vector.Vector, item any) error {
+		return Append(elements, item, zone)
+	})
 }
 
 func appendInt(v *vector.Vector, value int64) error {
@@ -207,13 +228,13 @@ func appendFloat(v *vector.Vector, value float64, bits int) error {
 
 // appendSpelled gives the text of a number or boolean to the types that hold text.
 func appendSpelled(v *vector.Vector, value any, text string) error {
-	if kind := v.Type.Kind; !holdsText(kind) && kind != vector.JSONB {
+	if kind := v.Type.Kind; !holdsText(kind) && !kind.IsJSON() {
 		return mismatch(value, v.Type)
 	}
 	return sqltype.Parse(v, text, nil)
 }
 
-func holdsText(kind vector.Kind) bool { return kind.IsString() || kind == vector.Unknown }
+func holdsText(kind vector.Kind) bool { return kind.IsTextual() || kind == vector.Unknown }
 
 func appendBytes(v *vector.Vector, value []byte, zone *time.Location) error {
 	switch takesBytes := sqltype.Of(v.Type.Kind).Go.TakesBytes; {

@@ -4,11 +4,14 @@ import (
 	"database/sql"
 	"encoding"
 	"encoding/json"
+	"net"
+	"net/netip"
 	"reflect"
 	"strconv"
 	"time"
 
 	"github.com/deltaloom/deltaloom/internal/data/decimal"
+	"github.com/deltaloom/deltaloom/internal/data/network"
 	"github.com/deltaloom/deltaloom/internal/data/sqltype"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
@@ -29,7 +32,7 @@ func ToGo(v *vector.Vector, i int, zone *time.Location) any {
 	case toValue != nil:
 		return toValue(v, i, zone)
 	case v.Type.Kind == vector.Array:
-		elements := v.Elements(i)
+		elements := sqltype.Parts(v, i)
 		values := make([]any, elements.Len())
 		for e := range values {
 			values[e] = ToGo(elements, e, zone)
@@ -42,7 +45,7 @@ func ToGo(v *vector.Vector, i int, zone *time.Location) any {
 // toText spells booleans as database/sql does, and leaves bytes as they are.
 func toText(v *vector.Vector, i int, zone *time.Location) string {
 	switch kind := v.Type.Kind; {
-	case kind.IsString(), kind == vector.Bytea:
+	case kind.IsTextual(), kind == vector.Bytea:
 		return string(v.Bytes(i))
 	case kind == vector.Bool:
 		return strconv.FormatBool(v.Words[i] != 0)
@@ -94,7 +97,7 @@ func scanDirectly(dest any, v *vector.Vector, i int, zone *time.Location) bool {
 		return store(dest, toText(v, i, zone))
 	case *time.Time:
 		toTime := sqltype.Of(kind).Go.ToTime
-		return toTime != nil && store(dest, toTime(v, i, zone))
+		return toTime != nil && !sqltype.IsInfinite(v, i) && store(dest, toTime(v, i, zone))
 	case *any:
 		return store(dest, ToGo(v, i, zone))
 	}
@@ -128,12 +131,17 @@ func scanValue(dest reflect.Value, v *vector.Vector, i int, zone *time.Location)
 		dest.Set(target)
 	case kind == reflect.Interface && dest.NumMethod() == 0:
 		dest.Set(reflect.ValueOf(ToGo(v, i, zone)))
+	case dest.Type() == reflect.TypeFor[net.IP]() && v.Type.Kind == vector.Inet:
+		dest.SetBytes(network.Stored(v.Bytes(i)).Addr().AsSlice())
 	case kind == reflect.String:
 		dest.SetString(toText(v, i, zone))
 	case kind == reflect.Slice && dest.Type().Elem().Kind() == reflect.Uint8:
 		dest.SetBytes([]byte(toText(v, i, zone)))
 	case kind == reflect.Slice && v.Type.Kind == vector.Array:
-		return scanElements(dest, v.Elements(i), zone)
+		return scanElements(dest, sqltype.Parts(v, i), zone)
+	case kind == reflect.Struct && sqltype.IsInfinite(v, i):
+		err := sqlerr.New(sqlerr.DatetimeOverflow, "cannot scan %s into %s", toText(v, i, zone), dest.Type())
+		return sqlerr.WithHint(err, "scan it into a string, or select nullif(x, 'infinity')")
 	case kind == reflect.Array && v.Type.Kind == vector.UUID && dest.Len() == uuidSize && dest.Type().Elem().Kind() == reflect.Uint8:
 		copy(dest.Bytes(), v.Bytes(i))
 	case mapping.ToTime != nil && kind == reflect.Struct && timeType.ConvertibleTo(dest.Type()):
@@ -144,9 +152,9 @@ func scanValue(dest reflect.Value, v *vector.Vector, i int, zone *time.Location)
 			return err
 		}
 		dest.SetInt(int64(duration))
-	case v.Type.Kind == vector.JSONB:
+	case v.Type.Kind.IsJSON():
 		if err := json.Unmarshal(v.Bytes(i), dest.Addr().Interface()); err != nil {
-			return sqlerr.New(sqlerr.DatatypeMismatch, "cannot scan jsonb into %s: %w", dest.Type(), err)
+			return sqlerr.New(sqlerr.DatatypeMismatch, "cannot scan %s into %s: %w", v.Type, dest.Type(), err)
 		}
 	case kind == reflect.Struct:
 		return scanText(dest, v, i, zone)
@@ -162,7 +170,11 @@ func scanText(dest reflect.Value, v *vector.Vector, i int, zone *time.Location) 
 	if !ok || dest.Type() == timeType {
 		return cannotScan(v.Type, dest)
 	}
-	if err := unmarshaler.UnmarshalText([]byte(toText(v, i, zone))); err != nil {
+	text := toText(v, i, zone)
+	if dest.Type() == reflect.TypeFor[netip.Prefix]() { // It needs the length that a single host is written without.
+		text = string(sqltype.Of(v.Type.Kind).Text.Cast(nil, v, i, zone))
+	}
+	if err := unmarshaler.UnmarshalText([]byte(text)); err != nil {
 		return sqlerr.New(sqlerr.DatatypeMismatch, "cannot scan %s into %s: %w", v.Type, dest.Type(), err)
 	}
 	return nil
@@ -187,7 +199,7 @@ func scanNumber(dest reflect.Value, v *vector.Vector, i int, zone *time.Location
 		text = decimal.Trim(v.Decimal(i)).String()
 	case kind.IsFloat():
 		text = strconv.FormatFloat(v.Float(i), 'f', -1, 64)
-	case kind.IsInteger(), kind.IsString(), kind == vector.Bool && dest.Kind() == reflect.Bool:
+	case kind.IsInteger(), kind.IsTextual(), kind == vector.Bool && dest.Kind() == reflect.Bool:
 		text = toText(v, i, zone)
 	default:
 		return cannotScan(v.Type, dest)

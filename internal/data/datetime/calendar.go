@@ -2,7 +2,7 @@
 // time zones, with their arithmetic and text forms.
 //
 // A date is days and a timestamp is microseconds since 1970-01-01, in the
-// proleptic Gregorian calendar. A nil zone is UTC. There is no infinity.
+// proleptic Gregorian calendar. A nil zone is UTC. Both can be infinite.
 package datetime
 
 import "github.com/deltaloom/deltaloom/internal/sqlerr"
@@ -149,6 +149,9 @@ func At(days, clock int64) (int64, error) {
 
 // RoundTimestamp keeps that many digits of a second.
 func RoundTimestamp(micros int64, digits int) int64 {
+	if IsInfinite(micros) {
+		return micros
+	}
 	unit := Second
 	for range digits {
 		unit /= 10

@@ -149,6 +149,9 @@ func truncateDate(unit Unit, days int64) int64 {
 
 // Truncate returns the start, in zone, of the span of time that an instant is in.
 func Truncate(unit Unit, instant int64, zone *time.Location) (int64, error) {
+	if IsInfinite(instant) {
+		return instant, nil
+	}
 	local := ToLocal(instant, zone)
 	if unit <= Hours {
 		return instant - floorMod(local, unitSpans[unit].Micros), nil
@@ -163,6 +166,10 @@ func TruncateUTC(unit Unit, out, instants []int64) {
 	for i, instant := range instants {
 		// Neighbouring rows are often in the same span, which saves the division.
 		if instant < start || instant >= start+width {
+			if IsInfinite(instant) {
+				out[i] = instant
+				continue
+			}
 			start = instant - floorMod(instant, width)
 		}
 		out[i] = start
@@ -187,6 +194,9 @@ func TruncateInterval(unit Unit, span Interval) (Interval, error) {
 // Boundaries counts the starts of unit, in zone, that lie after from and not
 // after to. It is negative if to comes first.
 func Boundaries(unit Unit, from, to int64, zone *time.Location) (int64, error) {
+	if IsInfinite(from) || IsInfinite(to) {
+		return 0, ErrInfiniteDifference
+	}
 	one := unitSpans[unit]
 	var starts [2]int64
 	for i, instant := range [...]int64{from, to} {
@@ -210,6 +220,11 @@ func Boundaries(unit Unit, from, to int64, zone *time.Location) (int64, error) {
 
 // Bin returns the start of the stride that source is in, counting strides from origin.
 func Bin(stride Interval, source, origin int64) (int64, error) {
+	if IsInfinite(source) {
+		return source, nil
+	} else if IsInfinite(origin) {
+		return 0, ErrTimestampRange
+	}
 	if stride.Months != 0 {
 		return 0, sqlerr.New(sqlerr.FeatureNotSupported, "timestamps cannot be binned into intervals containing months or years")
 	}

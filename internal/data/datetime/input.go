@@ -11,7 +11,7 @@ import (
 func ParseDate(text string, book *ZoneBook) (int64, error) {
 	r := reader{text: text, typeName: "date", isFirstRevision: book.IsFirstRevision()}
 	if r.read(); r.err != nil {
-		return 0, r.err
+		return r.orInfinity(InfiniteDate)
 	}
 	return CheckDate(r.days)
 }
@@ -23,7 +23,7 @@ func ParseTimestamp(text string) (int64, error) { return (*ZoneBook)(nil).ParseT
 func (b *ZoneBook) ParseTimestamp(text string) (int64, error) {
 	r := reader{text: text, typeName: "timestamp", isFirstRevision: b.IsFirstRevision()}
 	if r.read(); r.err != nil {
-		return 0, r.err
+		return r.orInfinity(InfiniteTimestamp)
 	}
 	return At(r.days, r.clock)
 }
@@ -32,7 +32,7 @@ func (b *ZoneBook) ParseTimestamp(text string) (int64, error) {
 func ParseInstant(text string, zone *time.Location, book *ZoneBook) (int64, error) {
 	r := reader{text: text, typeName: "timestamp with time zone", book: book, isFirstRevision: book.IsFirstRevision()}
 	if r.read(); r.err != nil {
-		return 0, r.err
+		return r.orInfinity(InfiniteTimestamp)
 	}
 	local, err := At(r.days, r.clock)
 	if err != nil {

@@ -191,7 +191,7 @@ func (r *reader) readOffset(sign byte, text string) {
 func (r *reader) readWord(t token, following []token) {
 	k := keywords[t.text]
 	r.require(t.sign == 0 || t.sign == '-' && t.text == "infinity")
-	r.require(!r.wantsClock || k.role != monthWord && k.role != weekdayWord && k.role != epochWord)
+	r.require(!r.wantsClock || k.role != monthWord && k.role != weekdayWord && k.role != epochWord && t.text != "infinity")
 	switch k.role {
 	case monthWord:
 		if r.has(monthPart) && !r.hasMonthName && r.month >= 1 && r.month <= 31 {

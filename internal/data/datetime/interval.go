@@ -110,6 +110,9 @@ func Justify(span Interval) (Interval, error) {
 
 // Between returns a - b in days and time.
 func Between(a, b int64) (Interval, error) {
+	if IsInfinite(a) || IsInfinite(b) {
+		return Interval{}, ErrInfiniteDifference
+	}
 	micros, ok := add(a, -b)
 	if !ok {
 		return Interval{}, ErrIntervalRange
@@ -119,6 +122,9 @@ func Between(a, b int64) (Interval, error) {
 
 // Age returns a - b, two local times, in months, days and time.
 func Age(a, b int64) (Interval, error) {
+	if IsInfinite(a) || IsInfinite(b) {
+		return Interval{}, ErrInfiniteDifference
+	}
 	sign := int64(1)
 	if a < b {
 		a, b, sign = b, a, -1
@@ -138,6 +144,9 @@ func Age(a, b int64) (Interval, error) {
 // Shift adds span to an instant. Months and days move the local date in zone, so
 // they keep the time of day across a change of offset.
 func Shift(instant int64, span Interval, zone *time.Location) (int64, error) {
+	if IsInfinite(instant) {
+		return instant, nil
+	}
 	var err error
 	if span.Months != 0 {
 		instant, err = moveDate(instant, zone, func(days int64) int64 {

@@ -76,15 +76,26 @@ func appendLocal(dst []byte, local int64, separator byte) []byte {
 }
 
 // AppendDate appends a date in ISO style.
-func AppendDate(dst []byte, days int64) []byte { return appendEra(appendDay(dst, days), days) }
+func AppendDate(dst []byte, days int64) []byte {
+	if IsInfiniteDate(days) {
+		return appendInfinity(dst, days)
+	}
+	return appendEra(appendDay(dst, days), days)
+}
 
 // AppendTimestamp appends a timestamp in ISO style.
 func AppendTimestamp(dst []byte, local int64) []byte {
+	if IsInfinite(local) {
+		return appendInfinity(dst, local)
+	}
 	return appendEra(appendLocal(dst, local, ' '), DateOf(local))
 }
 
 // AppendInstant appends the local time in zone, and its offset.
 func AppendInstant(dst []byte, instant int64, zone *time.Location) []byte {
+	if IsInfinite(instant) {
+		return appendInfinity(dst, instant)
+	}
 	offset := offsetAt(instant, zone)
 	dst = appendOffset(appendLocal(dst, instant+offset, ' '), offset/Second)
 	return appendEra(dst, DateOf(instant+offset))

@@ -130,6 +130,9 @@ func zoneAt(instant int64, zone *time.Location) (string, int64) {
 }
 
 func offsetAt(instant int64, zone *time.Location) int64 {
+	if IsInfinite(instant) {
+		return 0
+	}
 	_, seconds := zoneAt(instant, zone)
 	return seconds * Second
 }

@@ -1,10 +1,12 @@
 package keys
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math"
 	"strconv"
 
+	"github.com/deltaloom/deltaloom/internal/data/collation"
 	"github.com/deltaloom/deltaloom/internal/data/decimal"
 	"github.com/deltaloom/deltaloom/internal/data/jsonb"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
@@ -39,12 +41,16 @@ func Append(dst []byte, v *vector.Vector, i int) []byte {
 		return appendJSON(dst, jsonb.Value(v.Text(i)))
 	case kind.IsString() && v.Type.IsCollated():
 		return v.Type.Collation().AppendKey(dst, v.Text(i))
+	case kind.IsPlainBytes():
 	case kind == vector.Array:
-		elements := v.Elements(i)
-		for e := range elements.Words {
-			dst = Append(append(dst, 1), elements, e)
-		}
-		return append(dst, 0)
+		return appendArray(dst, v, i)
+	case kind == vector.Record:
+		return appendRecord(dst, v, i)
+	case kind == vector.Char:
+		return appendEscaped(dst, bytes.TrimRight(v.Bytes(i), " "))
+	case kind == vector.Citext:
+		var buffer [64]byte
+		return appendEscaped(dst, collation.AppendCaseless(buffer[:0], v.Text(i)))
 	}
 	return appendEscaped(dst, v.Bytes(i))
 }

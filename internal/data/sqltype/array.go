@@ -2,27 +2,26 @@ package sqltype
 
 import (
 	"bytes"
+	"cmp"
+	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
 
 	"github.com/deltaloom/deltaloom/internal/data/datetime"
-	"github.com/deltaloom/deltaloom/internal/data/jsonb"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
 
 const whiteSpace = " \t\n\r\v\f"
 
-// ErrDimensions refuses an array of arrays.
-var ErrDimensions = sqlerr.Unsupported("an array of more than one dimension")
-
 // Packages arrowconv and govalue take arrays apart, and convert the elements by their own definition.
 func init() {
 	define(Definition{
 		Kind: vector.Array, Name: "array",
-		Text:   TextForm{Append: appendArray, Parse: parseArray, JSON: arrayAsJSON},
+		Text:   TextForm{Append: appendArray, Parse: parseArray},
 		Binary: BinaryForm{Append: appendBinaryArray, Parse: parseBinaryArray},
 		Arrow: ArrowMapping{
 			Type: arrayInArrow, Import: func(arrow.Array, *vector.Vector, *time.Location) Appender { return nil },
@@ -35,34 +34,22 @@ func arrayInArrow(t vector.Type) arrow.DataType {
 	return arrow.ListOf(Of(t.Elem).Arrow.Type(t.Element()))
 }
 
-func arrayAsJSON(v *vector.Vector, i int, zone *time.Location) jsonb.Value {
-	elements := v.Elements(i)
-	members := make([]jsonb.Member, elements.Len())
-	for e := range members {
-		members[e].Value = JSON(elements, e, zone)
-	}
-	return jsonb.Array(members)
-}
-
 func appendArray(dst []byte, v *vector.Vector, row int, zone *time.Location) []byte {
-	elements := v.Elements(row)
-	dst = append(dst, '{')
+	elements, shape := v.Elements(row), v.Shape(row)
+	if slices.ContainsFunc(shape, func(d vector.Dimension) bool { return d.Lower != 1 }) {
+		dst = append(AppendBounds(dst, shape), '=')
+	}
 	var text []byte
-	for i := range elements.Len() {
-		if i > 0 {
-			dst = append(dst, ',')
-		}
+	return appendNested(dst, shape, elements.Len(), brackets{'{', '}', ",", ","}, func(dst []byte, i int) []byte {
 		text = AppendText(text[:0], elements, i, zone)
 		switch {
 		case elements.IsNull(i):
-			dst = append(dst, "NULL"...)
+			return append(dst, "NULL"...)
 		case len(text) == 0 || bytes.ContainsAny(text, `{},"\`+whiteSpace) || bytes.EqualFold(text, []byte("null")):
-			dst = appendQuotedElement(dst, text)
-		default:
-			dst = append(dst, text...)
+			return appendQuotedElement(dst, text)
 		}
-	}
-	return append(dst, '}')
+		return append(dst, text...)
+	})
 }
 
 func appendQuotedElement(dst, text []byte) []byte {
@@ -80,45 +67,112 @@ func parseArray(v *vector.Vector, text string, zone *time.Location, book *dateti
 	if err := CheckEncoding(text); err != nil {
 		return err
 	}
-	elements, err := parseElements(text, v.Type.Element(), zone, book)
-	if err == nil {
-		v.AppendElements(elements)
+	p := arrayParser{
+		text: text, rest: text, elements: vector.New(v.Type.Element(), 0), zone: zone, book: book,
 	}
-	return err
+	bounds, err := p.bounds()
+	if err == nil {
+		err = p.list(0)
+	}
+	if err != nil {
+		return err
+	}
+	sameLength := func(d vector.Dimension, length int) bool { return d.Length == length }
+	lengths := p.lengths[:p.depth]
+	if p.skipSpace() != "" || bounds != nil && !slices.EqualFunc(bounds, lengths, sameLength) {
+		return p.malformed()
+	}
+	for axis := len(bounds); axis < p.depth && p.depth > 1; axis++ {
+		bounds = append(bounds, vector.Dimension{Lower: 1, Length: lengths[axis]})
+	}
+	v.AppendArray(bounds, p.elements)
+	return nil
 }
 
-func parseElements(text string, elem vector.Type, zone *time.Location, book *datetime.ZoneBook) (*vector.Vector, error) {
-	bad := func() error { return sqlerr.New(sqlerr.InvalidTextRepresentation, "malformed array literal: %q", text) }
-	rest := strings.Trim(text, whiteSpace)
-	if strings.HasPrefix(rest, "[") && strings.Contains(rest, "]={") {
-		return nil, sqlerr.Unsupported("an array with explicit bounds")
-	}
-	if !strings.HasPrefix(rest, "{") || !strings.HasSuffix(rest, "}") {
-		return nil, bad()
-	}
-	elements, parse := vector.New(elem, 0), Of(elem.Kind).Text.Parse
-	rest = strings.TrimLeft(rest[1:], whiteSpace)
-	if rest == "}" {
-		return elements, nil
-	}
-	if strings.HasPrefix(rest, "{") {
-		return nil, ErrDimensions
-	}
-	for {
-		element, literal, after, ok := cutElement(strings.TrimLeft(rest, whiteSpace))
-		if !ok || after != "}" && after[0] != ',' {
-			return nil, bad()
+type arrayParser struct {
+	text, rest string
+	elements   *vector.Vector
+	zone       *time.Location
+	book       *datetime.ZoneBook
+	// lengths has that of the first list at each level, and depth is the level of the elements, once one is met.
+	lengths [vector.MaxDimensions]int
+	depth   int
+}
+
+func (p *arrayParser) malformed() error {
+	return sqlerr.New(sqlerr.InvalidTextRepresentation, "malformed array literal: %q", p.text)
+}
+
+func (p *arrayParser) skipSpace() string {
+	p.rest = strings.TrimLeft(p.rest, whiteSpace)
+	return p.rest
+}
+
+func (p *arrayParser) accept(symbol string) (found bool) {
+	p.rest, found = strings.CutPrefix(p.skipSpace(), symbol)
+	return found
+}
+
+// bounds reads what may come before the braces, as in [0:2]={1,2,3}.
+func (p *arrayParser) bounds() (shape vector.Shape, err error) {
+	for p.accept("[") {
+		var written string
+		written, p.rest, _ = strings.Cut(p.rest, "]")
+		first, last, hasLower := strings.Cut(written, ":")
+		if !hasLower {
+			first, last = "1", first
 		}
-		if !literal && strings.EqualFold(element, "null") {
-			elements.AppendNull()
-		} else if err := parse(elements, element, zone, book); err != nil {
-			return nil, err
+		lower, lowerErr := strconv.ParseInt(first, 10, 32)
+		upper, upperErr := strconv.ParseInt(last, 10, 32)
+		switch {
+		case lowerErr != nil || upperErr != nil:
+			return nil, p.malformed()
+		case upper < lower:
+			return nil, sqlerr.New(sqlerr.ArraySubscriptError, "upper bound cannot be less than lower bound")
 		}
-		if after == "}" {
-			return elements, nil
-		}
-		rest = after[1:]
+		shape = append(shape, vector.Dimension{Lower: int(lower), Length: int(upper - lower + 1)})
 	}
+	if shape != nil && !p.accept("=") {
+		return nil, p.malformed()
+	}
+	return shape, CheckShape(shape)
+}
+
+func (p *arrayParser) list(level int) error {
+	if level == vector.MaxDimensions {
+		return errTooManyDimensions
+	} else if !p.accept("{") {
+		return p.malformed()
+	}
+	length := 0
+	for ; !p.accept("}"); length++ {
+		if length > 0 && !p.accept(",") {
+			return p.malformed()
+		} else if err := p.item(level + 1); err != nil {
+			return err
+		}
+	}
+	p.lengths[level] = cmp.Or(p.lengths[level], length)
+	if p.lengths[level] != length || length == 0 && level > 0 {
+		return p.malformed()
+	}
+	return nil
+}
+
+func (p *arrayParser) item(level int) error {
+	if strings.HasPrefix(p.skipSpace(), "{") && p.depth != level {
+		return p.list(level)
+	}
+	element, literal, rest, ok := cutElement(p.rest)
+	p.rest, p.depth = rest, cmp.Or(p.depth, level)
+	switch {
+	case !ok || p.depth != level || level < vector.MaxDimensions && p.lengths[level] != 0:
+		return p.malformed()
+	case !literal && strings.EqualFold(element, "null"):
+		p.elements.AppendNull()
+		return nil
+	}
+	return Of(p.elements.Type.Kind).Text.Parse(p.elements, element, p.zone, p.book)
 }
 
 // cutElement reads up to the comma or brace after an element. literal is set if

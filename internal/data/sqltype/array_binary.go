@@ -8,7 +8,7 @@ import (
 )
 
 // An array is its number of dimensions, whether it has a NULL, and the type of its
-// elements. Unless it is empty, its length, its first subscript and its fields follow.
+// elements. The length and first subscript of each dimension follow, and then its fields.
 const arrayHeader, dimensionHeader = 12, 8
 
 func appendBinaryArray(dst []byte, v *vector.Vector, row int) []byte {
@@ -17,12 +17,12 @@ func appendBinaryArray(dst []byte, v *vector.Vector, row int) []byte {
 	if slices.Contains(elements.Nulls, true) {
 		hasNull = 1
 	}
-	length := uint32(elements.Len())
-	for _, field := range [...]uint32{min(length, 1), hasNull, OID(elements.Type)} {
+	shape := v.Shape(row).OrList(elements.Len())
+	for _, field := range [...]uint32{uint32(len(shape)), hasNull, OID(elements.Type)} {
 		dst = bigEndian.AppendUint32(dst, field)
 	}
-	if length > 0 {
-		dst = bigEndian.AppendUint32(bigEndian.AppendUint32(dst, length), 1)
+	for _, d := range shape {
+		dst = bigEndian.AppendUint32(bigEndian.AppendUint32(dst, uint32(d.Length)), uint32(d.Lower))
 	}
 	for i := range elements.Len() {
 		dst = AppendField(dst, elements, i)
@@ -36,21 +36,24 @@ func parseBinaryArray(v *vector.Vector, data []byte) error {
 	}
 	elements := vector.New(v.Type.Element(), 0)
 	dimensions, oid, rest := bigEndian.Uint32(data), bigEndian.Uint32(data[8:]), data[arrayHeader:]
-	var length uint32
 	switch {
 	case oid != OID(elements.Type):
 		return sqlerr.New(sqlerr.DatatypeMismatch,
 			"binary data has array element type %d instead of expected %d", oid, OID(elements.Type))
-	case dimensions > 1:
-		return ErrDimensions
-	case dimensions == 0:
-	case len(rest) < dimensionHeader:
+	case dimensions > vector.MaxDimensions:
+		return errTooManyDimensions
+	case len(rest) < int(dimensions)*dimensionHeader:
 		return malformedBinary(v.Type)
-	case bigEndian.Uint32(rest) > 0 && bigEndian.Uint32(rest[4:]) != 1:
-		return sqlerr.Unsupported("an array whose first subscript is not 1")
-	default:
-		length, rest = bigEndian.Uint32(rest), rest[dimensionHeader:]
 	}
+	shape := make(vector.Shape, dimensions)
+	for axis := range shape {
+		shape[axis] = vector.Dimension{Length: int(bigEndian.Uint32(rest)), Lower: int(int32(bigEndian.Uint32(rest[4:])))}
+		rest = rest[dimensionHeader:]
+	}
+	if err := CheckShape(shape); err != nil {
+		return err
+	}
+	length := min(len(shape), 1) * shape.Size()
 	for ; length > 0 && len(rest) >= 4; length-- {
 		size := bigEndian.Uint32(rest)
 		rest = rest[4:]
@@ -69,6 +72,6 @@ func parseBinaryArray(v *vector.Vector, data []byte) error {
 	if length > 0 || len(rest) > 0 {
 		return malformedBinary(v.Type)
 	}
-	v.AppendElements(elements)
+	v.AppendArray(shape, elements)
 	return nil
 }

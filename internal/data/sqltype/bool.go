@@ -20,6 +20,9 @@ func init() {
 			Append: func(dst []byte, v *vector.Vector, i int, _ *time.Location) []byte {
 				return append(dst, "ft"[v.Words[i]&1])
 			},
+			Cast: func(dst []byte, v *vector.Vector, i int, _ *time.Location) []byte {
+				return strconv.AppendBool(dst, v.Words[i] != 0)
+			},
 			Parse: parsing(parseBool, (*vector.Vector).AppendWord),
 			JSON: func(v *vector.Vector, i int, _ *time.Location) jsonb.Value {
 				return jsonb.Value(strconv.FormatBool(v.Words[i] != 0))

@@ -1,7 +1,6 @@
 package sqltype
 
 import (
-	"math"
 	"time"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -9,7 +8,6 @@ import (
 
 	"github.com/deltaloom/deltaloom/internal/data/datetime"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
-	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
 
 const (
@@ -30,7 +28,7 @@ func init() {
 		Binary: BinaryForm{
 			Size: 4,
 			Append: func(dst []byte, v *vector.Vector, i int) []byte {
-				return bigEndian.AppendUint32(dst, uint32(v.Words[i]-epochDays))
+				return bigEndian.AppendUint32(dst, uint32(sinceMillennium(v, i, epochDays)))
 			},
 			Parse: parseBinaryDate,
 		},
@@ -54,8 +52,8 @@ func dateToTime(v *vector.Vector, i int, _ *time.Location) time.Time {
 
 func parseBinaryDate(v *vector.Vector, data []byte) error {
 	days := int32(bigEndian.Uint32(data))
-	if days == math.MaxInt32 || days == math.MinInt32 {
-		return sqlerr.Unsupported("an infinite date")
+	if keepInfinity(v, int64(days)) {
+		return nil
 	}
 	return fromDays(v, int64(days)+epochDays)
 }
@@ -73,7 +71,14 @@ func importDate(source arrow.Array, out *vector.Vector, _ *time.Location) Append
 	const millisPerDay = datetime.Day / 1000
 	switch source := source.(type) {
 	case *array.Date32:
-		return func(row int) error { return fromDays(out, int64(source.Value(row))) }
+		return func(row int) error {
+			days := int64(source.Value(row))
+			if datetime.IsInfiniteDate(days) {
+				out.AppendWord(days)
+				return nil
+			}
+			return fromDays(out, days)
+		}
 	case *array.Date64:
 		return func(row int) error { return fromDays(out, datetime.FloorDiv(int64(source.Value(row)), millisPerDay)) }
 	}

@@ -38,6 +38,8 @@ type Definition struct {
 	Rank   int
 	// LacksExtremes is set if PostgreSQL has no min and max for the type.
 	LacksExtremes bool
+	// LacksEquality is set if it has no comparisons either, so that nothing can be grouped, sorted or indexed by it.
+	LacksEquality bool
 
 	Text    TextForm
 	Binary  BinaryForm
@@ -59,9 +61,11 @@ type Modifiers struct {
 // TextForm is a type's input and output. Here and below, v[i] is not NULL.
 type TextForm struct {
 	Append func(dst []byte, v *vector.Vector, i int, zone *time.Location) []byte
+	// Cast is what a cast to text gives. The default is Append.
+	Cast func(dst []byte, v *vector.Vector, i int, zone *time.Location) []byte
 	// Parse finds in book any zone that the text names.
 	Parse func(v *vector.Vector, text string, zone *time.Location, book *datetime.ZoneBook) error
-	// JSON is what to_jsonb gives. The default is the text as a string.
+	// JSON is what to_jsonb gives for a value that holds no others. The default is the text as a string.
 	JSON func(v *vector.Vector, i int, zone *time.Location) jsonb.Value
 }
 
@@ -135,6 +139,9 @@ func Kinds() []vector.Kind { return kinds }
 func define(d Definition) {
 	d.Family = cmp.Or(d.Family, d.Kind)
 	d.Catalog.FunctionPrefix = cmp.Or(d.Catalog.FunctionPrefix, d.Name+"_")
+	if d.Text.Cast == nil {
+		d.Text.Cast = d.Text.Append
+	}
 	if d.Text.JSON == nil {
 		d.Text.JSON = textAsJSON
 	}

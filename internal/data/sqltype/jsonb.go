@@ -14,6 +14,13 @@ import (
 // jsonbVersion comes before the text in the binary form.
 const jsonbVersion = 1
 
+var versionedText = BinaryForm{
+	Append: func(dst []byte, v *vector.Vector, i int) []byte {
+		return append(append(dst, jsonbVersion), v.Bytes(i)...)
+	},
+	Parse: parseVersionedText,
+}
+
 func init() {
 	define(Definition{
 		Kind: vector.JSONB, Name: "jsonb", LacksExtremes: true,
@@ -21,13 +28,8 @@ func init() {
 			Append: appendStored, Parse: parseJSONB,
 			JSON: func(v *vector.Vector, i int, _ *time.Location) jsonb.Value { return jsonb.Value(v.Text(i)) },
 		},
-		Binary: BinaryForm{
-			Append: func(dst []byte, v *vector.Vector, i int) []byte {
-				return append(append(dst, jsonbVersion), v.Bytes(i)...)
-			},
-			Parse: parseBinaryJSONB,
-		},
-		Arrow: ArrowMapping{InferredFrom: []arrow.Type{arrow.STRUCT, arrow.MAP}},
+		Binary: versionedText,
+		Arrow:  ArrowMapping{InferredFrom: []arrow.Type{arrow.STRUCT, arrow.MAP}},
 		// database/sql fills a json.RawMessage only from bytes.
 		Go:      GoMapping{ScanType: reflect.TypeFor[[]byte]()},
 		Catalog: CatalogRow{OID: 3802, ArrayOID: 3807, Category: 'U', Align: 'i', Storage: 'x'},
@@ -45,7 +47,7 @@ func parseJSONB(v *vector.Vector, text string, _ *time.Location, _ *datetime.Zon
 	return err
 }
 
-func parseBinaryJSONB(v *vector.Vector, data []byte) error {
+func parseVersionedText(v *vector.Vector, data []byte) error {
 	if len(data) == 0 || data[0] != jsonbVersion {
 		return malformedBinary(v.Type)
 	}

@@ -8,11 +8,7 @@ type missingType struct {
 
 var missing = map[string]missingType{
 	"bit":     {substitute: "bytea"},
-	"bpchar":  {substitute: "varchar"},
 	"char":    {substitute: "varchar"},
-	"cidr":    {substitute: "text"},
-	"inet":    {substitute: "text"},
-	"json":    {substitute: "jsonb"},
 	"macaddr": {substitute: "text"},
 	"money":   {substitute: "numeric"},
 	"name":    {substitute: "text"},

@@ -1,6 +1,7 @@
 package sqltype
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strconv"
@@ -30,6 +31,15 @@ func index(d *Definition) {
 	byOID[d.Catalog.OID], byOID[d.Catalog.ArrayOID] = scalar, list
 }
 
+// CheckComparable fails for a type whose values cannot be compared.
+func CheckComparable(t vector.Type) error {
+	if !Of(cmp.Or(t.Elem, t.Kind)).LacksEquality {
+		return nil
+	}
+	err := sqlerr.New(sqlerr.UndefinedFunction, "could not identify an equality operator for type %s", t)
+	return sqlerr.WithHint(err, "cast it to jsonb or to text")
+}
+
 // KindNamed returns the kind that SQL calls by a name, or Unknown.
 func KindNamed(name string) vector.Kind { return byName[name] }
 
@@ -45,9 +55,6 @@ func Lookup(name string, modifiers []int) (vector.Type, error) {
 	if !isMissing {
 		err := sqlerr.New(sqlerr.UndefinedObject, "type %q does not exist", name)
 		return vector.Type{}, sqlerr.Suggest(err, name, slices.Collect(maps.Keys(byName)))
-	}
-	if name == "bpchar" {
-		name = "character"
 	}
 	return vector.Type{}, sqlerr.WithHint(sqlerr.Unsupported("type %s", name), "use %s", refused.substitute)
 }

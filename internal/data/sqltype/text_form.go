@@ -24,14 +24,6 @@ func Parse(v *vector.Vector, text string, zone *time.Location) error {
 	return Of(v.Type.Kind).Text.Parse(v, text, zone, nil)
 }
 
-// JSON returns v[i] as to_jsonb does.
-func JSON(v *vector.Vector, i int, zone *time.Location) jsonb.Value {
-	if v.IsNull(i) {
-		return jsonb.Null
-	}
-	return Of(v.Type.Kind).Text.JSON(v, i, zone)
-}
-
 func textAsJSON(v *vector.Vector, i int, zone *time.Location) jsonb.Value {
 	return jsonb.String(string(AppendText(nil, v, i, zone)))
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/deltaloom/deltaloom/internal/data/datetime"
 	"github.com/deltaloom/deltaloom/internal/data/jsonb"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
-	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
 
 const epochMicros = epochDays * datetime.Day
@@ -28,9 +27,7 @@ func init() {
 			micros, err := book.ParseTimestamp(text)
 			return keepTimestamp(v, micros, err)
 		},
-		JSON: func(v *vector.Vector, i int, _ *time.Location) jsonb.Value {
-			return momentAsJSON(datetime.Local(v.Words[i]))
-		},
+		JSON: timestampAsJSON,
 	}
 	local.Arrow.Type = always(&arrow.TimestampType{Unit: arrow.Microsecond})
 	define(local)
@@ -45,9 +42,7 @@ func init() {
 			micros, err := datetime.ParseInstant(text, zone, book)
 			return keepTimestamp(v, micros, err)
 		},
-		JSON: func(v *vector.Vector, i int, zone *time.Location) jsonb.Value {
-			return momentAsJSON(datetime.In(v.Words[i], zone))
-		},
+		JSON: timestampAsJSON,
 	}
 	zoned.Arrow.Type = always(arrow.FixedWidthTypes.Timestamp_us)
 	define(zoned)
@@ -61,7 +56,7 @@ func timestamp(kind vector.Kind, row CatalogRow) Definition {
 		Binary: BinaryForm{
 			Size: 8,
 			Append: func(dst []byte, v *vector.Vector, i int) []byte {
-				return bigEndian.AppendUint64(dst, uint64(v.Words[i]-epochMicros))
+				return bigEndian.AppendUint64(dst, uint64(sinceMillennium(v, i, epochMicros)))
 			},
 			Parse: parseBinaryTimestamp,
 		},
@@ -113,15 +108,22 @@ func fromMicros(v *vector.Vector, micros int64) error {
 	return keepTimestamp(v, micros, err)
 }
 
-func momentAsJSON(m datetime.Moment) jsonb.Value {
+func timestampAsJSON(v *vector.Vector, i int, zone *time.Location) jsonb.Value {
+	if IsInfinite(v, i) {
+		return textAsJSON(v, i, zone)
+	}
+	m := datetime.Local(v.Words[i])
+	if v.Type.Kind == vector.TimestampTZ {
+		m = datetime.In(v.Words[i], zone)
+	}
 	return jsonb.String(string(datetime.AppendJSON(nil, m)))
 }
 
 func parseBinaryTimestamp(v *vector.Vector, data []byte) error {
 	micros := int64(bigEndian.Uint64(data))
 	switch {
-	case micros == math.MaxInt64 || micros == math.MinInt64:
-		return sqlerr.Unsupported("an infinite timestamp")
+	case keepInfinity(v, micros):
+		return nil
 	case micros > math.MaxInt64-epochMicros:
 		return datetime.ErrTimestampRange
 	}
@@ -143,7 +145,11 @@ func importTimestamp(source arrow.Array, out *vector.Vector, zone *time.Location
 	}
 	from := source.DataType().(*arrow.TimestampType)
 	return func(row int) error {
-		micros, ok := toMicros(int64(stamps.Value(row)), from.Unit)
+		count := int64(stamps.Value(row))
+		if datetime.IsInfinite(count) {
+			return keepTimestamp(out, count, nil)
+		}
+		micros, ok := toMicros(count, from.Unit)
 		if !ok {
 			return datetime.ErrTimestampRange
 		}
@@ -162,10 +168,15 @@ func importTimestamp(source arrow.Array, out *vector.Vector, zone *time.Location
 	}
 }
 
-// asGoTime is the mapping of a type whose Go value is a time.Time.
+// asGoTime is the mapping of a type whose Go value is a time.Time, or its text if it is infinite.
 func asGoTime(to func(*vector.Vector, int, *time.Location) time.Time, from func(*vector.Vector, time.Time) error) GoMapping {
 	return GoMapping{
-		Value:    func(v *vector.Vector, i int, zone *time.Location) any { return to(v, i, zone) },
+		Value: func(v *vector.Vector, i int, zone *time.Location) any {
+			if IsInfinite(v, i) {
+				return string(AppendText(nil, v, i, zone))
+			}
+			return to(v, i, zone)
+		},
 		ScanType: reflect.TypeFor[time.Time](), ToTime: to, FromTime: from,
 	}
 }

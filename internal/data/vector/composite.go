@@ -30,10 +30,10 @@ func (v *Vector) SetInterval(i int, value IntervalValue) {
 	v.SetBytes(i, stored[:])
 }
 
-// Elements returns the elements of value i of an array vector.
+// Elements returns the elements of value i of an array vector, row after row if it has several dimensions.
 func (v *Vector) Elements(i int) *Vector {
 	elements := New(v.Type.Element(), 0)
-	for stored := v.Bytes(i); len(stored) > 0; {
+	for stored := WithoutShape(v.Bytes(i)); len(stored) > 0; {
 		stored = elements.AppendIdentity(stored)
 	}
 	return elements
@@ -53,6 +53,8 @@ const (
 	identityNull = iota
 	identityWord
 	identityBytes
+	// shapeTag starts an array that has a Shape.
+	shapeTag
 )
 
 // Identity appends to dst a self-delimiting form of value i that is the same

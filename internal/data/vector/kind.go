@@ -28,7 +28,13 @@ const (
 	Array
 	Time
 	Enum
-
+	JSON
+	JSONPath
+	Record
+	Char
+	Citext
+	Inet
+	Cidr
 	// KindCount is above every kind that can be stored.
 	KindCount
 )
@@ -72,6 +78,13 @@ var kinds = [math.MaxUint8 + 1]struct {
 	Array:       {"array", structured},
 	Time:        {"time without time zone", word}, // microseconds since midnight
 	Enum:        {"enum", word},                   // the Position of a Label
+	JSON:        {"json", plainBytes},
+	JSONPath:    {"jsonpath", plainBytes},
+	Record:      {"record", structured},
+	Char:        {"character", structured}, // with its padding
+	Citext:      {"citext", structured},
+	Inet:        {"inet", plainBytes}, // as package network lays it out
+	Cidr:        {"cidr", plainBytes},
 }
 
 // IsInteger reports whether k is smallint, integer or bigint.
@@ -82,6 +95,12 @@ func (k Kind) IsFloat() bool { return k == Float4 || k == Float8 }
 
 // IsString reports whether k is text or varchar.
 func (k Kind) IsString() bool { return k == Text || k == Varchar }
+
+// IsTextual reports whether k is a string, char or citext, whose bytes are all their own text.
+func (k Kind) IsTextual() bool { return k.IsString() || k == Char || k == Citext }
+
+// IsJSON reports whether k is json or jsonb.
+func (k Kind) IsJSON() bool { return k == JSON || k == JSONB }
 
 // IsWord reports whether values of k compare exactly as their words do.
 func (k Kind) IsWord() bool { return kinds[k].representation == word }

@@ -1,7 +1,9 @@
 package vector
 
 import (
+	"cmp"
 	"fmt"
+	"strings"
 
 	"github.com/deltaloom/deltaloom/internal/data/collation"
 )
@@ -26,7 +28,12 @@ func (t Type) HasStrings() bool { return t.Kind.IsString() || t.Elem.IsString() 
 func (t Type) Collation() collation.ID { return collation.ID(t.flags() & collationBits) }
 
 // IsCollated reports whether t has strings that do not compare by their bytes.
-func (t Type) IsCollated() bool { return t.Scale&collationBits != 0 && t.HasStrings() }
+func (t Type) IsCollated() bool {
+	if t.HasStrings() {
+		return t.Scale&collationBits != 0
+	}
+	return t.Kind == Citext || t.Elem == Citext || t.Precision == 0 && (t.Kind == Char || t.Elem == Char)
+}
 
 // Collated returns a type that can have a collation with that one.
 func (t Type) Collated(id collation.ID) Type {
@@ -75,6 +82,8 @@ func (t Type) Declaration() string {
 		name = t.Element().Collated(collation.Bytes).Declaration() + "[]"
 	case t.IsInline():
 		name = t.User.SQLName
+	case cmp.Or(t.Elem, t.Kind) == Char && t.Precision == 0: // Without a length, character means character(1).
+		name = strings.Replace(name, "character", "bpchar", 1)
 	case t.IsMySQL():
 		name = fmt.Sprintf("%s(%d)", mysqlVariants[t.Kind].name, t.MySQLModifier())
 	}

@@ -8,7 +8,7 @@ import (
 // Type is a SQL type. Types are comparable with ==.
 type Type struct {
 	Kind Kind
-	// Elem is the kind of an array's elements. Arrays have one dimension, and the modifiers of their elements.
+	// Elem is the kind of an array's elements. Arrays have the modifiers of their elements, and each value has its own Shape.
 	Elem Kind `json:",omitempty"`
 	// Scale is s in numeric(p,s). Other kinds keep their collation and their variant here.
 	Scale int16 `json:",omitempty"`
@@ -52,7 +52,7 @@ func (t Type) Unconstrained() Type {
 // unlike -0 and 0, 1.0 and 1.00, '1 day' and '24 hours', or 'a' and 'A' under a collation.
 func (t Type) HasOneSpelling() bool {
 	switch t.Kind {
-	case Numeric:
+	case Numeric, Char:
 		return t.Precision != 0
 	case Array:
 		return t.Element().HasOneSpelling()

@@ -11,26 +11,26 @@ import (
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
 
-// An array is its elements' identities one after another, so joining bytes joins arrays.
+// An array is its elements' identities one after another, so joining bytes joins arrays. array_shape.go has the rest.
 
 func (c catalog) addArrays() {
 	const lenient = Total | CalledOnNull
 	for _, signature := range []string{
 		"array(anyelement...)", "array_cat(anyarray, anyarray)", "array_append(anyarray, anyelement)", "array_prepend(anyelement, anyarray)",
 	} {
-		c.define(signature+" anyarray", lenient, joinArrays)
+		c.define(signature+" anyarray", lenient|FailsRarely, joinArrays)
 	}
-	c.kernel("subscript(anyarray, int8) anyelement", Total, subscript)
-	c.slicing("slice(anyarray, int8, int8) anyarray", Total, func(r *row) error { return r.putPart(r.elementRange(r.int(1), r.int(2))) })
+	c.kernel("subscript(anyarray, int8...) anyelement", Total, subscript)
+	c.kernel("slice(anyarray, int8, int8...) anyarray", Total, slice)
 	c.total("cardinality(anyarray) int4", func(r *row) error { return r.putInt(r.cardinality()) })
-	c.define("array_length array_upper(anyarray, int4) int4", Total, dimension((*row).cardinality))
-	c.define("array_lower(anyarray, int4) int4", Total, dimension(func(*row) int { return 1 }))
-	c.define("array_ndims(anyarray) int4", Total, dimension(func(*row) int { return 1 }))
-	c.define("array_position(anyarray, anyelement) int4", lenient, arrayPosition)
-	c.define("array_positions(anyarray, anyelement) int4[]", lenient, search(func(r *row, _ *vector.Vector, found []int64) error {
+	c.define("array_position(anyarray, anyelement, int4?) int4", lenient|FailsRarely, inList(arrayPosition))
+	c.define("array_positions(anyarray, anyelement) int4[]", lenient|FailsRarely, inList(search(func(r *row, _ *vector.Vector, found []int64) error {
+		for i := range found {
+			found[i] += int64(r.firstSubscript() - 1)
+		}
 		return r.putElements(vector.FromWords(vector.Int4.Type(), found...))
-	}))
-	c.define("array_remove(anyarray, anyelement) anyarray", lenient, search(replaceElements))
+	})))
+	c.define("array_remove(anyarray, anyelement) anyarray", lenient|FailsRarely, inList(search(replaceElements)))
 	c.define("array_replace(anyarray, anyelement, anyelement) anyarray", lenient, search(replaceElements))
 	c.total("@>(anyarray, anyarray) bool", func(r *row) error { return r.putBool(r.hasElements(0, true)) })
 	c.total("<@(anyarray, anyarray) bool", func(r *row) error { return r.putBool(r.hasElements(1, true)) })
@@ -79,6 +79,8 @@ func joinArrays(r *row) error {
 	for k := 0; k < len(r.Args) && !r.tooLarge(data); k++ {
 		if v, i := r.arg(k); v.Type.Kind != vector.Array {
 			data, present = v.Identity(data, i), true
+		} else if vector.HasShape(v.Bytes(i)) {
+			return joinShaped(r)
 		} else if !v.IsNull(i) {
 			data, present = append(data, v.Bytes(i)...), true
 		}
@@ -87,16 +89,6 @@ func joinArrays(r *row) error {
 		return r.putNull()
 	}
 	return r.putAppended(data)
-}
-
-// dimension gives NULL for an empty array, and for any dimension but the first.
-func dimension(measure func(r *row) int) rowFunc {
-	return func(r *row) error {
-		if r.text(0) == "" || r.intOr(1, 1) != 1 {
-			return r.putNull()
-		}
-		return r.putInt(measure(r))
-	}
 }
 
 // search finds the subscripts at which an array is not distinct from the second argument.
@@ -121,7 +113,11 @@ func search(finish func(r *row, elements *vector.Vector, found []int64) error) r
 
 // replaceElements puts the third argument, or nothing if there is none, where found says.
 func replaceElements(r *row, elements *vector.Vector, found []int64) error {
-	data := r.out.Data
+	shape := r.storedShape(0)
+	if shape != nil && !r.has(2) {
+		shape[0].Length -= len(found)
+	}
+	data := shape.AppendTo(r.out.Data)
 	for e := 0; e < elements.Len() && !r.tooLarge(data); e++ {
 		if len(found) == 0 || found[0] != int64(e+1) {
 			data = elements.Identity(data, e)
@@ -138,14 +134,18 @@ func arrayPosition(r *row) error {
 		if subscript == 0 {
 			return r.putNull()
 		}
-		return r.putInt(subscript)
+		return r.putInt(subscript + r.firstSubscript() - 1)
 	}
+	if r.has(2) && r.isNull(2) && r.text(0) != "" {
+		return sqlerr.New(sqlerr.NullValueNotAllowed, "initial position must not be null")
+	}
+	skipped := max(r.intOr(2, math.MinInt32)-r.firstSubscript(), 0)
 	wanted, i := r.arg(1)
-	if set := r.elementSet(0); set != nil {
+	if set := r.elementSet(0); set != nil && skipped == 0 {
 		return put(set.find(wanted, i))
 	}
 	elements := r.elements(0)
-	for e := range elements.Len() {
+	for e := skipped; e < elements.Len(); e++ {
 		if keys.Compare(elements, e, wanted, i) == 0 {
 			return put(e + 1)
 		} else if err := r.Check(); err != nil {
@@ -223,7 +223,7 @@ func percentile(pick func(out, sorted *vector.Vector, fraction float64) error) r
 		case sorted.Len() == 0:
 			return r.putNull()
 		case r.Type.Kind == vector.Array:
-			return r.putElements(out)
+			return r.putArray(r.storedShape(1), out)
 		}
 		return r.putValue(out, 0)
 	}

@@ -10,7 +10,7 @@ import (
 // elementOffsets returns where each element of array argument k starts and where the last ends, or nil.
 func (r *row) elementOffsets(k int) []int32 {
 	offsets := indexOf(r, r.text(k), indexKind{name: "offsets"}, func() *[]int32 {
-		array, offsets := r.bytes(k), []int32{0}
+		array, offsets := r.flat(k), []int32{0}
 		for at := 0; at < len(array); {
 			at += vector.IdentityLength(array[at:])
 			offsets = append(offsets, int32(at))
@@ -35,11 +35,11 @@ func (r *row) cardinality() int {
 	if offsets := r.elementOffsets(0); offsets != nil {
 		return len(offsets) - 1
 	}
-	_, count := skipElements(r.bytes(0), math.MaxInt)
+	_, count := skipElements(r.flat(0), math.MaxInt)
 	return count
 }
 
-// elementRange returns the bounds in bytes of the first argument's elements from one subscript through another.
+// elementRange returns the bounds in r.flat(0) of the elements from one position through another, counted from 1.
 func (r *row) elementRange(lower, upper int) (from, to int) {
 	lower = max(lower, 1)
 	if upper < lower {
@@ -49,17 +49,21 @@ func (r *row) elementRange(lower, upper int) (from, to int) {
 		last := len(offsets) - 1
 		return int(offsets[min(lower-1, last)]), int(offsets[min(upper, last)])
 	}
-	from, _ = skipElements(r.bytes(0), lower-1)
-	length, _ := skipElements(r.bytes(0)[from:], upper-lower+1)
+	from, _ = skipElements(r.flat(0), lower-1)
+	length, _ := skipElements(r.flat(0)[from:], upper-lower+1)
 	return from, from + length
 }
 
 func subscript(c *Call) (*vector.Vector, error) {
 	out := vector.WithCapacity(c.Type, c.Len)
 	for r := (&row{Call: c}); r.i < c.Len; r.i++ {
-		// A NULL array is empty, and a NULL subscript is 0.
-		if from, to := r.elementRange(r.int(1), r.int(1)); from < to {
-			out.AppendIdentity(r.bytes(0)[from:to])
+		// In a plain list, a NULL subscript finds nothing because it is 0.
+		position := r.int(1)
+		if len(c.Args) > 2 || vector.HasShape(r.bytes(0)) {
+			position = r.subscripted()
+		}
+		if from, to := r.elementRange(position, position); from < to {
+			out.AppendIdentity(r.flat(0)[from:to])
 		} else {
 			out.AppendNull()
 		}
@@ -107,7 +111,7 @@ func (r *row) hasElements(k int, all bool) bool {
 	}
 	// Only as much of the other is read as decides the answer.
 	element := vector.New(r.Args[1-k].Type.Element(), 0)
-	for rest := r.bytes(1 - k); len(rest) > 0; {
+	for rest := r.flat(1 - k); len(rest) > 0; {
 		element.Words, element.Nulls, element.Data = element.Words[:0], nil, element.Data[:0]
 		rest = element.AppendIdentity(rest)
 		if found := !element.IsNull(0) && set.find(element, 0) > 0; found != all {

@@ -32,11 +32,13 @@ func castBetween(from, to vector.Type, truncate bool) Kernel {
 		return declared.Kernel
 	case source.IsInteger() && target.IsString() && to.Precision == 0:
 		return integerToString
-	case target.IsString():
+	case source.IsTextual() && source != vector.Char && target.IsTextual() && to.Precision == 0:
+		return relabel
+	case target.IsTextual():
 		return rowCast(toString(source, truncate))
-	case source.IsString() && to.Elem == vector.Varchar && to.Precision != 0 && truncate:
+	case source.IsTextual() && to.Elem.IsTextual() && to.Precision != 0 && truncate:
 		return throughUnconstrained(to)
-	case source.IsString() || source == vector.Unknown:
+	case source.IsTextual() || source == vector.Unknown:
 		return fromString
 	case source == vector.Array && target == vector.Array:
 		return arrayCast(Cast(from.Element(), to.Element(), truncate))
@@ -88,6 +90,8 @@ func SameRepresentation(from, to vector.Type) bool {
 		return source <= target
 	case source == vector.Array && target == vector.Array:
 		return SameRepresentation(from.Element(), to.Element())
+	case source == vector.Char && target == vector.Char:
+		return to.Precision == 0 || from.Precision == to.Precision
 	case source == target && to.IsMySQL() && target != vector.Varchar:
 		return true // Only MySQL's rules fit a value to these.
 	case source == target && from.UserID() == to.UserID(), target.IsString() && (source.IsString() || source == vector.Unknown):
@@ -103,18 +107,18 @@ func rowCast(convert rowFunc) Kernel {
 }
 
 func toString(source vector.Kind, truncate bool) rowFunc {
+	appendText := sqltype.Of(source).Text.Cast
 	return func(r *row) error {
-		data := r.out.Data
-		if source == vector.Bool {
-			data = strconv.AppendBool(data, r.word(0) != 0)
-		} else {
-			data = r.appendOutput(data, 0)
-		}
-		if err := r.putAppended(data); err != nil || r.Type.Precision == 0 {
+		v, i := r.arg(0)
+		if err := r.putAppended(appendText(r.out.Data, v, i, r.Zone)); err != nil || r.Type.Precision == 0 {
 			return err
 		}
 		text := r.out.Text(r.i)
 		fitted, err := sqltype.FitString(text, r.Type, truncate)
+		if len(fitted) > len(text) {
+			r.out.Data = r.out.Data[:len(r.out.Data)-len(text)]
+			return r.putText(fitted)
+		}
 		if r.out.Words[r.i] -= int64(len(text) - len(fitted)); fitted == "" {
 			r.out.Words[r.i] = 0
 		}
@@ -195,7 +199,7 @@ func arrayCast(element Kernel) Kernel {
 		if err != nil {
 			return err
 		}
-		return r.putElements(converted)
+		return r.putArray(r.storedShape(0), converted)
 	})
 }
 
@@ -319,6 +323,9 @@ func toDate(c *Call) (*vector.Vector, error) {
 			instant = datetime.ToLocal(instant, zone)
 		}
 		out.Words[i] = datetime.DateOf(instant)
+		if datetime.IsInfinite(instant) {
+			out.Words[i] = datetime.InfinityLike(datetime.InfiniteDate, instant)
+		}
 	}
 	return withNulls(c, out), nil
 }
@@ -327,6 +334,8 @@ func timeCast(source vector.Kind, to vector.Type) rowFunc {
 	return func(r *row) (err error) {
 		value := r.word(0)
 		switch {
+		case r.isInfinite(0):
+			return r.putInfinityLike(0)
 		case source == vector.Date:
 			value, err = datetime.Midnight(value)
 		case source == vector.TimestampTZ && to.Kind != source:

@@ -65,6 +65,9 @@ const (
 	Volatile
 	// InSession overloads read the catalog or the settings of the session that calls them.
 	InSession
+	// FailsRarely marks a Total overload that does refuse odd values, such as infinite dates. A planner may
+	// move it as if it did not, but must keep it from the rows that FILTER leaves out.
+	FailsRarely
 )
 
 // Overload is one signature of a function or operator.

@@ -37,7 +37,7 @@ func (r *row) timeTemplate() datetime.Template {
 
 func timeToChar(r *row) error {
 	switch {
-	case r.text(1) == "":
+	case r.text(1) == "", r.isInfinite(0):
 		return r.putNull()
 	case r.Args[0].Type.Kind == vector.Interval:
 		return r.tryAppended(r.timeTemplate().AppendInterval(r.out.Data, r.interval(0)))

@@ -1,6 +1,7 @@
 package builtin
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 
@@ -90,7 +91,7 @@ func (c catalog) addJSONReaders() {
 		})
 	}
 	c.total("? jsonb_exists(jsonb, text) bool", func(r *row) error { return r.putBool(r.document(r.json(0)).Has(r.text(1))) })
-	for name, decisive := range map[string]bool{"?|": true, "?&": false} {
+	for name, decisive := range map[string]bool{"?| jsonb_exists_any": true, "?& jsonb_exists_all": false} {
 		c.total(name+"(jsonb, text[]) bool", func(r *row) error {
 			keys, _ := r.strings(1)
 			decides := func(key string) bool { return r.document(r.json(0)).Has(key) == decisive }
@@ -107,22 +108,26 @@ func (c catalog) addJSONReaders() {
 }
 
 func (r *row) wantJSON(typeName string) error {
-	if actual := r.json(0).TypeName(); actual != typeName {
+	if actual := r.written(0).TypeName(); actual != typeName {
 		return invalidParameter("expected a JSON %s but found a JSON %s", typeName, actual)
 	}
 	return nil
 }
 
-func followPath(r *row) error {
-	var path []string
-	value, found := r.json(0), true
+// steps returns the arguments after the first, or the array that is the second, and whether none is NULL.
+func (r *row) steps() (path []string, complete bool) {
 	if r.Args[1].Type.Kind == vector.Array {
-		path, found = r.strings(1)
-	} else {
-		for k := 1; k < len(r.Args); k++ {
-			path = append(path, r.text(k))
-		}
+		return r.strings(1)
 	}
+	for k := 1; k < len(r.Args); k++ {
+		path = append(path, r.text(k))
+	}
+	return path, true
+}
+
+func followPath(r *row) error {
+	value := r.json(0)
+	path, found := r.steps()
 	for i := 0; i < len(path) && found; i++ {
 		if err := r.Check(); err != nil {
 			return err
@@ -133,17 +138,21 @@ func followPath(r *row) error {
 }
 
 func (c catalog) addJSONBuilders() {
-	c.total("to_jsonb(any) jsonb", func(r *row) error { return r.tryJSON(r.toJSON(r.arg(0)), nil) })
-	c.define("jsonb_build_array(any...?) jsonb", Total|CalledOnNull, func(r *row) error {
-		return r.build(jsonb.Array, len(r.Args), func(i int) (jsonb.Member, error) { return jsonb.Member{Value: r.toJSON(r.arg(i))}, nil })
+	c.define("to_jsonb(any) jsonb", Total|FailsRarely, func(r *row) error { return r.tryJSON(r.toJSON(r.arg(0))) })
+	c.define("jsonb_build_array(any...?) jsonb", Total|FailsRarely|CalledOnNull, func(r *row) error {
+		return r.build(jsonb.Array, len(r.Args), func(i int) (jsonb.Member, error) {
+			value, err := r.toJSON(r.arg(i))
+			return jsonb.Member{Value: value}, err
+		})
 	})
 	c.define("jsonb_build_object(any...?) jsonb", CalledOnNull, func(r *row) error {
 		if len(r.Args)%2 != 0 {
 			return invalidParameter("jsonb_build_object: argument list must have even number of elements")
 		}
 		return r.build(jsonb.Object, len(r.Args)/2, func(i int) (jsonb.Member, error) {
-			key, err := r.toKey(r.arg(2 * i))
-			return jsonb.Member{Key: key, Value: r.toJSON(r.arg(2*i + 1))}, err
+			key, keyErr := r.toKey(r.arg(2 * i))
+			value, err := r.toJSON(r.arg(2*i + 1))
+			return jsonb.Member{Key: key, Value: value}, cmp.Or(keyErr, err)
 		})
 	})
 	c.fallible("jsonb_object(text[], text[]) jsonb", objectFromArrays)
@@ -192,22 +201,23 @@ func objectFromArrays(r *row) error {
 		return sqlerr.New(sqlerr.ArraySubscriptError, "mismatched array dimensions")
 	}
 	return r.build(jsonb.Object, keys.Len(), func(i int) (jsonb.Member, error) {
-		key, err := r.toKey(keys, i)
-		return jsonb.Member{Key: key, Value: sqltype.JSON(values, i, r.Zone)}, err
+		key, keyErr := r.toKey(keys, i)
+		value, err := r.toJSON(values, i)
+		return jsonb.Member{Key: key, Value: value}, cmp.Or(keyErr, err)
 	})
 }
 
 func (r *row) toKey(v *vector.Vector, i int) (string, error) {
-	if v.IsNull(i) || v.Type.Kind == vector.Array || v.Type.Kind == vector.JSONB {
-		return "", invalidParameter("a key must not be null, an array or JSON")
+	if kind := v.Type.Kind; v.IsNull(i) || kind == vector.Array || kind == vector.Record || kind.IsJSON() {
+		return "", invalidParameter("a key must not be null, an array, a row or JSON")
 	}
 	if sqltype.IsNumber(v.Type.Kind) {
 		return string(sqltype.AppendText(nil, v, i, nil)), nil
 	}
-	return sqltype.JSON(v, i, r.Zone).Text(), nil
+	return sqltype.Of(v.Type.Kind).Text.JSON(v, i, r.Zone).Text(), nil
 }
 
-func (r *row) toJSON(v *vector.Vector, i int) jsonb.Value { return sqltype.JSON(v, i, r.Zone) }
+func (r *row) toJSON(v *vector.Vector, i int) (jsonb.Value, error) { return sqltype.JSON(v, i, r.Zone) }
 
 func (c catalog) addJSONExpanders() {
 	c.set("jsonb_array_elements(jsonb) value jsonb", 0, eachMember("array", false, true))

@@ -18,9 +18,9 @@ func init() { ownFunctions = append(ownFunctions, catalog.addMySQLTime) }
 func (c catalog) addMySQLTime() {
 	c.total("mysql_micros(interval) int8", func(r *row) error { return r.putWord(mysqlvalue.Micros(r.interval(0))) })
 	c.total("mysql_time_of_micros(int8) interval", func(r *row) error { return r.putTime(r.word(0)) })
-	c.total("mysql_cut_fraction(timestamp, int4) timestamp", func(r *row) error {
+	c.total("mysql_cut_fraction(timestamp, int4) timestamp", keepingInfinity(0, func(r *row) error {
 		return r.putWord(datetime.FloorDiv(r.word(0), r.lastDigit(1)) * r.lastDigit(1))
-	})
+	}))
 	c.total("mysql_cut_fraction(interval, int4) interval", func(r *row) error {
 		return r.putTime(mysqlvalue.Micros(r.interval(0)) / r.lastDigit(1) * r.lastDigit(1))
 	})

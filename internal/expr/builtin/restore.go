@@ -5,6 +5,7 @@ import (
 
 	"github.com/deltaloom/deltaloom/internal/data/datetime"
 	"github.com/deltaloom/deltaloom/internal/data/jsonb"
+	"github.com/deltaloom/deltaloom/internal/data/sqltype"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 )
 
@@ -18,7 +19,7 @@ const overrunDays = 8
 // RestoreText returns the first argument of restore_value for v[i], if input refuses that value's text.
 func RestoreText(v *vector.Vector, i int) (text string, isNeeded bool) {
 	switch kind := v.Type.Kind; {
-	case v.IsNull(i):
+	case v.IsNull(i), sqltype.IsInfinite(v, i):
 	case kind == vector.JSONB:
 		return v.Text(i), jsonb.Value(v.Text(i)).IsTooDeep()
 	case IsTime(kind) && checkTime(kind, v.Words[i], 0) != nil:

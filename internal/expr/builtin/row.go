@@ -264,8 +264,10 @@ func (r *row) putAppended(data []byte) error {
 
 func (r *row) putText(value string) error { return r.putAppended(append(r.out.Data, value...)) }
 
-func (r *row) putElements(elements *vector.Vector) error {
-	data := r.out.Data
+func (r *row) putElements(elements *vector.Vector) error { return r.putArray(nil, elements) }
+
+func (r *row) putArray(shape vector.Shape, elements *vector.Vector) error {
+	data := shape.AppendTo(r.out.Data)
 	for e := range elements.Len() {
 		if data = elements.Identity(data, e); r.tooLarge(data) {
 			return errValueTooLarge

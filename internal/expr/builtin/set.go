@@ -107,11 +107,15 @@ func (c catalog) addSeries() {
 		}
 		return nil
 	})
-	c.set("generate_subscripts(anyarray, int4) int4", 0, func(x *expansion) error {
-		if x.int(1) != 1 {
+	c.set("generate_subscripts(anyarray, int4, bool?) int4", 0, func(x *expansion) error {
+		switch d, found := x.dimension(); {
+		case !found:
 			return nil
+		case x.intOr(2, 0) != 0:
+			return x.count(int64(d.Upper()), int64(d.Lower), -1)
+		default:
+			return x.count(int64(d.Lower), int64(d.Upper()), 1)
 		}
-		return x.count(1, int64(x.cardinality()), 1)
 	})
 }
 

@@ -72,13 +72,17 @@ func (c catalog) addText() {
 
 // slicing adds a function whose result, set by putPart, shares the bytes of its first argument.
 func (c catalog) slicing(signature string, traits Traits, compute rowFunc) {
-	c.kernel(signature, traits, func(call *Call) (*vector.Vector, error) {
+	c.kernel(signature, traits, slicer(compute))
+}
+
+func slicer(compute rowFunc) Kernel {
+	return func(call *Call) (*vector.Vector, error) {
 		out, err := eachRow(call, true, compute)
 		if err == nil {
 			out.Data = call.Args[0].Data
 		}
 		return out, err
-	})
+	}
 }
 
 func (r *row) putPart(from, to int) error {

@@ -15,10 +15,15 @@ func (c catalog) addTime() {
 	c.total("statement_timestamp() timestamptz", func(r *row) error { return r.putWord(r.Now + r.SinceNow) })
 	c.define("clock_timestamp() timestamptz", Total|Volatile, func(r *row) error { return r.putWord(time.Now().UnixMicro()) })
 
-	c.fallible("+(date, int4) date", addDays(1))
-	c.fallible("+(int4, date) date", addDays(1))
-	c.fallible("-(date, int4) date", addDays(-1))
-	c.total("-(date, date) int4", func(r *row) error { return r.putWord(r.word(0) - r.word(1)) })
+	c.fallible("+(date, int4) date", keepingInfinity(0, addDays(1)))
+	c.fallible("+(int4, date) date", keepingInfinity(1, addDays(1)))
+	c.fallible("-(date, int4) date", keepingInfinity(0, addDays(-1)))
+	c.define("-(date, date) int4", Total|FailsRarely, func(r *row) error {
+		if datetime.IsInfiniteDate(r.word(0)) || datetime.IsInfiniteDate(r.word(1)) {
+			return datetime.ErrInfiniteDifference
+		}
+		return r.putWord(r.word(0) - r.word(1))
+	})
 	for t, result := range map[string]string{"date": "timestamp", "timestamp": "timestamp", "timestamptz": "timestamptz"} {
 		c.fallible(forType(t, "+(T, interval) ")+result, func(r *row) error { return r.shift(0, r.interval(1), nil) })
 		c.fallible(forType(t, "+(interval, T) ")+result, func(r *row) error { return r.shift(1, r.interval(0), nil) })
@@ -47,16 +52,16 @@ func (c catalog) addTime() {
 		return truncate(r, zone.Location)
 	})
 	for _, t := range []string{"date", "timestamp", "timestamptz", "interval"} {
-		c.fallible(forType(t, "extract(text, T) numeric"), func(r *row) error { return r.tryDecimal(extract(r)) })
-		c.fallible(forType(t, "date_part(text, T) float8"), func(r *row) error {
+		c.define(forType(t, "extract(text, T) numeric"), FailsRarely, orInfiniteField(func(r *row) error { return r.tryDecimal(extract(r)) }))
+		c.fallible(forType(t, "date_part(text, T) float8"), orInfiniteField(func(r *row) error {
 			field, err := extract(r)
 			return r.tryWord(int64(math.Float64bits(field.Float64())), err)
-		})
-		c.total(forType(t, "isfinite(T) bool"), func(r *row) error { return r.putBool(true) })
+		}))
+		c.total(forType(t, "isfinite(T) bool"), func(r *row) error { return r.putBool(!r.isInfinite(0)) })
 	}
 	for _, zone := range []string{"text", "interval"} {
-		c.fallible(forType(zone, "timezone(T, timestamp) timestamptz"), atTimeZone)
-		c.fallible(forType(zone, "timezone(T, timestamptz) timestamp"), atTimeZone)
+		c.fallible(forType(zone, "timezone(T, timestamp) timestamptz"), keepingInfinity(1, atTimeZone))
+		c.fallible(forType(zone, "timezone(T, timestamptz) timestamp"), keepingInfinity(1, atTimeZone))
 	}
 	c.fallible("make_date(int4, int4, int4) date", func(r *row) error { return r.tryWord(datetime.MakeDate(r.word(0), r.word(1), r.word(2))) })
 	c.fallible("make_timestamp(int4, int4, int4, int4, int4, float8) timestamp", makeTimestamp)
@@ -109,7 +114,9 @@ func addDays(sign int64) rowFunc {
 // shift adds span to argument k, unless given an error.
 func (r *row) shift(k int, span datetime.Interval, err error) error {
 	instant := r.word(k)
-	if r.Args[k].Type.Kind == vector.Date && err == nil {
+	if r.Args[k].Type.Kind == vector.Date && datetime.IsInfiniteDate(instant) {
+		return r.putInfinityLike(k)
+	} else if r.Args[k].Type.Kind == vector.Date && err == nil {
 		instant, err = datetime.Midnight(instant)
 	}
 	if err != nil {
@@ -227,7 +234,7 @@ func makeTimestamp(r *row) error {
 
 func fromUnixSeconds(r *row) error {
 	if math.IsInf(r.float(0), 0) {
-		return sqlerr.Unsupported("an infinite timestamp")
+		return r.putInfinityLike(0)
 	}
 	const millennium = 946684800 // PostgreSQL rounds the distance from here
 	micros := math.RoundToEven((r.float(0) - millennium) * 1e6)

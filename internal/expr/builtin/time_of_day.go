@@ -13,7 +13,12 @@ func init() {
 	ownFunctions = append(ownFunctions, catalog.addTimeOfDay)
 
 	toTime := func(from vector.Kind, clock func(r *row) int64) {
-		convert := func(r *row) error { return r.putWord(sqltype.FitClock(clock(r), r.Type)) }
+		convert := func(r *row) error {
+			if r.isInfinite(0) {
+				return r.putNull()
+			}
+			return r.putWord(sqltype.FitClock(clock(r), r.Type))
+		}
 		declareCast(from, vector.Time, CastRule{IsImplicit: from == vector.Time, Traits: Total, Kernel: rowCast(convert)})
 	}
 	toTime(vector.Time, func(r *row) int64 { return r.word(0) })
@@ -32,8 +37,8 @@ func (c catalog) addTimeOfDay() {
 	c.total("-(time, time) interval", func(r *row) error {
 		return r.tryInterval(datetime.Interval{Micros: r.word(0) - r.word(1)}, nil)
 	})
-	c.fallible("+(date, time) timestamp", func(r *row) error { return r.tryWord(datetime.At(r.word(0), r.word(1))) })
-	c.fallible("+(time, date) timestamp", func(r *row) error { return r.tryWord(datetime.At(r.word(1), r.word(0))) })
+	c.fallible("+(date, time) timestamp", keepingInfinity(0, atClock(0, 1)))
+	c.fallible("+(time, date) timestamp", keepingInfinity(1, atClock(1, 0)))
 	c.fallible("make_time(int4, int4, float8) time", func(r *row) error {
 		return r.tryWord(makeClock(r.word(0), r.word(1), r.float(2)))
 	})
@@ -42,6 +47,10 @@ func (c catalog) addTimeOfDay() {
 		field, err := extractFromClock(r)
 		return r.tryWord(int64(math.Float64bits(field.Float64())), err)
 	})
+}
+
+func atClock(date, clock int) rowFunc {
+	return func(r *row) error { return r.tryWord(datetime.At(r.word(date), r.word(clock))) }
 }
 
 // shiftClock goes round the clock, so an interval's days and months change nothing.

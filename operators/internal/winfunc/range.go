@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/deltaloom/deltaloom/internal/data/sqltype"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
@@ -114,7 +115,9 @@ func (l limitValues) loosened(env *expr.Env, direction int) limitValues {
 	}
 	l.values = vector.Concat(l.values)
 	for i := range l.values.Words {
-		l.values.Words[i] += int64(direction) * slack.Microseconds()
+		if !sqltype.IsInfinite(l.values, i) {
+			l.values.Words[i] += int64(direction) * slack.Microseconds()
+		}
 	}
 	return l
 }

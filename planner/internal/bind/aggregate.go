@@ -83,7 +83,7 @@ func (a aggregation) use(fn plan.AggregateFunc, result vector.Type, args ...*exp
 	if call.filter != nil {
 		// FILTER keeps a row from the arguments too.
 		guard := func(e *expr.Expr) *expr.Expr {
-			if !expr.CanFail(e) && len(a.pending(e)) == 0 {
+			if !expr.CanEverFail(e) && len(a.pending(e)) == 0 {
 				return e
 			}
 			return logical.When(call.filter, e)
@@ -151,6 +151,9 @@ func (b *Binder) aggregateArguments(call *sqlparse.Call, s *scope) aggregation {
 			failf(key.Expr, sqlerr.InvalidColumnReference, "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list")
 		}
 	}
+	for i := 0; i < len(a.args) && a.distinct; i++ {
+		b.comparable(call, a.args[i])
+	}
 	if call.Filter != nil {
 		a.filter = b.condition(call.Filter, s, "FILTER")
 	}
@@ -199,7 +202,7 @@ func (b *Binder) aggregate(call *sqlparse.Call, s *scope) *expr.Expr {
 		}
 		position, isNew := blk.aggregateIndex.Add(signature)
 		if isNew {
-			c.id = b.New(string(c.fn), result)
+			c.id = b.NewFrom(string(c.fn), result, c.args...)
 			blk.aggregates = append(blk.aggregates, c)
 		}
 		return blk.aggregates[position].id

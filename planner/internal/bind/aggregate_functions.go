@@ -31,7 +31,9 @@ var aggregates = map[string]func(aggregation) *expr.Expr{
 	"stddev_samp":      deviation(1),
 	"stddev_pop":       deviation(0),
 	"string_agg":       stringAgg,
-	"array_agg":        func(a aggregation) *expr.Expr { return a.list(a.arity(1)) },
+	"array_agg":        arrayAgg,
+	"json_agg":         jsonAgg,
+	"json_object_agg":  jsonObjectAgg,
 	"jsonb_agg":        jsonbAgg,
 	"jsonb_object_agg": jsonbObjectAgg,
 	"percentile_cont":  overSorted(1),
@@ -42,11 +44,7 @@ var aggregates = map[string]func(aggregation) *expr.Expr{
 var orderedSetAggregates = []string{"percentile_cont", "percentile_disc", "mode"}
 
 // missingAggregates are PostgreSQL's other aggregates, which are refused by name.
-var missingAggregates = []string{
-	"bit_and", "bit_or", "bit_xor", "corr", "covar_pop", "covar_samp", "json_agg", "json_object_agg",
-	"range_agg", "range_intersect_agg", "regr_avgx", "regr_avgy", "regr_count", "regr_intercept",
-	"regr_r2", "regr_slope", "regr_sxx", "regr_sxy", "regr_syy", "xmlagg",
-}
+var missingAggregates = []string{"bit_and", "bit_or", "bit_xor", "range_agg", "range_intersect_agg", "xmlagg"}
 
 func count(a aggregation) *expr.Expr {
 	if a.syntax.Star {
@@ -108,6 +106,8 @@ func extreme(fn plan.AggregateFunc) func(aggregation) *expr.Expr {
 			a.mismatch()
 		case kind == vector.Varchar:
 			x = a.as(x, vector.Text)
+		case kind == vector.Cidr:
+			x = a.as(x, vector.Inet)
 		}
 		return a.use(fn, x.Type, x)
 	}
@@ -183,6 +183,34 @@ func (a aggregation) list(x *expr.Expr) *expr.Expr {
 		unsupported(a.syntax, "%s over arrays", a.syntax.Name)
 	}
 	return a.use(plan.ArrayAgg, x.Type.Array(), x)
+}
+
+// listable returns a value in a form that can be listed, and a function that makes an array of such a list.
+func (b *Binder) listable(x *expr.Expr) (element *expr.Expr, finish func(list *expr.Expr) *expr.Expr) {
+	if x.Type.Kind != vector.Array {
+		return x, func(list *expr.Expr) *expr.Expr { return list }
+	}
+	return b.anonymousRow(x), func(list *expr.Expr) *expr.Expr {
+		return b.Call("array_of_listed", list, expr.Null(x.Type.Unconstrained()))
+	}
+}
+
+func arrayAgg(a aggregation) *expr.Expr {
+	element, finish := a.listable(a.arity(1))
+	return finish(a.list(element))
+}
+
+func jsonAgg(a aggregation) *expr.Expr {
+	x := a.arity(1)
+	isComposite := x.Type.Kind == vector.Array || x.Type.Kind == vector.Record
+	if x.Type.Kind == vector.Array {
+		x = a.Call("to_json", x)
+	}
+	return a.Call("json_of_listed", a.list(x), expr.Bool(isComposite))
+}
+
+func jsonObjectAgg(a aggregation) *expr.Expr {
+	return a.Call("json_of_pairs", a.list(a.anonymousRow(a.arity(2), a.args[1])))
 }
 
 // asJSONElement converts an array, which cannot be an element of another.

@@ -25,6 +25,9 @@ type Binder struct {
 	NamesDimension bool
 	// SessionRead is the first thing met that reads the catalog or the settings, if any.
 	SessionRead *SessionRead
+	// MarksRows adds a column to each side of an outer join that could not otherwise tell a missing row from one
+	// of NULLs. LacksMarks is set if a whole row needed that without it.
+	MarksRows, LacksMarks bool
 
 	catalog schema.Catalog
 	// views are being expanded, outermost first.

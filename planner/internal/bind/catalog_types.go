@@ -14,7 +14,7 @@ import (
 )
 
 // The types of PostgreSQL's catalog have no kinds of their own. A regclass or its kin is
-// the text that it prints as, and so are an int2vector and a record. The binder remembers which text that
+// the text that it prints as, and so is an int2vector. The binder remembers which text that
 // is, and converts it where PostgreSQL would use the oid or the array. A use that it does
 // not know gets the text, and so either the same answer or a type error.
 //
@@ -22,6 +22,9 @@ import (
 // oid of a name, and regclassout the name of an oid.
 
 const vectorType = "int2vector"
+
+// expandArray gives each element x of an array with its position n. JDBC lists the columns of keys with it.
+const expandArray = "_pg_expandarray"
 
 var (
 	// namingTypes print an oid as a name.
@@ -50,8 +53,6 @@ func (b *Binder) catalogType(e *expr.Expr) string {
 	case e.Type.Kind != vector.Text:
 	case e.Op == expr.OpColumn:
 		return b.Columns[e.Index].CatalogType
-	case e.Op == expr.OpCast && e.Name == entryType:
-		return entryType
 	case e.Op == expr.OpCall:
 		if name := strings.TrimSuffix(strings.TrimPrefix(e.Name, "to_"), "out"); name != e.Name && slices.Contains(namingTypes, name) {
 			return name

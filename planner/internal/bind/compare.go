@@ -23,8 +23,8 @@ func (b *Binder) row(e sqlparse.Expr, s *scope) []*expr.Expr {
 	case *sqlparse.Row:
 		var fields []*expr.Expr
 		for _, item := range e.Items {
-			if _, ok := item.(*sqlparse.Star); ok {
-				fields = append(fields, b.row(item, s)...)
+			if targets, isStar := b.starTargets(item, s); isStar {
+				fields = append(fields, targetValues(targets)...)
 			} else {
 				fields = append(fields, b.expr(item, s))
 			}
@@ -53,7 +53,14 @@ func (b *Binder) binary(e *sqlparse.Binary, s *scope) *expr.Expr {
 	if !isRow(e.Left) && !isRow(e.Right) {
 		return b.call(e, op, b.expr(e.Left, s), b.expr(e.Right, s))
 	}
-	return b.compareRows(e, op, b.operand(e.Left, e.Right, s), b.operand(e.Right, e.Left, s))
+	left, right := b.operand(e.Left, e.Right, s), b.operand(e.Right, e.Left, s)
+	switch {
+	case isRecord(e.Left, left):
+		return b.call(e, op, left[0], b.anonymousRow(right...))
+	case isRecord(e.Right, right):
+		return b.call(e, op, b.anonymousRow(left...), right[0])
+	}
+	return b.compareRows(e, op, left, right)
 }
 
 // compareRows compares two rows field by field.

@@ -77,7 +77,9 @@ func (b *Binder) expr(e sqlparse.Expr, s *scope) *expr.Expr {
 	case *sqlparse.Default:
 		failf(e, sqlerr.SyntaxError, "DEFAULT is not allowed in this context")
 	case *sqlparse.Row, *sqlparse.Star:
-		unsupported(e, "a row as a value, other than in a comparison,")
+		return b.rowValue(e, s)
+	case *sqlparse.NamedArgument:
+		failf(e, sqlerr.UndefinedFunction, "the function has no parameter named %q", e.Name)
 	}
 	failf(e, sqlerr.SyntaxError, "this is not allowed in %s", s.clause)
 	return nil
@@ -132,7 +134,11 @@ func (b *Binder) is(e *sqlparse.Is, s *scope) *expr.Expr {
 	if e.Test == sqlparse.IsUnknown {
 		return test(b.condition(e.X, s, "IS UNKNOWN"))
 	}
-	return expr.And(logical.Each(b.row(e.X, s), test)...)
+	fields := b.row(e.X, s)
+	if isRecord(e.X, fields) {
+		return b.Call("row_"+test(fields[0]).Name, fields[0])
+	}
+	return expr.And(logical.Each(fields, test)...)
 }
 
 func (b *Binder) caseOf(e *sqlparse.Case, s *scope) *expr.Expr {
@@ -167,15 +173,10 @@ func (b *Binder) explicitCast(e *sqlparse.Cast, s *scope) *expr.Expr {
 	if !e.Type.Array {
 		return b.castSyntax(e, e.X, to, s)
 	}
-	array, isConstructor := e.X.(*sqlparse.Array)
-	switch {
-	case isConstructor && len(array.Items) == 0:
-		return b.cast(e, expr.Literal("{}"), to.ConstrainedArray(), expr.Explicit)
-	case !isConstructor || e.Try:
-		return b.castSyntax(e, e.X, to.ConstrainedArray(), s)
+	if array, isConstructor := e.X.(*sqlparse.Array); isConstructor && (len(array.Items) == 0 || !e.Try) {
+		return b.castArray(e, array, to, s)
 	}
-	items := logical.Each(array.Items, func(item sqlparse.Expr) *expr.Expr { return b.castSyntax(e, item, to, s) })
-	return b.cast(e, b.call(e, "array", items...), to.ConstrainedArray(), expr.Explicit)
+	return b.castSyntax(e, e.X, to.ConstrainedArray(), s)
 }
 
 // typeCatalog is a catalog in which users can define types.
@@ -194,10 +195,13 @@ func (b *Binder) lookUpType(syntax sqlparse.TypeName) (vector.Type, error) {
 	return sqltype.Lookup(name, modifiers)
 }
 
-// castSyntax binds x and casts it. A literal that does not parse is itself the place of the error.
 func (b *Binder) castSyntax(cast *sqlparse.Cast, x sqlparse.Expr, to vector.Type, s *scope) *expr.Expr {
+	return b.castValue(cast, x, b.expr(x, s), to)
+}
+
+// castValue casts the value of x. A literal that does not parse is itself the place of the error.
+func (b *Binder) castValue(cast *sqlparse.Cast, x sqlparse.Expr, value *expr.Expr, to vector.Type) *expr.Expr {
 	var at sqlparse.Node = cast
-	value := b.expr(x, s)
 	if value.Type.Kind == vector.Unknown {
 		at = x
 	} else if b.catalogType(value) != "" {
@@ -212,29 +216,6 @@ func (b *Binder) castSyntax(cast *sqlparse.Cast, x sqlparse.Expr, to vector.Type
 		return b.checked(at)(expr.TryCast(value, expr.CollatedLike(to, value)))
 	}
 	return b.cast(at, value, expr.CollatedLike(to, value), expr.Explicit)
-}
-
-func (b *Binder) subscript(e *sqlparse.Subscript, s *scope) *expr.Expr {
-	x := b.expr(e.X, s)
-	if b.catalogType(x) == vectorType && !e.Slice {
-		return b.call(e, "subscript", b.asArray(e, x), b.call(e, "+", b.expr(e.Index, s), expr.Int(1, vector.Int4)))
-	}
-	if x.Type.Kind != vector.Array && x.Type.Kind != vector.JSONB {
-		failf(e, sqlerr.DatatypeMismatch, "cannot subscript type %s because it does not support subscripting", x.Type)
-	}
-	if x.Type.Kind == vector.JSONB && !e.Slice {
-		return b.call(e, "subscript", x, b.typed(e.Index, s))
-	}
-	bound := func(index sqlparse.Expr, absent int64) *expr.Expr {
-		if index == nil {
-			return expr.Int(absent, vector.Int4)
-		}
-		return b.cast(index, b.expr(index, s), vector.Int4.Type(), expr.Assignment)
-	}
-	if e.Slice {
-		return b.call(e, "slice", x, bound(e.Index, math.MinInt32), bound(e.Upper, math.MaxInt32))
-	}
-	return b.call(e, "subscript", x, bound(e.Index, 0))
 }
 
 func (b *Binder) collate(e *sqlparse.Collate, s *scope) *expr.Expr {
@@ -257,6 +238,8 @@ func (b *Binder) outputName(e sqlparse.Expr) (name string, own bool) {
 		return e.Name, true
 	case *sqlparse.Array:
 		return "array", true
+	case *sqlparse.Row:
+		return "row", true
 	case *sqlparse.Subscript:
 		return b.outputName(e.X)
 	case *sqlparse.Collate:

@@ -57,14 +57,14 @@ func (b *Binder) tableExpr(from sqlparse.TableExpr, before []*item, outer *scope
 	beside := &scope{parent: outer, items: before, clause: "FROM"}
 	switch from := from.(type) {
 	case *sqlparse.TableRef:
-		return b.tableRef(from)
+		return b.sampled(b.tableRef(from), from.Sample, outer)
 	case *sqlparse.DerivedTable:
 		if from.Lateral {
 			outer = beside
 		}
 		return b.aliased(b.query(from.Query, outer), "", from.Alias)
 	case *sqlparse.TableFunc:
-		return b.aliased(b.tableFunction(from, beside), from.Call.Name, from.Alias)
+		return b.tableFunction(from, beside)
 	default:
 		return b.join(from.(*sqlparse.Join), before, outer)
 	}

@@ -19,6 +19,7 @@ func (b *Binder) function(call *sqlparse.Call, s *scope) *expr.Expr {
 	if call.Schema != "" && call.Schema != "public" && (call.Schema != "information_schema" || call.Name != expandArray) {
 		failf(call, sqlerr.UndefinedFunction, "function %s.%s does not exist", call.Schema, call.Name)
 	}
+	call = positional(call)
 	switch {
 	case b.isHostCall(call):
 		return b.maintainable(call, b.hostCall(call, b.exprs(call.Args, s)))
@@ -37,8 +38,8 @@ func (b *Binder) function(call *sqlparse.Call, s *scope) *expr.Expr {
 	case expr.IsSetFunction(call.Name):
 		checkPlainCall(call)
 		return b.setFunction(call, s)
-	case call.Name == jsonObject:
-		return b.unreachedJSON(call, s)
+	case recordFunctions[call.Name].isKnown():
+		unsupported(call, "%s outside FROM", call.Name)
 	case call.Name == "coalesce":
 		s = s.without(allowSets, s.clause)
 	}
@@ -129,7 +130,7 @@ func (b *Binder) resolveSet(call *sqlparse.Call, args []*expr.Expr) setCall {
 	}
 	set := setCall{name: name, args: args}
 	for i, t := range types {
-		set.columns = append(set.columns, column{name: names[i], id: b.New(names[i], t)})
+		set.columns = append(set.columns, column{name: names[i], id: b.NewFrom(names[i], t, args...)})
 	}
 	return set
 }
@@ -140,10 +141,6 @@ func (b *Binder) setFunction(call *sqlparse.Call, s *scope) *expr.Expr {
 		failf(call, sqlerr.FeatureNotSupported, "set-returning functions are not allowed here in %s", s.clause)
 	}
 	set := b.resolveSet(call, b.exprs(call.Args, s))
-	isEntry := call.Name == expandArray && set.args[0].Type.Elem == vector.Int2
-	if len(set.columns) != 1 && !isEntry {
-		unsupported(call, "%s, which returns several columns, outside FROM", call.Name)
-	}
 	if same := slices.IndexFunc(s.block.sets, func(other setCall) bool {
 		return other.name == set.name && slices.EqualFunc(other.args, set.args, expr.Equal)
 	}); same >= 0 {
@@ -151,8 +148,8 @@ func (b *Binder) setFunction(call *sqlparse.Call, s *scope) *expr.Expr {
 	} else {
 		s.block.sets = append(s.block.sets, set)
 	}
-	if isEntry {
-		return b.entry(set)
+	if len(set.columns) > 1 {
+		return b.NewRow(columnNames(set.columns), b.Refs(relation{columns: set.columns}.ids()))
 	}
 	return b.Ref(set.columns[0].id)
 }
@@ -196,42 +193,4 @@ func (b *Binder) sideBySide(sets []setCall, numbered bool) (rows *logical.Node, 
 		rows, position = b.alignOn(rows, position, next, own)
 	}
 	return rows, position
-}
-
-// tableFunction binds a function in FROM.
-func (b *Binder) tableFunction(from *sqlparse.TableFunc, s *scope) relation {
-	call := from.Call
-	if from.File != nil {
-		return b.file(from)
-	}
-	if call.Name == "changes" && !b.isHostCall(call) {
-		return b.changes(from)
-	}
-	s = s.in("functions in FROM", 0)
-	var out relation
-	var position logical.ID
-	if expr.IsSetFunction(call.Name) && !b.isHostCall(call) {
-		checkPlainCall(call)
-		argLists := [][]*expr.Expr{b.exprs(call.Args, s)}
-		if call.Name == "unnest" && len(call.Args) > 1 {
-			argLists = slices.Collect(slices.Chunk(argLists[0], 1))
-		}
-		sets := logical.Each(argLists, func(args []*expr.Expr) setCall { return b.resolveSet(call, args) })
-		for _, set := range sets {
-			out.columns = append(out.columns, set.columns...)
-		}
-		out.node, position = b.sideBySide(sets, from.Ordinality)
-		out.order = byPosition(position)
-	} else {
-		node, ids := b.compute(logical.OneRow(), b.typed(call, s), logical.BigInt(1))
-		out, position = relation{node: node, columns: []column{{name: call.Name, id: ids[0]}}}, ids[1]
-	}
-	// A single result takes the alias as its name, unless the function names it.
-	if len(out.columns) == 1 && out.columns[0].name == call.Name && from.Alias.Name != "" {
-		out.columns[0].name = from.Alias.Name
-	}
-	if from.Ordinality {
-		out.columns = append(out.columns, column{name: "ordinality", id: position})
-	}
-	return out
 }

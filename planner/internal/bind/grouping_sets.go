@@ -112,7 +112,7 @@ func (g groupBinder) set(e sqlparse.Expr) logical.Set {
 	if entry >= 0 && g.written != nil {
 		key = g.ownKey(entry)
 	}
-	position, _ := g.keys.Add(key)
+	position, _ := g.keys.Add(g.comparable(e, key))
 	g.owners[position] = entry
 	return logical.SetOf(position)
 }

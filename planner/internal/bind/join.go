@@ -56,6 +56,12 @@ func (b *Binder) join(join *sqlparse.Join, before []*item, outer *scope) source 
 			return slices.ContainsFunc(merged, func(t target) bool { return t.name == c.name })
 		})
 	}
+	if join.Kind == sqlparse.RightJoin || join.Kind == sqlparse.FullJoin {
+		left = b.markOptional(left)
+	}
+	if join.Kind == sqlparse.LeftJoin || join.Kind == sqlparse.FullJoin {
+		right = b.markOptional(right)
+	}
 	node, ids := b.Materialize(b.joinItems(join, left, right.node, cond), targetValues(merged)...)
 	columns = slices.Concat(b.targetColumns(merged, ids), columns)
 

@@ -72,7 +72,9 @@ type sortKey struct {
 }
 
 func (b *Binder) sortKeys(items []sqlparse.OrderItem, s *scope) []sortKey {
-	return logical.Each(items, func(item sqlparse.OrderItem) sortKey { return sortKey{item, b.asOID(item.Expr, b.typed(item.Expr, s))} })
+	return logical.Each(items, func(item sqlparse.OrderItem) sortKey {
+		return sortKey{item, b.asOID(item.Expr, b.comparable(item.Expr, b.typed(item.Expr, s)))}
+	})
 }
 
 func sortValues(keys []sortKey) []*expr.Expr {
@@ -160,7 +162,7 @@ func (b *Binder) values(values *sqlparse.Values, outer *scope) relation {
 			row[i] = b.widening(values.Rows[j][i])(row[i], common)
 		}
 		name := "column" + strconv.Itoa(i+1)
-		columns[i] = column{name: name, id: b.New(name, common)}
+		columns[i] = column{name: name, id: b.NewFrom(name, common, rows[0][i])}
 	}
 	out := relation{columns: columns}
 	ids := out.ids()

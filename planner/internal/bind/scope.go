@@ -37,6 +37,11 @@ type item struct {
 	hidden string
 	// node gives the rows, if the item is in FROM.
 	node *logical.Node
+	// isScalar is set for a function with one column, for which the item's name then stands.
+	isScalar bool
+	// isOptional is set below an outer join. mark, if there is one, is NULL just where that has found no row.
+	isOptional bool
+	mark       *expr.Expr
 
 	byName map[string][]column
 	// reads counts references to the columns, which tells whose aggregate a call is.
@@ -227,7 +232,7 @@ func (b *Binder) columnRef(ref *sqlparse.ColumnRef, s *scope) *expr.Expr {
 	for level := s; level != nil; level = level.parent {
 		for _, it := range level.items {
 			if it.name == ref.Name {
-				unsupported(ref, "using the whole row of %q as a value", ref.Name)
+				return b.wholeRow(ref, level, it)
 			}
 			known = append(known, columnNames(it.columns)...)
 		}

@@ -48,8 +48,8 @@ func targetValues(targets []target) []*expr.Expr {
 func (b *Binder) targets(items []sqlparse.SelectItem, s *scope) []target {
 	targets := make([]target, 0, len(items))
 	for _, item := range items {
-		if star, ok := item.Expr.(*sqlparse.Star); ok {
-			targets = append(targets, b.expandStar(star, s)...)
+		if expanded, isStar := b.starTargets(item.Expr, s); isStar {
+			targets = append(targets, expanded...)
 		} else {
 			t := target{at: item.Expr, name: item.Alias, value: b.expr(item.Expr, s)}
 			if t.name == "" {
@@ -161,10 +161,10 @@ func (b *Binder) selectBlock(sel *sqlparse.Select, orderBy []sqlparse.OrderItem,
 		qualify = b.condition(sel.Qualify, withAliases, "QUALIFY")
 	}
 	keys := logical.Each(orderBy, func(item sqlparse.OrderItem) sortKey {
-		return sortKey{item, b.sortValue(item.Expr, targets, s.in("ORDER BY", anything))}
+		return sortKey{item, b.comparable(item.Expr, b.sortValue(item.Expr, targets, s.in("ORDER BY", anything)))}
 	})
 	distinctOn := logical.Each(sel.DistinctOn, func(e sqlparse.Expr) *expr.Expr {
-		return b.sortValue(e, targets, s.in("DISTINCT ON", anything))
+		return b.comparable(e, b.sortValue(e, targets, s.in("DISTINCT ON", anything)))
 	})
 	values, order := slices.Concat(targetValues(targets), sortValues(keys), distinctOn), from.order
 
@@ -202,6 +202,9 @@ func (b *Binder) selectBlock(sel *sqlparse.Select, orderBy []sqlparse.OrderItem,
 
 	sorted := sortColumns(keys, sortIDs)
 	if sel.Distinct {
+		for _, t := range targets {
+			b.comparable(t.at, t.value)
+		}
 		for i, id := range sortIDs {
 			if !slices.Contains(outputIDs, id) {
 				failf(keys[i].Expr, sqlerr.InvalidColumnReference, "for SELECT DISTINCT, ORDER BY expressions must appear in select list")

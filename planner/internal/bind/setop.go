@@ -3,6 +3,7 @@ package bind
 import (
 	"slices"
 
+	"github.com/deltaloom/deltaloom/internal/data/sqltype"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
@@ -28,6 +29,9 @@ func (b *Binder) commonTypes(op *sqlparse.SetOp, left, right relation) []vector.
 	for i := range types {
 		var err error
 		types[i], err = b.rules(op).CommonType(string(op.Op), b.open(left.columns[i]), b.open(right.columns[i]))
+		if err == nil && (op.Op != sqlparse.Union || !op.All) {
+			err = sqltype.CheckComparable(types[i])
+		}
 		if err != nil {
 			fail(op.Right, err)
 		}

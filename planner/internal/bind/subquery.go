@@ -33,7 +33,7 @@ func (b *Binder) innerQuery(at sqlparse.Node, query *sqlparse.Query, s *scope) r
 
 // standIn registers sub, and returns a column for each of its values.
 func (b *Binder) standIn(sub *subquery, values ...*expr.Expr) []*expr.Expr {
-	ids := logical.Each(values, func(value *expr.Expr) logical.ID { return b.New("", value.Type) })
+	ids := logical.Each(values, func(value *expr.Expr) logical.ID { return b.NewFrom("", value.Type, value) })
 	sub.values = logical.Definitions(ids, values)
 	if b.subqueries == nil {
 		b.subqueries = map[logical.ID]*subquery{}
@@ -98,7 +98,7 @@ func (b *Binder) onlyRow(at sqlparse.Node, rows relation) []*expr.Expr {
 		Defines: []logical.ID{count}, Aggregates: []plan.AggregateCall{{Func: plan.Count}},
 	}
 	values := logical.Each(rows.columns, func(c column) *expr.Expr {
-		first := b.New(c.name, b.Columns[c.id].Type)
+		first := b.NewFrom(c.name, b.Columns[c.id].Type, b.Ref(c.id))
 		root.Defines = append(root.Defines, first)
 		root.Aggregates = append(root.Aggregates, plan.AggregateCall{Func: plan.First, Args: []int{c.id}})
 		return b.Call("single_row", b.Ref(count), b.Ref(first))
@@ -107,17 +107,14 @@ func (b *Binder) onlyRow(at sqlparse.Node, rows relation) []*expr.Expr {
 }
 
 func (b *Binder) arraySubquery(at sqlparse.Node, rows relation) *expr.Expr {
-	element := rows.columns[0].id
-	t := b.Columns[element].Type
-	if t.Kind == vector.Array {
-		unsupported(at, "an array of arrays")
-	}
-	list := b.New("array", t.Array())
+	element, finish := b.listable(b.Ref(rows.columns[0].id))
+	input, ids := b.Materialize(rows.node, element)
+	list := b.NewFrom("array", element.Type.Array(), element)
 	root := &logical.Node{
-		Op: logical.Aggregate, Inputs: []*logical.Node{rows.node}, Defines: []logical.ID{list},
-		Aggregates: []plan.AggregateCall{{Func: plan.ArrayAgg, Args: []int{element}, OrderBy: rows.order.keys}},
+		Op: logical.Aggregate, Inputs: []*logical.Node{input}, Defines: []logical.ID{list},
+		Aggregates: []plan.AggregateCall{{Func: plan.ArrayAgg, Args: ids, OrderBy: rows.order.keys}},
 	}
-	return b.standIn(&subquery{at: at, root: root}, b.checked(at)(expr.Coalesce(b.Ref(list), expr.Literal("{}"))))[0]
+	return b.standIn(&subquery{at: at, root: root}, b.checked(at)(expr.Coalesce(finish(b.Ref(list)), expr.Literal("{}"))))[0]
 }
 
 // quantified binds x op ANY (query), and x op ALL (query) as NOT (x not-op ANY (query)).

@@ -53,7 +53,7 @@ func (b *Binder) windowFunction(call *sqlparse.Call, s *scope) *expr.Expr {
 	blk := s.block
 	s = s.without(allowWindows|allowSets, "a window function's arguments or window")
 	spec := resolveWindow(call.Over, blk.syntax.Windows)
-	partition := logical.Each(spec.PartitionBy, func(e sqlparse.Expr) *expr.Expr { return b.typed(e, s) })
+	partition := logical.Each(spec.PartitionBy, func(e sqlparse.Expr) *expr.Expr { return b.comparable(e, b.typed(e, s)) })
 	order := b.sortKeys(spec.OrderBy, s)
 	frame := b.frame(spec.Frame, order, s)
 	register := func(w *window, name string, result vector.Type) logical.ID {
@@ -61,7 +61,7 @@ func (b *Binder) windowFunction(call *sqlparse.Call, s *scope) *expr.Expr {
 		if i := slices.IndexFunc(blk.windows, w.equal); i >= 0 {
 			return blk.windows[i].id
 		}
-		w.id = b.New(name, result)
+		w.id = b.NewFrom(name, result, w.inputs[len(partition)+len(order):]...)
 		blk.windows = append(blk.windows, w)
 		return w.id
 	}

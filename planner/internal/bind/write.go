@@ -103,12 +103,18 @@ func (w *writer) given(at sqlparse.Node, value *expr.Expr, position int) *expr.E
 // assignments binds SET over the row old. It returns the new row and which of its columns were named.
 func (w *writer) assignments(set []sqlparse.Assignment, old []logical.ID, s *scope) (row []*expr.Expr, assigned logical.Set) {
 	row = w.Refs(old)
+	var inParts []string
 	for _, assignment := range set {
 		positions := w.positions(assignment.Columns, &assigned, func(name sqlparse.Ident) {
-			failf(name, sqlerr.SyntaxError, "multiple assignments to same column %q", name.Name)
+			if assignment.Part == nil || !slices.Contains(inParts, name.Name) {
+				failf(name, sqlerr.SyntaxError, "multiple assignments to same column %q", name.Name)
+			}
 		})
 		var values []*expr.Expr
-		if _, ok := assignment.Value.(*sqlparse.Default); ok {
+		if assignment.Part != nil {
+			inParts = append(inParts, assignment.Columns[0].Name)
+			values = []*expr.Expr{w.withPart(row[positions[0]], w.Table.Columns[positions[0]], assignment, s)}
+		} else if _, ok := assignment.Value.(*sqlparse.Default); ok {
 			row[positions[0]] = w.defaultOf(positions[0])
 			continue
 		} else if sub, ok := assignment.Value.(*sqlparse.Subquery); ok && len(positions) > 1 {
@@ -136,7 +142,7 @@ func (w *writer) applyOnUpdate(row []*expr.Expr, old []logical.ID, assigned logi
 			continue
 		}
 		unchanged := logical.Each(assigned.IDs(), func(i int) *expr.Expr {
-			return w.Call(logical.NotDistinct, expr.Spelling(row[i]), expr.Spelling(w.Ref(old[i])))
+			return logical.Must(expr.Same(expr.Spelling(row[i]), expr.Spelling(w.Ref(old[i]))))
 		})
 		row[position] = logical.Must(expr.Case(expr.And(unchanged...), row[position], new(*column.OnUpdate)))
 		updated.Add(position)

@@ -26,7 +26,7 @@ func (c *Context) DistinctOn(input *Node, keys []ID) *Node {
 func (c *Context) Matching(left, right []ID) []*expr.Expr {
 	conds := make([]*expr.Expr, len(left))
 	for i := range left {
-		conds[i] = c.Call(NotDistinct, c.Ref(left[i]), c.Ref(right[i]))
+		conds[i] = Must(expr.Same(c.Ref(left[i]), c.Ref(right[i])))
 	}
 	return conds
 }

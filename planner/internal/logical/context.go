@@ -47,6 +47,8 @@ type Column struct {
 	ASCIILetters bool
 	// CatalogType is set for text that stands for a type such as regclass.
 	CatalogType string
+	// Fields has the names and types in a record, or in an array's records, if those are known.
+	Fields []Column
 }
 
 // Warn adds a warning, unless it has been given already.
@@ -100,7 +102,7 @@ func (c *Context) New(name string, t vector.Type) ID { return c.Add(Column{Name:
 
 // newFor returns the ID of a new column that will hold e.
 func (c *Context) newFor(name string, e *expr.Expr) ID {
-	column := Column{Name: name, Type: e.Type}
+	column := Column{Name: name, Type: e.Type, Fields: c.FieldsOf(e)}
 	reads := Reads(e).IDs()
 	column.ASCIILetters = e.Type.HasStrings() && slices.ContainsFunc(reads, func(id ID) bool { return c.Columns[id].ASCIILetters })
 	if len(reads) == 1 {

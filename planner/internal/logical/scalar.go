@@ -269,7 +269,8 @@ func IsNotNull(e *expr.Expr, notNull Set) bool {
 	case expr.OpCoalesce:
 		return slices.ContainsFunc(e.Args, holds)
 	case expr.OpCast:
-		return e.Args[0].Type.Kind != vector.JSONB && holds(e.Args[0])
+		// An infinite timestamp has no time of day.
+		return e.Args[0].Type.Kind != vector.JSONB && e.Type.Kind != vector.Time && holds(e.Args[0])
 	case expr.OpAnd, expr.OpOr:
 		return All(e.Args, holds)
 	case expr.OpCall:

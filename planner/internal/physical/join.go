@@ -3,7 +3,6 @@ package physical
 import (
 	"slices"
 
-	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/plan/physical"
@@ -110,7 +109,7 @@ func findIntervals(n *plan.Node, o *physical.Join, d int) *physical.Intervals {
 	}
 	hasPosition := func(r physical.RangeCondition) bool {
 		kind := n.Inputs[d].Columns[r.Cols[d]].Type.Kind
-		return kind != vector.Interval && kind != vector.JSONB && kind != vector.Array
+		return !kind.IsBytes() || kind.IsPlainBytes()
 	}
 	for _, r := range o.Ranges {
 		r = r.SeenFrom(d)

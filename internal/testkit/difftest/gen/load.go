@@ -19,6 +19,9 @@ var longValues = map[kind]string{
 // load adds rows to a table by INSERT, or by one of the other ways in, each of which lays values out in its own way.
 func (h *history) load(t *table, count int) {
 	door := pick(h.generator, []script.Door{"", "", "", script.Copy, script.CSV, script.Arrow, script.Arrow})
+	if door == script.Arrow && len(t.columns.of(grid)) > 0 { // A list of Arrow has one dimension.
+		door = script.Copy
+	}
 	if door == "" && h.chance(60) {
 		h.addWrite(h.insert(t, count))
 		return

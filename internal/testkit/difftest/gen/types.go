@@ -31,6 +31,12 @@ const (
 	jsonb kind = 'j'
 	array kind = 'a'
 	enum  kind = 'e'
+	// character has one length, since equal values of two lengths print otherwise.
+	character kind = 'c'
+	address   kind = 'r'
+	// grid is an array with any shape, and endless a timestamp that may be infinite.
+	grid    kind = 'g'
+	endless kind = 'v'
 	// opaque is any result, such as an unrounded quotient, that is only passed on, grouped and sorted.
 	opaque kind = 'o'
 )
@@ -41,7 +47,7 @@ var (
 		integer, integer, integer, integer, integer, integer, text, text, text, numeric, numeric, float, float,
 		boolean, date, timestamp, timestamptz, interval, bytea, wide, huge,
 	}
-	fullKinds = append([]kind{uuid, jsonb, array, timeOfDay, enum}, coreKinds...)
+	fullKinds = append([]kind{uuid, jsonb, array, timeOfDay, enum, character, address, grid, endless}, coreKinds...)
 )
 
 type domain struct {
@@ -90,6 +96,12 @@ var domains = map[kind]domain{
 	jsonb: {[]string{"jsonb"}, []string{`'1'`, `'{"a": 1}'`, `'{"b": "a", "a": 2}'`, `'{"a": {"b": null}}'`, `'[1, 2]'`, `'"a"'`, `'null'`, `'{}'`}},
 	enum:  {[]string{"mood"}, strings.Fields("'ok' 'sad' 'happy'")},
 	array: {[]string{"int[]"}, strings.Fields("'{1}' '{}' '{1,2}' '{2,1}' '{3,NULL,3}' '{0,4,5}'")},
+
+	character: {[]string{"char(3)"}, []string{"'a'", "'a  '", "''", "'ab'", "'a b'", "'é'", "'B'"}},
+	address: {[]string{"inet"}, strings.Fields(
+		"'10.0.0.1' '10.0.0.0/8' '10.0.0.1/8' '10.0.0.0/9' '9.255.0.1/16' '255.0.0.1' '::1' '2001:db8::/32' '0.0.0.0/0'")},
+	grid:    {[]string{"int[]"}, strings.Fields("'{{1,2}}' '{1,2}' '{}' '{{1},{2}}' '{{1,2},{3,NULL}}' '[2:3]={1,2}' '{{{0}}}'")},
+	endless: {[]string{"timestamp"}, strings.Fields("'infinity' '-infinity' 'infinity' '2024-01-01' '1969-12-31T23:00'")},
 }
 
 func (g *generator) kind() kind {
