@@ -2,10 +2,13 @@ package state
 
 import (
 	"bytes"
+	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/deltaloom/deltaloom/internal/data/vector"
+	"github.com/deltaloom/deltaloom/internal/support/parallel"
 	"github.com/deltaloom/deltaloom/state/internal/blob"
 	"github.com/deltaloom/deltaloom/state/internal/packed"
 )
@@ -81,7 +84,7 @@ func (l *commitLog) isLong() bool {
 	return l.work > logWorkLimit
 }
 
-// tableChange is one table's part of a commit.
+// tableChange is one table's part of a commit. That of a dynamic table says that it was refreshed, and has only progress.
 type tableChange struct {
 	id uint64
 	// version is set during replay.
@@ -89,6 +92,8 @@ type tableChange struct {
 	progress []byte
 	deleted  []int64
 	appended []loggedRows
+	// redoWork is what repeating a refresh takes. It is not stored.
+	redoWork int64
 }
 
 // loggedRows is either a whole sealed chunk, to which the commit refers, or rows around such chunks, which it holds.
@@ -103,17 +108,24 @@ func (s *Store) loggedBytes() int64 { return max(s.spillBytes, 4<<20) }
 // Commit stores the step from previous to next. Calls must not overlap, and come
 // in version order. next is durable, and may be shown, once wait has returned.
 //
-// Rows of base tables are logged. Dynamic tables are not, as they can catch up
-// from their inputs. Any other change, or a very large one, makes a checkpoint.
-func (s *Store) Commit(previous, next *Root) (wait func() error, err error) {
-	changes, loggable, err := s.changesBetween(previous, next)
+// Rows of base tables are logged. Dynamic tables are not, as they can catch up from their inputs, but
+// recovery hears of those listed as refreshed. Any other change, or a very large one, makes a checkpoint.
+func (s *Store) Commit(previous, next *Root, refreshed ...uint64) (wait func() error, err error) {
+	if s.isTransient {
+		return noWait, nil
+	}
+	changes, loggable, err := s.changesBetween(previous, next, refreshed)
 	if err != nil {
 		return nil, err
 	}
 	if !loggable {
-		return func() error { return nil }, s.Checkpoint(next)
+		return noWait, s.Checkpoint(next)
 	}
-	e := encoder{store: s}
+	if err := writeSealed(changes); err != nil {
+		return nil, err
+	}
+	const usualBytes = 128
+	e := encoder{store: s, Writer: make([]byte, 0, usualBytes)}
 	e.Count(len(changes))
 	for _, change := range changes {
 		e.Uint(change.id)
@@ -136,10 +148,36 @@ func (s *Store) Commit(previous, next *Root) (wait func() error, err error) {
 	return s.disk.Set(blob.Key(kindLog, next.Version), e.Writer, blob.Range{})
 }
 
+func noWait() error { return nil }
+
+// writeSealed encodes and writes, on all cores, the chunks that a commit refers to.
+func writeSealed(changes []tableChange) error {
+	var blobs []*blob.Handle
+	for _, change := range changes {
+		for _, c := range change.appended {
+			if c.sealed != nil {
+				c.sealed.eachBlob(func(h *blob.Handle) { blobs = append(blobs, h) })
+			}
+		}
+	}
+	if len(blobs) == 0 {
+		return nil
+	}
+	var taken atomic.Int64
+	return parallel.Do(min(len(blobs), runtime.GOMAXPROCS(0)), func(int) error {
+		for i := int(taken.Add(1)); i <= len(blobs); i = int(taken.Add(1)) {
+			if err := blobs[i-1].Write(); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
 func newLogEntry(version uint64, changes []tableChange, size int) logEntry {
 	entry := logEntry{version: version, bytes: int64(size), work: commitWork + int64(size/logBytesAsWork)}
 	for _, change := range changes {
-		entry.work += int64(len(change.deleted))
+		entry.work += int64(len(change.deleted)) + change.redoWork
 		for _, c := range change.appended {
 			if c.sealed == nil {
 				entry.work += int64(c.plain.Len)
@@ -151,7 +189,7 @@ func newLogEntry(version uint64, changes []tableChange, size int) logEntry {
 	return entry
 }
 
-func (s *Store) changesBetween(previous, next *Root) (changes []tableChange, loggable bool, err error) {
+func (s *Store) changesBetween(previous, next *Root, refreshed []uint64) (changes []tableChange, loggable bool, err error) {
 	if !bytes.Equal(previous.Catalog, next.Catalog) {
 		return nil, false, nil
 	}
@@ -161,6 +199,9 @@ func (s *Store) changesBetween(previous, next *Root) (changes []tableChange, log
 		switch {
 		case before == nil || after == nil || !bytes.Equal(before.Definition, after.Definition):
 			return nil, false, nil
+		case slices.Contains(refreshed, id):
+			changes = append(changes, tableChange{id: id, progress: after.Progress, redoWork: after.refreshWork(before)})
+			continue
 		case after.Derived != nil:
 			continue
 		case before.Table == nil || after.Table == nil || !after.Table.sameShape(before.Table):

@@ -20,6 +20,7 @@ type loggedCommit struct {
 func (s *Store) replayLog(loaded map[uint64]any) (_ *Root, err error) {
 	defer blameData(&err)
 	root, size := s.durable, int64(0)
+	s.loggedRefreshes = map[uint64]LoggedRefresh{}
 	var commits []loggedCommit
 	err = s.disk.Each(kindLog, s.durable.Version+1, func(version uint64, value func() ([]byte, error)) (err error) {
 		defer blameData(&err)
@@ -72,13 +73,15 @@ func (d *decoder) tableChange() tableChange {
 	return change
 }
 
-// replay applies commits to a root, one table after another.
-func (s *Store) replay(root *Root, commits []loggedCommit) (*Root, error) {
+// replayWrites applies commits to the base tables of a root, one after another.
+func (s *Store) replayWrites(root *Root, commits []loggedCommit) (*Root, error) {
 	byTable := map[uint64][]tableChange{}
 	for _, commit := range commits {
 		for _, change := range commit.changes {
-			change.version = commit.version
-			byTable[change.id] = append(byTable[change.id], change)
+			if !root.isDerived(change.id) {
+				change.version = commit.version
+				byTable[change.id] = append(byTable[change.id], change)
+			}
 		}
 	}
 	if len(commits) == 0 {

@@ -37,10 +37,12 @@ type Store struct {
 	disk   *blob.Disk
 	unlock func() error
 	// fs is nil for the operating system's files.
-	fs      vfs.FS
-	format  format
-	budget  *budget.Budget
-	scratch *scratch.Space
+	fs vfs.FS
+	// isTransient is set if nothing can open the store again, so that it needs no log.
+	isTransient bool
+	format      format
+	budget      *budget.Budget
+	scratch     *scratch.Space
 
 	chunkRows, pageRows int
 	// spillBytes is how much one run, writer or sort may hold before it writes to disk.
@@ -58,6 +60,8 @@ type Store struct {
 	durable *Root
 	outline outline
 	log     commitLog
+	// loggedRefreshes is what recovery has found, until it is taken.
+	loggedRefreshes map[uint64]LoggedRefresh
 	// hasLostRuns is set if a list of pages could not be read, so that any blob may be in use.
 	hasLostRuns bool
 }
@@ -93,7 +97,7 @@ func openDisk(dir string, o Options) (*Store, error) {
 	shared := max(memory-inTransit, memory*3/4)
 	s := &Store{
 		fs: o.FS, unlock: sync.OnceValue(lock.Close), chunkRows: cmp.Or(o.ChunkRows, 1<<14), pageRows: cmp.Or(o.PageRows, 1<<12),
-		spillBytes: memory / 20, unwrittenLimit: shared / 8,
+		spillBytes: memory / 20, unwrittenLimit: shared / 8, isTransient: o.InMemory && o.FS == nil,
 	}
 	if s.scratch, err = openScratch(fs, dir, o); err != nil {
 		return nil, errors.Join(errCannotOpen(dir, err), s.unlock())

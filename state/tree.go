@@ -103,6 +103,9 @@ func (t *Tree) put(parts []Entries, prune func(count int64) entryFilter) (*Tree,
 	if prune != nil && kept < len(t.runs) {
 		filter = prune(count)
 	}
+	if len(parts) == 1 && t.isSmallMerge(parts[0], kept, count) {
+		return t.mergeSmall(parts[0], kept, filter)
+	}
 	sources := make([]stream, len(parts))
 	for i, part := range parts {
 		span := AllKeys
@@ -151,7 +154,7 @@ func (t *Tree) rewrite(kept int, sources []stream, filter entryFilter) (*Tree, e
 	}
 	err := parallel.Do(len(sources), func(i int) error {
 		w := &writers[i]
-		*w = runWriter{store: t.store, work: t.work, spillBytes: spillBytes, dropZeros: kept == 0 || t.merge == Add, filter: filter}
+		*w = runWriter{store: t.store, work: t.work, spillBytes: spillBytes, dropZeros: t.dropsZeros(kept), filter: filter}
 		if err := sources[i].each(w.add); err != nil {
 			return err
 		}
@@ -172,6 +175,9 @@ func (t *Tree) rewrite(kept int, sources []stream, filter entryFilter) (*Tree, e
 	}
 	return &next, nil
 }
+
+// dropsZeros reports whether an entry of weight 0 means nothing in the run that follows the oldest kept ones.
+func (t *Tree) dropsZeros(kept int) bool { return kept == 0 || t.merge == Add }
 
 // Scan passes on every entry in key order, a page or so at a time.
 func (t *Tree) Scan(emit func(Entries) error) error { return t.ScanSpan(AllKeys, emit) }

@@ -149,7 +149,11 @@ func (m *merger) next() (piece, error) {
 			return piece{}, err
 		}
 	}
-	return piece{entries: m.interleave(newer.cut(limit), older.cut(limit))}, nil
+	a, b := newer.cut(limit), older.cut(limit)
+	if total := a.Len() + b.Len(); len(m.scratch) < total {
+		m.scratch = make([]int32, total+total/4)
+	}
+	return piece{entries: interleave(m.merge, a, b, m.scratch)}, nil
 }
 
 func (m *merger) pass(head *piece) (piece, error) {
@@ -159,31 +163,46 @@ func (m *merger) pass(head *piece) (piece, error) {
 }
 
 // interleave merges two blocks. It finds each entry's place once, then moves a column at a time.
-func (m *merger) interleave(newer, older Entries) Entries {
-	if total := newer.Len() + older.Len(); cap(m.scratch) < total {
-		m.scratch = make([]int32, total+total/4)
+func interleave(merge Merge, newer, older Entries, scratch []int32) Entries {
+	if total := newer.Len() + older.Len(); len(scratch) < total {
+		scratch = make([]int32, total)
 	}
-	p := placement{newer: m.scratch[:newer.Len()], older: m.scratch[newer.Len():][:older.Len()]}
-	p.compute(newer.Keys, older.Keys, m.merge == Keep)
+	p := placement{newer: scratch[:newer.Len()], older: scratch[newer.Len():][:older.Len()]}
+	p.compute(newer.Keys, older.Keys, merge == Keep)
 
-	out := Entries{Rows: &vector.Batch{Cols: make([]*vector.Vector, len(newer.Rows.Cols)), Len: p.count}}
-	out.Keys.Heads = place(&p, newer.Keys.Heads, older.Keys.Heads)
-	if newer.Keys.Tails != nil || older.Keys.Tails != nil {
-		out.Keys.Tails = p.vectors(tailsOf(newer.Keys), tailsOf(older.Keys))
+	width, hasTails := len(newer.Rows.Cols), newer.Keys.Tails != nil || older.Keys.Tails != nil
+	isWeighted := merge == Add || newer.Rows.Weights != nil || older.Rows.Weights != nil
+	vectors := make([]vector.Vector, width+keys.Flag(hasTails))
+	room := wordRoom(make([]int64, p.count*(1+len(vectors)+keys.Flag(isWeighted))))
+	out := Entries{Rows: vector.Blank(width, p.count)}
+	out.Keys.Heads = place(&p, reinterpret[uint64](room.take(p.count)), newer.Keys.Heads, older.Keys.Heads)
+	if hasTails {
+		vectors[width] = p.vector(room.take(p.count), tailsOf(newer.Keys), tailsOf(older.Keys))
+		out.Keys.Tails = &vectors[width]
 	}
-	for i := range out.Rows.Cols {
-		out.Rows.Cols[i] = p.vectors(newer.Rows.Cols[i], older.Rows.Cols[i])
+	for i := range width {
+		vectors[i] = p.vector(room.take(p.count), newer.Rows.Cols[i], older.Rows.Cols[i])
+		out.Rows.Cols[i] = &vectors[i]
 	}
 	switch {
-	case m.merge == Add:
-		out.Rows.Weights = place(&p, nil, weightsOf(older))
+	case merge == Add:
+		out.Rows.Weights = place(&p, room.take(p.count), nil, weightsOf(older))
 		for i, target := range p.newer {
 			out.Rows.Weights[target] += newer.Rows.Weight(i)
 		}
-	case newer.Rows.Weights != nil || older.Rows.Weights != nil:
-		out.Rows.Weights = place(&p, weightsOf(newer), weightsOf(older))
+	case isWeighted:
+		out.Rows.Weights = place(&p, room.take(p.count), weightsOf(newer), weightsOf(older))
 	}
 	return out
+}
+
+// wordRoom is one allocation for the words of several columns.
+type wordRoom []int64
+
+func (r *wordRoom) take(n int) []int64 {
+	words := (*r)[:n:n]
+	*r = (*r)[n:]
+	return words
 }
 
 func tailsOf(k keys.Keys) *vector.Vector {
@@ -230,8 +249,7 @@ func (p *placement) compute(newer, older keys.Keys, keepBoth bool) {
 	p.count = int(n)
 }
 
-func place[T any](p *placement, newer, older []T) []T {
-	out := make([]T, p.count)
+func place[T any](p *placement, out, newer, older []T) []T {
 	for i, target := range p.older[:len(older)] {
 		out[target] = older[i]
 	}
@@ -241,14 +259,15 @@ func place[T any](p *placement, newer, older []T) []T {
 	return out
 }
 
-func (p *placement) vectors(newer, older *vector.Vector) *vector.Vector {
+// vector merges two columns into words.
+func (p *placement) vector(words []int64, newer, older *vector.Vector) vector.Vector {
 	if newer.Nulls == nil && older.Nulls == nil && len(newer.Data) == 0 {
-		return &vector.Vector{Type: newer.Type, Words: place(p, newer.Words, older.Words), Data: older.Data}
+		return vector.Vector{Type: newer.Type, Words: place(p, words, newer.Words, older.Words), Data: older.Data}
 	}
 	both, split := vector.Concat(newer, older), newer.Len()
-	out := &vector.Vector{Type: both.Type, Words: place(p, both.Words[:split], both.Words[split:]), Data: both.Data}
+	out := vector.Vector{Type: both.Type, Words: place(p, words, both.Words[:split], both.Words[split:]), Data: both.Data}
 	if both.Nulls != nil {
-		out.Nulls = place(p, both.Nulls[:split], both.Nulls[split:])
+		out.Nulls = place(p, make([]bool, p.count), both.Nulls[:split], both.Nulls[split:])
 	}
 	return out
 }

@@ -46,18 +46,9 @@ func (w *runWriter) add(p piece) error {
 	if err := p.load(); err != nil {
 		return err
 	}
-	e := p.entries
-	if w.dropZeros {
-		e = e.WithoutZeros()
-	}
-	if w.filter != nil {
-		var err error
-		if e, err = w.filter(e); err != nil {
-			return err
-		}
-	}
-	if e.Len() == 0 {
-		return nil
+	e, err := w.thinned(p.entries)
+	if err != nil || e.Len() == 0 {
+		return err
 	}
 	bytes := e.valueBytes()
 	// Joining a few entries to many would copy them all.
@@ -73,6 +64,17 @@ func (w *runWriter) add(p piece) error {
 		return nil
 	}
 	return w.flush()
+}
+
+// thinned leaves out the entries that the run does not keep.
+func (w *runWriter) thinned(e Entries) (Entries, error) {
+	if w.dropZeros {
+		e = e.WithoutZeros()
+	}
+	if w.filter == nil {
+		return e, nil
+	}
+	return w.filter(e)
 }
 
 func (w *runWriter) flush() error {

@@ -58,6 +58,9 @@ func Open(dir string, inMemory bool, config *tuning.Config) (_ *statement.Databa
 	}
 	d := statement.NewDatabase(txn.NewManager(runtime, snapshot), config.Dialect, config.Files)
 	d.Transient = inMemory
+	if err := d.RedoRefreshes(context.Background()); err != nil {
+		return nil, err
+	}
 	if err := d.RestoreSequences(); err != nil {
 		return nil, err
 	}

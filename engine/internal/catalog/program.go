@@ -7,6 +7,7 @@ import (
 
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/expr/builtin"
+	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/operators"
 	"github.com/deltaloom/deltaloom/state"
@@ -23,6 +24,7 @@ type Program struct {
 
 	functions *expr.Registry
 	revision  int
+	callsHost bool
 	zones     *zoneRecord
 }
 
@@ -43,6 +45,7 @@ func (d *Dynamic) Link(functions *expr.Registry, stored *state.Derived) {
 
 func (d *Dynamic) compile(functions *expr.Registry, zones *zoneRecord) (_ *Program, err error) {
 	p := &Program{functions: functions, revision: d.Revision, zones: zones}
+	p.callsHost = d.Plan.Any(func(n *plan.Node) bool { return slices.ContainsFunc(n.Expressions(), callsHost) })
 	if d.Revision == builtin.FirstRevision {
 		zones.book.KeepFirstRevision()
 	}
@@ -64,6 +67,17 @@ func (d *Dynamic) compile(functions *expr.Registry, zones *zoneRecord) (_ *Progr
 
 // Program returns the compiled plan.
 func (d *Dynamic) Program() (*Program, error) { return d.program() }
+
+func callsHost(e *expr.Expr) bool {
+	return e != nil && (e.Op == expr.OpHostCall || slices.ContainsFunc(e.Args, callsHost))
+}
+
+// FollowsFromInputs reports whether the table's rows depend on nothing but those of its inputs, and
+// computing them runs none of the application's code. A refresh may then be made early, or again.
+func (d *Dynamic) FollowsFromInputs() bool {
+	p, err := d.Program()
+	return err == nil && !p.callsHost && d.Incremental && d.Volatile == "" && !d.ReadsClock && len(d.Dimensions) == 0
+}
 
 // Env returns what the table's expressions are evaluated under, at a time.
 func (p *Program) Env(now int64) *expr.Env {

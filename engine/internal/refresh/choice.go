@@ -58,7 +58,8 @@ func (c Choice) Rebuilds() bool {
 // FallsBack reports whether auto mode found a rebuild to be cheaper.
 func (c Choice) FallsBack() bool { return c.Why == costsLess }
 
-func (c Choice) isSmall() bool { return c.Work <= smallChange && !c.Rebuilds() }
+// IsSmall reports whether the refresh applies a change of few rows.
+func (c Choice) IsSmall() bool { return c.Work <= smallChange && !c.Rebuilds() }
 
 // Mode names the way in which the table is refreshed.
 func (c Choice) Mode() string {

@@ -46,6 +46,8 @@ type Run struct {
 	Private bool
 	// Publisher, if set, hears of each table as soon as the run is done with it.
 	Publisher Publisher
+	// Ahead, which may be nil, has refreshes that need not be computed again.
+	Ahead *Ahead
 	// Last describes the latest refresh.
 	Last Record
 
@@ -135,9 +137,14 @@ func (r *Run) isCurrent(entry *catalog.Entry) bool {
 func (r *Run) refresh(entry *catalog.Entry, choice Choice) error {
 	old := r.Root.Object(entry.ID)
 	r.Last = Record{ID: entry.ID, Table: entry.DisplayName(), Start: r.Clock(), StartedBy: r.Reason, Choice: choice, Status: Succeeded}
-	started := time.Now()
-	object, err := r.compute(entry, old, choice)
-	if r.Last.Duration = time.Since(started); choice.isSmall() {
+	var err error
+	object := r.takeAhead(entry, old)
+	if object == nil {
+		started := time.Now()
+		object, err = r.compute(entry, old, choice)
+		r.Last.Duration = time.Since(started)
+	}
+	if choice.IsSmall() {
 		r.Last.CPU = r.Last.Duration
 	}
 	if err == nil {
@@ -182,7 +189,7 @@ func (r *Run) compute(entry *catalog.Entry, old *state.Object, choice Choice) (o
 		return nil, err
 	}
 	if entry.Dynamic.Options.Serverless {
-		if values, err = r.Serverless.enter(r.Context, values, choice.isSmall()); err != nil {
+		if values, err = r.Serverless.enter(r.Context, values, choice.IsSmall()); err != nil {
 			return nil, err
 		}
 		defer r.Serverless.leave(values)
@@ -193,7 +200,7 @@ func (r *Run) compute(entry *catalog.Entry, old *state.Object, choice Choice) (o
 	if !choice.Rebuilds() {
 		c.Peers = r.peersOf(entry)
 	}
-	if choice.isSmall() {
+	if choice.IsSmall() {
 		object, err = program.View.Refresh(c, old)
 	} else {
 		object, err = r.computeLarge(c, entry, old, choice)

@@ -24,7 +24,7 @@ type Namespace struct {
 func (n Namespace) Schemas(qualifier string) []string {
 	switch {
 	case qualifier == "":
-		var implicit []string
+		implicit := make([]string, 0, 2+len(n.SearchPath))
 		if n.Temporary != "" {
 			implicit = append(implicit, n.Temporary)
 		}

@@ -12,8 +12,10 @@ func (r refreshTable) run(x *execution, _ *compiled) error {
 	if err == nil {
 		err = refresh.Execute()
 	}
-	if err == nil {
+	if err == nil && refresh.Rebuild {
 		x.tx.Restructure(refresh.Snapshot)
+	} else if err == nil {
+		x.tx.Refreshed(refresh.Snapshot)
 	}
 	return x.forgiving(err, "the table is left as it was")
 }

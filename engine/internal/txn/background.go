@@ -21,6 +21,8 @@ func (m *Manager) StartBackground() {
 	scheduling, forgetting, checkpointing := m.newWakeup(), m.newWakeup(), m.newWakeup()
 	m.wakeups = append(m.wakeups, m.released)
 	if !m.Suspended {
+		m.aheadWakeup = make(chan struct{}, 1)
+		m.background.Go(m.workAhead)
 		m.background.Go(newScheduler(m, scheduling).run)
 		m.work("forgetting rows", forgetting, forgetGap, m.forgetIfDue)
 	}

@@ -39,6 +39,7 @@ func (t *Tx) catchUp(ctx context.Context, tables []*catalog.Entry, reason string
 			return err
 		}
 		if start := t.takeVisible(); t.canMoveTo(start) {
+			p.Ahead = t.takeAhead()
 			if t.version, err = p.run(start, tables); t.writing && !p.Private {
 				t.base = t.version
 			}
@@ -179,8 +180,7 @@ func (p *publication) publish(entry *catalog.Entry) {
 		return
 	}
 	before, after := start.Object(entry.ID), p.Root.Object(entry.ID)
-	descends := before.Table == nil || after.Table != nil && after.Table.IsVersionOf(before.Table)
-	after.History = before.History.With(start.Version, before, after, descends, p.Time)
+	after.History = historyThrough(before, after, start.Version, p.Time)
 
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
@@ -196,6 +196,9 @@ func (p *publication) publish(entry *catalog.Entry) {
 	}
 	m.visible.Store(&next)
 	m.announce()
+	if p.Reason == refresh.ReasonRead && p.Last.Choice.IsSmall() {
+		m.noteRead(entry)
+	}
 	if m.head.Root.Version == next.Root.Version {
 		m.head = next
 	} else {

@@ -72,7 +72,8 @@ func (t *Tx) attach(ctx context.Context) error {
 		if err := t.rebase(ctx, visible); err != nil {
 			return err
 		}
-		if t.reconcile(ctx, visible.Root, visible.Root.Version); !m.Transient {
+		t.reconcile(ctx, visible.Root, visible.Root.Version)
+		if _, isRedoable := t.redoable(t.base.Snapshot); !isRedoable && !m.Transient {
 			if err := t.Root.WriteAhead(ctx); err != nil {
 				return err
 			}

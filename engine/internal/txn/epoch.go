@@ -18,11 +18,17 @@ func (t *Tx) storeWhole(ctx context.Context, previous version, settle func() err
 	}
 	m := t.manager
 	t.reconcile(ctx, previous.Root, t.NextVersion())
+	refreshed, isRedoable := t.redoable(previous.Snapshot)
 	next = t.version
 	next.epoch, next.generation, next.Root = previous.epoch+1, 1, new(*next.Root)
 	next.Root.Version++
 	next.Root = releaseForgotten(next.Catalog, recordEpoch(t.base.Root, previous.Snapshot, next.Snapshot, m.Now()))
-	if err := m.Store.Checkpoint(next.Root); err != nil {
+	if isRedoable {
+		err = m.logRefreshes(previous.Root, next.Root, refreshed)
+	} else {
+		err = m.Store.Checkpoint(next.Root)
+	}
+	if err != nil {
 		return next, nil, err
 	}
 	if err := m.sequences.save(m.Store, next.Catalog); err != nil {
@@ -31,6 +37,15 @@ func (t *Tx) storeWhole(ctx context.Context, previous version, settle func() err
 	m.noteTouched(next, previous.Root, t.touched())
 	m.Prune(next.Catalog)
 	return next, func() error { return nil }, nil
+}
+
+// logRefreshes waits for the sync, since an epoch that has begun cannot be taken back.
+func (m *Manager) logRefreshes(previous, next *state.Root, refreshed []uint64) error {
+	wait, err := m.Store.Commit(previous, next, refreshed...)
+	if err != nil {
+		return err
+	}
+	return wait()
 }
 
 // touched lists the dynamic tables that differ from the transaction's base, or read one that does.

@@ -124,6 +124,12 @@ func recordEpoch(origin *state.Root, previous, next catalog.Snapshot, now int64)
 	return root
 }
 
+// historyThrough returns the history of a dynamic table with one more refresh.
+func historyThrough(before, after *state.Object, version uint64, now int64) state.History {
+	descends := before.Table == nil || after.Table != nil && after.Table.IsVersionOf(before.Table)
+	return before.History.With(version, before, after, descends, now)
+}
+
 // descends reports whether after, which came from origin, also came from published.
 func descends(origin, published, after *state.Object) bool {
 	if origin == nil || origin.Table != published.Table || origin.Derived != published.Derived {

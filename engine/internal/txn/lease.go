@@ -149,6 +149,7 @@ func (m *Manager) inUse() state.InUse {
 		m.leases[i].mutex.Lock()
 		defer m.leases[i].mutex.Unlock()
 	}
+	m.ahead.Store(nil)
 	use := state.InUse{Latest: []*state.Root{m.visible.Load().Root, m.head.Root}, Since: m.Store.Clock()}
 	for i := range m.leases {
 		for l := m.leases[i].first; l != nil; l = l.next {

@@ -88,10 +88,16 @@ type Manager struct {
 	hasUnsavedMatches bool
 	// dimensionWrittenIn is the last version that changed a dimension.
 	dimensionWrittenIn uint64
+	// justRead lists the dynamic tables of which readers have made small refreshes since the last commit.
+	justRead []*catalog.Entry
 	// broken is the failure of a commit, after which there is no other until resume.
 	broken error
 	// unsettled counts the commits that do not know yet whether they are durable. It grows under committing.
 	unsettled sync.WaitGroup
+
+	// ahead may be nil. aheadWakeup is signalled when it is new.
+	ahead       atomic.Pointer[lookahead]
+	aheadWakeup chan struct{}
 
 	leases [16]leaseShard
 	// released is signalled when a lease lets go of something.

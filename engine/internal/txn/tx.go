@@ -36,6 +36,8 @@ type Savepoint struct {
 	changed bool
 	// structural is set by a change to a definition or to a dynamic table.
 	structural bool
+	// redefined is set by one that is more than a refresh.
+	redefined bool
 }
 
 // Begin starts a transaction that reads the visible version until it calls Lock.
@@ -99,7 +101,7 @@ func (t *Tx) SetRows(id uint64, object *state.Object) {
 // Restructure replaces the snapshot with one in which definitions or dynamic tables differ.
 func (t *Tx) Restructure(snapshot catalog.Snapshot) {
 	if snapshot != t.Snapshot {
-		t.Snapshot, t.changed, t.structural = snapshot, true, true
+		t.Snapshot, t.changed, t.structural, t.redefined = snapshot, true, true, true
 		t.limitUnwritten()
 	}
 }
@@ -175,6 +177,10 @@ func (t *Tx) log(ctx context.Context) (settle func() error, err error) {
 		t.structural = true
 	}
 	m.sealed = t.structural && err == nil
+	var justRead []*catalog.Entry
+	if t.changed {
+		justRead, m.justRead = m.justRead, nil
+	}
 	m.mutex.Unlock()
 	if err != nil || !t.changed {
 		return settle, err
@@ -188,7 +194,7 @@ func (t *Tx) log(ctx context.Context) (settle func() error, err error) {
 		next = t.withStatesOf(&previous)
 		next.Root = new(*next.Root)
 		next.Root.Version++
-		wait, err = m.storeRows(previous.Root, next.Root, t.Now)
+		wait, err = m.storeRows(previous.Root, next.Snapshot, t.Now, justRead)
 	}
 	if err != nil {
 		return nil, m.fail(err)
@@ -208,10 +214,12 @@ func (t *Tx) log(ctx context.Context) (settle func() error, err error) {
 	return settle, nil
 }
 
-func (m *Manager) storeRows(previous, next *state.Root, now int64) (wait func() error, err error) {
+func (m *Manager) storeRows(previous *state.Root, next catalog.Snapshot, now int64, justRead []*catalog.Entry) (wait func() error, err error) {
 	defer failure.Recover(&err)
-	next.RecordWrites(previous, now)
-	return m.Store.Commit(previous, next)
+	next.Root.RecordWrites(previous, now)
+	// The goroutine that was woken last runs first, and that must be the one that syncs.
+	m.lookAhead(next, justRead)
+	return m.Store.Commit(previous, next.Root)
 }
 
 // IsPinned reports whether the transaction has a fixed snapshot.

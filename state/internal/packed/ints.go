@@ -82,7 +82,7 @@ func writeInts(w *wire.Writer, lists ...[]int64) {
 		ints
 		values []int64
 	}
-	sources, frames := make([]source, 0, len(lists)), make([]*ints, 0, len(lists))
+	var sources []source
 	for _, values := range lists {
 		f := bestFrame(values)
 		w.Int(f.base)
@@ -91,11 +91,14 @@ func writeInts(w *wire.Writer, lists ...[]int64) {
 		w.Uint(uint64(f.width))
 		if f.width > 0 {
 			sources = append(sources, source{f, values})
-			frames = append(frames, &sources[len(sources)-1].ints)
 		}
 	}
 	if len(sources) == 0 {
 		return
+	}
+	frames := make([]*ints, len(sources))
+	for i := range sources {
+		frames[i] = &sources[i].ints
 	}
 	n := len(sources[0].values)
 	start, size := len(*w), packedSize(n, interleave(frames))
