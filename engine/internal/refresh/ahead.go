@@ -69,9 +69,7 @@ func (s *stepAhead) compute(r *Run) (err error) {
 	}
 	r.Last.Duration = time.Since(started)
 	s.before, s.after, s.record = before, after, r.Last
-	if r.Catalog.IsStored(entry.ID) {
-		r.Root = r.Root.With(entry.ID, after)
-	}
+	r.Root = r.Root.With(entry.ID, after)
 	return nil
 }
 

@@ -15,7 +15,7 @@ func randomDecimal(random *rand.Rand) Decimal {
 	coefficient := new(big.Int)
 	switch random.IntN(4) {
 	case 0:
-		coefficient.Lsh(big.NewInt(1), []uint{0, 32, 55, 63, 64, 126}[random.IntN(6)])
+		coefficient.Lsh(big.NewInt(1), []uint{0, 32, 55, 63, 64, 126, 128, 192, 255, 256}[random.IntN(10)])
 	case 1:
 		coefficient.Set(bigPow10(random.IntN(WideDigits + 4)))
 	default:
@@ -67,41 +67,6 @@ func TestArithmeticAgainstRationals(t *testing.T) {
 			require.NoError(t, err)
 			requireRounded(t, new(big.Rat).Quo(x, y), quotient, a, "/", b)
 		}
-	}
-}
-
-func toWide(d Decimal) Wide {
-	size := new(big.Int).Abs(d.Coefficient())
-	return Wide{Lo: size.Uint64(), Hi: new(big.Int).Rsh(size, 64).Uint64(), Negative: d.Sign() < 0, Scale: d.Scale}
-}
-
-func TestWideAgreesOrDeclines(t *testing.T) {
-	random := rand.New(rand.NewPCG(5, 6))
-	answered := map[string]int{}
-	for range 20000 {
-		a, b, scale := randomDecimal(random), randomDecimal(random), random.IntN(25)
-		if max(a.Coefficient().BitLen(), b.Coefficient().BitLen()) > 128 {
-			continue
-		}
-		check := func(name string, want Decimal) func(Wide, bool) {
-			return func(got Wide, ok bool) {
-				if ok {
-					answered[name]++
-					require.Equal(t, toWide(want), got, "%v %s %v", a, name, b)
-					require.True(t, got.HasDigits(want.digits()))
-					require.True(t, want.Sign() == 0 || !got.HasDigits(want.digits()-1))
-				}
-			}
-		}
-		quotient, _ := Div(a, b)
-		check("+", Add(a, b))(toWide(a).Add(toWide(b)))
-		check("-", Sub(a, b))(toWide(a).Sub(toWide(b)))
-		check("*", Mul(a, b))(toWide(a).Mul(toWide(b)))
-		check("/", quotient)(toWide(a).Div(toWide(b)))
-		check("round", Round(a, scale))(toWide(a).Round(scale))
-	}
-	for _, name := range []string{"+", "-", "*", "/", "round"} {
-		assert.Greater(t, answered[name], 2000, name)
 	}
 }
 

@@ -22,6 +22,7 @@ func Compare(a *vector.Vector, i int, b *vector.Vector, j int) int {
 			if right, rightScale, _ := vector.UnpackNumeric(b.Words[j]); small && leftScale == rightScale {
 				return cmp.Compare(left, right)
 			}
+			return vector.CompareNumerics(a, i, b, j)
 		case kind.IsString() && a.Type.IsCollated():
 			return a.Type.Collation().Compare(a.Text(i), b.Text(j))
 		case kind.IsPlainBytes():

@@ -217,7 +217,14 @@ func numberCast(source vector.Kind, to vector.Type) Kernel {
 			return r.tryInteger(int64(value), value >= math.MinInt64 && value < math.MaxInt64)
 		})
 	}
-	return rowCast(func(r *row) error { return r.tryInteger(r.decimal(0).Int64()) })
+	return rowCast(func(r *row) error {
+		if w := r.wide(0); w.Fits() && w.Round(0) {
+			if value, fits := w.Coefficient(); fits {
+				return r.tryInteger(value, true)
+			}
+		}
+		return r.tryInteger(r.decimal(0).Int64())
+	})
 }
 
 func narrowInteger(c *Call) (*vector.Vector, error) {
@@ -245,6 +252,11 @@ func toFloat(source, target vector.Kind) Kernel {
 		return rowCast(func(r *row) error { return r.checkFloat(float64(float32(r.float(0))), r.float(0) == 0) })
 	}
 	careful := func(r *row) error {
+		if w := r.wide(0); target == vector.Float8 && w.Fits() {
+			if value, ok := w.Float64(); ok {
+				return r.putFloat(value)
+			}
+		}
 		value, err := sqltype.ParseFloat(r.decimal(0).String(), target)
 		return r.tryWord(int64(math.Float64bits(value)), err)
 	}
@@ -268,11 +280,15 @@ func toNumeric(source vector.Kind, to vector.Type) Kernel {
 		return rowCast(func(r *row) error { return floatToNumeric(r, source) })
 	}
 	careful := func(r *row) error {
+		w := decimal.WideOf(r.word(0), 0)
+		if !source.IsInteger() {
+			w = r.wide(0)
+		}
+		if to.Precision != 0 && w.Fits() && w.Round(int(to.Scale)) && w.HasDigits(int(to.Precision)) {
+			return r.putWide(&w)
+		}
 		if source.IsInteger() {
 			return r.tryDecimal(sqltype.FitNumeric(decimal.FromInt(r.word(0)), to))
-		}
-		if rounded, ok := r.rounded(int(to.Scale)); ok && rounded.HasDigits(min(int(to.Precision), decimal.WideDigits)) {
-			return r.putWide(rounded)
 		}
 		return r.tryDecimal(sqltype.FitNumeric(r.decimal(0), to))
 	}

@@ -1,7 +1,6 @@
 package builtin
 
 import (
-	"github.com/deltaloom/deltaloom/internal/data/decimal"
 	"github.com/deltaloom/deltaloom/internal/data/keys"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 )
@@ -135,6 +134,8 @@ func (op Comparison) compare(c *Call) *vector.Vector {
 		}
 	case kind.IsFloat():
 		op.compareFloats(out, a, b)
+	case kind == vector.Numeric && (startsLarge(left) || startsLarge(right)):
+		op.compareWide(out, left, right)
 	case kind == vector.Numeric:
 		op.compareNumerics(out, left, right)
 	case left.Type.IsCollated():
@@ -184,7 +185,7 @@ func (op Comparison) compareNumerics(out []int64, left, right *vector.Vector) {
 	for i := range out {
 		switch x, y := a.at(i), b.at(i); {
 		case !sameScale(x, y):
-			out[i] = op.holds(decimal.Cmp(left.Decimal(i&a.mask), right.Decimal(i&b.mask)))
+			out[i] = op.holds(vector.CompareNumerics(left, i&a.mask, right, i&b.mask))
 		case op.ordering:
 			out[i] = bit(x < y) ^ op.negated
 		default:

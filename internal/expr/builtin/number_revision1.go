@@ -26,7 +26,8 @@ func (c catalog) keepFirstNumbers() {
 		}
 	}
 	old := catalog{}
-	old.fallible("/(numeric, numeric) numeric", numericOperator(decimal.Wide.Div, decimal.NarrowDiv))
+	needsNoNarrowing := func(a, b *decimal.Wide) bool { return a.Div(b) && a.HasDigits(decimal.NarrowDigits) }
+	old.kernel("/(numeric, numeric) numeric", 0, numericOperator{nil, needsNoNarrowing, decimal.NarrowDiv}.kernel)
 	old.addNumericPowers(decimal.NarrowSqrt, decimal.NarrowExp, decimal.NarrowLn, decimal.NarrowLog, decimal.NarrowPow)
 	old.addElementary(floatmath.FirstRevision)
 	old.addNumberTemplates(firstNumberToChar, firstToNumber)

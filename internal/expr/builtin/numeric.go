@@ -1,14 +1,11 @@
 package builtin
 
 import (
-	"encoding/binary"
 	"math/bits"
 
 	"github.com/deltaloom/deltaloom/internal/data/decimal"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 )
-
-// A numeric operation is tried on single words, then in 128 bits, then with math/big.
 
 const (
 	// scaleMask selects the scale of a numeric word, or its LargeTag.
@@ -23,10 +20,10 @@ func sameScale(x, y int64) bool { return uint8(x) == uint8(y) && uint8(x) != vec
 
 func (c catalog) addNumerics() {
 	const binary = "(numeric, numeric) numeric"
-	c.kernel("+"+binary, 0, tight(addLoop(1), numericOperator(decimal.Wide.Add, fitted(decimal.Add))))
-	c.kernel("-"+binary, 0, tight(addLoop(-1), numericOperator(decimal.Wide.Sub, fitted(decimal.Sub))))
-	c.kernel("*"+binary, 0, tight(multiplyLoop, numericOperator(decimal.Wide.Mul, fitted(decimal.Mul))))
-	c.fallible("/"+binary, numericOperator(decimal.Wide.Div, decimal.Div))
+	c.kernel("+"+binary, 0, numericOperator{addLoop(1), (*decimal.Wide).Add, fitted(decimal.Add)}.kernel)
+	c.kernel("-"+binary, 0, numericOperator{addLoop(-1), (*decimal.Wide).Sub, fitted(decimal.Sub)}.kernel)
+	c.kernel("*"+binary, 0, numericOperator{multiplyLoop, (*decimal.Wide).Mul, fitted(decimal.Mul)}.kernel)
+	c.kernel("/"+binary, 0, numericOperator{nil, (*decimal.Wide).Div, decimal.Div}.kernel)
 	c.fallible("% mod"+binary, ofTwoDecimals(decimal.Mod))
 	c.fallible("div"+binary, ofTwoDecimals(decimal.DivTrunc))
 	c.addNumericPowers(decimal.Sqrt, decimal.Exp, decimal.Ln, decimal.Log, decimal.Pow)
@@ -35,9 +32,10 @@ func (c catalog) addNumerics() {
 		variance := r.decimal(0)
 		return r.tryDecimal(decimal.SqrtAt(variance, variance.Scale))
 	})
+	c.total("-(numeric) numeric", withSign(func(bool) bool { return true }, decimal.Decimal.Neg))
+	c.total("abs @(numeric) numeric", withSign(func(negative bool) bool { return negative }, decimal.Decimal.Abs))
 	for names, f := range map[string]func(decimal.Decimal) decimal.Decimal{
-		"-": decimal.Decimal.Neg, "abs @": decimal.Decimal.Abs, "trim_scale": decimal.Trim,
-		"floor": decimal.Floor, "ceil ceiling": decimal.Ceil,
+		"trim_scale": decimal.Trim, "floor": decimal.Floor, "ceil ceiling": decimal.Ceil,
 		"sign": func(d decimal.Decimal) decimal.Decimal { return decimal.FromInt(int64(d.Sign())) },
 	} {
 		c.total(names+"(numeric) numeric", func(r *row) error { return r.putDecimal(f(r.decimal(0))) })
@@ -45,8 +43,8 @@ func (c catalog) addNumerics() {
 	for name, f := range map[string]func(decimal.Decimal, int) decimal.Decimal{"round": decimal.Round, "trunc": decimal.Trunc} {
 		c.fallible(name+"(numeric, int4?) numeric", func(r *row) error {
 			if name == "round" {
-				if rounded, ok := r.rounded(r.intOr(1, 0)); ok {
-					return r.putWide(rounded)
+				if w := r.wide(0); w.Fits() && w.Round(r.intOr(1, 0)) {
+					return r.putWide(&w)
 				}
 			}
 			scale := max(-decimal.MaxWholeDigits-1, min(r.intOr(1, 0), decimal.MaxScale))
@@ -142,64 +140,6 @@ func multiplyLoop(out []int64, a, b words) (rest []int32) {
 
 func fitted(exact func(a, b decimal.Decimal) decimal.Decimal) twoDecimalFunc {
 	return func(a, b decimal.Decimal) (decimal.Decimal, error) { return decimal.Fit(exact(a, b)) }
-}
-
-func numericOperator(wide func(a, b decimal.Wide) (decimal.Wide, bool), general twoDecimalFunc) rowFunc {
-	return func(r *row) error {
-		a, leftFits := r.wide(0)
-		b, rightFits := r.wide(1)
-		if result, ok := wide(a, b); ok && leftFits && rightFits {
-			return r.putWide(result)
-		}
-		return r.tryDecimal(general(r.decimal(0), r.decimal(1)))
-	}
-}
-
-// wide reads a numeric, laid out as vector.LargeTag describes, without allocating.
-func (r *row) wide(k int) (decimal.Wide, bool) {
-	v, i := r.arg(k)
-	word := v.Words[i]
-	if coefficient, scale, ok := vector.UnpackNumeric(word); ok {
-		return decimal.WideOf(coefficient, scale), true
-	}
-	stored := v.Data[word>>32:][:vector.NumericBytes(word)]
-	var padded [16]byte
-	digits := stored[3:]
-	if len(digits) > len(padded) {
-		return decimal.Wide{}, false
-	}
-	copy(padded[len(padded)-len(digits):], digits)
-	return decimal.Wide{
-		Hi: binary.BigEndian.Uint64(padded[:]), Lo: binary.BigEndian.Uint64(padded[8:]),
-		Negative: stored[2] != 0, Scale: int(binary.LittleEndian.Uint16(stored)),
-	}, true
-}
-
-// rounded returns the first argument rounded to scale, if that can be done in 128 bits.
-func (r *row) rounded(scale int) (decimal.Wide, bool) {
-	w, fits := r.wide(0)
-	w, ok := w.Round(scale)
-	return w, ok && fits
-}
-
-// putWide stores the same bytes as vector.SetDecimal does.
-func (r *row) putWide(w decimal.Wide) error {
-	if w.Hi == 0 && int64(w.Lo) >= 0 {
-		if word, ok := vector.PackNumeric(int64(w.Lo)*(1-2*bit(w.Negative)), w.Scale); ok {
-			return r.putWord(word)
-		}
-	}
-	var padded [16]byte
-	binary.BigEndian.PutUint64(padded[:], w.Hi)
-	binary.BigEndian.PutUint64(padded[8:], w.Lo)
-	unused := bits.LeadingZeros64(w.Hi)
-	if w.Hi == 0 {
-		unused += bits.LeadingZeros64(w.Lo)
-	}
-	start := len(r.out.Data)
-	data := append(binary.LittleEndian.AppendUint16(r.out.Data, uint16(w.Scale)), byte(bit(w.Negative)))
-	r.out.Data = append(data, padded[unused/8:]...)
-	return r.putWord(vector.Ref(start, (len(r.out.Data)-start)<<8|vector.LargeTag))
 }
 
 func numericBucket(r *row) error {

@@ -50,6 +50,8 @@ func (f exactSum) Result(state []*vector.Vector) (*vector.Vector, error) {
 			out.Words[i] = word
 		case small:
 			out.Words[i] = coefficient
+		case f.result.Kind == vector.Numeric && vector.NumericBytes(word) < decimal.MaxWholeDigits/3:
+			out.Set(i, totals, i) // a byte holds less than three digits
 		case f.result.Kind == vector.Numeric:
 			total, err := decimal.Check(totals.Decimal(i))
 			if err != nil {
@@ -77,7 +79,8 @@ type sumAccumulator struct {
 type lane struct {
 	scale int
 	cells []sumCell
-	// overflow holds what does not fit a cell. It is nil until it is needed.
+	// wide holds what does not fit a cell, and overflow what does not fit there either. They are nil until they are needed.
+	wide     []decimal.Total
 	overflow []decimal.Decimal
 	// overflowBits is the length of its large coefficients.
 	overflowBits int
@@ -94,7 +97,7 @@ func (a *sumAccumulator) Grow(groups int) {
 
 func (a *sumAccumulator) MemorySize() (size int) {
 	for _, l := range a.lanes {
-		size += 16*len(l.cells) + 64*len(l.overflow) + l.overflowBits/8
+		size += 16*len(l.cells) + 32*len(l.wide) + 64*len(l.overflow) + l.overflowBits/8
 	}
 	return size
 }
@@ -136,7 +139,7 @@ func (l *lane) addIntegers(groups []int32, values []int64, nulls []bool) {
 		if total := cell.total + value; (total^cell.total)&(total^value) >= 0 {
 			cell.total = total
 		} else {
-			l.addLarge(groups[i], decimal.FromInt(value), 1)
+			l.addExcess(groups[i], value, 1)
 		}
 	}
 }
@@ -149,19 +152,16 @@ func (a *sumAccumulator) Add(groups []int32, b *vector.Batch) {
 		return
 	}
 	var l *lane
-	for i, group := range groups {
+	for i := 0; i < len(groups); i++ {
 		if values.IsNull(i) {
 			continue
 		}
-		value, scale, weight := words[i], 0, b.Weight(i)
+		group, value, scale, weight := groups[i], words[i], 0, b.Weight(i)
 		if isNumeric {
 			var small bool
 			value, scale, small = vector.UnpackNumeric(value)
 			if !small {
-				large := values.Decimal(i)
-				l = a.lane(large.Scale)
-				l.cells[group].count += weight
-				l.addLarge(group, large, weight)
+				i += a.addWide(groups, b, i) - 1
 				continue
 			}
 		}
@@ -173,7 +173,7 @@ func (a *sumAccumulator) Add(groups []int32, b *vector.Batch) {
 		total := cell.total + product
 		if (total^cell.total)&(total^product) < 0 ||
 			weight != 1 && (value == math.MinInt64 || weight != -1 && product/weight != value) {
-			l.addLarge(group, decimal.Decimal{Small: value, Scale: scale}, weight)
+			l.addExcess(group, value, weight)
 		} else {
 			cell.total = total
 		}
@@ -187,7 +187,7 @@ func (a *sumAccumulator) Merge(m *Merge, old []*vector.Vector) ([]*vector.Vector
 		state = append(state, vector.New(vector.Bytea.Type(), n))
 	}
 	var cells []sumCell
-	if len(a.lanes) == 1 && a.lanes[0].overflow == nil && !a.mixedScales {
+	if len(a.lanes) == 1 && a.lanes[0].wide == nil && a.lanes[0].overflow == nil && !a.mixedScales {
 		cells = a.lanes[0].cells
 	}
 	oldCounts, oldTotals, counts, totals := old[0].Words[:n], old[1].Words[:n], state[0].Words[:n], state[1].Words[:n]
@@ -201,7 +201,7 @@ func (a *sumAccumulator) Merge(m *Merge, old []*vector.Vector) ([]*vector.Vector
 				continue
 			}
 		}
-		if !a.mergeSmall(state, old, i, group) {
+		if !a.mergeSmall(state, old, i, group) && !a.mergeWide(state, old, i, group) {
 			a.mergeAny(state, old, i, group)
 		}
 	}
@@ -217,7 +217,7 @@ func (a *sumAccumulator) mergeSmall(state, old []*vector.Vector, i int, group in
 	}
 	for _, l := range a.lanes {
 		cell := l.cells[group]
-		if int(group) < len(l.overflow) && l.overflow[group].Sign() != 0 {
+		if l.hasWide(group) || l.hasOverflow(group) {
 			return false
 		} else if cell == (sumCell{}) {
 			continue
@@ -246,7 +246,10 @@ func (a *sumAccumulator) mergeAny(state, old []*vector.Vector, i int, group int3
 		cell := l.cells[group]
 		count, perScale[l.scale] = count+cell.count, perScale[l.scale]+cell.count
 		total = decimal.Add(total, decimal.Decimal{Small: cell.total, Scale: l.scale})
-		if int(group) < len(l.overflow) {
+		if l.hasWide(group) {
+			total = decimal.Add(total, new(l.wide[group].At(l.scale)).Decimal())
+		}
+		if l.hasOverflow(group) {
 			total = decimal.Add(total, l.overflow[group])
 		}
 	}
