@@ -72,7 +72,7 @@ func TestDocsShowWinsAndLosses(t *testing.T) {
 	text, err := os.ReadFile(full)
 	require.NoError(t, err)
 	assert.Contains(t, string(text), "| append-1 | 1 | write and fsync | 0 | 0.200 ms |")
-	assert.Contains(t, string(text), "meets 1 of the 2 targets")
+	assert.Contains(t, string(text), "meets 1 of the 3 targets")
 	assert.Contains(t, string(text), "| 10.0x faster | 9x faster | met |")
 	assert.Contains(t, string(text), "| 3.00x slower | at most 2.5x slower | **missed** |")
 

@@ -51,11 +51,11 @@ func (j Job) fill(ctx context.Context, run *Run) (err error) {
 	defer func() { err = errors.Join(err, db.Close()) }()
 
 	once := workload.Case{Name: Load, Rows: w.Facts().Rows, Steps: 1}
-	if err := j.timeCase(run, once, func(int) error { return db.Load(ctx) }); err != nil {
+	if err := j.timeCase(run, once, single(ctx, db.Load)); err != nil {
 		return err
 	}
 	once.Name = Build
-	if err := j.timeCase(run, once, func(int) error { return db.Build(ctx) }); err != nil {
+	if err := j.timeCase(run, once, single(ctx, db.Build)); err != nil {
 		return err
 	}
 	if reporter, ok := db.(system.StateReporter); ok {
@@ -69,33 +69,39 @@ func (j Job) fill(ctx context.Context, run *Run) (err error) {
 		if !slices.Contains(j.Cases, c.Name) {
 			continue
 		}
-		steps, records := prepare(w, script, c)
-		if err := j.timeCase(run, c, func(i int) error { return db.Apply(ctx, steps[i], records[i]) }); err != nil {
+		input := inputOf(w, script, c)
+		err := j.timeCase(run, c, func(i int) timed {
+			step := script.Next(c)
+			var rows arrow.RecordBatch
+			if input != nil {
+				rows = input.NewSlice(int64(i)*c.Rows, int64(i+1)*c.Rows)
+			}
+			return func() error { return db.Apply(ctx, step, rows) }
+		})
+		if err != nil {
 			return err
-		}
-		for range run.Cells[len(run.Cells)-1].Steps {
-			script.Next(c)
 		}
 	}
 	run.Checksums, err = db.Checksums(ctx)
 	return err
 }
 
-// prepare makes all of a case's input beforehand, from a copy of the script.
-// Making it between steps would give a system idle time for its background work.
-func prepare(w *workload.Workload, script workload.Script, c workload.Case) ([]workload.Step, []arrow.RecordBatch) {
-	steps, records := make([]workload.Step, c.Steps), make([]arrow.RecordBatch, c.Steps)
-	for i := range steps {
-		steps[i] = script.Next(c)
-		if c.Kind == workload.Append || c.Kind == workload.Commit {
-			records[i] = w.Facts().Record(steps[i].First, steps[i].Last)
-		}
+// inputOf makes all the facts that a case appends, from a copy of the script, or returns nil if it appends none.
+// Making them between steps would give a system idle time for its background work. They are one
+// record, since a record for each row takes kilobytes, which would count as the system's memory.
+func inputOf(w *workload.Workload, script workload.Script, c workload.Case) arrow.RecordBatch {
+	if c.Kind != workload.Append && c.Kind != workload.Commit {
+		return nil
 	}
-	return steps, records
+	first := script.Next(c).First
+	return w.Facts().Record(first, first+int64(c.Steps)*c.Rows-1)
 }
 
+// timed is the part of a step that counts.
+type timed func() error
+
 // timeCase adds a cell to run.
-func (j Job) timeCase(run *Run, c workload.Case, step func(i int) error) (err error) {
+func (j Job) timeCase(run *Run, c workload.Case, prepare func(i int) timed) (err error) {
 	stopProfile, err := j.startProfile(c.Name)
 	if err != nil {
 		return err
@@ -105,8 +111,9 @@ func (j Job) timeCase(run *Run, c workload.Case, step func(i int) error) (err er
 	times := make([]time.Duration, 0, c.Steps)
 	budget, cpuBefore, began := cmp.Or(c.Budget, j.Budget), CPUTime(), time.Now()
 	for i := 0; i < c.Steps && (i < minSteps || time.Since(began) < budget); i++ {
+		step := prepare(i)
 		start := time.Now()
-		if err := step(i); err != nil {
+		if err := step(); err != nil {
 			return fmt.Errorf("%s: %w", c.Name, err)
 		}
 		times = append(times, time.Since(start))
@@ -136,4 +143,9 @@ func (j Job) startProfile(caseName string) (stop func() error, err error) {
 		pprof.StopCPUProfile()
 		return file.Close()
 	}, nil
+}
+
+// single prepares a case of one step.
+func single(ctx context.Context, work func(context.Context) error) func(int) timed {
+	return func(int) timed { return func() error { return work(ctx) } }
 }

@@ -43,7 +43,7 @@ func (r *Results) WriteDocs(path string) error {
 func (r *Results) peerTable() table {
 	header, systems := []string{"Workload", "Case"}, []string{}
 	for _, system := range workload.Systems {
-		if system != workload.Fsync && r.includes(system) {
+		if system != workload.Fsync && system != workload.InMemory && r.includes(system) {
 			header, systems = append(header, systemTitles[system]), append(systems, system)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 var systemTitles = map[string]string{
 	workload.Deltaloom: "Deltaloom", workload.DuckDB: "DuckDB incremental", workload.DuckDBRecompute: "DuckDB recompute",
-	workload.SQLite: "SQLite", workload.PgIVM: "pg_ivm", workload.Fsync: "write and fsync",
+	workload.InMemory: "Deltaloom in memory", workload.SQLite: "SQLite", workload.PgIVM: "pg_ivm", workload.Fsync: "write and fsync",
 }
 
 // A quantity is one figure of a cell, of which less is better.
@@ -65,6 +65,7 @@ type judge struct {
 func (r *Results) verdicts() []verdict {
 	j := &judge{Results: r}
 	j.changeTargets()
+	j.statementTargets()
 	j.variantTargets()
 	j.longTargets()
 	return j.verdicts
@@ -96,6 +97,18 @@ func (j *judge) changeTargets() {
 	}
 }
 
+func (j *judge) statementTargets() {
+	const inMemoryMS = 0.03
+	for _, w := range []string{"agg", "join", "join-agg"} {
+		j.againstPeer(w, "append-1", workload.SQLite, 1)
+		if c := j.cell(w, workload.InMemory, "append-1"); c != nil {
+			j.verdicts = append(j.verdicts, verdict{w, "append-1 in memory", "limit on time", medianTime, c.MedianMS, inMemoryMS, 1})
+		}
+	}
+	j.againstPeer("agg", "insert-refresh-1%", workload.DuckDB, 4)
+	j.againstPeer("join", "insert-refresh-1%", workload.DuckDB, 3)
+}
+
 func (j *judge) variantTargets() {
 	for _, w := range []string{"agg-text", "agg-nulls"} {
 		for _, c := range []string{measure.Build, "append-0.1%", "append-1%"} {
@@ -125,6 +138,7 @@ func (j *judge) longTargets() {
 	for _, w := range []string{"memory-groups", "memory-join", "memory-insert"} {
 		j.peakWithin(w, gigabyte)
 	}
+	j.peakWithin("steady-commits", 200*megabyte)
 	j.peakWithin("join-large", 2*gigabyte)
 	if run := j.run("join-large", workload.Deltaloom); run != nil {
 		j.verdicts = append(j.verdicts, verdict{run.Workload, measure.Build, "limit on state", diskSize, float64(run.StateBytes), 500 * megabyte, 1})

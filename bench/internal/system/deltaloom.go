@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 
 	"github.com/apache/arrow-go/v18/arrow"
@@ -24,12 +25,12 @@ type deltaloom struct {
 	row     []any
 }
 
-func openDeltaloom(w *workload.Workload, config Config) (System, error) {
+func openDeltaloom(w *workload.Workload, dir string, config Config) (System, error) {
 	var options []engine.Option
 	if limit := cmp.Or(w.MemoryLimit, config.MemoryLimit); limit != 0 {
 		options = append(options, engine.WithMemoryLimit(limit))
 	}
-	db, err := engine.Open(config.Dir, options...)
+	db, err := engine.Open(dir, options...)
 	if err != nil {
 		return nil, err
 	}
@@ -75,6 +76,8 @@ func (d *deltaloom) Apply(ctx context.Context, step workload.Step, rows arrow.Re
 		_, err = d.db.Append(ctx, d.w.Facts().Name, rows)
 	case workload.Commit:
 		err = d.commitEach(ctx, rows, step.Writers)
+	case workload.InsertAndRefresh:
+		err = d.runScript(ctx, insertStatement(d.w, step)+"; REFRESH TABLE "+d.results[0]+";")
 	default:
 		err = d.change(ctx, step)
 	}
@@ -82,6 +85,13 @@ func (d *deltaloom) Apply(ctx context.Context, step workload.Step, rows arrow.Re
 		return err
 	}
 	return d.lookUp(ctx, step)
+}
+
+// runScript runs SQL text as the shell does.
+func (d *deltaloom) runScript(ctx context.Context, script string) error {
+	session := d.db.Session()
+	err := session.RunScript(ctx, strings.NewReader(script), (*engine.Rows).Close)
+	return errors.Join(err, session.Close())
 }
 
 func (d *deltaloom) change(ctx context.Context, step workload.Step) error {

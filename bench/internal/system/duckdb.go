@@ -62,13 +62,17 @@ func (d *duckDB) Apply(ctx context.Context, step workload.Step, rows arrow.Recor
 		if d.recompute {
 			return errors.Join(d.write(ctx, step, rows), d.Build(ctx))
 		}
-		if err := d.runOnRange(ctx, step, d.w.DuckDB.Before[step.Kind]...); err != nil {
+		kind := step.Kind
+		if kind == workload.InsertAndRefresh {
+			kind = workload.Append
+		}
+		if err := d.runOnRange(ctx, step, d.w.DuckDB.Before[kind]...); err != nil {
 			return err
 		}
 		if err := d.write(ctx, step, rows); err != nil {
 			return err
 		}
-		return d.runOnRange(ctx, step, d.w.DuckDB.After[step.Kind]...)
+		return d.runOnRange(ctx, step, d.w.DuckDB.After[kind]...)
 	})
 }
 
@@ -86,6 +90,9 @@ func (d *duckDB) runOnRange(ctx context.Context, step workload.Step, statements 
 }
 
 func (d *duckDB) write(ctx context.Context, step workload.Step, rows arrow.RecordBatch) error {
+	if step.Kind == workload.InsertAndRefresh {
+		return d.runOnce(ctx, insertStatement(d.w, step))
+	}
 	if step.Kind != workload.Append {
 		return d.runOnRange(ctx, step, d.w.Statements[step.Kind])
 	}

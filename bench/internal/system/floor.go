@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 
 	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
 
 	"github.com/deltaloom/deltaloom/bench/internal/workload"
 )
@@ -45,8 +46,10 @@ func (f *floor) Build(context.Context) error { return nil }
 func (f *floor) Apply(_ context.Context, _ workload.Step, rows arrow.RecordBatch) error {
 	f.buffer = f.buffer[:0]
 	for _, column := range rows.Columns() {
-		for _, buffer := range column.Data().Buffers()[1:] {
-			f.buffer = append(f.buffer, buffer.Bytes()...)
+		if text, ok := column.(*array.String); ok {
+			f.buffer = append(append(f.buffer, arrow.GetBytes(text.ValueOffsets())...), text.ValueBytes()...)
+		} else {
+			f.buffer = append(f.buffer, arrow.GetBytes(column.(*array.Int64).Int64Values())...)
 		}
 	}
 	if f.offset+int64(len(f.buffer)) > logSize {

@@ -1,5 +1,5 @@
-// Package system drives Deltaloom and its peers through one workload. Every
-// system commits durably, and a step ends when its effect on the result can be read.
+// Package system drives Deltaloom and its peers through one workload. Every system but
+// Deltaloom in memory commits durably, and a step ends when its effect on the result can be read.
 package system
 
 import (
@@ -43,7 +43,9 @@ type Config struct {
 func Open(ctx context.Context, name string, w *workload.Workload, config Config) (System, error) {
 	switch name {
 	case workload.Deltaloom:
-		return openDeltaloom(w, config)
+		return openDeltaloom(w, config.Dir, config)
+	case workload.InMemory:
+		return openDeltaloom(w, ":memory:", config)
 	case workload.DuckDB, workload.DuckDBRecompute:
 		return openDuckDB(ctx, w, config, name == workload.DuckDBRecompute)
 	case workload.SQLite:
@@ -74,6 +76,11 @@ func loadStatements(w *workload.Workload, series string) []string {
 
 // standardSeries suits every system but SQLite.
 const standardSeries = "generate_series(CAST(%d AS bigint), CAST(%d AS bigint)) AS ids(i)"
+
+// insertStatement returns the INSERT ... SELECT of a step's facts.
+func insertStatement(w *workload.Workload, step workload.Step) string {
+	return w.Facts().Insert(fmt.Sprintf(standardSeries, step.First, step.Last))
+}
 
 // destinations returns a place to scan each column of w's result into.
 func destinations(w *workload.Workload) []any {

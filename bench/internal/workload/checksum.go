@@ -50,7 +50,7 @@ func liveFacts(facts Table, steps []Step, emit func(id, updates int64)) {
 	var updates []int32
 	for _, step := range steps {
 		switch step.Kind {
-		case Append, Commit:
+		case Append, Commit, InsertAndRefresh:
 			rows = step.Last + 1
 		case Update, Delete:
 			updates = append(updates, make([]int32, max(0, int(step.Last)+1-len(updates)))...)

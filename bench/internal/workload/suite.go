@@ -17,10 +17,11 @@ func Suite(rows int64) []*Workload {
 		small       = []string{DuckDB, SQLite, PgIVM, Fsync}
 		large       = []string{DuckDB, DuckDBRecompute, Fsync}
 
-		oneRow  = Case{Name: "append-1", Kind: Append, Rows: 1, Steps: 2000, Peers: small}
+		oneRow  = Case{Name: "append-1", Kind: Append, Rows: 1, Steps: 2000, Peers: append([]string{InMemory}, small...)}
 		hundred = Case{Name: "append-100", Kind: Append, Rows: 100, Steps: 500, Peers: small}
 		tenth   = Case{Name: "append-0.1%", Kind: Append, Rows: rows / 1000, Steps: 100, Peers: large}
 		percent = Case{Name: "append-1%", Kind: Append, Rows: rows / 100, Steps: 20, Peers: large}
+		script  = Case{Name: "insert-refresh-1%", Kind: InsertAndRefresh, Rows: rows / 100, Steps: 20, Peers: incremental}
 		lookup  = Case{Name: "lookup", Kind: Lookup, Rows: 1, Steps: 50_000, Peers: []string{SQLite}}
 
 		aggregateCases = []Case{oneRow, hundred, tenth, percent}
@@ -30,6 +31,7 @@ func Suite(rows int64) []*Workload {
 			{Name: "update-1%", Kind: Update, Rows: rows / 100, Steps: 10, Peers: incremental},
 			{Name: "delete-1%", Kind: Delete, Rows: rows / 100, Steps: 10, Peers: incremental},
 			{Name: "products-10", Kind: Recategorize, Rows: 10, Steps: 50, Peers: incremental},
+			script,
 		}
 		groups = rows / 100
 		shop   = store{lineitems: rows, products: rows / 200, categories: max(10, rows/10_000)}
@@ -39,7 +41,7 @@ func Suite(rows int64) []*Workload {
 	}
 	return append([]*Workload{
 		aggregate("agg", byKey(groups, ""), aggregateShape{rows: rows, groups: groups},
-			slices.Concat(aggregateCases, []Case{lookup, commits("commit-1", 1, 512, 10), commits("commit-64", 64, 4096, 10)})...),
+			slices.Concat(aggregateCases, []Case{lookup, commits("commit-1", 1, 512, 10), commits("commit-64", 64, 4096, 10), script})...),
 		aggregate("agg-many", byKey(rows/2, ""), aggregateShape{rows: rows, groups: rows / 2}, append(aggregateCases, lookup)...),
 		join("join", shop.title(), shop, storeCases...),
 		revenue("join-agg", "revenue by category over the same tables", shop, 1, storeCases...),

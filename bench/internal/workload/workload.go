@@ -14,6 +14,7 @@ const FullSize = 10_000_000
 // The systems that run workloads.
 const (
 	Deltaloom       = "deltaloom"
+	InMemory        = "deltaloom-memory"
 	DuckDB          = "duckdb"
 	DuckDBRecompute = "duckdb-recompute"
 	SQLite          = "sqlite"
@@ -22,7 +23,7 @@ const (
 )
 
 // Systems lists every system, in the order of reports.
-var Systems = []string{Deltaloom, DuckDB, DuckDBRecompute, SQLite, PgIVM, Fsync}
+var Systems = []string{Deltaloom, InMemory, DuckDB, DuckDBRecompute, SQLite, PgIVM, Fsync}
 
 // Workload is a query over generated tables, and a sequence of changes to them.
 type Workload struct {
@@ -90,6 +91,8 @@ const (
 	Recategorize
 	// Commit adds facts in a transaction each, from Writers goroutines.
 	Commit
+	// InsertAndRefresh adds facts by the text of an INSERT ... SELECT, which a REFRESH follows.
+	InsertAndRefresh
 	// Lookup reads one row of the result.
 	Lookup
 )
