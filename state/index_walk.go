@@ -80,7 +80,7 @@ type Stretch struct {
 
 // Next passes on some slots of the next stretch.
 func (w *IndexWalk) Next(stretch Stretch, slots []int, emit func(*vector.Batch) error) (err error) {
-	c, ids := w.cursor, make([]int64, 0, min(stretch.Rows, vector.BatchSize))
+	c, ids := w.cursor, make([]int64, 0, min(stretch.Rows, fewGathered))
 	var last keys.Key
 	for ; c.Valid() && w.Steps < stretch.MostSteps; c.Next() {
 		if len(ids) >= stretch.Rows && (stretch.Ties == 0 || !c.Key().HasPrefix(last)) {

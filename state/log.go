@@ -229,6 +229,18 @@ func (t *Table) sameShape(other *Table) bool {
 	return len(t.types) == len(other.types) && slices.EqualFunc(t.indexes, other.indexes, func(a, b index) bool { return a.Equal(b.IndexSpec) })
 }
 
+// lastRows returns every slot of a chunk's rows from a position on.
+func (t *Table) lastRows(c chunk, from int) (*vector.Batch, error) {
+	if c.tail != nil {
+		if rows, err := c.tailRows(); err != nil {
+			return nil, err
+		} else if len(rows.Cols) == len(t.types) {
+			return rows.Slice(from, c.count), nil
+		}
+	}
+	return t.read(c, t.Slots(), from, c.count, nil)
+}
+
 func (change *tableChange) fill(before, after *Table) (loggable bool, err error) {
 	inserted, deleted := after.ChangedSince(before)
 	if inserted+deleted > largestLogged {
@@ -250,7 +262,7 @@ func (change *tableChange) fill(before, after *Table) (loggable bool, err error)
 		}
 		from, rows := int(nextID-c.first), loggedRows{sealed: c.chunkRows}
 		if from > 0 || c.tail != nil {
-			plain, err := after.read(c, after.Slots(), from, c.count, nil)
+			plain, err := after.lastRows(c, from)
 			if err != nil {
 				return false, err
 			}

@@ -125,7 +125,7 @@ func (t *Table) ScanDeleted(earlier *Table, slots []int, emit func(*vector.Batch
 	if t.deleted == earlier.deleted {
 		return nil
 	}
-	out := t.newGatherer(slots)
+	out := t.newGatherer(slots, 0)
 	for i := range earlier.chunkCount() {
 		c := *earlier.chunk(i)
 		positions, err := t.deletedFrom(c)
@@ -195,21 +195,42 @@ type gatherer struct {
 	targets []int32
 }
 
-func (t *Table) newGatherer(slots []int) *gatherer {
+// fewGathered is the number of rows up to which allocations cost a read more than its rows do.
+const fewGathered = 32
+
+// newGatherer takes the number of rows to expect, or 0 if that is unknown.
+func (t *Table) newGatherer(slots []int, expected int) *gatherer {
 	g := &gatherer{table: t, slots: slots}
-	g.take()
+	g.start(expected)
 	return g
 }
 
 func (g *gatherer) take() *vector.Batch {
 	taken := g.rows
-	g.rows = &vector.Batch{Cols: make([]*vector.Vector, len(g.slots))}
+	g.start(0)
+	return taken
+}
+
+// start begins a batch. The columns of one that will have only a few rows are allocated together.
+func (g *gatherer) start(expected int) {
+	g.rows = vector.Blank(len(g.slots), 0)
+	var few []vector.Vector
+	var room wordRoom
+	if expected > 0 && expected <= fewGathered {
+		few, room = make([]vector.Vector, len(g.slots)), make(wordRoom, expected*len(g.slots))
+	}
 	for i, slot := range g.slots {
-		if g.rows.Cols[i] = bigints(nil); slot != RowID {
-			g.rows.Cols[i].Type = g.table.types[slot]
+		typ := vector.Int8.Type()
+		if slot != RowID {
+			typ = g.table.types[slot]
+		}
+		if few == nil {
+			g.rows.Cols[i] = &vector.Vector{Type: typ}
+		} else {
+			few[i] = vector.Vector{Type: typ, Words: room.take(expected)[:0]}
+			g.rows.Cols[i] = &few[i]
 		}
 	}
-	return taken
 }
 
 // roomFor returns how many rows of c to add before asking again whether the batch is full.
@@ -301,8 +322,11 @@ func (t *Table) warm(ids []int64, order []int32, slots []int) {
 
 // fetch passes on the live rows among ids, in id order, each with its entry in owners.
 func (t *Table) fetch(ids []int64, owners []int32, slots []int, emit func(*vector.Batch, []int32) error) error {
-	out, rows := t.newGatherer(slots), locator{table: t}
-	var found, positions []int32
+	out, rows := t.newGatherer(slots, len(ids)), locator{table: t}
+	few := min(len(ids), fewGathered)
+	lists := make([]int32, 3*few)
+	found, positions := lists[:0:few], lists[few:few:2*few]
+	out.targets = lists[2*few:]
 	var from chunk
 	room := 0
 	drain := func() error {

@@ -149,13 +149,26 @@ func ConcatBatches(parts ...*Batch) *Batch {
 	for _, part := range parts {
 		n += part.Len
 	}
-	out := &Batch{Cols: make([]*Vector, len(parts[0].Cols))}
+	width := len(parts[0].Cols)
+	out := Blank(width, 0)
+	// The columns of a few rows are allocated together. Those of many must be able to go one at a time.
+	const fewRows = 16
+	var vectors []Vector
+	var words []int64
+	if n <= fewRows {
+		vectors, words = make([]Vector, width), make([]int64, n*width)
+	}
 	for i, col := range parts[0].Cols {
 		bytes := 0
 		for _, part := range parts {
 			bytes += part.Cols[i].OwnBytes()
 		}
-		out.Cols[i] = WithRoom(col.Type, n, bytes)
+		if n <= fewRows && bytes == 0 {
+			vectors[i] = Vector{Type: col.Type, Words: words[i*n : i*n : (i+1)*n]}
+			out.Cols[i] = &vectors[i]
+		} else {
+			out.Cols[i] = WithRoom(col.Type, n, bytes)
+		}
 	}
 	for _, part := range parts {
 		out.Append(part)

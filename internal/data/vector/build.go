@@ -30,10 +30,12 @@ func WithRoom(t Type, n, bytes int) *Vector {
 	return v
 }
 
-// OwnBytes returns the bytes that a copy of the values takes, if the kind IsBytes.
+// OwnBytes returns the bytes that a copy of the values takes besides its words.
 func (v *Vector) OwnBytes() int {
 	if len(v.Data) == 0 {
 		return 0
+	} else if v.Type.Kind == Numeric {
+		return min(valueBytes([]*Vector{v}, 0, v.Len())-8*v.Len(), len(v.Data))
 	}
 	return min(v.ValueBytes(), len(v.Data))
 }
@@ -147,11 +149,7 @@ func (v *Vector) Append(source *Vector) {
 // adopt rewrites words, a copy of source's, to refer to v.Data.
 func (v *Vector) adopt(words []int64, source *Vector) {
 	if v.Type.Kind == Numeric {
-		for i := range words {
-			if source.isLarge(i) {
-				words[i] = v.store(source.largeBytes(i))
-			}
-		}
+		v.adoptNumerics(words, source.Data)
 		return
 	}
 	used := source.ValueBytes()

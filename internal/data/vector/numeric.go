@@ -55,6 +55,26 @@ func NumericBytes(word int64) int {
 
 func largeRef(offset, length int) int64 { return Ref(offset, length<<8|LargeTag) }
 
+// adoptNumerics copies the bytes that words refer to in from, with one move for values that follow each other there.
+func (v *Vector) adoptNumerics(words []int64, from []byte) {
+	start, end := 0, 0
+	for i, word := range words {
+		if word&0xFF != LargeTag {
+			continue
+		}
+		offset, length := int(word>>32), NumericBytes(word)
+		if offset != end {
+			v.Data, start = append(v.Data, from[start:end]...), offset
+		}
+		end = offset + length
+		if len(v.Data)+end-start > MaxDataSize {
+			panic(ErrTooLarge)
+		}
+		words[i] = largeRef(len(v.Data)+offset-start, length)
+	}
+	v.Data = append(v.Data, from[start:end]...)
+}
+
 // SetDecimal sets value i of a numeric vector that is still being filled.
 func (v *Vector) SetDecimal(i int, d decimal.Decimal) {
 	if word, ok := PackNumeric(d.Small, d.Scale); ok && d.Large == nil {

@@ -71,6 +71,8 @@ func (op numericOperator) kernel(c *Call) (*vector.Vector, error) {
 func (op numericOperator) computeWide(c *Call, out *vector.Vector, from, to int) error {
 	pairs := sparePairs.Get().(*widePairs)
 	defer sparePairs.Put(pairs)
+	const usualBytes = 24
+	out.Data = slices.Grow(out.Data, usualBytes*min(to-from, wideRows))
 	for first := from; first < to; first += wideRows {
 		if first == from+wideRows && from == 0 {
 			expected := len(out.Data) * (to - first) / wideRows

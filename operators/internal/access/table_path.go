@@ -120,9 +120,9 @@ func (o *Scan) readAlternatives(
 		}
 		paths = append(paths, path)
 	}
-	var seen roaring64.Bitmap
+	var seen idSet
 	once := func(b *vector.Batch) error {
-		b, _ = whereID(b, func(id int64) bool { return seen.CheckedAdd(uint64(id)) })
+		b, _ = whereID(b, seen.add)
 		return b.Split(emit)
 	}
 	for _, path := range paths {
@@ -132,4 +132,24 @@ func (o *Scan) readAlternatives(
 		}
 	}
 	return true, nil
+}
+
+// idSet is a set of row ids that makes no bitmap for the first few.
+type idSet struct {
+	few   [fewFetches]int64
+	count int
+	rest  roaring64.Bitmap
+}
+
+// add reports whether the id is new.
+func (s *idSet) add(id int64) bool {
+	switch {
+	case slices.Contains(s.few[:s.count], id):
+		return false
+	case s.count == len(s.few):
+		return s.rest.CheckedAdd(uint64(id))
+	}
+	s.few[s.count] = id
+	s.count++
+	return true
 }

@@ -127,14 +127,14 @@ func (o *sorter) smallest(s *core.Step, n int, emit core.Emitter) error {
 		size := copies * int64(held.MemorySize())
 		return s.Work.Resize(&memory, size) && size <= 4*s.WorkBytes()
 	}
-	trim := func() {
+	first := func() *vector.Batch {
 		k := o.keysOf(held)
 		order := k.Order()
 		if len(order) >= n {
 			order = order[:n]
 			cutoff = k.Heads[order[n-1]]
 		}
-		held = vector.ConcatBatches(held.Take(order))
+		return held.Take(order)
 	}
 	var spilled *state.TreeWriter
 	spill := func(b *vector.Batch) error { return spilled.Write(o.keysOf(b), b) }
@@ -145,8 +145,10 @@ func (o *sorter) smallest(s *core.Step, n int, emit core.Emitter) error {
 	*missing = int64(n)
 	err := o.input.Changes(s, func(b *vector.Batch) error {
 		*missing -= int64(b.Len)
-		heads := keys.Encode(b.Len, plan.KeyParts(b, o.node.Sort.Keys[:1])).Heads
-		b = b.Keep(core.RowsWhere(b.Len, func(i int) bool { return heads[i] <= cutoff }))
+		if cutoff != math.MaxUint64 {
+			heads := keys.Encode(b.Len, plan.KeyParts(b, o.node.Sort.Keys[:1])).Heads
+			b = b.Keep(core.RowsWhere(b.Len, func(i int) bool { return heads[i] <= cutoff }))
+		}
 		if spilled != nil {
 			return spill(b)
 		}
@@ -154,7 +156,7 @@ func (o *sorter) smallest(s *core.Step, n int, emit core.Emitter) error {
 		if held.Len <= 2*n+vector.BatchSize/2 && fits(4) {
 			return nil
 		}
-		trim()
+		held = vector.ConcatBatches(first())
 		if fits(6) {
 			return nil
 		}
@@ -167,8 +169,7 @@ func (o *sorter) smallest(s *core.Step, n int, emit core.Emitter) error {
 	} else if spilled != nil {
 		return emitSorted(spilled, emit)
 	}
-	trim()
-	return held.Split(emit)
+	return first().Trimmed().Split(emit)
 }
 
 func (o *sorter) Explain(x *core.Explainer) []core.Operator {
