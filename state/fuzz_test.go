@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"github.com/cockroachdb/pebble/v2/vfs"
 	"github.com/stretchr/testify/require"
 
 	"github.com/deltaloom/deltaloom/internal/data/vector"
@@ -19,7 +20,7 @@ type storedValue struct {
 
 // storeEverything fills a store with every kind of record, and returns them.
 func storeEverything(f *testing.F) (*Store, *Root, []storedValue) {
-	store, root, err := Open("", Options{InMemory: true, ChunkRows: 16, PageRows: 16})
+	store, root, err := Open("db", Options{FS: vfs.NewMem(), ChunkRows: 16, PageRows: 16})
 	require.NoError(f, err)
 	f.Cleanup(func() { require.NoError(f, store.Close()) })
 	table, err := store.NewTable([]vector.Type{vector.Int8.Type(), vector.Text.Type()}).

@@ -22,7 +22,7 @@ import (
 type Options struct {
 	// FS replaces the operating system's files.
 	FS vfs.FS
-	// InMemory keeps nothing after Close.
+	// InMemory keeps nothing after Close, and unless FS is set, logs no commit.
 	InMemory bool
 	// MemoryLimit bounds caches, unwritten pages and sort buffers together.
 	MemoryLimit int64
