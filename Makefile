@@ -2,6 +2,7 @@
 BENCHFLAGS ?=
 
 .PHONY: test test-install test-flink lint bench bench-quick bench-events bench-tpch bench-auction bench-dynamic bench-csvload bench-pgbench
+.PHONY: bench-reads bench-numerics
 
 test:
 	go test ./...
@@ -48,6 +49,12 @@ bench-csvload:
 
 bench-dynamic:
 	go -C bench run ./dynamic $(or $(BENCHFLAGS),$(call publish,dynamic))
+
+bench-reads:
+	go -C bench run ./reads $(or $(BENCHFLAGS),$(call publish,reads))
+
+bench-numerics:
+	go -C bench run ./numerics $(or $(BENCHFLAGS),$(call publish,numerics))
 
 bench-pgbench:
 	go -C bench run ./pgbench $(or $(BENCHFLAGS),$(call publish,pgbench))
