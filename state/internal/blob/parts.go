@@ -4,11 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
-	"slices"
 
 	"github.com/cockroachdb/pebble/v2"
-
-	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
 
 // A large blob may be stored as a head and parts, so that a reader who wants little of it reads little.
@@ -65,88 +62,94 @@ const admittedMiss = 4
 // Unless isLast says that they will not be needed again, it may keep them in the cache.
 func (h *Handle) EachPart(head Head, wanted []int32, isLast bool, visit func(part []byte) error) error {
 	places := head.Dependents()
-	for len(wanted) > 0 {
-		place := &places[wanted[0]]
-		content := place.Content()
-		if content == nil {
+	cached := func(n int32) []byte {
+		part, _ := places[n].Content().(partContent)
+		if part != nil && isLast {
+			h.disk.Evict(&places[n])
+		}
+		return part
+	}
+	for ; len(wanted) > 0; wanted = wanted[1:] {
+		part := cached(wanted[0])
+		if part == nil {
 			break
 		}
-		if isLast {
-			h.disk.Evict(place)
-		}
-		if err := visit(content.(partContent)); err != nil {
+		if err := visit(part); err != nil {
 			return err
 		}
-		wanted = wanted[1:]
 	}
 	if len(wanted) == 0 {
 		return nil
 	}
 	h.disk.Loads.Add(1)
-	return h.readParts(func(read func(n int) ([]byte, error)) error {
-		for _, n := range wanted {
-			place := &places[n]
-			part, isCached := place.Content().(partContent)
-			var err error
-			switch {
-			case isCached && isLast:
-				h.disk.Evict(place)
-			case !isCached:
-				part, err = read(int(n))
-				if err == nil && !isLast && (h.disk.cache.hasRoom(len(part)) || place.misses.Add(1)%admittedMiss == 0) {
-					h.disk.Cache(place, slices.Clone(part))
-				}
-			}
-			if err == nil {
-				err = visit(part)
-			}
-			if err != nil {
-				return err
-			}
+	return h.readParts(wanted, func(n int32, read func() ([]byte, error)) (err error) {
+		part := cached(n)
+		if part != nil {
+			return visit(part)
 		}
-		return nil
+		if part, err = read(); err != nil {
+			return err
+		}
+		if !isLast && (h.disk.cache.hasRoom(len(part)) || places[n].misses.Add(1)%admittedMiss == 0) {
+			h.disk.Cache(&places[n], partContent(bytes.Clone(part)))
+		}
+		return visit(part)
 	})
 }
 
 func (h *Handle) eachStoredPart(visit func(part []byte) error) error {
-	if h.parts == 0 {
-		return nil
+	all := make([]int32, h.parts)
+	for n := range all {
+		all[n] = int32(n)
 	}
-	return h.readParts(func(read func(n int) ([]byte, error)) error {
-		for n := range h.parts {
-			part, err := read(n)
-			if err == nil {
-				err = visit(part)
-			}
-			if err != nil {
-				return err
-			}
+	return h.readParts(all, func(_ int32, read func() ([]byte, error)) error {
+		part, err := read()
+		if err != nil {
+			return err
 		}
-		return nil
+		return visit(part)
 	})
 }
 
-// readParts gives use a function that reads a part from disk, which lasts until the next is read.
-func (h *Handle) readParts(use func(read func(n int) ([]byte, error)) error) error {
+// readParts gives use each wanted part's number, and a function that reads it from disk. The bytes last until use returns.
+func (h *Handle) readParts(wanted []int32, use func(n int32, read func() ([]byte, error)) error) error {
+	if len(wanted) == 0 {
+		return nil
+	}
 	return h.read(func() (found bool, err error) {
-		err = h.disk.use(func(db *pebble.DB) (err error) {
-			it, err := db.NewIter(&pebble.IterOptions{LowerBound: partKey(h.ID(), 0), UpperBound: partKey(h.ID(), h.parts)})
+		err = h.disk.use(func(db *pebble.DB) error {
+			if len(wanted) > 1 {
+				return h.seekParts(db, wanted, use)
+			}
+			// For one key this is quicker than an iterator.
+			part, closer, err := db.Get(partKey(h.ID(), int(wanted[0])))
 			if err != nil {
 				return err
 			}
-			defer func() { err = cmp.Or(it.Close(), err) }()
-			return use(func(n int) ([]byte, error) {
-				if key := partKey(h.ID(), n); !it.SeekGE(key) || !bytes.Equal(it.Key(), key) {
-					return nil, errNoPart
-				}
-				return it.ValueAndErr()
-			})
+			defer func() { _ = closer.Close() }() // the value has been read
+			return use(wanted[0], func() ([]byte, error) { return part, nil })
 		})
-		if errors.Is(err, errNoPart) {
+		if errors.Is(err, pebble.ErrNotFound) {
 			return false, nil
 		}
 		return true, err
 	})
 }
 
-var errNoPart = sqlerr.New(sqlerr.DataCorrupted, "a part is missing")
+func (h *Handle) seekParts(db *pebble.DB, wanted []int32, use func(n int32, read func() ([]byte, error)) error) (err error) {
+	it, err := db.NewIter(&pebble.IterOptions{LowerBound: partKey(h.ID(), 0), UpperBound: partKey(h.ID(), h.parts)})
+	if err != nil {
+		return err
+	}
+	defer func() { err = cmp.Or(it.Close(), err) }()
+	read := func() ([]byte, error) {
+		if key := partKey(h.ID(), int(wanted[0])); !it.SeekGE(key) || !bytes.Equal(it.Key(), key) {
+			return nil, pebble.ErrNotFound
+		}
+		return it.ValueAndErr()
+	}
+	for ; len(wanted) > 0 && err == nil; wanted = wanted[1:] {
+		err = use(wanted[0], read)
+	}
+	return err
+}

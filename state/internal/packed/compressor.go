@@ -1,7 +1,7 @@
 package packed
 
 import (
-	"sync/atomic"
+	"sync"
 
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/state/internal/symbols"
@@ -12,8 +12,8 @@ import (
 type Compressor struct {
 	// BlockBytes is the size at which a block of wide values ends.
 	BlockBytes int
-	// last saves training for as long as the values stay alike.
-	last atomic.Pointer[trained]
+	// recent holds what has been trained, for as long as the column is being written.
+	recent sync.Pool
 }
 
 type trained struct {
@@ -21,7 +21,7 @@ type trained struct {
 	// ratio is what it achieved on values that it was not trained on.
 	ratio float64
 	// lost counts the bytes by which it has fallen short of that since.
-	lost atomic.Int64
+	lost float64
 }
 
 const (
@@ -108,20 +108,21 @@ func (c *Compressor) encoderFor(values *vector.Vector) *symbols.Encoder {
 	if values.Type.Kind == vector.UUID {
 		return nil
 	}
-	trial, last := sampleOf(values, trialBytes, false), c.last.Load()
+	trial := sampleOf(values, trialBytes, false)
+	last, _ := c.recent.Get().(*trained)
 	var ratio float64
 	if last != nil {
 		ratio = min(last.encoder.Ratio(trial), 1)
 		// Even values that did not shrink may have given way to ones that would.
 		const leastLoss = 0.005
-		last.lost.Add(int64(max(ratio-last.ratio, leastLoss) * float64(values.ValueBytes())))
+		last.lost += max(ratio-last.ratio, leastLoss) * float64(values.ValueBytes())
 	}
-	if last == nil || last.lost.Load() > trainingCost*int64(c.BlockBytes) {
+	if last == nil || last.lost > trainingCost*float64(c.BlockBytes) {
 		encoder := symbols.Train(sampleOf(values, trainingBytes, true))
 		ratio = encoder.Ratio(trial)
 		last = &trained{encoder: encoder, ratio: ratio}
-		c.last.Store(last)
 	}
+	defer c.recent.Put(last)
 	if ratio > worthwhileRatio {
 		return nil
 	}

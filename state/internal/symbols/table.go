@@ -5,6 +5,9 @@ package symbols
 
 import (
 	"encoding/binary"
+	"sync/atomic"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/deltaloom/deltaloom/state/internal/wire"
 )
@@ -30,12 +33,20 @@ func (t *Table) Write(w *wire.Writer) {
 	}
 }
 
+// recent lets the chunks of a column, which mostly have the same table, share one that stays in the processor's cache.
+var recent [64]atomic.Pointer[Table]
+
 // Read parses what Write wrote.
 func Read(r *wire.Reader) *Table {
 	t := &Table{count: r.AtMost(escape)}
 	for code := range t.count {
 		t.lengths[code] = uint8(copy(t.symbols[code][:], r.Raw(r.AtMost(Longest))))
 	}
+	slot := &recent[(xxh3.Hash(t.lengths[:])^xxh3.Hash(t.symbols[t.count/2][:]))%uint64(len(recent))]
+	if earlier := slot.Load(); earlier != nil && *earlier == *t {
+		return earlier
+	}
+	slot.Store(t)
 	return t
 }
 
