@@ -10,7 +10,7 @@ import (
 
 // Compressor encodes the successive stretches of one column whose kind IsBytes. It is safe for concurrent use.
 type Compressor struct {
-	// BlockBytes is the size at which a block of wide values ends.
+	// BlockBytes is the size that a block of wide values aims for.
 	BlockBytes int
 	// recent holds what has been trained, for as long as the column is being written.
 	recent sync.Pool
@@ -68,15 +68,17 @@ func (c *Compressor) writeBlocks(w *wire.Writer, values *vector.Vector) (blocks 
 	var counts []int
 	var ends []int64
 	full := c.fullBlock(values, encoder != nil)
-	stored := make([]byte, 0, 2*full)
+	stored := make([]byte, 0, full)
 	for i, word := range values.Words {
-		if start := int(word >> 32); encoder != nil {
+		start, before := int(word>>32), len(stored)
+		if encoder != nil {
 			stored = encoder.Append(stored, values.Data, start, start+int(lengths[i]))
 		} else {
 			stored = append(stored, values.Bytes(i)...)
 		}
 		ends = append(ends, int64(len(stored)))
-		if len(stored) < full && i+1 < values.Len() {
+		// The next value is likely to take as much as this one.
+		if 2*len(stored)-before <= full && i+1 < values.Len() {
 			continue
 		}
 		var lists wire.Writer
