@@ -14,6 +14,9 @@ import (
 //	Message      string // the cause
 //	Hint         string // a remedy, or empty
 //	Line, Column int    // the place in the SQL text, counting from 1, or 0
+//
+// An error for a row that violates a constraint also has SchemaName, TableName, and ConstraintName or,
+// for NOT NULL, ColumnName. Routine is "RevalidateCachedQuery" if a statement has to be prepared again.
 type Error = sqlerr.Error
 
 // The errors that callers may want to test for with errors.Is.

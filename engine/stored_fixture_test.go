@@ -114,7 +114,7 @@ func answersOf(t *testing.T, db *engine.DB) map[string][]string {
 	for _, name := range answer(t, db, relations+"('r', 'm', 'v')") {
 		answers["TABLE "+name] = answer(t, db, "TABLE "+name)
 	}
-	for _, name := range answer(t, db, relations+"('r', 'm')") {
+	for _, name := range answer(t, db, relations+"('r', 'm') AND NOT relispartition") {
 		for since := 0; ; since++ {
 			history := fmt.Sprintf("SELECT * FROM changes('%s', %d)", name, since)
 			_, err := tryQuery(t.Context(), db, history)

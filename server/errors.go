@@ -74,6 +74,8 @@ func errorResponse(severity string, err error) *pgproto3.ErrorResponse {
 	return &pgproto3.ErrorResponse{
 		Severity: severity, SeverityUnlocalized: severity, Code: cause.Code,
 		Message: sendable(cause.Message), Hint: sendable(cause.Hint), Position: placed.position,
+		SchemaName: sendable(cause.SchemaName), TableName: sendable(cause.TableName), ColumnName: sendable(cause.ColumnName),
+		ConstraintName: sendable(cause.ConstraintName), Routine: cause.Routine,
 	}
 }
 

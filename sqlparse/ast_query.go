@@ -9,6 +9,8 @@ type Query struct {
 	Limit    Expr // LIMIT or FETCH; nil for none and for LIMIT ALL
 	Offset   Expr // may be nil
 	WithTies bool
+	// Writes is set on a whole statement that has to be the writer, as one that calls nextval does.
+	Writes bool
 }
 
 // QueryBody is a *Select, *Values or *SetOp. As an operand of a SetOp it may

@@ -22,11 +22,14 @@ type Insert struct {
 	Returning  []SelectItem
 }
 
-// OnConflict is ON CONFLICT. With neither Columns nor Constraint, a conflict
+// OnConflict is ON CONFLICT. With no Columns, Exprs or Constraint, a conflict
 // on any unique key counts; only the MySQL dialect combines that with an update.
 type OnConflict struct {
 	Place
-	Columns    []Ident
+	Columns []Ident
+	// Exprs and IndexWhere go with Columns to describe an index.
+	Exprs      []Expr
+	IndexWhere Expr
 	Constraint string
 	Set        []Assignment // empty for DO NOTHING
 	Where      Expr         // of DO UPDATE; may be nil
@@ -104,11 +107,12 @@ type MergeWhen struct {
 	Values                           []Expr
 }
 
-// Truncate is TRUNCATE. CASCADE concerns only foreign keys, so it has no field.
+// Truncate is TRUNCATE.
 type Truncate struct {
 	Place
 	Tables          []ObjectName
 	RestartIdentity bool
+	Cascade         bool
 }
 
 // Copy is COPY. Options in the old style are translated to the new one, so
@@ -172,6 +176,13 @@ type Set struct {
 	Discard bool
 }
 
+// SetConstraints is SET CONSTRAINTS, with no Names for ALL.
+type SetConstraints struct {
+	Place
+	Names    []ObjectName
+	Deferred bool
+}
+
 // Show is SHOW.
 type Show struct {
 	Place
@@ -211,20 +222,21 @@ type Transaction struct {
 	ReadOnly, ReadWrite bool
 }
 
-func (*Query) statement()         {}
-func (*Insert) statement()        {}
-func (*Update) statement()        {}
-func (*Delete) statement()        {}
-func (*Merge) statement()         {}
-func (*Truncate) statement()      {}
-func (*Copy) statement()          {}
-func (*Refresh) statement()       {}
-func (*Explain) statement()       {}
-func (*Verify) statement()        {}
-func (*Audit) statement()         {}
-func (*CallProcedure) statement() {}
-func (*Set) statement()           {}
-func (*Show) statement()          {}
-func (*Analyze) statement()       {}
-func (*Checkpoint) statement()    {}
-func (*Transaction) statement()   {}
+func (*Query) statement()          {}
+func (*Insert) statement()         {}
+func (*Update) statement()         {}
+func (*Delete) statement()         {}
+func (*Merge) statement()          {}
+func (*Truncate) statement()       {}
+func (*Copy) statement()           {}
+func (*Refresh) statement()        {}
+func (*Explain) statement()        {}
+func (*Verify) statement()         {}
+func (*Audit) statement()          {}
+func (*CallProcedure) statement()  {}
+func (*Set) statement()            {}
+func (*SetConstraints) statement() {}
+func (*Show) statement()           {}
+func (*Analyze) statement()        {}
+func (*Checkpoint) statement()     {}
+func (*Transaction) statement()    {}

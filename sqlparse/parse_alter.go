@@ -1,11 +1,7 @@
 package sqlparse
 
-import "github.com/deltaloom/deltaloom/internal/sqlerr"
-
 var unsupportedAlterActions = []string{
-	"attach partition", "cluster on", "depends on", "detach partition", "disable", "enable", "force",
-	"inherit", "no", "not of", "of", "owner to", "replica identity", "validate constraint",
-	"alter constraint", "set access method", "set logged", "set tablespace", "set unlogged", "set without",
+	"depends on", "disable", "enable", "force", "inherit", "no", "not of", "of", "set access method", "set tablespace",
 }
 
 func (p *parser) drop(place Place) Statement {
@@ -14,7 +10,9 @@ func (p *parser) drop(place Place) Statement {
 	if !p.accept("type") {
 		node.Kind = p.objectKind()
 	}
-	p.refuse("DROP "+string(node.Kind), "concurrently")
+	if node.Kind == IndexObject {
+		p.accept("concurrently") // dropping one blocks no reader
+	}
 	node.IfExists = p.accept("if", "exists")
 	node.Names = list(p, func() ObjectName { return p.nameOf(node.Kind) })
 	node.Cascade = p.cascade()
@@ -32,6 +30,9 @@ func (p *parser) nameOf(kind ObjectKind) ObjectName {
 func (p *parser) cascade() bool { return p.acceptAny("cascade", "restrict") == "cascade" }
 
 func (p *parser) alter(place Place) Statement {
+	if node := p.ownership(place); node != nil {
+		return node
+	}
 	if p.accept("type") {
 		return p.alterType(place)
 	}
@@ -52,6 +53,20 @@ func (p *parser) alter(place Place) Statement {
 	case p.accept("as"):
 		query := p.sourceQuery()
 		action.Kind, action.As = ReplaceQuery, &query
+	case node.Kind == IndexObject && p.accept("attach", "partition"):
+		p.objectName() // an index of a partitioned table covers all its partitions from the start
+		action.Kind = NoChange
+	case p.accept("attach", "partition"):
+		action.Kind, action.Partition = Attach, &Partition{Table: p.objectName()}
+		p.partitionBounds(action.Partition)
+	case p.accept("detach", "partition"):
+		action.Kind, action.Partition = Detach, &Partition{Table: p.objectName()}
+		p.accept("concurrently")
+	case node.Kind == SequenceObject && !p.at("owner"):
+		action.Kind, action.Identity = SetSequence, &Identity{}
+		for more := true; more; more = !p.atStatementEnd() {
+			p.sequenceOption(&action.Identity.SequenceOptions)
+		}
 	default:
 		node.Actions = list(p, p.alterAction)
 		return node
@@ -61,9 +76,10 @@ func (p *parser) alter(place Place) Statement {
 }
 
 func (p *parser) rename(action *AlterAction) {
-	p.refuse("RENAME", "constraint")
 	action.Kind = RenameTo
-	if !p.at("to") {
+	if p.accept("constraint") {
+		action.Kind, action.Name = RenameConstraint, p.ident()
+	} else if !p.at("to") {
 		p.accept("column")
 		action.Kind, action.Name = RenameColumn, p.ident()
 	}
@@ -74,7 +90,14 @@ func (p *parser) rename(action *AlterAction) {
 func (p *parser) alterAction() AlterAction {
 	action := AlterAction{Place: p.tok.place}
 	p.refuse("ALTER ...", unsupportedAlterActions...)
-	switch p.expectAny("add", "drop", "alter", "set", "reset") {
+	if p.inertAction() {
+		action.Kind = NoChange
+		return action
+	}
+	switch p.expectAny("add", "drop", "alter", "set", "reset", "validate") {
+	case "validate":
+		p.expect("constraint")
+		action.Kind, action.Name = Validate, p.ident()
 	case "add":
 		p.add(&action)
 	case "drop":
@@ -84,6 +107,11 @@ func (p *parser) alterAction() AlterAction {
 		action.IfExists = p.accept("if", "exists")
 		action.Name, action.Cascade = p.ident(), p.cascade()
 	case "alter":
+		if p.accept("constraint") {
+			action.Kind, action.Name, action.Constraints = AlterConstraint, p.ident(), []Constraint{{Place: action.Place, Kind: ForeignKey}}
+			p.constraintAttributes(&action.Constraints[0])
+			break
+		}
 		p.alterColumn(&action)
 	case "set":
 		action.Kind, action.Options = SetOptions, p.namedOptions()
@@ -94,6 +122,21 @@ func (p *parser) alterAction() AlterAction {
 		})
 	}
 	return action
+}
+
+// inertAction accepts an action about an owner, or about how PostgreSQL stores and replicates a table.
+func (p *parser) inertAction() bool {
+	switch {
+	case p.accept("owner", "to"), p.accept("cluster", "on"), p.accept("replica", "identity", "using", "index"):
+		p.label()
+	case p.accept("replica", "identity"):
+		p.expectAny("default", "full", "nothing")
+	case p.accept("set", "without"):
+		p.expectAny("cluster", "oids")
+	default:
+		return p.accept("set", "logged") || p.accept("set", "unlogged")
+	}
+	return true
 }
 
 func (p *parser) add(action *AlterAction) {
@@ -109,12 +152,44 @@ func (p *parser) add(action *AlterAction) {
 func (p *parser) alterColumn(action *AlterAction) {
 	p.accept("column")
 	action.Name = p.ident()
-	p.refuse("ALTER COLUMN ...", "type", "set data type", "set statistics", "set storage", "set compression",
-		"set generated", "set increment", "set start", "add generated", "drop identity", "drop expression",
-		"restart", "reset", "options")
-	if p.at("set", "(") {
-		fail(action.Place, sqlerr.Unsupported("ALTER COLUMN with options"))
+	p.refuse("ALTER COLUMN ...", "options", "set expression")
+	switch {
+	case p.accept("type"), p.accept("set", "data", "type"):
+		p.setType(action)
+	case p.accept("add", "generated"):
+		action.Kind, action.Identity = AddIdentity, p.identity()
+	case p.accept("drop", "identity"):
+		action.Kind, action.IfExists = DropIdentity, p.accept("if", "exists")
+	case p.accept("drop", "expression"):
+		action.Kind, action.IfExists = DropExpression, p.accept("if", "exists")
+	case p.accept("set", "statistics"), p.accept("set", "storage"), p.accept("set", "compression"):
+		action.Kind = NoChange
+		p.optionValue()
+	case p.at("set", "("), p.at("reset", "("):
+		action.Kind = NoChange
+		p.advance()
+		p.namedOptions()
+	case p.at("restart"), p.at("set") && p.peek(1).key() != "default" && p.peek(1).key() != "not":
+		p.alterIdentity(action)
+	default:
+		p.alterDefaultOrNull(action)
 	}
+}
+
+func (p *parser) setType(action *AlterAction) {
+	action.Kind, action.Column = SetType, &ColumnDef{Place: action.Name.Place, Name: action.Name.Name, Type: p.typeName()}
+	if p.atIntervalUnit(action.Column.Type) {
+		p.unsupported("a column of type INTERVAL with a unit")
+	}
+	if p.accept("collate") {
+		action.Column.Collation = p.collation()
+	}
+	if p.accept("using") {
+		action.Default = p.sourceExpr(p.expr)
+	}
+}
+
+func (p *parser) alterDefaultOrNull(action *AlterAction) {
 	set := p.expectAny("set", "drop") == "set"
 	switch isDefault := p.expectAny("default", "not") == "default"; {
 	case isDefault && set:

@@ -12,6 +12,7 @@ func (p *parser) call(name ObjectName) *Call {
 	if !call.BuiltIn {
 		call.Schema = name.Schema
 	}
+	p.writes = p.writes || call.Name == "nextval" || call.Name == "setval"
 	p.expect("(")
 	if call.Star = p.accept("*"); !call.Star && !p.at(")") {
 		call.Distinct = p.acceptAny("distinct", "all") == "distinct"
@@ -32,6 +33,10 @@ func (p *parser) call(name ObjectName) *Call {
 	}
 	if p.accept("over") {
 		call.Over = p.over()
+	}
+	if call.Name == "pg_partition_ancestors" {
+		call.Name = "partition_ancestors"
+		return &Call{Place: call.Place, Name: "unnest", BuiltIn: true, Args: []Expr{call}}
 	}
 	return call
 }

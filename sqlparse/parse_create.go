@@ -1,5 +1,7 @@
 package sqlparse
 
+import "github.com/deltaloom/deltaloom/internal/sqlerr"
+
 // unsupportedObjects are the other kinds of object that PostgreSQL creates,
 // alters or drops.
 var unsupportedObjects = []string{
@@ -7,19 +9,24 @@ var unsupportedObjects = []string{
 	"default conversion", "default privileges", "domain", "event trigger", "extension",
 	"foreign data wrapper", "foreign table", "function", "group", "language", "large object", "operator",
 	"owned", "policy", "procedural language", "procedure", "publication", "recursive view", "role", "routine",
-	"rule", "sequence", "server", "statistics", "subscription", "system", "tablespace", "text search",
-	"transform", "trigger", "trusted", "unlogged", "user",
+	"rule", "server", "statistics", "subscription", "system", "tablespace", "text search",
+	"transform", "trigger", "trusted", "user",
 }
 
 func (p *parser) create(place Place) Statement {
 	if p.accept("type") {
 		return p.createEnum(place)
 	}
+	if p.accept("extension") {
+		return p.createExtension(place)
+	}
 	orReplace := p.acceptPhrase("or", "replace")
 	temporary := p.acceptAny("local", "global") != "" || p.atAny("temporary", "temp")
 	if temporary {
 		p.expectAny("temporary", "temp")
 	}
+	p.accept("unlogged") // it only permits losing rows
+	p.refuseTriggers()
 	p.refuse("CREATE", unsupportedObjects...)
 	kindPlace := p.tok.place
 	unique := p.accept("unique")
@@ -30,7 +37,7 @@ func (p *parser) create(place Place) Statement {
 		failSyntax(kindPlace, "UNIQUE does not apply to CREATE %s", kind)
 	case orReplace && kind != ViewObject && !isDynamic:
 		failSyntax(kindPlace, "OR REPLACE does not apply to CREATE %s", kind)
-	case temporary && kind != ViewObject && kind != TableObject:
+	case temporary && kind != ViewObject && kind != TableObject && kind != SequenceObject:
 		failSyntax(kindPlace, "TEMPORARY does not apply to CREATE %s", kind)
 	}
 	switch kind {
@@ -40,6 +47,8 @@ func (p *parser) create(place Place) Statement {
 		return p.createView(&CreateView{Place: place, OrReplace: orReplace, Temporary: temporary})
 	case IndexObject:
 		return p.createIndex(&CreateIndex{Place: place, Unique: unique})
+	case SequenceObject:
+		return p.createSequence(&CreateSequence{Place: place, Temporary: temporary})
 	case SchemaObject:
 		return p.createSchema(&CreateSchema{Place: place})
 	}
@@ -47,8 +56,17 @@ func (p *parser) create(place Place) Statement {
 	return p.createDynamicTable(node)
 }
 
+func (p *parser) refuseTriggers() {
+	if p.at("trigger") || p.at("constraint", "trigger") {
+		fail(p.tok.place, sqlerr.WithHint(sqlerr.Unsupported("CREATE TRIGGER"),
+			"use a dynamic table for derived rows, a generated column or ON UPDATE for derived values, and a subscription to react"))
+	}
+}
+
 func (p *parser) objectKind() ObjectKind {
-	switch p.expectAny("table", "view", "dynamic", "materialized", "index", "schema") {
+	switch p.expectAny("table", "view", "dynamic", "materialized", "index", "schema", "sequence") {
+	case "sequence":
+		return SequenceObject
 	case "table":
 		return TableObject
 	case "view":
@@ -95,6 +113,10 @@ func (p *parser) createDynamicTable(node *CreateDynamicTable) *CreateDynamicTabl
 	node.Options = p.storageClauses()
 	p.expect("as")
 	node.As = p.sourceQuery()
+	// pg_dump creates every materialized view so, and refreshes it once its tables are loaded.
+	if node.Materialized && p.accept("with", "no", "data") {
+		return node
+	}
 	if p.at("with", "no") {
 		p.unsupported("WITH NO DATA in place of the option auto_refresh_enable = 'false'")
 	}
@@ -104,6 +126,7 @@ func (p *parser) createDynamicTable(node *CreateDynamicTable) *CreateDynamicTabl
 
 // storageClauses parses what stands between a table's columns and AS.
 func (p *parser) storageClauses() []Option {
+	p.accept("using", "heap")
 	p.refuse("CREATE TABLE ...", "inherits", "partition by", "using", "with oids")
 	p.accept("without", "oids")
 	options := p.withOptions()
@@ -112,57 +135,16 @@ func (p *parser) storageClauses() []Option {
 	return options
 }
 
-func (p *parser) createIndex(node *CreateIndex) *CreateIndex {
-	p.refuse("CREATE INDEX", "concurrently")
-	if node.IfNotExists = p.ifNotExists(); node.IfNotExists || !p.at("on") {
-		node.Name = p.name()
-	}
-	p.expect("on")
-	node.Table = p.tableName()
-	if p.accept("using") && p.acceptAny("btree", "hash") == "" {
-		p.unsupported("index method " + p.spelling(&p.tok))
-	}
-	node.Columns = parenthesized(p, p.indexColumn)
-	p.indexClauses()
-	if p.at("where") {
-		p.unsupported("a partial index")
-	}
-	return node
-}
-
-func (p *parser) indexColumn() Ident {
-	if p.at("(") || p.atFunctionName() {
-		p.unsupported("an index on an expression")
-	}
-	column := p.ident()
-	p.refuse("an index column with", "collate")
-	if p.atName() && !p.at("nulls") {
-		p.unsupported("an operator class")
-	}
-	p.acceptAny("asc", "desc")
-	if p.accept("nulls") {
-		p.expectAny("first", "last")
-	}
-	return column
-}
-
-// indexClauses parses what may follow the columns of an index or a key.
-func (p *parser) indexClauses() {
-	p.accept("nulls", "distinct")
-	p.refuse("an index with", "include", "nulls not distinct", "tablespace", "using index")
-	if p.at("with", "(") {
-		p.unsupported("an index with storage parameters")
-	}
-}
-
 func (p *parser) createSchema(node *CreateSchema) *CreateSchema {
 	node.IfNotExists = p.ifNotExists()
-	if !p.at("authorization") {
-		node.Name = p.name()
+	p.accept("authorization")
+	node.Name = p.name()
+	if p.accept("authorization") {
+		p.label()
 	}
 	if p.accept("collate") {
 		node.Collation = p.collation()
 	}
-	p.refuse("CREATE SCHEMA ...", "authorization", "create", "grant")
+	p.refuse("CREATE SCHEMA ...", "create", "grant")
 	return node
 }

@@ -19,7 +19,7 @@ func (p *parser) enumLabel() Ident {
 func (p *parser) alterType(place Place) Statement {
 	name := p.objectName()
 	p.refuse("ALTER TYPE ...",
-		"owner to", "add attribute", "drop attribute", "alter attribute", "rename attribute", "drop value")
+		"add attribute", "drop attribute", "alter attribute", "rename attribute", "drop value")
 	action := AlterAction{Place: p.tok.place}
 	switch p.expectAny("add", "rename", "set") {
 	case "add":

@@ -1,7 +1,10 @@
 package sqlparse
 
 func (p *parser) set(place Place) Statement {
-	p.refuse("SET", "session authorization", "session characteristics", "constraints")
+	p.refuse("SET", "session authorization", "session characteristics")
+	if p.accept("constraints") {
+		return p.setConstraints(place)
+	}
 	node := &Set{Place: place, Local: p.acceptAny("local", "session") == "local"}
 	p.refuse("SET", "role", "session authorization", "transaction snapshot", "xml option")
 	switch {

@@ -16,6 +16,10 @@ var statementRules = map[string]func(*parser, Place) Statement{
 	"begin":      (*parser).begin,
 	"call":       (*parser).callProcedure,
 	"checkpoint": func(_ *parser, place Place) Statement { return &Checkpoint{Place: place} },
+	"comment":    (*parser).comment,
+	"grant":      (*parser).privileges,
+	"revoke":     (*parser).privileges,
+	"cluster":    (*parser).cluster,
 	"commit":     (*parser).commit,
 	"copy":       (*parser).copy,
 	"create":     (*parser).create,
@@ -36,9 +40,9 @@ var statementRules = map[string]func(*parser, Place) Statement{
 }
 
 var unsupportedStatements = []string{
-	"close", "cluster", "comment", "deallocate", "declare", "do", "execute", "fetch", "grant",
+	"close", "deallocate", "declare", "do", "execute", "fetch",
 	"import foreign schema", "listen", "load", "lock", "move", "notify", "prepare", "reassign owned",
-	"reindex", "revoke", "security label", "unlisten", "vacuum",
+	"reindex", "security label", "unlisten", "vacuum",
 }
 
 func (p *parser) statements() []Statement {

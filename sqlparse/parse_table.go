@@ -1,7 +1,7 @@
 package sqlparse
 
 import (
-	"strings"
+	"slices"
 
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
@@ -15,9 +15,13 @@ var serialTypes = map[string]string{
 func (p *parser) createTable(node *CreateTable) *CreateTable {
 	node.IfNotExists = p.ifNotExists()
 	node.Name = p.objectName()
-	p.refuse("CREATE TABLE ...", "of", "partition of")
+	p.refuse("CREATE TABLE ...", "of")
+	if p.accept("partition", "of") {
+		return p.createPartition(node)
+	}
 	if p.at("(") && (p.peek(1).key() == ")" || p.peek(2).key() != "," && p.peek(2).key() != ")") {
 		p.tableElements(node)
+		node.PartitionBy = p.partitionBy()
 		node.Options = p.storageClauses()
 		return node
 	}
@@ -36,7 +40,10 @@ func (p *parser) createTable(node *CreateTable) *CreateTable {
 func (p *parser) tableElements(node *CreateTable) {
 	p.expect("(")
 	for more := !p.at(")"); more; more = p.accept(",") {
-		p.refuse("CREATE TABLE ...", "like")
+		if p.accept("like") {
+			node.Likes = append(node.Likes, p.likeTable(len(node.Columns)))
+			continue
+		}
 		if p.atTableConstraint() {
 			node.Constraints = append(node.Constraints, p.tableConstraint())
 			continue
@@ -48,69 +55,23 @@ func (p *parser) tableElements(node *CreateTable) {
 	p.expect(")")
 }
 
-func (p *parser) atTableConstraint() bool {
-	return p.atAny("constraint", "primary", "unique", "check", "foreign") ||
-		p.at("exclude", "(") || p.at("exclude", "using")
+var likeOptions = []string{
+	"comments", "compression", "constraints", "defaults", "generated", "identity", "indexes", "statistics", "storage",
 }
 
-func (p *parser) tableConstraint() Constraint {
-	constraint := Constraint{Place: p.tok.place}
-	if p.accept("constraint") {
-		constraint.Name = p.name()
-	}
-	p.refuse("", "exclude")
-	if p.accept("foreign", "key") {
-		constraint.Kind, constraint.Columns = ForeignKey, parenthesized(p, p.ident)
-		constraint.Parent = p.parent()
-		return constraint
-	}
-	if p.constraintKind(&constraint); constraint.Kind != Check {
-		constraint.Columns = parenthesized(p, p.ident)
-		p.indexClauses()
-	}
-	p.constraintAttributes()
-	return constraint
-}
-
-// parent parses as much of REFERENCES as MySQL's dumps have.
-func (p *parser) parent() *Parent {
-	p.expect("references")
-	parent := &Parent{Table: p.objectName(), Columns: p.optionalIdents()}
-	for p.accept("on") {
-		words := []string{"", "on", p.expectAny("delete", "update"), p.expectAny("cascade", "restrict", "set", "no")}
-		if last := words[len(words)-1]; last == "set" || last == "no" {
-			words = append(words, p.expectAny("null", "default", "action"))
+func (p *parser) likeTable(after int) Like {
+	like := Like{Table: p.objectName(), After: after}
+	for p.atAny("including", "excluding") {
+		includes, named := p.take() == "including", likeOptions
+		if !p.accept("all") {
+			named = []string{p.expectAny(likeOptions...)}
 		}
-		parent.Actions += strings.ToUpper(strings.Join(words, " "))
+		like.Including = slices.DeleteFunc(like.Including, func(option string) bool { return slices.Contains(named, option) })
+		if includes {
+			like.Including = append(like.Including, named...)
+		}
 	}
-	if len(parent.Columns) == 0 {
-		p.unsupported("FOREIGN KEY")
-	}
-	p.refuse("FOREIGN KEY ...", "match", "deferrable", "initially", "not")
-	return parent
-}
-
-// constraintKind parses PRIMARY KEY, UNIQUE or CHECK (condition).
-func (p *parser) constraintKind(constraint *Constraint) {
-	switch p.expectAny("primary", "unique", "check") {
-	case "primary":
-		p.expect("key")
-		p.indexClauses()
-	case "unique":
-		constraint.Kind = Unique
-		p.indexClauses()
-	default:
-		p.expect("(")
-		constraint.Kind, constraint.Check = Check, p.sourceExpr(p.expr)
-		p.expect(")")
-	}
-}
-
-// constraintAttributes accepts the attributes that state the default.
-func (p *parser) constraintAttributes() {
-	for more := true; more; more = p.accept("not", "deferrable") || p.accept("initially", "immediate") {
-		p.refuse("a constraint that is", "deferrable", "initially deferred", "not valid", "no inherit")
-	}
+	return like
 }
 
 func (p *parser) sourceExpr(rule func() Expr) *SourceExpr {
@@ -137,7 +98,7 @@ func (p *parser) columnDef() (*ColumnDef, []Constraint) {
 			fail(column.Type.Place, sqlerr.Unsupported("an array of serial"))
 		}
 		column.Type.Name, column.NotNull = integer, true
-		column.Identity = &Identity{Start: 1, Increment: 1}
+		column.Identity = &Identity{Serial: true}
 	}
 	for p.atAny("not", "null", "default", "primary", "unique", "check", "constraint", "generated", "collate", "references") || p.at("on", "update") {
 		p.columnClause(column)
@@ -153,12 +114,10 @@ func (p *parser) columnClause(column *columnBuilder) {
 	if p.accept("constraint") {
 		constraint.Name = p.name()
 	}
-	if p.atAny("default", "generated") && (column.Default != nil || column.Identity != nil) {
+	if p.atAny("default", "generated") && (column.Default != nil || column.Identity != nil || column.Generated != nil) {
 		failSyntax(p.tok.place, "multiple default values specified for column %q", column.Name)
 	}
 	switch {
-	case p.at("references"):
-		p.unsupported("FOREIGN KEY (REFERENCES)")
 	case p.acceptPhrase("not", "null"):
 		column.NotNull = true
 	case p.accept("null"):
@@ -168,55 +127,23 @@ func (p *parser) columnClause(column *columnBuilder) {
 	case column.OnUpdate == nil && p.accept("on", "update"):
 		column.OnUpdate = p.sourceExpr(p.restrictedExpr)
 	case p.accept("generated"):
-		column.Identity, column.NotNull = p.identity(), true
+		p.generated(&column.ColumnDef)
 	case p.accept("collate"):
 		column.Collation = p.collation()
 	default:
 		p.constraintKind(&constraint)
-		p.constraintAttributes()
+		p.constraintAttributes(&constraint)
 		constraint.Columns = []Ident{{Place: column.Place, Name: column.Name}}
 		column.constraints = append(column.constraints, constraint)
 	}
 }
 
-func (p *parser) identity() *Identity {
-	identity := &Identity{Start: 1, Increment: 1, Always: p.expectAny("always", "by") == "always"}
-	if !identity.Always {
-		p.expect("default")
+// generated parses what follows GENERATED.
+func (p *parser) generated(column *ColumnDef) {
+	if p.accept("always", "as", "(") {
+		column.Generated = p.sourceExpr(p.expr)
+		p.expect(")", "stored")
+		return
 	}
-	p.expect("as")
-	if p.at("(") {
-		p.unsupported("a generated column")
-	}
-	p.expect("identity")
-	if p.accept("(") {
-		p.sequenceOptions(identity)
-	}
-	return identity
-}
-
-func (p *parser) sequenceOptions(identity *Identity) {
-	started := false
-	for !p.accept(")") {
-		p.refuse("an identity column with", "minvalue", "maxvalue", "cycle", "sequence name", "owned by", "restart", "as")
-		switch p.expectAny("start", "increment", "no", "cache", "auto_increment") {
-		case "auto_increment": // how a dump spells MySQL's flavour
-			identity.AutoIncrement = true
-		case "start":
-			p.accept("with")
-			identity.Start, started = p.integer(64), true
-		case "increment":
-			p.accept("by")
-			if identity.Increment = p.integer(64); identity.Increment == 0 {
-				fail(p.previous.place, sqlerr.New(sqlerr.InvalidParameterValue, "INCREMENT must not be zero"))
-			}
-		case "no":
-			p.expectAny("minvalue", "maxvalue", "cycle")
-		case "cache": // it only permits gaps
-			p.integer(64)
-		}
-	}
-	if !started && identity.Increment < 0 {
-		identity.Start = -1
-	}
+	column.Identity, column.NotNull = p.identity(), true
 }

@@ -5,6 +5,7 @@ import "github.com/deltaloom/deltaloom/internal/sqlerr"
 // queryOrWrite parses the statements that may begin with WITH.
 func (p *parser) queryOrWrite() Statement {
 	place := p.tok.place
+	p.writes = false
 	with := p.with()
 	switch p.acceptAny("insert", "update", "delete", "merge") {
 	case "insert":
@@ -16,7 +17,9 @@ func (p *parser) queryOrWrite() Statement {
 	case "merge":
 		return p.merge(&Merge{Place: place, With: with})
 	}
-	return p.finishQuery(place, with, p.queryOperand())
+	query := p.finishQuery(place, with, p.queryOperand())
+	query.Writes = p.writes
+	return query
 }
 
 func (p *parser) insert(node *Insert) *Insert {
@@ -80,14 +83,20 @@ func (p *parser) onConflict() *OnConflict {
 	if p.acceptPhrase("on", "constraint") {
 		node.Constraint = p.name()
 	} else if p.at("(") {
-		node.Columns = parenthesized(p, p.indexColumn)
-		p.refuse("ON CONFLICT (...)", "where")
+		for _, element := range parenthesized(p, p.indexElement) {
+			if element.Expr != nil {
+				node.Exprs = append(node.Exprs, element.Expr.Expr)
+			} else {
+				node.Columns = append(node.Columns, element.Column)
+			}
+		}
+		node.IndexWhere = p.exprAfter("where")
 	}
 	p.expect("do")
 	if p.expectAny("nothing", "update") == "nothing" {
 		return node
 	}
-	if node.Constraint == "" && node.Columns == nil {
+	if node.Constraint == "" && node.Columns == nil && node.Exprs == nil {
 		failSyntax(node.Place, "ON CONFLICT DO UPDATE requires inference specification or constraint name")
 	}
 	node.Set = p.assignments()
@@ -254,6 +263,6 @@ func (p *parser) truncate(place Place) Statement {
 		p.expect("identity")
 		node.RestartIdentity = keyword == "restart"
 	}
-	p.cascade()
+	node.Cascade = p.cascade()
 	return node
 }

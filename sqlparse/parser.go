@@ -34,6 +34,8 @@ type parser struct {
 	height int
 	// inStoredText is set inside SQL that the catalog keeps.
 	inStoredText bool
+	// writes is what Query.Writes will be for the statement.
+	writes bool
 }
 
 func newParser(text lexer) *parser {
@@ -247,10 +249,21 @@ func (p *parser) objectName() ObjectName {
 	if p.accept(".") {
 		name.Schema, name.Name = name.Name, p.label()
 	}
-	if p.at(".") {
-		fail(name.Place, sqlerr.Unsupported("a name qualified by a database"))
+	if p.accept(".") {
+		requireOwnDatabase(name.Place, name.Schema)
+		name.Schema, name.Name = name.Name, p.label()
 	}
 	return name
+}
+
+// DatabaseName is the name of the only database.
+const DatabaseName = "deltaloom"
+
+func requireOwnDatabase(place Place, name string) {
+	if name != DatabaseName {
+		err := sqlerr.Unsupported("a reference to the database %q", name)
+		fail(place, sqlerr.WithHint(err, "this one is called %s", DatabaseName))
+	}
 }
 
 // tableName parses a name with the markers for inheritance, which mean nothing

@@ -84,12 +84,15 @@ func showType(name sqlparse.TypeName) string {
 func showValue(value reflect.Value) string {
 	switch value.Kind() {
 	case reflect.Pointer:
+		if value.Elem().Kind() != reflect.Struct {
+			return showValue(value.Elem())
+		}
 		return value.Elem().Type().Name() + showValue(value.Elem())
 	case reflect.Struct:
 		var fields []string
 		for field, content := range value.Fields() {
 			switch {
-			case field.Anonymous || content.IsZero() && content.Kind() != reflect.Uint8:
+			case field.Name == "Place" || content.IsZero() && content.Kind() != reflect.Uint8:
 			case content.Kind() == reflect.Bool:
 				fields = append(fields, field.Name)
 			default:

@@ -67,10 +67,7 @@ func testDump(p *pair, blobs string) {
 		warnings = append(warnings, rows.Result().Warnings...)
 		return nil
 	}))
-	require.Len(p.t, warnings, 1)
-	assert.Contains(p.t, warnings[0], `the foreign key from "notes" to "orders" is not enforced`)
-	_, err = session.Exec(p.t.Context(), "CREATE TABLE later (a bigint, FOREIGN KEY (a) REFERENCES orders (id))")
-	assert.ErrorContains(p.t, err, "FOREIGN KEY is not supported")
+	require.Empty(p.t, warnings)
 	require.NoError(p.t, session.Close())
 
 	p.run("UPDATE notes SET body = IF(id = 1, 'b', body)")

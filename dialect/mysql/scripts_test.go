@@ -22,10 +22,10 @@ func TestScripts(t *testing.T) {
 		t.Run(filepath.Base(script), func(t *testing.T) {
 			want, err := os.ReadFile(strings.TrimSuffix(script, "sql") + "expected")
 			require.NoError(t, err)
-			db := open(t, ":memory:", mysql.Dialect())
+			session := open(t, ":memory:", mysql.Dialect()).Session()
 			var got strings.Builder
 			for _, statement := range statementsOf(t, strings.TrimPrefix(script, "testdata/")) {
-				rows, err := textRows(db.Query(t.Context(), statement))
+				rows, err := textRows(session.Query(t.Context(), statement))
 				require.NoError(t, err, statement)
 				for _, row := range rows {
 					got.WriteString(strings.Join(row, "\t") + "\n")

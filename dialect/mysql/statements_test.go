@@ -48,30 +48,31 @@ func (p *pair) reopen(options ...engine.Option) {
 	p.open(options...)
 }
 
-func TestWhatNeedsADumpsForeignKeyIsRefused(t *testing.T) {
+func TestForeignKeyOfADumpIsEnforced(t *testing.T) {
 	p := alone(t, `SET foreign_key_checks = 0;
-		CREATE TABLE songs (id INT PRIMARY KEY, album_id INT, plays INT,
-			CONSTRAINT song_album FOREIGN KEY (album_id) REFERENCES albums (id) ON DELETE CASCADE ON UPDATE SET NULL);
-		CREATE TABLE albums (id INT PRIMARY KEY, title TEXT);
-		INSERT INTO songs VALUES (1, 1, 0), (2, 2, 0); INSERT INTO albums VALUES (1, 'a'), (2, 'b');
+		CREATE TABLE songs (id INT PRIMARY KEY, album_id INT, FOREIGN KEY (album_id) REFERENCES albums (id) ON UPDATE CASCADE);
+		INSERT INTO songs VALUES (1, 1), (2, 2), (3, 9);
 		SET foreign_key_checks = 1`)
+	violates := func(statement string) {
+		_, err := p.actual(statement)
+		assert.ErrorContains(t, err, `"songs_ibfk_1"`, statement)
+	}
+	violates("INSERT INTO songs VALUES (4, 1)")
+	p.answer("CREATE TABLE albums (id INT PRIMARY KEY, title TEXT); INSERT INTO albums VALUES (1, 'a'), (2, 'b')")
 	for range 2 {
 		for _, statement := range []string{
-			"INSERT INTO songs VALUES (3, 9, 0)", "UPDATE songs SET album_id = 9", "DELETE FROM albums WHERE id = 2",
-			"UPDATE albums SET id = id + 10", "REPLACE INTO albums VALUES (1, 'c')", "TRUNCATE albums", "DROP TABLE albums",
-			"INSERT INTO albums VALUES (1, 'c') ON DUPLICATE KEY UPDATE id = 7", "RENAME TABLE albums TO records",
-			"ALTER TABLE albums RENAME COLUMN id TO n", "ALTER TABLE songs DROP COLUMN album_id",
+			"INSERT INTO songs VALUES (4, 9)", "UPDATE songs SET album_id = 8", "DELETE FROM albums WHERE id = 2",
+			"REPLACE INTO albums VALUES (1, 'c')", "TRUNCATE albums", "DROP TABLE albums",
 		} {
-			p.refuses(statement, `FOREIGN KEY "song_album"`)
+			violates(statement)
 		}
-		p.answer(`UPDATE songs SET plays = plays + 1; UPDATE albums SET title = 'c'; DELETE FROM albums WHERE id = 9;
-			INSERT INTO albums VALUES (3, 'c') ON DUPLICATE KEY UPDATE title = 'd'`)
+		p.answer("UPDATE songs SET id = id + 10")
 		p.restoreFromDump()
 	}
-	p.refuses("CREATE TABLE later (a INT, FOREIGN KEY (a) REFERENCES albums (id))", "FOREIGN KEY")
-	p.answer("SET foreign_key_checks = 0; DELETE FROM albums WHERE id = 1; SET foreign_key_checks = 1; DELETE FROM songs WHERE id = 2")
-	p.answer("ALTER TABLE songs DROP FOREIGN KEY song_album; DELETE FROM albums")
-	assert.Equal(t, "1|1|2", p.answer("SELECT * FROM songs"))
+	p.answer("INSERT INTO albums VALUES (1, 'c') ON DUPLICATE KEY UPDATE id = 7")
+	p.answer("SET foreign_key_checks = 0; DROP TABLE albums; CREATE TABLE albums (id INT PRIMARY KEY); INSERT INTO albums VALUES (2)")
+	p.answer("SET foreign_key_checks = 1; RENAME TABLE albums TO records; UPDATE records SET id = 3")
+	assert.Equal(t, "7,3,9", p.answer("SELECT GROUP_CONCAT(album_id ORDER BY id) FROM songs"))
 }
 
 func TestRefusals(t *testing.T) {

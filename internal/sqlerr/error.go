@@ -25,10 +25,26 @@ type Error struct {
 	// Line and Column locate the cause in the SQL text, counting from 1.
 	// They are 0 when the error has no place in it.
 	Line, Column int
+	// Object names what a row violates, and is empty in other errors.
+	Object
+	// Routine is the function of PostgreSQL that gives this error, where drivers go by that.
+	Routine string
 
 	cause error
 	// original is the error that this one is an amended copy of.
 	original *Error
+}
+
+// Object is a table, with the column or the constraint of it that an error is about.
+type Object struct {
+	SchemaName, TableName, ColumnName, ConstraintName string
+}
+
+// About returns the error with the names of what it is about.
+func About(e *Error, object Object) *Error {
+	named := e.copy()
+	named.Object = object
+	return named
 }
 
 // New formats an error. As with fmt.Errorf, %w records a cause.

@@ -105,7 +105,8 @@ const (
 func (l *lowering) columnDefinition(column *vt.ColumnDefinition, table tableOptions) string {
 	definition := column.Type
 	refuseIf(definition.GeneratedExpr != nil, "a generated column")
-	refuseIf(definition.ForeignKeyDef != nil, "FOREIGN KEY (REFERENCES)")
+	// MySQL ignores it and MariaDB enforces it.
+	refuseIf(definition.ForeignKeyDef != nil, "REFERENCES on a column, in place of a FOREIGN KEY clause,")
 	name := columnName(column.Name)
 	typeName, limit := columnType(definition)
 	text := name + " " + typeName
@@ -139,15 +140,23 @@ func (l *lowering) columnDefinition(column *vt.ColumnDefinition, table tableOpti
 	return text + when(limit != "", " CHECK ("+strings.ReplaceAll(limit, "#", name)+")")
 }
 
-var actions = map[vt.ReferenceAction]string{
-	vt.Restrict: "RESTRICT", vt.Cascade: "CASCADE", vt.NoAction: "NO ACTION", vt.SetNull: "SET NULL", vt.SetDefault: "SET DEFAULT",
+// keyAction spells what a foreign key does. InnoDB takes NO ACTION and SET DEFAULT for RESTRICT.
+func keyAction(action vt.ReferenceAction) string {
+	switch action {
+	case vt.Cascade:
+		return "CASCADE"
+	case vt.SetNull:
+		return "SET NULL"
+	default:
+		return "RESTRICT"
+	}
 }
 
 func (l *lowering) constraint(node *vt.ConstraintDefinition) string {
 	name := when(node.Name != "", "CONSTRAINT "+quoteName(node.Name)+" ")
 	if key, ok := node.Details.(*vt.ForeignKeyDefinition); ok {
 		return name + "FOREIGN KEY" + columnList(key.Source) + " REFERENCES " + tableName(key.ReferencedTable) +
-			columnList(key.ReferencedColumns) + clause("ON DELETE", actions[key.OnDelete]) + clause("ON UPDATE", actions[key.OnUpdate])
+			columnList(key.ReferencedColumns) + " ON DELETE " + keyAction(key.OnDelete) + " ON UPDATE " + keyAction(key.OnUpdate)
 	}
 	check := node.Details.(*vt.CheckConstraintDefinition)
 	refuseIf(!check.Enforced || check.NotValid, "a CHECK that is not enforced")

@@ -54,7 +54,7 @@ func TestWhatPostgresHasNoSyntaxFor(t *testing.T) {
 	require.Len(t, upsert.Set, 1)
 
 	table := parseOne[*sqlparse.CreateTable](t, "CREATE TABLE t (a int AUTO_INCREMENT PRIMARY KEY) AUTO_INCREMENT=7")
-	require.Equal(t, &sqlparse.Identity{Start: 7, Increment: 1, AutoIncrement: true}, table.Columns[0].Identity)
+	require.Equal(t, &sqlparse.Identity{SequenceOptions: sqlparse.SequenceOptions{Start: new(int64(7))}, AutoIncrement: true}, table.Columns[0].Identity)
 }
 
 func TestNodesPointAtTheirStatement(t *testing.T) {

@@ -50,6 +50,9 @@ type header struct {
 	Schemas []string
 	// Collations has the name of each that a schema was created with.
 	Collations map[string]string
+	// Comments has those on schemas, by name, and TypeComments those on the users' types.
+	Comments     map[string]string
+	TypeComments map[uint64]string
 	// Enums are in order of creation.
 	Enums []*Enum
 }
@@ -203,6 +206,7 @@ func (s Snapshot) WithSchema(name string, exists bool) Snapshot {
 	}
 	c.header.Collations = maps.Clone(c.header.Collations)
 	delete(c.header.Collations, name)
+	c.header.Comments = withComment(c.header.Comments, name, "")
 	return c.storedIn(new(*s.Root))
 }
 

@@ -22,11 +22,15 @@ func (e *Entry) ExplainDuplicate(err error, zone *time.Location) error {
 	if at < 0 {
 		return sqlerr.New(sqlerr.UniqueViolation, "duplicate key in %s", e)
 	}
-	values := make([]string, len(duplicate.Key.Cols))
-	for i, col := range duplicate.Key.Cols {
-		column := e.Columns[e.PositionOfSlot(duplicate.Slots[i])]
-		values[i] = string(expr.AppendText(nil, col.As(column.Type), 0, zone))
+	index := e.Indexes[at]
+	if !index.IsComputed() {
+		index.Parts = nil // which may repeat a column
 	}
-	return sqlerr.New(sqlerr.UniqueViolation, "duplicate key value violates unique constraint %q: key (%s)=(%s) already exists",
-		e.Indexes[at].Name, strings.Join(e.NamesOfSlots(duplicate.Slots), ", "), strings.Join(values, ", "))
+	values := make([]string, len(index.Key()))
+	for i, part := range index.Key() {
+		values[i] = string(expr.AppendText(nil, duplicate.Key.Cols[i].As(e.TypeOfPart(part)), 0, zone))
+	}
+	return e.Violated(index.Name, sqlerr.New(sqlerr.UniqueViolation,
+		"duplicate key value violates unique constraint %q: key (%s)=(%s) already exists",
+		index.Name, strings.Join(e.KeyNames(index), ", "), strings.Join(values, ", ")))
 }

@@ -20,6 +20,8 @@ const (
 	View         Kind = "view"
 	DynamicTable Kind = "dynamic table"
 	SystemTable  Kind = "system table"
+	// A SequenceKind has one column, whose Sequence it is, and no rows.
+	SequenceKind Kind = "sequence"
 )
 
 // Entry describes one relation. It is immutable once it is in a Catalog.
@@ -31,6 +33,7 @@ type Entry struct {
 	Columns []Column
 	Indexes []Index
 	Changes ChangeRetention
+	Comment string
 
 	// Declared is set if the application's schema had it when that was last applied.
 	Declared bool
@@ -43,6 +46,13 @@ type Entry struct {
 	AppendOnly bool
 	EventTime  string
 	Retention  time.Duration
+	// PartitionKey is nil unless the table is partitioned.
+	PartitionKey *PartitionKey
+
+	// Partition is set for a View that is a partition. It has no Query, and may have checks and foreign keys.
+	Partition *Partition
+	// Owner is the column, if any, with which a sequence is dropped.
+	Owner *ColumnID
 
 	// Query and the bindings define a View or a DynamicTable.
 	Query        string
@@ -64,21 +74,17 @@ type Column struct {
 	OnUpdate       *expr.Expr
 	OnUpdateSource Source
 	Sequence       *Sequence
+	// SequenceName is empty if the Sequence is named after the table and the column.
+	SequenceName string
+	// Serial marks a Sequence that PostgreSQL would have as a default, and not as an identity.
+	Serial bool
+	// Generated is nil unless the value is computed from the rest of the row.
+	Generated *Formula
+	Comment   string
 	// ASCIILetters is set by COLLATE "C", under which no other letter has cases.
 	ASCIILetters bool
 
 	catalogType string
-}
-
-// Index is an index, with the PRIMARY KEY or UNIQUE constraint that it may serve.
-type Index struct {
-	Name       string
-	Slots      []int
-	Unique     bool
-	Constraint bool
-	Primary    bool
-	// Declared is as for an Entry.
-	Declared bool
 }
 
 // Check is a CHECK constraint. Its condition reads slots.
@@ -90,6 +96,9 @@ type Check struct {
 	Slots map[string]int
 	// Revision is that of the functions under which it is evaluated.
 	Revision int
+	// NotValid is set if earlier rows may fail it.
+	NotValid bool
+	Comment  string
 }
 
 // Source is an expression as it was written, and the time zone in which it was read.
@@ -153,7 +162,17 @@ func (e *Entry) Qualify(name string) string {
 }
 
 // String is the kind and the name, for messages.
-func (e *Entry) String() string { return string(e.Kind) + " " + e.SQLName() }
+func (e *Entry) String() string {
+	if e.Partition != nil {
+		return "partition " + e.SQLName()
+	}
+	return string(e.Kind) + " " + e.SQLName()
+}
+
+// Violated gives the error for a row the names of the table and of one of its constraints.
+func (e *Entry) Violated(constraint string, err *sqlerr.Error) *sqlerr.Error {
+	return sqlerr.About(err, sqlerr.Object{SchemaName: e.Schema, TableName: e.Name, ConstraintName: constraint})
+}
 
 // Describe lists entries for a message.
 func Describe(entries []*Entry) string {
@@ -192,9 +211,9 @@ func (e *Entry) NamesOfSlots(slots []int) []string {
 	return project(slots, func(slot int) string { return e.Columns[e.PositionOfSlot(slot)].Name })
 }
 
-// Keys lists the unique indexes, in the order of the relation's planner.Key list.
+// Keys lists the unique indexes on whole columns and all rows, in the order of the relation's planner.Key list.
 func (e *Entry) Keys() []Index {
-	return slices.DeleteFunc(slices.Clone(e.Indexes), func(index Index) bool { return !index.Unique })
+	return slices.DeleteFunc(slices.Clone(e.Indexes), func(index Index) bool { return !index.Unique || index.IsComputed() })
 }
 
 // Uses reports whether the entry's query names a column of another relation.

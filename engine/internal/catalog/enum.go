@@ -116,13 +116,6 @@ func (c *Catalog) Current(types []vector.Type) []vector.Type {
 	})
 }
 
-// WithEnumsOf returns a snapshot that has the enums of another catalog. It must have no entries.
-func (s Snapshot) WithEnumsOf(other *Catalog) Snapshot {
-	c := s.Catalog.clone()
-	c.header.Enums, c.header.NextID = other.header.Enums, other.header.NextID
-	return c.storedIn(new(*s.Root))
-}
-
 // PutEnum returns a snapshot with an enum added or replaced.
 func (s Snapshot) PutEnum(enum Enum, functions *expr.Registry) (Snapshot, error) {
 	enum.link()
@@ -180,6 +173,7 @@ func (e *Entry) DependsOnType(id uint64) bool {
 	}
 	return slices.ContainsFunc(e.Columns, inColumn) || slices.ContainsFunc(e.Bindings, inBinding) ||
 		slices.ContainsFunc(e.Checks, func(c Check) bool { return expr.HasUserType(c.Condition, id) }) ||
+		slices.ContainsFunc(e.Formulas(), func(f *Formula) bool { return f.HasUserType(id) }) ||
 		slices.ContainsFunc(e.TypeBindings, func(b TypeBinding) bool { return b.ID == id })
 }
 

@@ -16,17 +16,27 @@ type graph struct {
 	// upstream maps an entry to its []*Entry, once that has been asked for.
 	upstream sync.Map
 	// common has, by dynamic table, the parts of its plan that others have too.
-	common func() map[uint64]map[*plan.Node]*Subplan
+	common     func() map[uint64]map[*plan.Node]*Subplan
+	references []*Reference
+	// links and partitions go by the id of a table, and so does routers, which has each *Router that has been asked for.
+	links      map[uint64]*Links
+	partitions map[uint64][]*Entry
+	routers    sync.Map
 }
 
 func (c *Catalog) buildGraph() *graph {
 	n := len(c.entries)
 	g := &graph{entries: make([]*Entry, n), dynamic: make([]*Entry, 0, n), stored: make([]bool, n)}
+	g.links, g.partitions = map[uint64]*Links{}, map[uint64][]*Entry{}
 	for i := range c.entries {
 		entry := c.entries[i].entry
 		g.entries[i], g.stored[i] = entry, g.stored[i] || len(entry.Indexes) != 0 || entry.Changes.Time != 0
 		if entry.Retention != 0 {
 			g.retaining = append(g.retaining, entry)
+		}
+		g.addReferences(c, entry)
+		if p := entry.Partition; p != nil {
+			g.partitions[p.Parent] = append(g.partitions[p.Parent], entry)
 		}
 		if entry.Dynamic == nil {
 			continue

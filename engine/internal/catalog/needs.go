@@ -9,11 +9,20 @@ import (
 // Needs returns the indexes that a relation must have, and whether its rows must be stored as a table.
 func (c *Catalog) Needs(id uint64) (indexes []state.IndexSpec, stored bool) {
 	entry := c.Entry(id)
-	if entry == nil || entry.Kind != Table && !c.IsStored(id) {
+	if entry == nil || entry.Kind == View || entry.Kind != Table && !c.IsStored(id) {
 		return nil, false
 	}
 	for _, index := range entry.Indexes {
-		indexes = append(indexes, state.IndexSpec{Slots: index.Slots, Unique: index.Unique})
+		if len(index.Slots) > 0 {
+			indexes = append(indexes, state.IndexSpec{Slots: index.Slots, Unique: index.Unique})
+		}
+	}
+	for _, partition := range c.Partitions(entry) {
+		for _, index := range partition.Indexes {
+			if len(index.Slots) > 0 && !index.Unique {
+				indexes = append(indexes, state.IndexSpec{Slots: index.Slots})
+			}
+		}
 	}
 	for _, reader := range c.DynamicTables() {
 		for _, index := range reader.Dynamic.Indexes[id] {
@@ -30,6 +39,8 @@ func (c *Catalog) NeedsChangedSince(earlier *Catalog) (ids []uint64) {
 	note := func(entry *Entry) {
 		if ids = append(ids, entry.ID); entry.Dynamic != nil {
 			ids = append(ids, entry.Dynamic.Inputs...)
+		} else if entry.Partition != nil {
+			ids = append(ids, entry.Partition.Parent)
 		}
 	}
 	for was, now := earlier.entries, c.entries; len(was)+len(now) > 0; {

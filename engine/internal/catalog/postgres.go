@@ -38,7 +38,11 @@ func (e *Entry) RelKind() string {
 	switch {
 	case e.Kind == DynamicTable:
 		return "m"
-	case e.Kind == Table || e.OID() < firstViewOID:
+	case e.Kind == SequenceKind:
+		return "S"
+	case e.PartitionKey != nil:
+		return "p"
+	case e.Kind == Table || e.Partition != nil || e.OID() < firstViewOID:
 		return "r"
 	}
 	return "v"

@@ -16,6 +16,8 @@ func headerSchema(r *record.Fields, h *header) {
 	r.Required("NextID", record.Int(&h.NextID))
 	r.Required("Schemas", record.List(&h.Schemas, record.Text))
 	r.Optional("Collations", record.Map(&h.Collations, record.Text))
+	r.Optional("Comments", record.Map(&h.Comments, record.Text))
+	r.Optional("TypeComments", record.MapByID(&h.TypeComments, record.Text))
 	r.Optional("Enums", record.List(&h.Enums, record.To(enumSchema)))
 }
 
@@ -47,7 +49,7 @@ func EntrySchema(r *record.Fields, e *Entry) {
 	r.Required("ID", record.Int(&e.ID))
 	r.Required("Schema", record.Text(&e.Schema))
 	r.Required("Name", record.Text(&e.Name))
-	r.Required("Kind", record.OneOf(&e.Kind, record.Text, "table", "view", "dynamic table"))
+	r.Required("Kind", record.OneOf(&e.Kind, record.Text, "table", "view", "dynamic table", "sequence"))
 	r.Required("Columns", record.List(&e.Columns, record.In(columnSchema)))
 	r.Optional("Indexes", record.List(&e.Indexes, record.In(indexSchema)))
 	r.Optional("Changes", record.In(changeRetentionSchema)(&e.Changes))
@@ -58,6 +60,10 @@ func EntrySchema(r *record.Fields, e *Entry) {
 	r.Optional("AppendOnly", record.Bool(&e.AppendOnly))
 	r.Optional("EventTime", record.Text(&e.EventTime))
 	r.Optional("Retention", record.Int(&e.Retention))
+	r.Optional("PartitionKey", record.To(partitionKeySchema)(&e.PartitionKey))
+	r.Optional("Partition", record.To(partitionSchema)(&e.Partition))
+	r.Optional("Owner", record.To(columnIDSchema)(&e.Owner))
+	r.Optional("Comment", record.Text(&e.Comment))
 	r.Optional("Query", record.Text(&e.Query))
 	r.Optional("Bindings", record.List(&e.Bindings, record.In(bindingSchema)))
 	r.Optional("TypeBindings", record.List(&e.TypeBindings, record.In(typeBindingSchema)))
@@ -76,6 +82,10 @@ func columnSchema(r *record.Fields, c *Column) {
 	r.Optional("OnUpdateSource", record.In(sourceSchema)(&c.OnUpdateSource))
 	r.Optional("ASCIILetters", record.Bool(&c.ASCIILetters))
 	r.Optional("Sequence", record.To(sequenceSchema)(&c.Sequence))
+	r.Optional("SequenceName", record.Text(&c.SequenceName))
+	r.Optional("Serial", record.Bool(&c.Serial))
+	r.Optional("Generated", record.To(formulaSchema)(&c.Generated))
+	r.Optional("Comment", record.Text(&c.Comment))
 }
 
 func sourceSchema(r *record.Fields, s *Source) {
@@ -90,6 +100,7 @@ func sequenceSchema(r *record.Fields, s *Sequence) {
 	r.Required("Kind", record.OneOf(&s.Kind, record.Int, byDefault, always, autoIncrement))
 	r.Required("Start", record.Int(&s.Start))
 	r.Required("Increment", record.Int(&s.Increment))
+	r.Optional("Bounds", record.To(boundsSchema)(&s.Bounds))
 }
 
 func indexSchema(r *record.Fields, x *Index) {
@@ -100,6 +111,11 @@ func indexSchema(r *record.Fields, x *Index) {
 	r.Optional("Constraint", record.Bool(&x.Constraint))
 	r.Optional("Primary", record.Bool(&x.Primary))
 	r.Optional("Declared", record.Bool(&x.Declared))
+	r.Optional("Parts", record.List(&x.Parts, record.In(indexPartSchema)))
+	r.Optional("Where", record.To(formulaSchema)(&x.Where))
+	r.Optional("Method", record.Text(&x.Method))
+	r.Optional("Include", positions(&x.Include))
+	r.Optional("Comment", record.Text(&x.Comment))
 }
 
 func changeRetentionSchema(r *record.Fields, c *ChangeRetention) {
@@ -115,16 +131,8 @@ func checkSchema(r *record.Fields, c *Check) {
 	r.Optional("Revision", record.Int(&c.Revision))
 	r.Required("Source", record.In(sourceSchema)(&c.Source))
 	r.Required("Slots", record.Map(&c.Slots, record.Int))
-}
-
-func foreignKeySchema(r *record.Fields, k *ForeignKey) {
-	r.Of("foreign key")
-	r.Required("Name", record.Text(&k.Name))
-	r.Required("Slots", positions(&k.Slots))
-	r.Required("Schema", record.Text(&k.Schema))
-	r.Required("Table", record.Text(&k.Table))
-	r.Required("Columns", record.List(&k.Columns, record.Text))
-	r.Required("Actions", record.Text(&k.Actions))
+	r.Optional("NotValid", record.Bool(&c.NotValid))
+	r.Optional("Comment", record.Text(&c.Comment))
 }
 
 func bindingSchema(r *record.Fields, b *Binding) {

@@ -15,6 +15,8 @@ func (e *Editor) alter(node *sqlparse.Alter) error {
 	if node.Kind == sqlparse.IndexObject || node.Kind == sqlparse.SchemaObject {
 		action := node.Actions[0]
 		switch {
+		case action.Kind == sqlparse.NoChange:
+			return nil
 		case action.Kind != sqlparse.RenameTo:
 			return sqlerr.At(sqlerr.Unsupported("ALTER %s ... %s", node.Kind, action.Kind), action.Pos())
 		case node.Kind == sqlparse.IndexObject:
@@ -23,7 +25,15 @@ func (e *Editor) alter(node *sqlparse.Alter) error {
 		return e.renameSchema(node, action.NewName)
 	}
 	kind := node.Kind
-	if entry := e.resolver().Lookup(node.Name.Schema, node.Name.Name); entry != nil && entry.Kind == catalog.View && kind == sqlparse.TableObject {
+	switch entry := e.resolver().Lookup(node.Name.Schema, node.Name.Name); {
+	case entry == nil && (kind == sqlparse.SequenceObject || kind == sqlparse.TableObject):
+		if id, found := e.resolver().LookupSequence(node.Name.Schema, node.Name.Name); found {
+			return sqlerr.Locate(e.alterColumnSequence(id, node.Actions[0]), node.Pos())
+		}
+	case kind != sqlparse.TableObject:
+	case entry.Kind == catalog.SequenceKind:
+		kind = sqlparse.SequenceObject
+	case entry.Kind == catalog.View && entry.Partition == nil:
 		kind = sqlparse.ViewObject
 	}
 	old, err := e.find(node.Name, kind, node.IfExists)
@@ -47,10 +57,9 @@ func (e *Editor) alter(node *sqlparse.Alter) error {
 // alterRelation applies an action to a copy of an entry, and stores that.
 func (e *Editor) alterRelation(entry *catalog.Entry, action sqlparse.AlterAction) error {
 	isOptions := action.Kind == sqlparse.SetOptions || action.Kind == sqlparse.ResetOptions
-	if err := e.keepForeignKeys(entry, action); err != nil {
-		return err
-	}
 	switch {
+	case action.Kind == sqlparse.NoChange:
+		return nil
 	case action.Kind == sqlparse.RenameTo:
 		if e.isTaken(entry.Schema, action.NewName.Name) {
 			return errNameTaken(action.NewName, action.NewName.Name)
@@ -58,10 +67,15 @@ func (e *Editor) alterRelation(entry *catalog.Entry, action sqlparse.AlterAction
 		if e.Catalog.EnumNamed(entry.Schema, action.NewName.Name) != nil {
 			return errTypeExists(action.NewName, action.NewName.Name)
 		}
+		keepSequenceNames(entry)
 		entry.Name = action.NewName.Name
 		return e.update(entry)
 	case action.Kind == sqlparse.SetSchema:
 		return e.setSchema(entry, action.NewName)
+	case entry.Partition != nil:
+		return e.alterPartition(entry, action)
+	case entry.Kind == catalog.SequenceKind && action.Kind == sqlparse.SetSequence:
+		return e.alterSequence(entry, action.Identity.SequenceOptions)
 	case action.Kind == sqlparse.RenameColumn:
 		return e.renameColumn(entry, action)
 	case entry.Dynamic != nil && isOptions:
@@ -86,6 +100,7 @@ func (e *Editor) renameColumn(entry *catalog.Entry, action sqlparse.AlterAction)
 	if entry.EventTime == action.Name.Name {
 		entry.EventTime = name
 	}
+	keepSequenceNames(entry)
 	entry.Columns[position].Name = name
 	return e.update(entry)
 }
@@ -142,6 +157,6 @@ func (e *Editor) renameSchema(node *sqlparse.Alter, name sqlparse.Ident) error {
 			return err
 		}
 	}
-	e.Snapshot = e.WithSchema(node.Name.Name, false)
+	e.Snapshot = e.WithSchemaComment(name.Name, e.Catalog.SchemaComment(node.Name.Name)).WithSchema(node.Name.Name, false)
 	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
-	"github.com/deltaloom/deltaloom/engine/internal/resolve"
 	"github.com/deltaloom/deltaloom/engine/internal/write"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
@@ -15,10 +14,20 @@ import (
 // alterTable applies an action to a copy of a base table's entry, and stores that.
 func (e *Editor) alterTable(entry *catalog.Entry, action sqlparse.AlterAction) error {
 	var err error
-	earlierChecks := len(entry.Checks)
+	old := e.Catalog.Entry(entry.ID)
 	switch action.Kind {
 	case sqlparse.AddColumn:
 		return e.alterAddColumn(entry, action)
+	case sqlparse.SetType:
+		return e.alterType(entry, action)
+	case sqlparse.Attach:
+		return e.attach(entry, action.Partition)
+	case sqlparse.Detach:
+		return e.detach(entry, action.Partition.Table)
+	case sqlparse.AddIdentity, sqlparse.DropIdentity, sqlparse.SetGenerated, sqlparse.SetSequence:
+		return e.alterIdentity(entry, action)
+	case sqlparse.RenameConstraint, sqlparse.AlterConstraint, sqlparse.Validate:
+		err = e.alterConstraint(entry, action)
 	case sqlparse.DropColumn:
 		err = e.dropColumn(entry, action)
 	case sqlparse.AddConstraint:
@@ -42,24 +51,10 @@ func (e *Editor) alterTable(entry *catalog.Entry, action sqlparse.AlterAction) e
 	// Dumped rows passed a check when they were written, but the clock or a corrected function may refuse them now.
 	isTrusted := e.Settings.Restoring && action.Kind == sqlparse.AddConstraint &&
 		(action.Constraints[0].Kind == sqlparse.Check || action.Constraints[0].Kind == sqlparse.ForeignKey)
-	if err == nil && !isTrusted && (action.Kind == sqlparse.AddConstraint || action.Kind == sqlparse.SetNotNull) {
-		err = e.validateRows(entry, entry.Checks[earlierChecks:])
+	if err == nil && !isTrusted && (action.Kind == sqlparse.AddConstraint || action.Kind == sqlparse.SetNotNull || action.Kind == sqlparse.Validate) {
+		err = e.validateNew(old, entry)
 	}
 	return err
-}
-
-// validateRows checks the stored rows against a table's keys, its NOT NULL and some checks. They may fail its other checks by now.
-func (e *Editor) validateRows(entry *catalog.Entry, checks []catalog.Check) error {
-	if err := e.provideIndexes(); err != nil {
-		return err
-	}
-	entry = entry.Clone()
-	entry.Checks = checks
-	table, err := write.Open(e.Context, e.Env, entry, e.Root.Object(entry.ID))
-	if err != nil {
-		return err
-	}
-	return table.ValidateStored()
 }
 
 func (e *Editor) alterColumn(entry *catalog.Entry, action sqlparse.AlterAction) error {
@@ -68,13 +63,25 @@ func (e *Editor) alterColumn(entry *catalog.Entry, action sqlparse.AlterAction) 
 		return err
 	}
 	column := &entry.Columns[position]
-	if column.Sequence != nil && action.Kind != sqlparse.SetNotNull {
+	changesDefault := action.Kind == sqlparse.SetDefault || action.Kind == sqlparse.DropDefault
+	switch {
+	case column.Serial && changesDefault:
+		if err := e.releaseSequence(entry, column); err != nil {
+			return err
+		}
+	case column.Sequence != nil && action.Kind != sqlparse.SetNotNull:
 		return errorAt(action.Name, sqlerr.SyntaxError, "column %q of relation %q is an identity column", column.Name, entry.Name)
+	case column.Generated != nil && changesDefault:
+		return errorAt(action.Name, sqlerr.SyntaxError, "column %q of relation %q is a generated column", column.Name, entry.Name)
 	}
 	switch action.Kind {
 	case sqlparse.SetDefault:
-		column.DefaultSource = e.sourceOf(action.Default)
-		column.Default, err = e.planner(e.resolver()).Default(action.Default.Expr, resolve.Column(*column))
+		err = e.setDefault(entry, column, action.Default)
+	case sqlparse.DropExpression:
+		if column.Generated == nil && !action.IfExists {
+			return errorAt(action.Name, sqlerr.ObjectNotInPrerequisiteState, "column %q is not a generated column", column.Name)
+		}
+		column.Generated = nil
 	case sqlparse.DropDefault:
 		column.Default, column.DefaultSource = nil, catalog.Source{}
 	case sqlparse.SetNotNull:
@@ -91,12 +98,15 @@ func (e *Editor) alterColumn(entry *catalog.Entry, action sqlparse.AlterAction) 
 }
 
 func (e *Editor) alterAddColumn(entry *catalog.Entry, action sqlparse.AlterAction) error {
-	earlierChecks := len(entry.Checks)
+	old := e.Catalog.Entry(entry.ID)
 	if action.IfNotExists && entry.Position(action.Column.Name) >= 0 {
 		return nil
 	}
 	object := *e.Root.Object(entry.ID)
 	if err := e.addColumn(entry, action.Column, len(object.Table.Types())); err != nil {
+		return err
+	}
+	if err := e.bindGenerated(entry, *action.Column); err != nil {
 		return err
 	}
 	for _, constraint := range action.Constraints {
@@ -114,7 +124,12 @@ func (e *Editor) alterAddColumn(entry *catalog.Entry, action sqlparse.AlterActio
 		}
 	}
 	object.Table = object.Table.AddColumn(fill.As(column.Type))
-	if variesByRow {
+	if column.Generated != nil {
+		var err error
+		if object.Table, err = e.withColumn(object.Table, column.Slot, column.Generated.Expr, column.Type, write.FormulaEnv(e.Env)); err != nil {
+			return err
+		}
+	} else if variesByRow {
 		table, err := write.Open(e.Context, e.Env, entry, &object)
 		if err != nil {
 			return err
@@ -129,7 +144,7 @@ func (e *Editor) alterAddColumn(entry *catalog.Entry, action sqlparse.AlterActio
 	if len(action.Constraints) == 0 && (!column.NotNull || !fill.IsNull(0)) {
 		return nil
 	}
-	return e.validateRows(entry, entry.Checks[earlierChecks:])
+	return e.validateNew(old, entry)
 }
 
 func (e *Editor) dropColumn(entry *catalog.Entry, action sqlparse.AlterAction) error {
@@ -140,18 +155,57 @@ func (e *Editor) dropColumn(entry *catalog.Entry, action sqlparse.AlterAction) e
 		return err
 	}
 	column := entry.Columns[position]
-	users := slices.DeleteFunc(e.Catalog.Dependants(entry.ID), func(d *catalog.Entry) bool { return !d.Uses(entry.ID, column.Slot) })
+	if err := refusePartitionColumn(entry, column, "drop"); err != nil {
+		return err
+	}
+	if err := e.dropGeneratedFrom(entry, column, action.Cascade); err != nil {
+		return err
+	}
+	users := e.UsersOfColumn(entry, column.Slot)
 	if len(users) != 0 && !action.Cascade {
 		return errNeedsCascade(action.Name, "drop column "+sqlparse.QuoteIdent(column.Name)+" of "+entry.String(), users)
 	}
 	e.remove(users)
-	entry.Columns = slices.Delete(entry.Columns, position, position+1)
-	entry.Indexes = slices.DeleteFunc(entry.Indexes, func(index catalog.Index) bool { return slices.Contains(index.Slots, column.Slot) })
-	entry.Checks = slices.DeleteFunc(entry.Checks, func(check catalog.Check) bool {
-		return slices.Contains(expr.Columns(check.Condition), column.Slot)
-	})
+	removeColumn(entry, column)
+	return nil
+}
+
+// UsersOfColumn lists the views and dynamic tables that name a column of a relation, or of one of its partitions.
+func (e *Editor) UsersOfColumn(entry *catalog.Entry, slot int) (users []*catalog.Entry) {
+	for _, relation := range append([]*catalog.Entry{entry}, e.Catalog.Partitions(entry)...) {
+		users = append(users, slices.DeleteFunc(e.Catalog.Dependants(relation.ID), func(d *catalog.Entry) bool {
+			return !d.Uses(relation.ID, slot)
+		})...)
+	}
+	return users
+}
+
+// dropGeneratedFrom drops the generated columns that read one, if it may.
+func (e *Editor) dropGeneratedFrom(entry *catalog.Entry, source catalog.Column, cascade bool) error {
+	for _, column := range slices.Clone(entry.Columns) {
+		if !column.Generated.Reads(source.Slot) {
+			continue
+		}
+		if !cascade {
+			err := sqlerr.New(sqlerr.DependentObjectsExist,
+				"cannot drop column %q because the generated column %q depends on it", source.Name, column.Name)
+			return sqlerr.WithHint(err, "use CASCADE to drop that too")
+		}
+		if err := e.dropColumn(entry, sqlparse.AlterAction{Name: sqlparse.Ident{Name: column.Name}, Cascade: true}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// removeColumn takes a column from an entry, with the indexes and constraints that name it.
+func removeColumn(entry *catalog.Entry, column catalog.Column) {
+	slot := column.Slot
+	entry.Columns = slices.DeleteFunc(entry.Columns, func(other catalog.Column) bool { return other.Slot == slot })
+	entry.Indexes = slices.DeleteFunc(entry.Indexes, func(index catalog.Index) bool { return index.Reads(slot) })
+	entry.Checks = slices.DeleteFunc(entry.Checks, func(check catalog.Check) bool { return check.Formula().Reads(slot) })
+	entry.ForeignKeys = slices.DeleteFunc(entry.ForeignKeys, func(key catalog.ForeignKey) bool { return slices.Contains(key.Slots, slot) })
 	if entry.EventTime == column.Name {
 		entry.EventTime = ""
 	}
-	return nil
 }

@@ -2,10 +2,9 @@ package ddl
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
-	"github.com/deltaloom/deltaloom/engine/internal/resolve"
+	"github.com/deltaloom/deltaloom/engine/internal/write"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/expr/builtin"
@@ -21,15 +20,10 @@ func indexNamed(entry *catalog.Entry, name string) int {
 	return slices.IndexFunc(entry.Indexes, func(index catalog.Index) bool { return index.Name == name })
 }
 
-func hasConstraint(entry *catalog.Entry, name string) bool {
-	at := indexNamed(entry, name)
-	return checkNamed(entry, name) >= 0 || entry.ForeignKeyNamed(name) >= 0 || at >= 0 && entry.Indexes[at].Constraint
-}
-
 // addConstraint records a constraint without looking at the rows.
 func (e *Editor) addConstraint(entry *catalog.Entry, constraint sqlparse.Constraint) error {
-	if hasConstraint(entry, constraint.Name) {
-		return errorAt(constraint, sqlerr.DuplicateObject, "constraint %q for relation %q already exists", constraint.Name, entry.Name)
+	if entry.HasConstraint(constraint.Name) {
+		return errConstraintExists(constraint, entry, constraint.Name)
 	}
 	switch constraint.Kind {
 	case sqlparse.Check:
@@ -37,77 +31,41 @@ func (e *Editor) addConstraint(entry *catalog.Entry, constraint sqlparse.Constra
 	case sqlparse.ForeignKey:
 		return e.addForeignKey(entry, constraint)
 	}
-	positions, err := entry.Positions(constraint.Columns)
+	slots, err := slotsOf(entry, constraint.Columns)
 	if err != nil {
 		return err
 	}
-	index := catalog.Index{Name: constraint.Name, Slots: vector.Pick(entry.Slots(), positions), Unique: true, Constraint: true}
-	if constraint.Kind == sqlparse.Unique {
-		return e.addIndex(constraint, entry, index, strings.Join(sqlparse.Names(constraint.Columns), "_")+"_key")
+	index := catalog.Index{Name: constraint.Name, Slots: slots, Unique: true, Constraint: true}
+	index.Primary = constraint.Kind == sqlparse.PrimaryKey
+	if index.Include, err = slotsOf(entry, constraint.Include); err != nil {
+		return err
 	}
-	if slices.ContainsFunc(entry.Indexes, func(other catalog.Index) bool { return other.Primary }) {
-		return errorAt(constraint, sqlerr.InvalidTableDefinition, "multiple primary keys for table %q are not allowed", entry.Name)
-	}
-	for _, position := range positions {
-		entry.Columns[position].NotNull = true
-	}
-	index.Primary = true
-	return e.addIndex(constraint, entry, index, "pkey")
+	return e.addIndex(constraint, entry, index)
 }
 
-// addIndex records an index. Without a name it gets the table's, then suffix.
-func (e *Editor) addIndex(node sqlparse.Node, entry *catalog.Entry, index catalog.Index, suffix string) error {
-	isTaken := func(name string) bool {
-		owner, _ := e.Catalog.IndexOwner(entry.Schema, name)
-		return name == entry.Name || indexNamed(entry, name) >= 0 ||
-			owner != nil && owner.ID != entry.ID || e.Catalog.Named(entry.Schema, name) != nil
+func slotsOf(entry *catalog.Entry, names []sqlparse.Ident) ([]int, error) {
+	if len(names) == 0 {
+		return nil, nil
 	}
-	if index.Name == "" {
-		index.Name = unusedName(entry.Name+"_"+suffix, isTaken)
-	} else if isTaken(index.Name) {
-		return errNameTaken(node, index.Name)
-	}
-	entry.Indexes = append(entry.Indexes, index)
-	return nil
-}
-
-// bindCheck returns a condition over the slots of a table.
-func (e *Editor) bindCheck(entry *catalog.Entry, parsed sqlparse.Expr) (*expr.Expr, error) {
-	// Without an id it is described with no statistics, which its new columns do not have yet.
-	unstored := *entry
-	unstored.ID = 0
-	relation, err := resolve.Describe(e.Snapshot, &unstored)
-	if err != nil {
-		return nil, err
-	}
-	condition, err := e.planner(e.resolver()).Condition(parsed, relation, "CHECK")
-	if err != nil {
-		return nil, err
-	}
-	return expr.Remap(condition, func(position int) int { return entry.Columns[position].Slot }), nil
+	positions, err := entry.Positions(names)
+	return vector.Pick(entry.Slots(), positions), err
 }
 
 func (e *Editor) addCheck(entry *catalog.Entry, constraint sqlparse.Constraint) error {
-	condition, err := e.bindCheck(entry, constraint.Check.Expr)
+	condition, err := e.bindCondition(entry, constraint.Check.Expr, "CHECK")
 	if err != nil {
 		return err
 	}
 	check := catalog.Check{
 		Name: constraint.Name, Condition: condition, Revision: builtin.LatestRevision(),
-		Source: e.sourceOf(constraint.Check), Slots: map[string]int{},
+		Source: e.sourceOf(constraint.Check), Slots: slotsNamedIn(entry, constraint.Check.Expr), NotValid: constraint.NotValid,
 	}
-	sqlparse.Walk(constraint.Check.Expr, func(part sqlparse.Expr) bool {
-		if ref, ok := part.(*sqlparse.ColumnRef); ok && entry.Position(ref.Name) >= 0 {
-			check.Slots[ref.Name] = entry.Columns[entry.Position(ref.Name)].Slot
-		}
-		return true
-	})
 	if check.Name == "" {
 		base := entry.Name
 		if read := expr.Columns(condition); len(read) == 1 {
 			base += "_" + entry.NamesOfSlots(read)[0]
 		}
-		check.Name = unusedName(base+"_check", func(name string) bool { return hasConstraint(entry, name) })
+		check.Name = unusedName(base+"_check", func(name string) bool { return entry.HasConstraint(name) })
 	}
 	entry.Checks = append(entry.Checks, check)
 	return nil
@@ -115,72 +73,6 @@ func (e *Editor) addCheck(entry *catalog.Entry, constraint sqlparse.Constraint) 
 
 func (e *Editor) sourceOf(source *sqlparse.SourceExpr) catalog.Source {
 	return catalog.Source{Text: source.Text, Zone: e.Settings.ZoneName}
-}
-
-func (e *Editor) createIndex(node *sqlparse.CreateIndex) error {
-	entry, err := e.resolver().Find(node.Table)
-	if err != nil {
-		return err
-	}
-	if entry.Kind != catalog.Table && entry.Kind != catalog.DynamicTable {
-		return errorAt(node.Table, sqlerr.WrongObjectType, "cannot create an index on %s", entry)
-	}
-	if node.IfNotExists && e.isTaken(entry.Schema, node.Name) {
-		return nil
-	}
-	index := catalog.Index{Name: node.Name, Unique: node.Unique}
-	for _, name := range node.Columns {
-		position, err := entry.Locate(name)
-		if err != nil {
-			return err
-		}
-		if slot := entry.Columns[position].Slot; !slices.Contains(index.Slots, slot) {
-			index.Slots = append(index.Slots, slot)
-		}
-	}
-	entry = entry.Clone()
-	if err := e.addIndex(node, entry, index, strings.Join(sqlparse.Names(node.Columns), "_")+"_idx"); err != nil {
-		return err
-	}
-	if entry.Dynamic != nil {
-		if err := e.catchUp(entry); err != nil {
-			return err
-		}
-	}
-	return e.update(entry)
-}
-
-// findIndex returns the entry that has an index and its position there, or nil.
-func (e *Editor) findIndex(name sqlparse.ObjectName, ifExists bool) (*catalog.Entry, int, error) {
-	for _, schema := range e.Namespace.Schemas(name.Schema) {
-		if owner, at := e.Catalog.IndexOwner(schema, name.Name); owner != nil {
-			return owner, at, nil
-		}
-		if entry := e.Catalog.Named(schema, name.Name); entry != nil {
-			return nil, 0, errorAt(name, sqlerr.WrongObjectType, "%q is not an index", name.Name)
-		}
-	}
-	if ifExists {
-		return nil, 0, nil
-	}
-	return nil, 0, errorAt(name, sqlerr.UndefinedObject, "index %q does not exist", name.String())
-}
-
-func (e *Editor) dropIndex(name sqlparse.ObjectName, ifExists bool) error {
-	owner, at, err := e.findIndex(name, ifExists)
-	if owner == nil {
-		return err
-	}
-	if owner.Indexes[at].Constraint {
-		err := errorAt(name, sqlerr.DependentObjectsExist, "cannot drop index %s because a constraint on %s requires it", owner.Qualify(name.Name), owner)
-		return sqlerr.WithHint(err, "use ALTER TABLE %s DROP CONSTRAINT %s", owner.SQLName(), sqlparse.QuoteIdent(name.Name))
-	}
-	changed := owner.Clone()
-	changed.Indexes = slices.Delete(changed.Indexes, at, at+1)
-	if err := e.update(changed); err != nil {
-		return err
-	}
-	return e.keepPromises(owner, installing{})
 }
 
 func dropConstraint(entry *catalog.Entry, action sqlparse.AlterAction) error {
@@ -191,11 +83,90 @@ func dropConstraint(entry *catalog.Entry, action sqlparse.AlterAction) error {
 	case entry.ForeignKeyNamed(name) >= 0:
 		at = entry.ForeignKeyNamed(name)
 		entry.ForeignKeys = slices.Delete(entry.ForeignKeys, at, at+1)
-	case hasConstraint(entry, name):
+	case entry.HasConstraint(name):
 		at = indexNamed(entry, name)
 		entry.Indexes = slices.Delete(entry.Indexes, at, at+1)
 	case !action.IfExists:
-		return errorAt(action.Name, sqlerr.UndefinedObject, "constraint %q of relation %q does not exist", name, entry.Name)
+		return errNoConstraint(entry, action.Name)
 	}
 	return nil
+}
+
+func errNoConstraint(entry *catalog.Entry, name sqlparse.Ident) error {
+	return errorAt(name, sqlerr.UndefinedObject, "constraint %q of relation %q does not exist", name.Name, entry.Name)
+}
+
+func errConstraintExists(node sqlparse.Node, entry *catalog.Entry, name string) error {
+	return errorAt(node, sqlerr.DuplicateObject, "constraint %q for relation %q already exists", name, entry.Name)
+}
+
+// alterConstraint runs RENAME, VALIDATE or ALTER CONSTRAINT.
+func (e *Editor) alterConstraint(entry *catalog.Entry, action sqlparse.AlterAction) error {
+	name, newName := action.Name.Name, action.NewName.Name
+	check, key := checkNamed(entry, name), entry.ForeignKeyNamed(name)
+	renames := action.Kind == sqlparse.RenameConstraint
+	switch {
+	case !entry.HasConstraint(name):
+		return errNoConstraint(entry, action.Name)
+	case renames && entry.HasConstraint(newName):
+		return errConstraintExists(action.NewName, entry, newName)
+	case renames && check >= 0:
+		entry.Checks[check].Name = newName
+	case renames && key >= 0:
+		entry.ForeignKeys[key].Name = newName
+	case renames && e.isTaken(entry.Schema, newName):
+		return errNameTaken(action.NewName, newName)
+	case renames:
+		entry.Indexes[indexNamed(entry, name)].Name = newName
+	case action.Kind == sqlparse.Validate && check >= 0:
+		entry.Checks[check].NotValid = false
+	case action.Kind == sqlparse.Validate && key >= 0:
+		entry.ForeignKeys[key].NotValid = false
+	case key >= 0:
+		entry.ForeignKeys[key].Deferrable, entry.ForeignKeys[key].Deferred = action.Constraints[0].Deferrable, action.Constraints[0].Deferred
+	default:
+		return errorAt(action.Name, sqlerr.WrongObjectType, "%s does not apply to constraint %q", action.Kind, name)
+	}
+	return nil
+}
+
+// validateNew checks a stored table's rows against its keys, its NOT NULL, and the constraints that were not valid while it was old.
+func (e *Editor) validateNew(old, entry *catalog.Entry) error {
+	checks := slices.DeleteFunc(slices.Clone(entry.Checks), func(check catalog.Check) bool {
+		at := checkNamed(old, check.Name)
+		return check.NotValid || at >= 0 && !old.Checks[at].NotValid
+	})
+	gainsNotNull := slices.ContainsFunc(entry.Columns, func(column catalog.Column) bool {
+		at := old.PositionOfSlot(column.Slot)
+		return column.NotNull && (at < 0 || !old.Columns[at].NotNull)
+	})
+	err := e.provideIndexes()
+	if err == nil && (len(checks) > 0 || gainsNotNull) {
+		err = e.validateRows(entry, checks)
+	}
+	for _, key := range entry.ForeignKeys {
+		at := old.ForeignKeyNamed(key.Name)
+		if err == nil && !key.NotValid && !e.Settings.SkipForeignKeys && (at < 0 || old.ForeignKeys[at].NotValid) {
+			err = e.enforcer().Validate(e.Catalog.Reference(entry.ID, key.Name))
+		}
+	}
+	return err
+}
+
+// validateRows checks the stored rows against a table's keys, its NOT NULL and some checks. They may fail its other checks by now.
+func (e *Editor) validateRows(entry *catalog.Entry, checks []catalog.Check) error {
+	if err := e.provideIndexes(); err != nil {
+		return err
+	}
+	entry = entry.Clone()
+	entry.Checks = checks
+	stored := e.Catalog.Storing(entry)
+	table, err := write.Open(e.Context, e.Env, stored, e.Root.Object(stored.ID))
+	switch {
+	case err != nil:
+		return err
+	case entry.Partition != nil:
+		return table.ValidatePartition(e.Catalog.RouterOf(stored.ID), entry)
+	}
+	return table.ValidateStored()
 }

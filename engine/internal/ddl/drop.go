@@ -12,6 +12,9 @@ import (
 // find returns the relation that DROP or ALTER names, or nil if it may be missing and is.
 func (e *Editor) find(name sqlparse.ObjectName, kind sqlparse.ObjectKind, ifExists bool) (*catalog.Entry, error) {
 	entry, err := e.resolver().Find(name)
+	if _, isOfColumn := e.resolver().LookupSequence(name.Schema, name.Name); err != nil && isOfColumn && !ifExists {
+		return nil, errorAt(name, sqlerr.DependentObjectsExist, "the sequence %q is part of a serial or identity column", name.Name)
+	}
 	if err != nil && ifExists {
 		return nil, nil
 	} else if err != nil {
@@ -24,9 +27,11 @@ func (e *Editor) find(name sqlparse.ObjectName, kind sqlparse.ObjectKind, ifExis
 	case catalog.Table:
 		matches = kind == sqlparse.TableObject
 	case catalog.View:
-		matches = kind == sqlparse.ViewObject
+		matches = kind == sqlparse.ViewObject && entry.Partition == nil || kind == sqlparse.TableObject && entry.Partition != nil
 	case catalog.DynamicTable:
-		matches = kind != sqlparse.ViewObject
+		matches = kind != sqlparse.ViewObject && kind != sqlparse.SequenceObject
+	case catalog.SequenceKind:
+		matches = kind == sqlparse.SequenceObject
 	}
 	if !matches {
 		return nil, errWrongKind(name, entry, strings.ToLower(string(kind)))
@@ -48,7 +53,7 @@ func (e *Editor) drop(node *sqlparse.Drop) error {
 		default:
 			var entry *catalog.Entry
 			if entry, err = e.find(name, node.Kind, node.IfExists); entry != nil {
-				doomed = append(doomed, entry)
+				doomed = append(append(doomed, entry), e.Catalog.Partitions(entry)...)
 			}
 		}
 		if err != nil {
@@ -56,9 +61,6 @@ func (e *Editor) drop(node *sqlparse.Drop) error {
 		}
 	}
 	for _, entry := range doomed {
-		if err := e.refuseEmptying("DROP", entry, doomed...); err != nil {
-			return sqlerr.Locate(err, node.Pos())
-		}
 		left := slices.DeleteFunc(e.Catalog.Dependants(entry.ID), func(d *catalog.Entry) bool { return slices.Contains(doomed, d) })
 		if len(left) != 0 && !node.Cascade {
 			return errNeedsCascade(node, "drop "+entry.String(), left)

@@ -96,6 +96,7 @@ func (e *Editor) define(
 	}
 	slotTypes := entry.Types()
 	if old := e.Catalog.Entry(entry.ID); old != nil {
+		keepComments(old, entry.Columns)
 		if slotTypes, err = e.keepSlots(node, old, entry); err != nil {
 			return err
 		}

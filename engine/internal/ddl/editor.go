@@ -33,14 +33,18 @@ type Editor struct {
 	Files     resolve.FileDescriber
 	// Version is the one that the transaction will commit as.
 	Version uint64
+	IsMySQL bool
+	// Notices collects what the user may want to know about a statement that succeeds.
+	Notices []string
 
 	// provided is the catalog whose needs storage is known to meet.
 	provided *catalog.Catalog
 }
 
-// Run runs CREATE, ALTER, DROP, TRUNCATE or CALL. A table that is created from a query is left empty.
+// Run runs CREATE, ALTER, DROP, COMMENT, TRUNCATE or CALL. A table that is created from a query is left empty.
 func (e *Editor) Run(statement sqlparse.Statement) error {
 	e.provided = e.Catalog
+	before := e.Catalog
 	var err error
 	switch node := statement.(type) {
 	case *sqlparse.CreateTable:
@@ -55,6 +59,10 @@ func (e *Editor) Run(statement sqlparse.Statement) error {
 		err = e.createSchema(node)
 	case *sqlparse.CreateEnum:
 		err = e.createEnum(node)
+	case *sqlparse.CreateSequence:
+		err = e.createSequence(node)
+	case *sqlparse.Comment:
+		err = e.comment(node)
 	case *sqlparse.Alter:
 		err = e.alter(node)
 	case *sqlparse.Drop:
@@ -69,7 +77,37 @@ func (e *Editor) Run(statement sqlparse.Statement) error {
 	if err != nil {
 		return err
 	}
+	if err := e.followChanges(before, cascades(statement)); err != nil {
+		return sqlerr.Locate(err, statement.Pos())
+	}
 	return e.provideIndexes()
+}
+
+// Describe runs CREATE TABLE or CREATE SEQUENCE to see what entry it makes. The rest of the snapshot need not be whole.
+func (e *Editor) Describe(statement sqlparse.Statement) error {
+	if node, ok := statement.(*sqlparse.CreateSequence); ok {
+		return e.createSequence(node)
+	}
+	return e.createTable(statement.(*sqlparse.CreateTable))
+}
+
+// followChanges brings along what rests on objects that have been changed or dropped since an earlier catalog.
+func (e *Editor) followChanges(before *catalog.Catalog, cascade bool) error {
+	if err := e.followPartitions(before); err != nil {
+		return err
+	}
+	if err := e.followSequences(before, cascade); err != nil {
+		return err
+	}
+	return e.followParents(before, cascade)
+}
+
+func cascades(statement sqlparse.Statement) bool {
+	if alter, ok := statement.(*sqlparse.Alter); ok {
+		return slices.ContainsFunc(alter.Actions, func(action sqlparse.AlterAction) bool { return action.Cascade })
+	}
+	drop, ok := statement.(*sqlparse.Drop)
+	return ok && drop.Cascade
 }
 
 func (e *Editor) resolver() *resolve.Resolver {
@@ -90,12 +128,20 @@ func (e *Editor) put(entry *catalog.Entry, object state.Object) (err error) {
 // update stores a changed entry with the storage that it has.
 func (e *Editor) update(entry *catalog.Entry) error { return e.put(entry, *e.Root.Object(entry.ID)) }
 
+// setRows replaces the rows of a table.
+func (e *Editor) setRows(id uint64, rows *state.Table) {
+	object := *e.Root.Object(id)
+	object.Table = rows
+	e.Root = e.Root.With(id, &object)
+}
+
 // provideIndexes builds and drops indexes, and stores the results that others have come to read.
 func (e *Editor) provideIndexes() error {
 	for _, id := range e.Catalog.NeedsChangedSince(e.provided) {
 		wanted, isStored := e.Catalog.Needs(id)
 		had, wasStored := e.provided.Needs(id)
-		if entry := e.Catalog.Entry(id); entry != nil && (isStored != wasStored || !slices.EqualFunc(wanted, had, state.IndexSpec.Equal)) {
+		entry := e.Catalog.Entry(id)
+		if entry != nil && entry.Partition == nil && (isStored != wasStored || !slices.EqualFunc(wanted, had, state.IndexSpec.Equal)) {
 			if err := e.provide(entry, wanted); err != nil {
 				return err
 			}
@@ -161,10 +207,11 @@ func (e *Editor) schemaFor(name sqlparse.ObjectName, temporary bool) (string, er
 	return schema, nil
 }
 
-// isTaken reports whether a relation or an index has a name.
+// isTaken reports whether a relation, an index or an identity's sequence has a name.
 func (e *Editor) isTaken(schema, name string) bool {
 	owner, _ := e.Catalog.IndexOwner(schema, name)
-	return owner != nil || e.Catalog.Named(schema, name) != nil
+	_, isSequence := e.Catalog.SequenceNamed(schema, name)
+	return owner != nil || isSequence || e.Catalog.Named(schema, name) != nil
 }
 
 // newEntry starts an entry. It returns nil, and no error if that is allowed, if the name is taken.
@@ -190,7 +237,7 @@ func (e *Editor) existing(kind catalog.Kind, name sqlparse.ObjectName, temporary
 		return nil, err
 	}
 	entry := e.Catalog.Named(schema, name.Name)
-	if entry != nil && entry.Kind != kind {
+	if entry != nil && (entry.Kind != kind || entry.Partition != nil) {
 		return nil, errWrongKind(name, entry, string(kind))
 	}
 	return entry, nil
@@ -214,6 +261,9 @@ func errNameTaken(node sqlparse.Node, name string) error {
 }
 
 func errWrongKind(node sqlparse.Node, entry *catalog.Entry, wanted string) error {
+	if entry.Partition != nil {
+		return errorAt(node, sqlerr.WrongObjectType, "%q is a partition, not a %s", entry.Name, wanted)
+	}
 	return errorAt(node, sqlerr.WrongObjectType, "%q is a %s, not a %s", entry.Name, entry.Kind, wanted)
 }
 

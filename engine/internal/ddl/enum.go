@@ -91,7 +91,7 @@ func (e *Editor) dropEnum(name sqlparse.ObjectName, node *sqlparse.Drop) error {
 // removeEnum drops an enum with the queries, columns, defaults and checks that use it.
 func (e *Editor) removeEnum(enum *catalog.Enum) (err error) {
 	e.remove(slices.DeleteFunc(e.Catalog.TypeDependants(enum.ID), func(entry *catalog.Entry) bool {
-		return entry.Kind == catalog.Table
+		return e.Catalog.Storing(entry).Kind == catalog.Table
 	}))
 	for _, table := range e.Catalog.TypeDependants(enum.ID) {
 		if err := e.rid(table, enum.ID); err != nil {
@@ -108,6 +108,9 @@ func (e *Editor) rid(old *catalog.Entry, id uint64) error {
 	table.Checks = slices.DeleteFunc(table.Checks, func(check catalog.Check) bool {
 		return expr.HasUserType(check.Condition, id)
 	})
+	table.Indexes = slices.DeleteFunc(table.Indexes, func(index catalog.Index) bool {
+		return slices.ContainsFunc(index.Formulas(), func(f *catalog.Formula) bool { return f.HasUserType(id) })
+	})
 	for i := range table.Columns {
 		column := &table.Columns[i]
 		if expr.HasUserType(column.Default, id) {
@@ -118,10 +121,10 @@ func (e *Editor) rid(old *catalog.Entry, id uint64) error {
 		}
 	}
 	for _, column := range old.Columns {
-		if column.Type.UserID() != id {
+		if column.Type.UserID() != id && !column.Generated.HasUserType(id) {
 			continue
 		}
-		if err := e.dropColumn(table, sqlparse.AlterAction{Name: sqlparse.Ident{Name: column.Name}, Cascade: true}); err != nil {
+		if err := e.dropColumn(table, sqlparse.AlterAction{Name: sqlparse.Ident{Name: column.Name}, IfExists: true, Cascade: true}); err != nil {
 			return err
 		}
 	}

@@ -195,13 +195,18 @@ func textsUsing(entry *catalog.Entry, id uint64) []string {
 			texts = append(texts, check.Source.Text)
 		}
 	}
+	for _, formula := range entry.Formulas() {
+		if formula.HasUserType(id) {
+			texts = append(texts, formula.Source.Text)
+		}
+	}
 	return texts
 }
 
 // respellDefaults writes the constant defaults of a user's type as bare literals with today's labels.
 func (e *Editor) respellDefaults(id uint64) error {
 	for _, entry := range e.Catalog.TypeDependants(id) {
-		if entry.Kind != catalog.Table {
+		if e.Catalog.Storing(entry).Kind != catalog.Table {
 			continue
 		}
 		entry = entry.Clone()

@@ -4,7 +4,6 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/expr/builtin"
-	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
 // renewChecks gives today's meaning to each check of a table that all its rows then still pass.
@@ -32,22 +31,11 @@ func (e *Editor) renewChecks(id uint64) {
 
 // conditionAsOfToday binds a check's text again, since its constants were computed by earlier functions, and tries it on the stored rows.
 func (e *Editor) conditionAsOfToday(entry *catalog.Entry, check catalog.Check) (*expr.Expr, error) {
-	parsed, err := sqlparse.ParseExpr(check.Source.Text)
+	parsed, inZone, err := e.reread(entry, check.Source, check.Slots)
 	if err != nil {
 		return nil, err
 	}
-	sqlparse.Walk(parsed, func(part sqlparse.Expr) bool {
-		if ref, ok := part.(*sqlparse.ColumnRef); ok {
-			*ref = sqlparse.ColumnRef{Place: ref.Place, Name: entry.NamesOfSlots([]int{check.Slots[ref.Name]})[0]}
-		}
-		return true
-	})
-	inZone := *e
-	inZone.Env = new(*e.Env)
-	if inZone.Env.Zone, err = expr.LoadZone(check.Source.Zone); err != nil {
-		return nil, err
-	}
-	if check.Condition, err = inZone.bindCheck(entry, parsed); err != nil {
+	if check.Condition, err = inZone.bindCondition(entry, parsed, "CHECK"); err != nil {
 		return nil, err
 	}
 	if err := catalog.RefusedPattern(check.AsFilter()); err != nil {

@@ -53,7 +53,7 @@ func (e *Editor) keepSlots(node sqlparse.Node, old, entry *catalog.Entry) ([]vec
 		if len(users) != 0 {
 			return nil, errDependants(node, action, users)
 		}
-		if at := slices.IndexFunc(old.Indexes, func(index catalog.Index) bool { return slices.Contains(index.Slots, column.Slot) }); at >= 0 {
+		if at := slices.IndexFunc(old.Indexes, func(index catalog.Index) bool { return index.Reads(column.Slot) }); at >= 0 {
 			return nil, errorAt(node, sqlerr.DependentObjectsExist, "cannot %s because the index %s uses it", action, old.Qualify(old.Indexes[at].Name))
 		}
 	}

@@ -1,7 +1,6 @@
 package ddl
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -25,6 +24,9 @@ func (e *Editor) createTable(node *sqlparse.CreateTable) error {
 	if entry == nil {
 		return err
 	}
+	if node.PartitionOf != nil {
+		return e.createPartition(entry, node)
+	}
 	if node.As != nil {
 		resolver := e.resolver()
 		resolver.Files = e.Files
@@ -36,12 +38,17 @@ func (e *Editor) createTable(node *sqlparse.CreateTable) error {
 			return err
 		}
 	}
-	for slot := range node.Columns {
-		if err := e.addColumn(entry, &node.Columns[slot], slot); err != nil {
-			return err
-		}
+	copied, err := e.addColumns(entry, node)
+	if err != nil {
+		return err
+	}
+	if err := e.setPartitionKey(entry, node.PartitionBy); err != nil {
+		return err
 	}
 	for _, constraint := range node.Constraints {
+		if constraint.Kind == sqlparse.ForeignKey {
+			continue
+		}
 		if err := e.addConstraint(entry, constraint); err != nil {
 			return err
 		}
@@ -54,7 +61,56 @@ func (e *Editor) createTable(node *sqlparse.CreateTable) error {
 	if err := checkRetention(entry); err != nil {
 		return sqlerr.Locate(err, node.Pos())
 	}
-	return e.put(entry, state.Object{Table: e.Store.NewTable(entry.Types())})
+	if err := e.put(entry, state.Object{Table: e.Store.NewTable(entry.Types())}); err != nil {
+		return err
+	}
+	return e.completeTable(entry.Clone(), node, copied)
+}
+
+// addColumns gives a new table the columns that it declares or copies, and returns the indexes that it is to copy.
+func (e *Editor) addColumns(entry *catalog.Entry, node *sqlparse.CreateTable) (copied []catalog.Index, err error) {
+	likes := node.Likes
+	for i := 0; i <= len(node.Columns); i++ {
+		for ; len(likes) > 0 && likes[0].After == i; likes = likes[1:] {
+			indexes, err := e.copyColumns(entry, likes[0])
+			if err != nil {
+				return nil, err
+			}
+			copied = append(copied, indexes...)
+		}
+		if i == len(node.Columns) {
+			break
+		}
+		if err := e.addColumn(entry, &node.Columns[i], len(entry.Columns)); err != nil {
+			return nil, err
+		}
+	}
+	return copied, e.bindGenerated(entry, node.Columns...)
+}
+
+// completeTable adds what needs the new table to exist: copied indexes, and foreign keys, which may refer to it.
+func (e *Editor) completeTable(entry *catalog.Entry, node *sqlparse.CreateTable, copied []catalog.Index) error {
+	for _, index := range copied {
+		if err := e.addCopiedIndex(node, entry, index); err != nil {
+			return err
+		}
+	}
+	for _, constraint := range node.Constraints {
+		if constraint.Kind != sqlparse.ForeignKey {
+			continue
+		}
+		if err := e.addConstraint(entry, constraint); err != nil {
+			return err
+		}
+	}
+	// There are no rows that could fail.
+	for i := range entry.Checks {
+		entry.Checks[i].NotValid = false
+	}
+	for i := range entry.ForeignKeys {
+		entry.ForeignKeys[i].NotValid = false
+	}
+	return e.update(entry)
 }
 
 // resultColumns returns the columns of a query, of which the leading ones get names.
@@ -91,8 +147,7 @@ func (e *Editor) addColumn(entry *catalog.Entry, definition *sqlparse.ColumnDef,
 	column := catalog.Column{Name: definition.Name, Slot: slot, Type: columnType, NotNull: definition.NotNull}
 	column.ASCIILetters = collation.IsC(definition.Collation)
 	if definition.Default != nil {
-		column.DefaultSource = e.sourceOf(definition.Default)
-		if column.Default, err = e.planner(e.resolver()).Default(definition.Default.Expr, resolve.Column(column)); err != nil {
+		if err := e.setDefault(entry, &column, definition.Default); err != nil {
 			return err
 		}
 	}
@@ -102,11 +157,10 @@ func (e *Editor) addColumn(entry *catalog.Entry, definition *sqlparse.ColumnDef,
 			return err
 		}
 	}
-	if identity := definition.Identity; identity != nil {
-		if !columnType.Kind.IsInteger() {
-			return errorAt(definition.Type, sqlerr.InvalidParameterValue, "identity column type must be smallint, integer, or bigint")
+	if definition.Identity != nil {
+		if err := e.addIdentity(definition.Type, entry, &column, definition.Identity); err != nil {
+			return err
 		}
-		column.Sequence = &catalog.Sequence{Kind: identityKind(identity), Start: identity.Start, Increment: identity.Increment}
 	}
 	entry.Columns = append(entry.Columns, column)
 	return nil
@@ -132,16 +186,6 @@ func (e *Editor) typeOf(table *catalog.Entry, definition *sqlparse.ColumnDef) (t
 		t = t.ConstrainedArray()
 	}
 	return e.collated(t, table, definition)
-}
-
-func identityKind(identity *sqlparse.Identity) planner.Identity {
-	switch {
-	case identity.AutoIncrement:
-		return planner.AutoIncrement
-	case identity.Always:
-		return planner.IdentityAlways
-	}
-	return planner.IdentityByDefault
 }
 
 func (e *Editor) setTableOption(entry *catalog.Entry, option sqlparse.Option) error {
@@ -179,7 +223,17 @@ func (e *Editor) setTableOption(entry *catalog.Entry, option sqlparse.Option) er
 		entry.Retention = retention
 		return err
 	}
+	if tunesPostgres(option) {
+		return nil
+	}
 	return catalog.UnknownOption(option, append([]string{"append_only", "collation", "event_time", "retention"}, catalog.ChangeOptions...)...)
+}
+
+// tunesPostgres reports whether an option is about how PostgreSQL fills and vacuums a table's pages.
+func tunesPostgres(option sqlparse.Option) bool {
+	return slices.ContainsFunc([]string{"fillfactor", "parallel_workers", "autovacuum_", "vacuum_", "toast"}, func(prefix string) bool {
+		return strings.HasPrefix(option.Name, prefix)
+	})
 }
 
 func (e *Editor) resetTableOption(entry *catalog.Entry, option sqlparse.Option) error {
@@ -206,37 +260,6 @@ func (e *Editor) setAppendOnly(node sqlparse.Node, entry *catalog.Entry, appendO
 		return errDependants(node, "change append_only of "+entry.String(), incremental)
 	}
 	entry.AppendOnly = appendOnly
-	return nil
-}
-
-func (e *Editor) truncate(node *sqlparse.Truncate) error {
-	for _, name := range node.Tables {
-		entry, err := e.resolver().Find(name)
-		if err != nil {
-			return err
-		}
-		if err = write.RequireTable(entry); err == nil {
-			err = cmp.Or(write.RequireMutable(entry, "TRUNCATE"), e.refuseEmptying("TRUNCATE", entry))
-		}
-		if err != nil {
-			return sqlerr.Locate(err, name.Pos())
-		}
-		object := *e.Root.Object(entry.ID)
-		object.Table = object.Table.Truncate()
-		if !node.RestartIdentity {
-			e.Root = e.Root.With(entry.ID, &object)
-			continue
-		}
-		entry, object.Progress = entry.Clone(), nil
-		for i, column := range entry.Columns {
-			if column.Sequence != nil {
-				entry.Columns[i].Sequence = column.Sequence.Restarted()
-			}
-		}
-		if err := e.put(entry, object); err != nil {
-			return err
-		}
-	}
 	return nil
 }
 

@@ -36,6 +36,7 @@ func (e *Editor) createView(node *sqlparse.CreateView) error {
 		if err := e.checkReplacement(node, entry, columns, bindings); err != nil {
 			return err
 		}
+		keepComments(entry, columns)
 		entry = entry.Clone()
 	} else if entry, err = e.newEntry(catalog.View, node.Name, temporary, false); err != nil {
 		return err

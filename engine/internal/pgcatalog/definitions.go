@@ -1,6 +1,7 @@
 package pgcatalog
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -31,32 +32,32 @@ func (v *View) indexDefinition(r *relation, pretty bool) string {
 	if r.index.Unique {
 		unique = "UNIQUE "
 	}
-	return fmt.Sprintf("CREATE %sINDEX %s ON %s USING btree (%s)", unique, sqlparse.QuoteIdent(r.name), table, columnList(r.entry, r.index.Slots))
+	if r.kind() == "I" {
+		table = "ONLY " + table
+	}
+	return fmt.Sprintf("CREATE %sINDEX %s ON %s USING %s %s",
+		unique, sqlparse.QuoteIdent(r.name), table, cmp.Or(r.index.Method, "btree"), dump.IndexKey(r.entry, *r.index))
 }
 
-func (c *constraint) definition(pretty bool) string {
+func (v *View) constraintDefinition(c *constraint, pretty bool) string {
 	_, words := c.kind()
 	switch {
+	case c.reference != nil:
+		return v.referenceDefinition(c.reference)
 	case c.check == nil:
-		return words + " (" + columnList(c.entry, c.slots) + ")"
-	case pretty:
-		return words + " (" + c.condition() + ")"
+		return words + " " + dump.IndexKey(c.entry, *c.key.index)
 	}
-	return words + " ((" + c.condition() + "))"
-}
-
-func (c *constraint) condition() string {
-	text, _ := dump.Condition(c.entry, *c.check) // text that does not parse is left as it is
+	text := words + " ((" + c.condition() + "))"
+	if pretty {
+		text = words + " (" + c.condition() + ")"
+	}
+	if c.check.NotValid {
+		text += " NOT VALID"
+	}
 	return text
 }
 
-func columnList(entry *catalog.Entry, slots []int) string {
-	names := entry.NamesOfSlots(slots)
-	for i, name := range names {
-		names[i] = sqlparse.QuoteIdent(name)
-	}
-	return strings.Join(names, ", ")
-}
+func (c *constraint) condition() string { return dump.FormulaText(c.entry, c.check.Formula()) }
 
 // options returns reloptions: name=value for each option that is not at its default.
 func options(entry *catalog.Entry) any {

@@ -5,9 +5,9 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/deltaloom/deltaloom/engine/internal/admin/dump"
 	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
-	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
 func (r registry) addSession() {
@@ -33,6 +33,7 @@ func (r registry) addSession() {
 		}
 		return value, err
 	})
+	r.volatile("set_config(text, text, bool) text", func(c call) (any, error) { return c.Effects.SetConfig(c.text(0), c.text(1), c.flag(2)) })
 	r.inSession("current_schema() text", func(c call) (any, error) {
 		if schemas := c.searchedSchemas(false); len(schemas) > 0 {
 			return schemas[0], nil
@@ -95,16 +96,15 @@ func (r registry) addDescriptions() {
 	r.inSession("pg_get_indexdef(int8, int4, bool) text", ofRelation(indexDefinition))
 	r.inSession("pg_get_constraintdef(int8, bool?) text", func(c call) (any, error) {
 		if found := c.objects().constraintByOID[c.int(0)]; found != nil {
-			return found.definition(c.flag(1)), nil
+			return c.constraintDefinition(found, c.flag(1)), nil
 		}
 		return nil, nil
 	})
-	r.inSession("pg_get_serial_sequence(text, text) text", ofRelation(func(call, *relation) any { return nil }))
 
-	// These describe comments and objects that cannot exist here, so every oid is one that PostgreSQL gives NULL for.
+	// These describe objects that cannot exist here, so every oid is one that PostgreSQL gives NULL for.
 	for _, signature := range []string{
-		"obj_description(int8, text?) text", "shobj_description(int8, text) text", "col_description(int8, int4) text",
-		"pg_get_function_result pg_get_function_arguments pg_get_statisticsobjdef_columns pg_get_partkeydef(int8) text",
+		"shobj_description(int8, text) text",
+		"pg_get_function_result pg_get_function_arguments pg_get_statisticsobjdef_columns(int8) text",
 		"pg_get_triggerdef(int8, bool?) text", "pg_function_is_visible(int8) bool",
 	} {
 		r.inSession(signature, constant(nil))
@@ -136,6 +136,6 @@ func indexDefinition(c call, r *relation) any {
 	case c.int(1) < 0 || c.int(1) > int64(len(columns)):
 		return ""
 	default:
-		return sqlparse.QuoteIdent(columns[c.int(1)-1].Name)
+		return dump.IndexPart(r.entry, r.indexParts()[c.int(1)-1])
 	}
 }

@@ -1,9 +1,10 @@
 package pgcatalog
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
-	"math"
+	"slices"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/internal/data/collation"
@@ -39,14 +40,14 @@ func (v *View) schemata() []row {
 }
 
 func (v *View) tables() []row {
-	return v.ofKinds("rv", func(r *relation) row {
+	return v.ofKinds("rpv", func(r *relation) row {
 		tableType := "BASE TABLE"
 		if r.entry.IsTemporary() {
 			tableType = "LOCAL TEMPORARY"
 		} else if r.kind() == "v" {
 			tableType = "VIEW"
 		}
-		return inTable(r.entry, row{"table_type": tableType, "is_insertable_into": yesNo(r.entry.Kind == catalog.Table), "is_typed": "NO"})
+		return inTable(r.entry, row{"table_type": tableType, "is_insertable_into": yesNo(v.Catalog.Storing(r.entry).Kind == catalog.Table), "is_typed": "NO"})
 	})
 }
 
@@ -61,19 +62,21 @@ func (v *View) views() []row {
 
 func (v *View) columns() (rows []row) {
 	for _, r := range v.objects().relations {
-		if kind := r.kind(); kind != "r" && kind != "v" {
+		if kind := r.kind(); kind != "r" && kind != "p" && kind != "v" {
 			continue
 		}
 		for _, column := range r.columns() {
 			described := inTable(r.entry, row{
 				"column_name": column.Name, "ordinal_position": column.Slot + 1, "dtd_identifier": fmt.Sprint(column.Slot + 1),
-				"column_default": when(column.Default != nil, column.DefaultSource.Text), "is_nullable": yesNo(!column.NotNull),
-				"is_self_referencing": "NO", "is_identity": yesNo(column.Sequence != nil), "identity_cycle": "NO",
-				"is_generated": "NEVER", "is_updatable": yesNo(r.entry.Kind == catalog.Table),
+				"column_default": v.defaultOf(r.entry, column), "is_nullable": yesNo(!column.NotNull),
+				"is_self_referencing": "NO", "is_identity": "NO", "identity_cycle": "NO",
+				"is_generated": "NEVER", "is_updatable": yesNo(v.Catalog.Storing(r.entry).Kind == catalog.Table),
 			})
 			maps.Copy(described, typeColumns(column.Type))
-			if column.Sequence != nil {
+			if column.Sequence != nil && !column.Serial {
 				maps.Copy(described, identityColumns(column))
+			} else if column.Generated != nil {
+				described["is_generated"], described["generation_expression"] = "ALWAYS", generationOf(r.entry, column)
 			}
 			rows = append(rows, described)
 		}
@@ -104,15 +107,12 @@ func typeColumns(t vector.Type) row {
 }
 
 func identityColumns(column catalog.Column) row {
-	s := column.Sequence
-	least, most := min(1, s.Start), int64(math.MaxInt64>>(64-sqltype.Bits(column.Type.Kind)))
-	if s.Increment < 0 {
-		least, most = -most-1, max(-1, s.Start)
-	}
+	s, limits := column.Sequence, limitsOf(column)
 	_, generation := identityOf(s)
 	return row{
 		"identity_generation": generation, "identity_start": fmt.Sprint(s.Start), "identity_increment": fmt.Sprint(s.Increment),
-		"identity_minimum": fmt.Sprint(least), "identity_maximum": fmt.Sprint(most),
+		"identity_minimum": fmt.Sprint(limits.Min), "identity_maximum": fmt.Sprint(limits.Max),
+		"is_identity": "YES", "identity_cycle": yesNo(limits.Cycle),
 	}
 }
 
@@ -126,11 +126,15 @@ func (v *View) tableConstraints() []row {
 	o := v.objects()
 	rows := collect(o.constraints, func(c *constraint) row {
 		_, kind := c.kind()
-		return describe(c.entry, c.name, kind)
+		described := describe(c.entry, c.name, kind)
+		if r := c.reference; r != nil {
+			described["is_deferrable"], described["initially_deferred"] = yesNo(r.Deferrable), yesNo(r.Deferred)
+		}
+		return described
 	})
 	for _, r := range o.relations {
 		for _, column := range r.columns() {
-			if column.NotNull && r.kind() == "r" {
+			if column.NotNull && (r.kind() == "r" || r.kind() == "p") {
 				name := fmt.Sprintf("%d_%d_%d_not_null", o.schemaOIDs[r.entry.Schema], r.oid, column.Slot+1)
 				rows = append(rows, describe(r.entry, name, "CHECK"))
 			}
@@ -142,8 +146,12 @@ func (v *View) tableConstraints() []row {
 func (v *View) keyColumns() (rows []row) {
 	for _, c := range v.objects().constraints {
 		for i, name := range c.entry.NamesOfSlots(c.slots) {
-			if c.key != nil {
-				rows = append(rows, inConstraint(c.entry, c.name, row{"column_name": name, "ordinal_position": i + 1}))
+			described := inConstraint(c.entry, c.name, row{"column_name": name, "ordinal_position": i + 1})
+			if r := c.reference; r != nil && v.parentKey(r) != nil {
+				described["position_in_unique_constraint"] = slices.Index(v.parentKey(r).index.Slots, r.ParentSlots[i]) + 1
+			}
+			if c.check == nil {
+				rows = append(rows, described)
 			}
 		}
 	}
@@ -152,8 +160,12 @@ func (v *View) keyColumns() (rows []row) {
 
 func (v *View) constraintColumns() (rows []row) {
 	for _, c := range v.objects().constraints {
-		for _, name := range c.entry.NamesOfSlots(c.slots) {
-			rows = append(rows, inConstraint(c.entry, c.name, row{"column_name": name}))
+		table, slots := c.entry, c.slots
+		if r := c.reference; r != nil {
+			table, slots = cmp.Or(r.Parent, table), r.ParentSlots
+		}
+		for _, name := range table.NamesOfSlots(slots) {
+			rows = append(rows, inTable(table, inConstraint(c.entry, c.name, row{"column_name": name})))
 		}
 	}
 	return rows

@@ -40,22 +40,25 @@ type objects struct {
 	hashed    map[int64]bool
 }
 
-// relation is a row of pg_class: an entry, or one of its indexes.
+// relation is a row of pg_class: an entry, one of its indexes, or the sequence of one of its columns.
 type relation struct {
 	oid   int64
 	name  string
 	entry *catalog.Entry
 	index *catalog.Index
+	// counter is the column that has the sequence, also for an entry that is one.
+	counter *catalog.Column
 }
 
-// constraint is a key, with its index, or a check.
+// constraint is a key, with its index, a check or a foreign key.
 type constraint struct {
-	oid   int64
-	name  string
-	entry *catalog.Entry
-	slots []int
-	key   *relation
-	check *catalog.Check
+	oid       int64
+	name      string
+	entry     *catalog.Entry
+	slots     []int
+	key       *relation
+	check     *catalog.Check
+	reference *catalog.Reference
 }
 
 func number(c *catalog.Catalog, temporary string) *objects {
@@ -84,6 +87,11 @@ func number(c *catalog.Catalog, temporary string) *objects {
 			o.add(entry)
 		}
 	}
+	for _, r := range c.References() {
+		if o.relationByOID[r.Child.OID()] != nil {
+			o.addConstraint(&constraint{oid: o.hash("foreign key", r.Child.ID, r.Name), name: r.Name, entry: r.Child, slots: r.Slots, reference: r})
+		}
+	}
 	for _, enum := range c.Enums() {
 		for _, label := range enum.Labels {
 			o.labelOIDs[[2]int64{int64(enum.ID), label.Position}] = o.hash("label", enum.ID, label.Serial)
@@ -103,6 +111,10 @@ func (o *objects) hash(identity ...any) int64 {
 }
 
 func (o *objects) add(entry *catalog.Entry) {
+	if entry.Kind == catalog.SequenceKind {
+		o.addRelation(&relation{oid: entry.OID(), name: entry.Name, entry: entry, counter: &entry.Columns[0]})
+		return
+	}
 	o.addRelation(&relation{oid: entry.OID(), name: entry.Name, entry: entry})
 	for _, index := range entry.Indexes {
 		r := &relation{oid: o.hash("index", entry.ID, index.Slots, index.Unique, index.Constraint), name: index.Name, entry: entry, index: &index}
@@ -111,7 +123,10 @@ func (o *objects) add(entry *catalog.Entry) {
 		}
 	}
 	for _, column := range entry.Columns {
-		if column.Default != nil {
+		if column.Sequence != nil {
+			o.addRelation(&relation{oid: o.hash("sequence", entry.ID, column.Slot), name: entry.SequenceName(column), entry: entry, counter: &column})
+		}
+		if column.Default != nil || column.Generated != nil || column.Serial {
 			o.defaultOIDs[[2]int64{entry.OID(), int64(column.Slot)}] = o.hash("default", entry.ID, column.Slot)
 		}
 	}
@@ -132,7 +147,12 @@ func (o *objects) addConstraint(c *constraint) {
 }
 
 func (r *relation) kind() string {
-	if r.index != nil {
+	switch {
+	case r.counter != nil:
+		return "S"
+	case r.index != nil && r.entry.PartitionKey != nil:
+		return "I"
+	case r.index != nil:
 		return "i"
 	}
 	return r.entry.RelKind()
@@ -140,15 +160,25 @@ func (r *relation) kind() string {
 
 // columns returns the relation's columns. The attnum of each is its Slot plus one.
 func (r *relation) columns() []catalog.Column {
-	if r.index == nil {
+	if r.counter != nil {
+		return sequenceColumns
+	} else if r.index == nil {
 		return r.entry.Columns
 	}
-	columns := make([]catalog.Column, len(r.index.Slots))
-	for i, slot := range r.index.Slots {
-		indexed := r.entry.Columns[r.entry.PositionOfSlot(slot)]
-		columns[i] = catalog.Column{Name: indexed.Name, Slot: i, Type: indexed.Type}
+	var columns []catalog.Column
+	for i, part := range r.indexParts() {
+		column := catalog.Column{Name: "expr", Slot: i, Type: r.entry.TypeOfPart(part)}
+		if part.Formula == nil {
+			column.Name = r.entry.NamesOfSlots([]int{part.Slot})[0]
+		}
+		columns = append(columns, column)
 	}
 	return columns
+}
+
+// indexParts returns the key of an index, and then what it includes.
+func (r *relation) indexParts() []catalog.IndexPart {
+	return slices.Concat(r.index.Key(), catalog.Index{Slots: r.index.Include}.Key())
 }
 
 // kind is the constraint's letter in pg_constraint, and its words in SQL.
@@ -156,6 +186,8 @@ func (c *constraint) kind() (letter, words string) {
 	switch {
 	case c.check != nil:
 		return "c", "CHECK"
+	case c.reference != nil:
+		return "f", "FOREIGN KEY"
 	case c.key.index.Primary:
 		return "p", "PRIMARY KEY"
 	}

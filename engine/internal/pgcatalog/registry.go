@@ -17,6 +17,9 @@ func NewRegistry() *expr.Registry {
 	r.addCasts()
 	r.addDescriptions()
 	r.addSizes()
+	r.addSequences()
+	r.addComments()
+	r.addPartitions()
 	r.addPrivileges()
 	return r.Registry
 }

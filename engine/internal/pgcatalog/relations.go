@@ -1,9 +1,11 @@
 package pgcatalog
 
 import (
-	"strconv"
+	"cmp"
+	"maps"
 	"strings"
 
+	"github.com/deltaloom/deltaloom/engine/internal/admin/dump"
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/engine/internal/refresh"
 	"github.com/deltaloom/deltaloom/internal/data/sqltype"
@@ -31,13 +33,19 @@ func (v *View) classes() []row {
 		if entry.IsTemporary() {
 			class["relpersistence"] = "t"
 		}
-		if rows := v.storedRows(entry); rows != nil {
+		if rows := v.storedRows(entry); rows != nil && r.counter == nil {
 			class["reltuples"] = rows
 		}
 		switch kind {
-		case "i":
-			class["relam"] = btreeOID
-		case "r", "m":
+		case "i", "I":
+			class["relam"] = indexMethodOIDs[r.index.Method]
+		case "r", "m", "p":
+			// PostgreSQL enforces foreign keys with triggers, and psql looks for none in a table without.
+			class["relhastriggers"] = len(entry.ForeignKeys) > 0 || v.Catalog.LinksOf(entry.ID) != nil
+			class["relhassubclass"], class["relispartition"] = len(v.Catalog.Partitions(entry)) > 0, entry.Partition != nil
+			if entry.Partition != nil {
+				class["relpartbound"] = entry.Partition.Bounds(len(v.Catalog.Storing(entry).PartitionKey.Slots))
+			}
 			class["relam"], class["relreplident"], class["relispopulated"] = heapOID, "d", v.isPopulated(entry)
 			class["relhasindex"], class["relchecks"], class["reloptions"] = len(entry.Indexes) > 0, len(entry.Checks), options(entry)
 		}
@@ -64,15 +72,18 @@ func (v *View) attributes() (rows []row) {
 			t := typeOf(column.Type)
 			attribute := row{
 				"attrelid": r.oid, "attname": column.Name, "attnum": column.Slot + 1, "atttypid": t.id(), "atttypmod": sqltype.Typmod(column.Type),
-				"attnotnull": column.NotNull, "atthasdef": column.Default != nil, "attcollation": collationOf(column.Type),
+				"attnotnull": column.NotNull, "atthasdef": v.defaultOf(r.entry, column) != nil || column.Generated != nil, "attcollation": collationOf(column.Type),
 				"attstattarget": -1, "attcacheoff": -1, "attislocal": true,
 			}
 			attribute["attlen"], attribute["attbyval"], attribute["attalign"], attribute["attstorage"] = t.layout()
 			if t.isArray && r.kind() != "v" && r.kind() != "m" {
 				attribute["attndims"] = 1
 			}
-			if column.Sequence != nil {
+			if column.Sequence != nil && !column.Serial {
 				attribute["attidentity"], _ = identityOf(column.Sequence)
+			}
+			if column.Generated != nil {
+				attribute["attgenerated"] = "s"
 			}
 			rows = append(rows, attribute)
 		}
@@ -88,61 +99,63 @@ func identityOf(sequence *catalog.Sequence) (letter, words string) {
 	return "d", "BY DEFAULT"
 }
 
+// defaultOf returns the text of a column's default, or NULL.
+func (v *View) defaultOf(entry *catalog.Entry, column catalog.Column) any {
+	if column.Serial {
+		return "nextval(" + v.Catalog.SequenceLiteral(catalog.ColumnID{Entry: entry.ID, Slot: column.Slot}) + "::regclass)"
+	}
+	return when(column.Default != nil, column.DefaultSource.Text)
+}
+
+// generationOf returns the text of a generated column's expression, or NULL.
+func generationOf(entry *catalog.Entry, column catalog.Column) any {
+	if column.Generated == nil {
+		return nil
+	}
+	return dump.Enclosed(entry, column.Generated)
+}
+
 func (v *View) defaults() (rows []row) {
 	o := v.objects()
 	for _, r := range o.relations {
 		for _, column := range r.columns() {
-			if column.Default != nil {
-				oid := o.defaultOIDs[[2]int64{r.oid, int64(column.Slot)}]
-				rows = append(rows, row{"oid": oid, "adrelid": r.oid, "adnum": column.Slot + 1, "adbin": column.DefaultSource.Text})
+			if oid, found := o.defaultOIDs[[2]int64{r.oid, int64(column.Slot)}]; found {
+				text := cmp.Or(v.defaultOf(r.entry, column), generationOf(r.entry, column))
+				rows = append(rows, row{"oid": oid, "adrelid": r.oid, "adnum": column.Slot + 1, "adbin": text})
 			}
 		}
 	}
 	return rows
 }
 
-func (v *View) indexes() []row {
-	return collect(v.objects().relations, func(r *relation) row {
-		if r.index == nil {
-			return nil
-		}
-		var keys, collations, classes, flags []string
-		for i, column := range r.columns() {
-			keys, flags = append(keys, strconv.Itoa(r.index.Slots[i]+1)), append(flags, "0")
-			collations = append(collations, strconv.Itoa(collationOf(column.Type)))
-			class, _ := operatorClass(column.Type.Kind)
-			classes = append(classes, strconv.Itoa(class))
-		}
-		return row{
-			"indexrelid": r.oid, "indrelid": r.entry.OID(), "indnatts": len(keys), "indnkeyatts": len(keys),
-			"indisunique": r.index.Unique, "indisprimary": r.index.Primary,
-			"indimmediate": true, "indisvalid": true, "indisready": true, "indislive": true,
-			"indkey": strings.Join(keys, " "), "indcollation": strings.Join(collations, " "), "indoption": strings.Join(flags, " "),
-			"indclass": strings.Join(classes, " "),
-		}
-	})
-}
-
 func (v *View) constraints() []row {
 	o := v.objects()
 	return collect(o.constraints, func(c *constraint) row {
-		var attnums []int
-		for _, slot := range c.slots {
-			attnums = append(attnums, slot+1)
-		}
 		letter, _ := c.kind()
 		r := row{
 			"oid": c.oid, "conname": c.name, "connamespace": o.schemaOIDs[c.entry.Schema], "contype": letter, "conrelid": c.entry.OID(),
-			"conkey": when(len(attnums) > 0, attnums), "convalidated": true, "conislocal": true, "connoinherit": c.check == nil,
+			"conkey": attnums(c.slots), "convalidated": true, "conislocal": true, "connoinherit": c.check == nil,
 			"confupdtype": " ", "confdeltype": " ", "confmatchtype": " ",
 		}
-		if c.check != nil {
-			r["conbin"] = c.condition()
-		} else {
+		switch {
+		case c.check != nil:
+			r["conbin"], r["convalidated"] = c.condition(), !c.check.NotValid
+		case c.reference != nil:
+			maps.Copy(r, v.referenceColumns(c.reference))
+		default:
 			r["conindid"] = c.key.oid
 		}
 		return r
 	})
+}
+
+// attnums is NULL for no slots.
+func attnums(slots []int) any {
+	var numbers []int
+	for _, slot := range slots {
+		numbers = append(numbers, slot+1)
+	}
+	return when(len(numbers) > 0, numbers)
 }
 
 // ofKinds describes the relations whose relkind is among the letters of kinds.
@@ -156,10 +169,10 @@ func (v *View) ofKinds(kinds string, describe func(*relation) row) []row {
 }
 
 func (v *View) tableList() []row {
-	return v.ofKinds("r", func(r *relation) row {
+	return v.ofKinds("rp", func(r *relation) row {
 		return row{
 			"schemaname": r.entry.Schema, "tablename": r.name, "tableowner": roleName, "hasindexes": len(r.entry.Indexes) > 0,
-			"hasrules": false, "hastriggers": false, "rowsecurity": false,
+			"hasrules": false, "hastriggers": v.Catalog.LinksOf(r.entry.ID) != nil, "rowsecurity": false,
 		}
 	})
 }
@@ -180,7 +193,7 @@ func (v *View) materializedList() []row {
 }
 
 func (v *View) indexList() []row {
-	return v.ofKinds("i", func(r *relation) row {
+	return v.ofKinds("iI", func(r *relation) row {
 		return row{"schemaname": r.entry.Schema, "tablename": r.entry.Name, "indexname": r.name, "indexdef": v.indexDefinition(r, false)}
 	})
 }

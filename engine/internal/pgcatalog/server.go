@@ -1,6 +1,11 @@
 package pgcatalog
 
 import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
 	"github.com/deltaloom/deltaloom/engine/internal/settings"
 	"github.com/deltaloom/deltaloom/internal/data/collation"
 )
@@ -34,12 +39,14 @@ func users(*View) []row {
 	}}
 }
 
-// accessMethods has the names under which clients know an ordinary table and an ordered index.
+// accessMethods has the names under which clients know an ordinary table and the kinds of index.
 func accessMethods(*View) []row {
-	return []row{
-		{"oid": heapOID, "amname": "heap", "amhandler": "heap_tableam_handler", "amtype": "t"},
-		{"oid": btreeOID, "amname": "btree", "amhandler": "bthandler", "amtype": "i"},
+	methods := []row{{"oid": heapOID, "amname": "heap", "amhandler": "heap_tableam_handler", "amtype": "t"}}
+	for _, method := range slices.Sorted(maps.Keys(indexMethodOIDs)) {
+		handler := strings.Replace(cmp.Or(method, "bt"), "spgist", "spg", 1) + "handler"
+		methods = append(methods, row{"oid": indexMethodOIDs[method], "amname": cmp.Or(method, "btree"), "amhandler": handler, "amtype": "i"})
 	}
+	return methods
 }
 
 func collations(*View) []row {

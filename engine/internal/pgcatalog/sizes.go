@@ -30,7 +30,7 @@ func (r registry) addSizes() {
 func (v *View) size(r *relation) (size int64) {
 	object := v.Root.Object(r.entry.ID)
 	switch {
-	case object == nil:
+	case object == nil || object.Table == nil && r.index != nil || r.counter != nil:
 		return 0
 	case r.index != nil:
 		return object.Table.IndexSize(r.index.Slots)

@@ -9,6 +9,7 @@ package pgcatalog
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
@@ -17,12 +18,13 @@ import (
 	"github.com/deltaloom/deltaloom/internal/convert/govalue"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/sqlparse"
 	"github.com/deltaloom/deltaloom/state"
 )
 
 // The names of the only database and the only role.
 const (
-	databaseName = "deltaloom"
+	databaseName = sqlparse.DatabaseName
 	roleName     = "deltaloom"
 )
 
@@ -34,9 +36,15 @@ type View struct {
 	// Temporary is the session's temporary schema. Those of other sessions are hidden.
 	Temporary string
 	Settings  *settings.Settings
+	Effects   Effects
 
-	once     sync.Once
-	numbered *objects
+	once         sync.Once
+	numbered     *objects
+	commentsOnce sync.Once
+	// commentOn goes by an oid and the number of a column, or 0.
+	commentOn map[[2]int64]any
+	// sequence is the last that was found by its name.
+	sequence atomic.Pointer[namedSequence]
 }
 
 func (v *View) objects() *objects {
@@ -59,12 +67,15 @@ var contents = map[string]func(*View) []row{
 	"pg_tables": (*View).tableList, "pg_views": (*View).viewList, "pg_matviews": (*View).materializedList,
 	"pg_indexes": (*View).indexList, "pg_stat_user_tables": (*View).statistics, "pg_settings": (*View).settings,
 	"pg_type": (*View).types, "pg_enum": (*View).enumLabels,
+	"pg_description": (*View).descriptions, "pg_inherits": (*View).inheritance, "pg_partitioned_table": (*View).partitionedTables,
+	"pg_sequence": (*View).sequences, "pg_sequences": (*View).sequenceList, "pg_depend": (*View).dependencies,
 	"pg_am": accessMethods, "pg_collation": collations, "pg_database": databases,
 	"pg_tablespace": tablespaces, "pg_roles": roles, "pg_user": users, "pg_opclass": operatorClasses,
 
 	"schemata": (*View).schemata, "tables": (*View).tables, "columns": (*View).columns, "views": (*View).views,
 	"table_constraints": (*View).tableConstraints, "key_column_usage": (*View).keyColumns,
-	"constraint_column_usage": (*View).constraintColumns,
+	"constraint_column_usage": (*View).constraintColumns, "referential_constraints": (*View).referentialConstraints,
+	"sequences": (*View).standardSequences,
 }
 
 // Rows returns the contents of a relation of pg_catalog or information_schema.

@@ -19,7 +19,11 @@ func Describe(s catalog.Snapshot, entry *catalog.Entry) (*planner.Relation, erro
 	}
 	if entry.Kind == catalog.View {
 		var err error
-		relation.Query, err = ParseQuery(entry.Query)
+		text := entry.Query
+		if entry.Partition != nil {
+			text = partitionQuery(s.Catalog, entry)
+		}
+		relation.Query, err = ParseQuery(text)
 		relation.Scope = Of(s, entry)
 		return relation, err
 	}
@@ -77,6 +81,7 @@ func asSeen(b catalog.Binding, entry *catalog.Entry) *catalog.Entry {
 func Column(c catalog.Column) planner.Column {
 	column := planner.Column{Name: c.Name, Slot: c.Slot, Type: c.Type, NotNull: c.NotNull, Default: c.Default, OnUpdate: c.OnUpdate}
 	column.CatalogType, column.ASCIILetters = c.CatalogType(), c.ASCIILetters
+	column.Computed = c.Generated != nil
 	if c.Sequence != nil {
 		column.Identity = c.Sequence.Kind
 	}

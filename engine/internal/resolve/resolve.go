@@ -58,6 +58,8 @@ type Resolver struct {
 	ChangesCalls []ChangesCall
 	// Files is nil for a query that will be stored.
 	Files FileDescriber
+	// Target is what a write to a partition changes, once Retarget has met one.
+	Target *catalog.Entry
 
 	resolved []resolution
 }
@@ -124,8 +126,14 @@ func (r *Resolver) Relation(schema, name string) (*planner.Relation, error) {
 	var err error
 	if at := slices.IndexFunc(r.Fixed, func(b catalog.Binding) bool { return b.Schema == schema && b.Name == name }); at >= 0 {
 		relation, err = Describe(r.Snapshot, asSeen(r.Fixed[at], r.Catalog.Entry(r.Fixed[at].ID)))
-	} else if entry := r.Lookup(schema, name); entry != nil {
+	} else if schema == TargetSchema && r.Target != nil {
+		relation, err = Describe(r.Snapshot, r.Target)
+	} else if entry := r.Lookup(schema, name); entry != nil && entry.Kind != catalog.SequenceKind {
 		relation, err = Describe(r.Snapshot, entry)
+	} else if id, found := r.LookupSequence(schema, name); found && r.Files != nil {
+		return sequenceAsView(id, r.Catalog.Entry(id.Entry).Schema, name)
+	} else if found {
+		return nil, sqlerr.Unsupported("reading a sequence in a view or dynamic table")
 	}
 	if relation != nil {
 		if scope, isView := relation.Scope.(*Resolver); isView {

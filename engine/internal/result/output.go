@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/deltaloom/deltaloom/internal/data/vector"
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
 
 const (
@@ -60,6 +61,18 @@ func (o *Output) Buffer(run func(emit func(*vector.Batch) error) error) (fits bo
 	}
 	o.batches, o.Affected, o.bufferedBytes = nil, 0, 0
 	return false, nil
+}
+
+// Hold runs a query at once, and only once, however many rows it has. It fails if they take more than limit bytes.
+func (o *Output) Hold(limit int64, run func(emit func(*vector.Batch) error) error) error {
+	return run(func(b *vector.Batch) error {
+		o.add(b)
+		if int64(o.bufferedBytes)+8*o.Affected*int64(len(b.Cols)) <= limit {
+			return nil
+		}
+		return sqlerr.WithHint(sqlerr.New(sqlerr.OutOfMemory, "the rows of a query that writes take more than %d bytes of memory", limit),
+			"raise the memory limit, or ask for fewer rows in one statement")
+	})
 }
 
 // Source is a query whose rows are computed as they are read.

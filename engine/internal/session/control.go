@@ -70,7 +70,7 @@ func (s *Session) controlBlock(node *sqlparse.Transaction) error {
 		b.readOnly = node.ReadOnly || b.readOnly && !node.ReadWrite
 		return nil
 	case sqlparse.Savepoint:
-		b.savepoints = append(b.savepoints, savepoint{node.Name, b.tx.Savepoint, b.readOnly, s.Settings, b.after})
+		b.savepoints = append(b.savepoints, savepoint{node.Name, b.tx.Savepoint, b.readOnly, s.Settings, b.after, b.deferral})
 		return nil
 	}
 	at := len(b.savepoints) - 1
@@ -83,7 +83,7 @@ func (s *Session) controlBlock(node *sqlparse.Transaction) error {
 	if node.Kind == sqlparse.RollbackTo {
 		saved := b.savepoints[at]
 		b.tx.RollbackTo(saved.work)
-		b.readOnly, s.Settings, b.after = saved.readOnly, saved.settings, saved.after
+		b.readOnly, s.Settings, b.after, b.deferral = saved.readOnly, saved.settings, saved.after, saved.deferral
 		b.failed.Store(false)
 		at++
 	}

@@ -25,6 +25,7 @@ type Session struct {
 	defaults *settings.Settings
 	// block is nil unless a transaction is open.
 	block *block
+	given givenValues
 }
 
 // New returns a session with the database's default settings.

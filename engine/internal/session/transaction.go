@@ -8,6 +8,8 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/failure"
 	"github.com/deltaloom/deltaloom/engine/internal/settings"
 	"github.com/deltaloom/deltaloom/engine/internal/txn"
+	"github.com/deltaloom/deltaloom/engine/internal/write"
+	"github.com/deltaloom/deltaloom/internal/expr"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 )
 
@@ -25,6 +27,7 @@ type block struct {
 	// The session gets these settings back after a rollback, and after a commit.
 	before, after *settings.Settings
 	release       func()
+	deferral      write.Deferral
 }
 
 type savepoint struct {
@@ -32,6 +35,7 @@ type savepoint struct {
 	work            txn.Savepoint
 	readOnly        bool
 	settings, after *settings.Settings
+	deferral        write.Deferral
 }
 
 // InTransaction reports whether a transaction is open.
@@ -125,11 +129,32 @@ func (s *Session) Commit(ctx context.Context) (version uint64, err error) {
 	if err := s.CheckUsable(ctx); err != nil {
 		return 0, err
 	}
+	if err := s.checkDeferred(ctx); err != nil {
+		return 0, err
+	}
 	if version, err = s.block.tx.Commit(ctx); err == nil {
 		s.block.end()
 		s.Settings, s.block = s.block.after, nil
 	}
 	return version, err
+}
+
+// Deferral returns what the open transaction puts off checking, or nil if there is none.
+func (s *Session) Deferral() *write.Deferral {
+	if s.block == nil {
+		return nil
+	}
+	return &s.block.deferral
+}
+
+func (s *Session) checkDeferred(ctx context.Context) error {
+	b := s.block
+	if !b.deferral.IsPending() {
+		return nil
+	}
+	b.tx.Work()
+	env := &expr.Env{Context: ctx, Zone: s.Settings.Zone, Functions: s.db.Functions}
+	return (&write.Enforcer{Snapshot: b.tx.Snapshot, Context: ctx, Env: env}).SetConstraints(&b.deferral, nil, false)
 }
 
 // Rollback ends the open transaction, if there is one.

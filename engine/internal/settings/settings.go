@@ -154,7 +154,6 @@ var known = map[string]setting{
 			return nil
 		},
 	},
-	// The only messages are warnings.
 	"client_min_messages": {
 		show: func(s *Settings) string { return s.messageLevel },
 		set: func(s *Settings, value string) error {
@@ -183,6 +182,16 @@ var known = map[string]setting{
 	"bytea_output":                fixed("bytea_output", "hex"),
 	"extra_float_digits":          fixed("extra_float_digits", "1", "2", "3"),
 	"lock_timeout":                fixed("lock_timeout", "0"),
+	// pg_dump's output sets these.
+	"idle_in_transaction_session_timeout": fixed("idle_in_transaction_session_timeout", "0"),
+	"transaction_timeout":                 fixed("transaction_timeout", "0"),
+	"check_function_bodies":               fixed("check_function_bodies", "on", "true", "off", "false"),
+	"row_security":                        fixed("row_security", "on", "true", "off", "false"),
+	"xmloption":                           fixed("xmloption", "content"),
+	"default_tablespace":                  fixed("default_tablespace", ""),
+	"default_table_access_method":         fixed("default_table_access_method", "heap"),
+	"default_with_oids":                   fixed("default_with_oids", "off", "false"),
+	"escape_string_warning":               fixed("escape_string_warning", "off", "false", "on", "true"),
 	// The standard lets a transaction be isolated more than it asks.
 	"default_transaction_isolation": fixed("default_transaction_isolation", "serializable", "repeatable read", "read committed", "read uncommitted"),
 
@@ -228,6 +237,9 @@ func parseBool(name, value string) (bool, error) {
 
 // WantsWarnings reports whether client_min_messages lets warnings through.
 func (s *Settings) WantsWarnings() bool { return s.messageLevel != "error" }
+
+// WantsNotices is WantsWarnings for what matters less.
+func (s *Settings) WantsNotices() bool { return s.WantsWarnings() && s.messageLevel != "warning" }
 
 var messageLevels = []string{"debug5", "debug4", "debug3", "debug2", "debug1", "log", "notice", "warning", "error"}
 
@@ -297,8 +309,13 @@ func (s *Settings) With(name string, values ...string) (*Settings, error) {
 
 // WithText is With for a value as SHOW prints it, in which search_path is a list of SQL names.
 func (s *Settings) WithText(name, value string) (*Settings, error) {
-	if name = strings.ToLower(name); name != "search_path" {
-		return s.With(name, value)
+	return s.With(strings.ToLower(name), ValuesOf(name, value)...)
+}
+
+// ValuesOf returns what With is to be given for a value as SHOW prints it.
+func ValuesOf(name, value string) []string {
+	if !strings.EqualFold(name, "search_path") {
+		return []string{value}
 	}
 	schemas := strings.Split(value, ",")
 	for i, schema := range schemas {
@@ -308,7 +325,7 @@ func (s *Settings) WithText(name, value string) (*Settings, error) {
 			schemas[i] = strings.ToLower(schema)
 		}
 	}
-	return s.With(name, schemas...)
+	return schemas
 }
 
 // Reset returns a copy in which one setting has the value that it has in defaults.

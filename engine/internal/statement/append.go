@@ -35,6 +35,7 @@ func (s *Conn) load(ctx context.Context, command, name string, out *result.Outpu
 		if err != nil {
 			return err
 		}
+		entry = x.tx.Catalog.AsTarget(entry)
 		return x.change(entry, func(table *write.Table) error { return body(loading{x, entry, table}) })
 	})
 }

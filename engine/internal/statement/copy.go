@@ -2,7 +2,9 @@ package statement
 
 import (
 	"io"
+	"slices"
 
+	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/engine/internal/write"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/files"
@@ -53,6 +55,7 @@ func (x *execution) copyFrom(node *sqlparse.Copy, file *files.File) (err error) 
 	if err != nil {
 		return err
 	}
+	entry = x.tx.Catalog.AsTarget(entry)
 	if err := write.RequireTable(entry); err != nil {
 		return sqlerr.Locate(err, node.Table.Pos())
 	}
@@ -73,7 +76,11 @@ func (x *execution) copyFrom(node *sqlparse.Copy, file *files.File) (err error) 
 }
 
 func (x *execution) copyTo(node *sqlparse.Copy, file *files.File) error {
-	c, err := x.compile(query{copiedQuery(node)}, nil)
+	copied, err := x.copiedQuery(node)
+	if err != nil {
+		return err
+	}
+	c, err := x.compile(query{copied}, nil)
 	if err != nil {
 		return err
 	} else if len(c.params) > 0 {
@@ -96,16 +103,28 @@ func (x *execution) copyTo(node *sqlparse.Copy, file *files.File) error {
 }
 
 // copiedQuery returns the query whose rows COPY TO writes.
-func copiedQuery(node *sqlparse.Copy) *sqlparse.Query {
+func (x *execution) copiedQuery(node *sqlparse.Copy) (*sqlparse.Query, error) {
 	if node.Query != nil {
-		return node.Query
+		return node.Query, nil
+	}
+	columns := node.Columns
+	isGenerated := func(column catalog.Column) bool { return column.Generated != nil }
+	if entry := x.resolver().Lookup(node.Table.Schema, node.Table.Name); entry != nil && slices.ContainsFunc(entry.Columns, isGenerated) {
+		positions, err := entry.Copied(node.Columns)
+		if err != nil {
+			return nil, err
+		}
+		columns = nil
+		for _, position := range positions {
+			columns = append(columns, sqlparse.Ident{Place: node.Place, Name: entry.Columns[position].Name})
+		}
 	}
 	body := &sqlparse.Select{Place: node.Place, From: []sqlparse.TableExpr{&sqlparse.TableRef{Place: node.Table.Place, Name: node.Table}}}
-	for _, column := range node.Columns {
+	for _, column := range columns {
 		body.Items = append(body.Items, sqlparse.SelectItem{Expr: &sqlparse.ColumnRef{Place: column.Place, Name: column.Name}})
 	}
 	if body.Items == nil {
 		body.Items = []sqlparse.SelectItem{{Expr: &sqlparse.Star{Place: node.Place}}}
 	}
-	return &sqlparse.Query{Place: node.Place, Body: body}
+	return &sqlparse.Query{Place: node.Place, Body: body}, nil
 }

@@ -1,8 +1,6 @@
 package statement
 
 import (
-	"fmt"
-
 	"github.com/deltaloom/deltaloom/engine/internal/write"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/planner"
@@ -22,12 +20,6 @@ func (createTable) command() string     { return "CREATE TABLE" }
 func (createTable) access(*Conn) access { return writes }
 
 func (t createTable) run(x *execution, _ *compiled) error {
-	for _, constraint := range t.node.Constraints {
-		if constraint.Kind == sqlparse.ForeignKey {
-			x.out.Warnings = append(x.out.Warnings, fmt.Sprintf(
-				"the foreign key from %q to %q is not enforced: a write that would need it is refused", t.node.Name.Name, constraint.Parent.Table.Name))
-		}
-	}
 	x.needTemporarySchema(t.node.Name, t.node.Temporary)
 	return x.define(t.node)
 }

@@ -19,13 +19,52 @@ func (definition) access(*Conn) access                   { return writes }
 func (d definition) run(x *execution, _ *compiled) error { return x.define(d.node) }
 
 func (x *execution) define(node sqlparse.Statement) error {
-	return x.edit(func(editor *ddl.Editor) error { return editor.Run(node) })
+	return x.edit(func(editor *ddl.Editor) error {
+		err := editor.Run(node)
+		x.notify(editor.Notices...)
+		return err
+	})
 }
 
-type createIndex struct{ definition }
+type createIndex struct{ node *sqlparse.CreateIndex }
+
+func (createIndex) command() string     { return "CREATE INDEX" }
+func (createIndex) access(*Conn) access { return writes }
 
 func (i createIndex) run(x *execution, _ *compiled) error {
+	if i.node.Concurrently {
+		x.notify("CONCURRENTLY has no effect: other writers wait until the index is built")
+	}
 	return x.forgiving(x.define(i.node), "the index is left out")
+}
+
+type createSequence struct{ node *sqlparse.CreateSequence }
+
+func (createSequence) command() string     { return "CREATE SEQUENCE" }
+func (createSequence) access(*Conn) access { return writes }
+
+func (s createSequence) run(x *execution, _ *compiled) error {
+	x.needTemporarySchema(s.node.Name, s.node.Temporary)
+	return x.define(s.node)
+}
+
+type inert struct{ node *sqlparse.Inert }
+
+func (i inert) command() string   { return i.node.Command }
+func (inert) access(*Conn) access { return noSnapshot }
+
+func (i inert) run(x *execution, _ *compiled) error {
+	if i.node.Notice != "" {
+		x.notify(i.node.Notice)
+	}
+	return nil
+}
+
+// notify adds to the output's warnings, unless client_min_messages is above notices.
+func (x *execution) notify(notices ...string) {
+	if x.Settings.WantsNotices() {
+		x.out.Warnings = append(slices.Clip(x.out.Warnings), notices...)
+	}
 }
 
 type createView struct{ node *sqlparse.CreateView }

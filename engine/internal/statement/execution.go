@@ -29,6 +29,8 @@ type execution struct {
 	limited   untilClosed
 	reading   reading
 	fewParams [2]*vector.Vector
+	// effects is what its functions have done to sequences and settings.
+	effects effects
 }
 
 // transact runs body in the open transaction, or else in one of its own.
@@ -54,7 +56,7 @@ func (s *Conn) transact(ctx context.Context, writes bool, out *result.Output, bo
 		return err
 	}
 	out.Zone, out.IsMySQL = s.Settings.Zone, s.IsMySQL()
-	if err := body(x); err != nil || s.InTransaction() {
+	if err := x.settleEffects(body(x)); err != nil || s.InTransaction() {
 		return err
 	}
 	out.Version, err = x.own.Commit(x.ctx)
@@ -99,13 +101,16 @@ func (x *execution) resolver() *resolve.Resolver {
 func (x *execution) editor() *ddl.Editor {
 	return &ddl.Editor{
 		Runtime: x.db.Runtime, Snapshot: x.tx.Snapshot, Context: x.ctx, Settings: x.Settings,
-		Namespace: x.namespace(), Env: &x.env, Files: x.describeFile, Version: x.tx.EditVersion(),
+		Namespace: x.namespace(), Env: &x.env, Files: x.describeFile, Version: x.tx.EditVersion(), IsMySQL: x.IsMySQL(),
 	}
 }
 
 // edit adds what an editor does to the transaction.
 func (x *execution) edit(change func(*ddl.Editor) error) error {
 	editor := x.editor()
+	x.describeSession()
+	x.effects.editor = editor
+	defer func() { x.effects.editor = nil }()
 	if err := change(editor); err != nil {
 		return err
 	}

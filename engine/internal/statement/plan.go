@@ -1,6 +1,7 @@
 package statement
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -128,7 +129,14 @@ func (x *execution) compile(statement planned, params []vector.Type) (*compiled,
 		c.setColumns(writing.Returning.Columns)
 	}
 	writing.Uses = nil
-	c.write, err = write.Compile(statement.syntax(), writing, x.tx.Catalog.Entry(writing.Table.ID), x.db.Functions)
+	table := cmp.Or(resolver.Target, x.tx.Catalog.Entry(writing.Table.ID))
+	var arbiters []catalog.Index
+	if writing.OnConflict != nil {
+		if arbiters, err = resolve.Arbiters(p, statement.syntax().(*sqlparse.Insert), writing, table); err != nil {
+			return nil, err
+		}
+	}
+	c.write, err = write.Compile(statement.syntax(), writing, table, arbiters, x.db.Functions)
 	return c, err
 }
 

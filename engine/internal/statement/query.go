@@ -12,8 +12,14 @@ import (
 type query struct{ node *sqlparse.Query }
 
 func (query) command() string                               { return "SELECT" }
-func (query) access(*Conn) access                           { return reads }
 func (query) columns(c *compiled) ([]string, []vector.Type) { return c.names, c.types }
+
+func (q query) access(*Conn) access {
+	if q.node.Writes {
+		return writes
+	}
+	return reads
+}
 
 func (q query) syntax() sqlparse.Statement { return q.node }
 
@@ -22,7 +28,7 @@ func (q query) plan(p *planner.Planner) (*planner.Statement, *planner.Write, err
 	return statement, nil, err
 }
 
-func (query) run(x *execution, c *compiled) error {
+func (q query) run(x *execution, c *compiled) error {
 	c = x.choose(c)
 	context, err := x.read(c)
 	if err != nil {
@@ -30,6 +36,9 @@ func (query) run(x *execution, c *compiled) error {
 	}
 	out := x.out
 	out.Names, out.Types = c.names, c.types
+	if q.node.Writes {
+		return out.Hold(x.db.Store.HeldBytes(), func(emit func(*vector.Batch) error) error { return c.query.Run(context, emit) })
+	}
 	isSmall := c.rows <= result.SmallResult
 	mayBeWide := c.rows > result.FewRows && slices.ContainsFunc(c.types, func(t vector.Type) bool { return t.Kind.IsBytes() })
 	if isSmall && !mayBeWide {

@@ -59,8 +59,7 @@ func (x *execution) readAsItIs(c *compiled) (*operators.Context, error) {
 	r := &x.reading
 	r.changes = changes
 	r.current, r.lagging = x.tx.Snapshot, x.tx.Lagging()
-	r.described = pgcatalog.View{Snapshot: r.current, Store: x.db.Store, Temporary: x.Temporary, Settings: x.Settings}
-	x.env.Session = &r.described
+	x.describeSession()
 	r.Context = operators.Context{
 		Context: x.ctx, Store: x.db.Store, Env: &x.env, Source: r.source,
 		WorkMem: x.Settings.WorkMem, Workers: max(x.Settings.Workers, 1),
@@ -83,6 +82,12 @@ func (x *execution) readAsItIs(c *compiled) (*operators.Context, error) {
 		r.system[table.ID] = rows
 	}
 	return &r.Context, nil
+}
+
+// describeSession lets functions read the catalog and the settings, and use sequences.
+func (x *execution) describeSession() {
+	x.reading.described = pgcatalog.View{Snapshot: x.tx.Snapshot, Store: x.db.Store, Temporary: x.Temporary, Settings: x.Settings, Effects: x}
+	x.env.Session = &x.reading.described
 }
 
 // catchUpAlwaysFresh comes before a report on all dynamic tables, which is where their failures show.

@@ -35,5 +35,6 @@ func (x *execution) discard() error {
 	if x.InTransaction() {
 		return sqlerr.New(sqlerr.ActiveTransaction, "DISCARD ALL cannot run inside a transaction block")
 	}
+	x.ForgetValues()
 	return x.Close()
 }

@@ -73,7 +73,9 @@ func (s *Statement) withDeclared(declared []vector.Type) *Statement {
 // check refuses a new plan whose rows are not those that were promised.
 func (s *Signature) check(statement *Statement, c *compiled) error {
 	if names, types := statement.columns(c); !slices.Equal(names, s.Names) || !slices.EqualFunc(types, s.Types, vector.Type.Same) {
-		return sqlerr.WithHint(sqlerr.New(sqlerr.FeatureNotSupported, "cached plan must not change result type"), "prepare the statement again")
+		err := sqlerr.New(sqlerr.FeatureNotSupported, "cached plan must not change result type")
+		err.Routine = "RevalidateCachedQuery"
+		return sqlerr.WithHint(err, "prepare the statement again")
 	}
 	return nil
 }

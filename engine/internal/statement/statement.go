@@ -89,11 +89,19 @@ func actionOf(statement sqlparse.Statement) action {
 	case *sqlparse.CreateDynamicTable:
 		return createDynamicTable{node}
 	case *sqlparse.CreateIndex:
-		return createIndex{definition{"CREATE INDEX", node}}
+		return createIndex{node}
 	case *sqlparse.CreateSchema:
 		return definition{"CREATE SCHEMA", node}
 	case *sqlparse.CreateEnum:
 		return definition{"CREATE TYPE", node}
+	case *sqlparse.CreateSequence:
+		return createSequence{node}
+	case *sqlparse.Comment:
+		return definition{"COMMENT", node}
+	case *sqlparse.Inert:
+		return inert{node}
+	case *sqlparse.SetConstraints:
+		return setConstraints{node}
 	case *sqlparse.Alter:
 		return alter{node}
 	case *sqlparse.Drop:

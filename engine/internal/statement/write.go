@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/engine/internal/resolve"
 	"github.com/deltaloom/deltaloom/engine/internal/write"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/planner"
@@ -25,7 +26,11 @@ func (rowChange[S]) run(x *execution, c *compiled) error           { return x.wr
 func (r rowChange[S]) syntax() sqlparse.Statement { return r.node }
 
 func (r rowChange[S]) plan(p *planner.Planner) (*planner.Statement, *planner.Write, error) {
-	writing, err := r.planWith(p, r.node)
+	node, err := p.Catalog.(*resolve.Resolver).Retarget(r.node)
+	if err != nil {
+		return nil, nil, err
+	}
+	writing, err := r.planWith(p, node.(S))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -40,22 +45,25 @@ func (x *execution) change(entry *catalog.Entry, body func(*write.Table) error) 
 			err = cmp.Or(err, x.tx.ReserveSequences(entry))
 		}
 	}()
+	if x.env.Session == nil {
+		x.describeSession()
+	}
 	table, err := write.Open(x.ctx, &x.env, entry, x.tx.Root.Object(entry.ID))
 	if err != nil {
 		return err
 	}
-	table.KeepsZero = x.Settings.KeepsZero
-	if !x.Settings.SkipForeignKeys {
-		table.GuardForeignKeys(x.tx.Catalog)
-	}
+	table.KeepsZero, table.Session = x.Settings.KeepsZero, &x.Session
+	table.Within(x.tx.Catalog, !x.Settings.SkipForeignKeys)
 	if err := body(table); err != nil {
 		return err
 	}
 	object, err := table.Finish()
-	if object != nil {
+	if object != nil && table.IsLinked() {
+		err = x.enforce(table, object)
+	} else if object != nil {
 		x.tx.SetRows(entry.ID, object)
-		willCommit = !x.InTransaction()
 	}
+	willCommit = object != nil && err == nil && !x.InTransaction()
 	x.out.Affected = table.Affected
 	return err
 }

@@ -168,7 +168,9 @@ func historyRow(record refresh.Record) []any {
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
 func (v View) permanent() []*catalog.Entry {
-	return slices.DeleteFunc(slices.Clone(v.Catalog.Entries()), (*catalog.Entry).IsTemporary)
+	return slices.DeleteFunc(slices.Clone(v.Catalog.Entries()), func(entry *catalog.Entry) bool {
+		return entry.IsTemporary() || entry.Kind == catalog.SequenceKind
+	})
 }
 
 func (v View) indexes() (rows [][]any) {
@@ -180,11 +182,7 @@ func (v View) indexes() (rows [][]any) {
 			} else if index.Unique {
 				kind = "unique"
 			}
-			var columns []string
-			for _, slot := range index.Slots {
-				columns = append(columns, entry.Columns[entry.PositionOfSlot(slot)].Name)
-			}
-			rows = append(rows, []any{entry.Schema, entry.Name, index.Name, kind, strings.Join(columns, ", ")})
+			rows = append(rows, []any{entry.Schema, entry.Name, index.Name, kind, strings.Join(entry.KeyNames(index), ", ")})
 		}
 	}
 	return rows

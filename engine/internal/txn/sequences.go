@@ -90,6 +90,18 @@ func (t *Tx) ReserveSequences(entry *catalog.Entry) error {
 	return s.write(m.Store, t.base.Catalog)
 }
 
+// ReleaseSequence gives up the reservation of a sequence that is being set back.
+func (t *Tx) ReleaseSequence(sequence *catalog.Sequence) error {
+	s := &t.manager.sequences
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.closed || s.reserved[sequence] == nil {
+		return nil
+	}
+	delete(s.reserved, sequence)
+	return s.write(t.manager.Store, t.base.Catalog)
+}
+
 // save stores the reservations of a catalog that has just become durable, and forgets all others.
 func (s *sequences) save(store *state.Store, committed *catalog.Catalog) error {
 	s.mutex.Lock()

@@ -24,23 +24,33 @@ type conflictRule struct {
 	where *expr.Compiled
 	// oneByOne is MySQL's rule that each row meets the outcome of those before it.
 	oneByOne bool
+	// keyValues computes, from a row's slots, the values in the keys of arbiters that are not columns.
+	keyValues []*expr.Compiled
 }
 
-// arbiter is a key on which a conflict counts.
+// arbiter is a key on which a conflict counts. The positions of its keyValues come after those of the columns.
 type arbiter struct{ slots, positions []int }
 
-func compileConflict(node *sqlparse.OnConflict, planned *planner.OnConflict, entry *catalog.Entry, functions *expr.Registry) (*conflictRule, error) {
+func compileConflict(
+	node *sqlparse.OnConflict, planned *planner.OnConflict, entry *catalog.Entry, computed []catalog.Index, functions *expr.Registry,
+) (*conflictRule, error) {
 	rule := &conflictRule{replace: planned.Replace}
-	rule.oneByOne = node.Replace || len(node.Set) != 0 && len(node.Columns) == 0 && node.Constraint == ""
-	for _, index := range vector.Pick(entry.Keys(), planned.Keys) {
+	rule.oneByOne = node.Replace || len(node.Set) != 0 && len(node.Columns)+len(node.Exprs) == 0 && node.Constraint == ""
+	var values []*expr.Expr
+	for _, index := range append(vector.Pick(entry.Keys(), planned.Keys), computed...) {
 		key := arbiter{slots: index.Slots}
-		for _, slot := range index.Slots {
-			key.positions = append(key.positions, entry.PositionOfSlot(slot))
+		for part, slot := range index.Slots {
+			position := entry.PositionOfSlot(slot)
+			if position < 0 {
+				position, values = len(entry.Columns)+len(values), append(values, index.Values()[part])
+			}
+			key.positions = append(key.positions, position)
 		}
 		rule.arbiters = append(rule.arbiters, key)
 	}
 	var err error
-	if planned.Row != nil {
+	rule.keyValues, err = compileAll(values, functions)
+	if err == nil && planned.Row != nil {
 		rule.row, err = compileAll(planned.Row, functions)
 	}
 	if err == nil && planned.Where != nil {
@@ -70,8 +80,8 @@ func (m matches) id(row int) int64 { return m.rows.Cols[0].Words[m.of[row]] }
 
 // equals reports whether the match of a proposed row is identical to row at of other.
 func (m matches) equals(row int, other *vector.Batch, at int) bool {
-	for i, col := range other.Cols {
-		if !vector.Identical(m.rows.Cols[1+i], int(m.of[row]), col, at) {
+	for i, col := range m.rows.Cols[1:] {
+		if !vector.Identical(col, int(m.of[row]), other.Cols[i], at) {
 			return false
 		}
 	}
@@ -104,7 +114,7 @@ func (u *upsert) apply(given *vector.Batch) error {
 		}
 		clear(u.written)
 	}
-	rows, err := u.table.generate(given, u.Generated)
+	rows, err := u.generate(given)
 	if err != nil {
 		return err
 	}
@@ -122,6 +132,19 @@ func (u *upsert) apply(given *vector.Batch) error {
 		return u.insertNew(rows)
 	}
 	return u.insertOrUpdate(rows)
+}
+
+// generate completes rows, and adds their keyValues.
+func (u *upsert) generate(given *vector.Batch) (*vector.Batch, error) {
+	rows, err := u.table.generate(given, u.Generated)
+	if err != nil || len(u.conflict.keyValues) == 0 {
+		return rows, err
+	}
+	values, err := evalAll(u.conflict.keyValues, u.table.computed.env, u.table.bySlot(rows))
+	if err != nil {
+		return nil, err
+	}
+	return rows.WithCols(slices.Concat(rows.Cols, values.Cols)), nil
 }
 
 // find looks rows up in the table as it was last flushed.
@@ -221,6 +244,7 @@ func (u *upsert) insertOrUpdate(rows *vector.Batch) error {
 			choice = rows.Len + int(updateOf[row])
 			if changes = !found.equals(row, candidates, choice); changes {
 				removed = append(removed, found.id(row))
+				u.table.replaced.noteAt(found.id(row), len(stored))
 				u.replaced.Add(uint64(found.id(row)))
 			} else {
 				u.confirmed.Add(uint64(found.id(row)))
@@ -266,7 +290,7 @@ func (u *upsert) updatesFor(rows *vector.Batch, found matches) (updates *vector.
 		return rows.Slice(0, 0), updateOf, nil
 	}
 	if updates, err = evalAll(u.conflict.row, u.table.env, pairs); err == nil {
-		updates, err = u.table.generate(updates, u.Generated)
+		updates, err = u.generate(updates)
 	}
 	return updates, updateOf, err
 }
@@ -298,6 +322,7 @@ func (u *upsert) applyOne(row *vector.Batch) error {
 		if err := u.table.validate(row); err != nil {
 			return err
 		}
+		u.table.replaced.note(removed)
 		break
 	}
 	if len(removed) == 0 || u.conflict.replace {

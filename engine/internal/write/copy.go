@@ -12,7 +12,7 @@ import (
 // Copy runs COPY FROM into the listed columns, or into all. The condition, which
 // may be nil, reads the table's columns. loaded is told of each batch.
 func (t *Table) Copy(file *files.File, listed []sqlparse.Ident, condition *expr.Expr, loaded func(files.Rows)) error {
-	positions, err := t.copiedColumns(listed)
+	positions, err := t.entry.Copied(listed)
 	if err != nil {
 		return err
 	}
@@ -64,15 +64,4 @@ func (t *Table) insertOrReject(file *files.File, rows *vector.Batch, lines []int
 		}
 		rows, lines = rows.Slice(bad.row+1, rows.Len), lines[bad.row+1:]
 	}
-}
-
-func (t *Table) copiedColumns(names []sqlparse.Ident) ([]int, error) {
-	if names != nil {
-		return t.entry.Positions(names)
-	}
-	positions := make([]int, len(t.entry.Columns))
-	for i := range positions {
-		positions[i] = i
-	}
-	return positions, nil
 }

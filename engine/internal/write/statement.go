@@ -24,8 +24,11 @@ type Statement struct {
 	deletes       bool
 }
 
-// Compile prepares what is to be done with the rows of a planned write.
-func Compile(node sqlparse.Statement, planned *planner.Write, entry *catalog.Entry, functions *expr.Registry) (*Statement, error) {
+// Compile prepares what is to be done with the rows of a planned write. Its
+// ON CONFLICT is about the keys that the plan names, and about the computed indexes in arbiters.
+func Compile(
+	node sqlparse.Statement, planned *planner.Write, entry *catalog.Entry, arbiters []catalog.Index, functions *expr.Registry,
+) (*Statement, error) {
 	s := &Statement{Write: planned, Entry: entry, node: node}
 	s.noteAssignments()
 	var err error
@@ -36,7 +39,7 @@ func Compile(node sqlparse.Statement, planned *planner.Write, entry *catalog.Ent
 		err = sqlerr.Locate(RequireMutable(entry, "DELETE"), node.Table.Pos())
 	case *sqlparse.Insert:
 		if planned.OnConflict != nil {
-			s.conflict, err = compileConflict(node.OnConflict, planned.OnConflict, entry, functions)
+			s.conflict, err = compileConflict(node.OnConflict, planned.OnConflict, entry, arbiters, functions)
 		}
 	}
 	if err == nil && planned.Returning != nil {
@@ -95,6 +98,7 @@ func (e *execution) update(b *vector.Batch) error {
 	if err := e.table.remove(b.Cols[0].Words); err != nil {
 		return err
 	}
+	e.table.replaced.note(b.Cols[0].Words)
 	if err := e.table.Insert(rows.WithCols(rows.Cols[:len(e.Entry.Columns)])); err != nil {
 		return err
 	}
@@ -146,6 +150,9 @@ func (m *merge) apply(b *vector.Batch) error {
 					"make sure that at most one source row matches each target row")
 			}
 			removed = append(removed, id)
+		}
+		if action == sqlparse.MergeUpdate {
+			m.table.replaced.noteAt(b.Cols[1].Words[i], len(written))
 		}
 		if action != sqlparse.MergeDelete {
 			written = append(written, int32(i))

@@ -26,6 +26,8 @@ type Table struct {
 	Affected int64
 	// KeepsZero stores a 0 that MySQL's INSERT gives for an AUTO_INCREMENT column, which otherwise asks for a value.
 	KeepsZero bool
+	// Session, which may be nil, hears of the values that identities give.
+	Session interface{ NoteValue(catalog.ColumnID, int64) }
 
 	ctx    context.Context
 	env    *expr.Env
@@ -37,9 +39,10 @@ type Table struct {
 	checks []*expr.Compiled
 	// statement is nil for a load.
 	statement *Statement
-	// These are the foreign keys that it guards.
-	foreignKeys []catalog.ForeignKey
-	referrers   []catalog.Referrer
+	// Each of these is nil unless the table has formulas, partitions, or foreign keys to follow.
+	computed *computed
+	router   *catalog.Router
+	replaced *replacements
 }
 
 // Open starts a change to the table that entry describes and object stores.
@@ -55,7 +58,17 @@ func Open(ctx context.Context, env *expr.Env, entry *catalog.Entry, object *stat
 		}
 		t.checks = append(t.checks, compiled)
 	}
-	return t, nil
+	return t, t.compileFormulas()
+}
+
+// Within makes the table keep to its partitions and, if asked to, keep track of what Enforce needs.
+func (t *Table) Within(c *catalog.Catalog, checksForeignKeys bool) {
+	if t.entry.PartitionKey != nil {
+		t.router = c.RouterOf(t.entry.ID)
+	}
+	if checksForeignKeys && c.LinksOf(t.entry.ID) != nil {
+		t.replaced = &replacements{nextID: t.stored.Span(nil).Until}
+	}
 }
 
 // RequireTable refuses a relation that cannot be written.
@@ -114,10 +127,16 @@ func (t *Table) store(rows *vector.Batch) error {
 	if err := settings.Canceled(t.ctx); err != nil || rows.Len == 0 {
 		return err
 	}
-	if err := t.checkStoring(); err != nil {
-		return err
+	rows = t.bySlot(rows)
+	if t.computed != nil {
+		if err := t.computed.fillHidden(rows); err != nil {
+			return err
+		}
 	}
-	return t.entry.ExplainDuplicate(t.output().Append(t.bySlot(rows)), t.env.Zone)
+	if t.replaced != nil {
+		t.replaced.nextID += int64(rows.Len)
+	}
+	return t.entry.ExplainDuplicate(t.output().Append(rows), t.env.Zone)
 }
 
 func (t *Table) remove(ids []int64) error {
@@ -125,9 +144,6 @@ func (t *Table) remove(ids []int64) error {
 		return nil
 	}
 	if err := RequireMutable(t.entry, "changing or deleting a row"); err != nil {
-		return err
-	}
-	if err := t.checkRemoving(); err != nil {
 		return err
 	}
 	return t.output().Delete(ids)
@@ -149,7 +165,7 @@ func (t *Table) bySlot(rows *vector.Batch) *vector.Batch {
 }
 
 // generate returns rows in which the NULLs of the identity columns at positions
-// are replaced by new values.
+// are replaced by new values, and the generated columns are computed.
 func (t *Table) generate(rows *vector.Batch, positions []int) (*vector.Batch, error) {
 	for position, column := range t.entry.Columns {
 		if column.Sequence == nil {
@@ -160,7 +176,7 @@ func (t *Table) generate(rows *vector.Batch, positions []int) (*vector.Batch, er
 			continue
 		}
 		given := rows.Cols[position]
-		filled := vector.New(column.Type, rows.Len)
+		filled, last := vector.New(column.Type, rows.Len), -1
 		for i, word := range given.Words {
 			var err error
 			switch {
@@ -172,13 +188,20 @@ func (t *Table) generate(rows *vector.Batch, positions []int) (*vector.Batch, er
 				if word, err = column.NextValue(); err != nil {
 					return nil, err
 				}
+				last = i
 			default:
 				filled.SetNull(i)
 			}
 			filled.Words[i] = word
 		}
+		if last >= 0 && t.Session != nil {
+			t.Session.NoteValue(catalog.ColumnID{Entry: t.entry.ID, Slot: column.Slot}, filled.Words[last])
+		}
 		rows = rows.WithCols(slices.Clone(rows.Cols))
 		rows.Cols[position] = filled
+	}
+	if t.computed != nil {
+		return t.withGenerated(rows)
 	}
 	return rows, nil
 }
@@ -202,20 +225,33 @@ func withoutRow(err error) error {
 func (t *Table) validate(rows *vector.Batch) error {
 	for i, column := range t.entry.Columns {
 		if row := slices.Index(rows.Cols[i].Nulls, true); column.NotNull && row >= 0 {
-			return violation{sqlerr.New(sqlerr.NotNullViolation, "null value in column %q of relation %q violates not-null constraint: the row is %s",
-				column.Name, t.entry.Name, t.describe(rows, row)), row}
+			err := sqlerr.New(sqlerr.NotNullViolation, "null value in column %q of relation %q violates not-null constraint: the row is %s",
+				column.Name, t.entry.Name, t.describe(rows, row))
+			return violation{sqlerr.About(err, sqlerr.Object{SchemaName: t.entry.Schema, TableName: t.entry.Name, ColumnName: column.Name}), row}
 		}
 	}
 	for i, check := range t.checks {
-		verdicts, err := check.Eval(t.entry.Checks[i].Env(t.env), t.bySlot(rows))
-		if err != nil {
+		if err := t.runCheck(t.entry, t.entry.Checks[i], check, rows); err != nil {
 			return err
 		}
-		for row, verdict := range verdicts.Words {
-			if verdict == 0 && !verdicts.IsNull(row) {
-				return violation{sqlerr.New(sqlerr.CheckViolation, "row for relation %q violates check constraint %q: the row is %s",
-					t.entry.Name, t.entry.Checks[i].Name, t.describe(rows, row)), row}
-			}
+	}
+	if t.router != nil {
+		return t.checkPartitions(rows)
+	}
+	return nil
+}
+
+// runCheck tests rows against a check of the table, or of a partition of it.
+func (t *Table) runCheck(owner *catalog.Entry, check catalog.Check, compiled *expr.Compiled, rows *vector.Batch) error {
+	verdicts, err := compiled.Eval(check.Env(t.env), t.bySlot(rows))
+	if err != nil {
+		return err
+	}
+	for row, verdict := range verdicts.Words {
+		if verdict == 0 && !verdicts.IsNull(row) {
+			err := sqlerr.New(sqlerr.CheckViolation, "row for relation %q violates check constraint %q: the row is %s",
+				owner.Name, check.Name, t.describe(rows, row))
+			return violation{owner.Violated(check.Name, err), row}
 		}
 	}
 	return nil
@@ -233,8 +269,8 @@ func (t *Table) ValidateStored() error {
 
 func (t *Table) describe(rows *vector.Batch, row int) string {
 	const longestValue = 64
-	values := make([]string, len(rows.Cols))
-	for i, col := range rows.WithUserTypes(t.entry.Types()).Cols {
+	values := make([]string, len(t.entry.Columns))
+	for i, col := range rows.WithCols(rows.Cols[:len(values)]).WithUserTypes(t.entry.Types()).Cols {
 		switch text := string(expr.AppendText(nil, col, row, t.env.Zone)); {
 		case col.IsNull(row):
 			values[i] = "null"

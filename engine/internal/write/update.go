@@ -15,6 +15,11 @@ func (s *Statement) noteAssignments() {
 	for _, position := range positions {
 		s.assignedSlots = append(s.assignedSlots, s.Entry.Columns[position].Slot)
 	}
+	for _, column := range s.Entry.Columns {
+		if slices.ContainsFunc(s.assignedSlots, column.Generated.Reads) {
+			s.assignedSlots = append(s.assignedSlots, column.Slot)
+		}
+	}
 	if merge, ok := s.node.(*sqlparse.Merge); ok {
 		s.deletes = slices.ContainsFunc(merge.Whens, func(when sqlparse.MergeWhen) bool { return when.Action == sqlparse.MergeDelete })
 	}

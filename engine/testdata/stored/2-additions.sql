@@ -71,3 +71,28 @@ CREATE DYNAMIC TABLE guest_totals AS SELECT nick, gate, max(until), corr(x, id),
   (max_by(v, id)).addr FROM guests v GROUP BY nick, gate;
 INSERT INTO guests VALUES (1, '{"a": [1,  2]}', '$.a[*]', 'a', 'Ann', '10.1.2.3', '10/8', '{{1,2},{3,4}}', 'infinity', 0.1),
   (2, '{"a":[],"b":null}', '$.b == null', 'a', 'ANN', '10.9.9.9/16', '10.1/16', '{{5,6},{7,8}}', '2024-01-01', 7);
+CREATE SEQUENCE passes MAXVALUE 1000 CYCLE;
+CREATE TABLE halls (id serial PRIMARY KEY, name text, size int GENERATED ALWAYS AS (length(name)) STORED);
+CREATE UNIQUE INDEX hall_names ON halls (size DESC, upper(name)) INCLUDE (id) WHERE size > 0;
+CREATE INDEX ON halls USING gin (name);
+CREATE TABLE entrances (ticket int DEFAULT nextval('passes'), hall int, other int, third int, fourth int,
+  FOREIGN KEY (hall) REFERENCES halls MATCH FULL ON DELETE SET NULL (hall) ON UPDATE RESTRICT INITIALLY DEFERRED,
+  FOREIGN KEY (other) REFERENCES halls ON DELETE SET DEFAULT ON UPDATE CASCADE,
+  FOREIGN KEY (third) REFERENCES halls ON DELETE RESTRICT ON UPDATE SET NULL) PARTITION BY RANGE (ticket);
+CREATE TABLE all_entrances PARTITION OF entrances FOR VALUES FROM (-1000000) TO (MAXVALUE);
+ALTER SEQUENCE passes OWNED BY entrances.ticket;
+ALTER SEQUENCE halls_id_seq RENAME TO hall_numbers;
+ALTER TABLE entrances ADD CONSTRAINT late FOREIGN KEY (fourth) REFERENCES halls ON UPDATE SET DEFAULT NOT VALID,
+  ADD CONSTRAINT counted CHECK (ticket IS NOT NULL) NOT VALID;
+CREATE TABLE answers (yes boolean) PARTITION BY LIST (yes);
+CREATE TABLE any_answers PARTITION OF answers FOR VALUES IN (true, false, NULL);
+CREATE DYNAMIC TABLE hall_entrances AS SELECT size, count(*) FROM all_entrances JOIN halls ON id = hall GROUP BY size;
+INSERT INTO halls (name) VALUES ('east'), ('north');
+INSERT INTO entrances (hall) VALUES (1), (2), (1);
+COMMENT ON TABLE halls IS 'a';
+COMMENT ON COLUMN halls.name IS 'b';
+COMMENT ON INDEX hall_names IS 'c';
+COMMENT ON CONSTRAINT late ON entrances IS 'd';
+COMMENT ON CONSTRAINT counted ON entrances IS 'e';
+COMMENT ON SCHEMA shop IS 'f';
+COMMENT ON TYPE mood IS 'g';

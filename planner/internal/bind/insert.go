@@ -49,6 +49,8 @@ func (in insertion) targetPositions(at sqlparse.Node, count int) []int {
 // inserted converts a value for the column at position.
 func (in insertion) inserted(at sqlparse.Node, value *expr.Expr, position int) *expr.Expr {
 	switch column := in.Table.Columns[position]; {
+	case column.Computed:
+		failf(at, sqlerr.GeneratedAlways, "cannot insert a non-DEFAULT value into the generated column %q", column.Name)
 	case column.Identity == schema.NoIdentity:
 	case in.overridingUser:
 		return in.defaultOf(position)
@@ -161,10 +163,13 @@ func (w *writer) conflict(syntax *sqlparse.OnConflict) *Conflict {
 	return conflict
 }
 
-// arbiters returns the positions of the keys that ON CONFLICT is about.
+// arbiters returns the positions of the keys that ON CONFLICT is about. Partial and expression indexes are left to the caller.
 func (w *writer) arbiters(syntax *sqlparse.OnConflict) []int {
 	var named logical.Set
 	w.positions(syntax.Columns, &named, func(sqlparse.Ident) {})
+	if syntax.Exprs != nil {
+		return nil
+	}
 	var keys []int
 	for i, key := range w.Table.Keys {
 		columns := logical.SetOf(key.Columns...)
@@ -176,7 +181,7 @@ func (w *writer) arbiters(syntax *sqlparse.OnConflict) []int {
 		err := sqlerr.New(sqlerr.UndefinedObject, "constraint %q for table %q does not exist", syntax.Constraint, w.Table.Name)
 		fail(syntax, sqlerr.Suggest(err, syntax.Constraint, logical.Each(w.Table.Keys, func(key schema.Key) string { return key.Name })))
 	}
-	if len(keys) == 0 && !named.IsEmpty() {
+	if len(keys) == 0 && !named.IsEmpty() && syntax.IndexWhere == nil {
 		failf(syntax, sqlerr.InvalidColumnReference, "there is no unique or exclusion constraint matching the ON CONFLICT specification")
 	}
 	return keys

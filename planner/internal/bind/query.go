@@ -166,7 +166,9 @@ func (b *Binder) values(values *sqlparse.Values, outer *scope) relation {
 	}
 	out := relation{columns: columns}
 	ids := out.ids()
-	if len(rows) > 1 {
+	if len(rows) == 1 {
+		b.markCatalogTypes(ids, rows[0])
+	} else {
 		position := b.New("position", vector.Int8.Type())
 		ids, out.order = append(ids, position), byPosition(position)
 		for i := range rows {

@@ -126,7 +126,7 @@ func (w *writer) assignments(set []sqlparse.Assignment, old []logical.ID, s *sco
 			failf(assignment.Value, sqlerr.SyntaxError, "number of columns does not match number of values")
 		}
 		for i, position := range positions {
-			if column := w.Table.Columns[position]; column.Identity == schema.IdentityAlways {
+			if column := w.Table.Columns[position]; column.Identity == schema.IdentityAlways || column.Computed {
 				failf(assignment.Columns[i], sqlerr.GeneratedAlways, "column %q can only be updated to DEFAULT", column.Name)
 			}
 			row[position] = w.given(assignment.Value, values[i], position)

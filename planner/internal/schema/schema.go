@@ -75,6 +75,8 @@ type Column struct {
 	// OnUpdate, if not nil, is its value after an update that changes the row and does not set it.
 	OnUpdate *expr.Expr
 	Identity Identity
+	// Computed is set for a generated column, whose value the caller works out from the row.
+	Computed bool
 	// Distinct estimates how many different values there are, or is 0 if unknown.
 	Distinct float64
 	// ASCIILetters is set by COLLATE "C", under which no other letter has cases.

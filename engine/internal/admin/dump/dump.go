@@ -44,17 +44,28 @@ func Write(ctx context.Context, snapshot catalog.Snapshot, functions *expr.Regis
 	}
 	d.enums()
 	for _, entry := range entries {
+		if entry.Kind == catalog.SequenceKind {
+			d.sequence(entry)
+		}
+	}
+	for _, entry := range entries {
 		if err := d.entry(ctx, entry); err != nil {
 			return err
 		}
 	}
 	for _, entry := range entries {
+		if d.hasLateDefaults(entry) {
+			d.defaults(entry)
+		}
+		d.owner(entry)
 		d.foreignKeys(entry)
+		d.comments(entry)
 		// Only now, when every dynamic table has seen the rows, may they be forgotten.
 		if entry.Retention != 0 {
 			d.statement("ALTER TABLE %s SET (retention = %s)", nameOf(entry), interval(entry.Retention))
 		}
 	}
+	d.schemaAndTypeComments()
 	if !d.Catalog.HasSchema(catalog.PublicSchema) {
 		d.statement("DROP SCHEMA %s", catalog.PublicSchema)
 	}
@@ -75,7 +86,7 @@ func (d *dumper) createSchema(schema string) {
 
 // entry writes an entry after those that it reads.
 func (d *dumper) entry(ctx context.Context, entry *catalog.Entry) (err error) {
-	if d.written[entry.ID] || entry.Kind == catalog.SystemTable {
+	if d.written[entry.ID] || entry.Kind == catalog.SystemTable || entry.Kind == catalog.SequenceKind {
 		return nil
 	}
 	d.written[entry.ID] = true
@@ -85,9 +96,12 @@ func (d *dumper) entry(ctx context.Context, entry *catalog.Entry) (err error) {
 		}
 	}
 	fmt.Fprintln(d.out)
-	if entry.Kind == catalog.Table {
+	switch {
+	case entry.Kind == catalog.Table:
 		err = d.table(ctx, entry)
-	} else {
+	case entry.Partition != nil:
+		d.checks(entry)
+	default:
 		err = d.query(entry)
 	}
 	if err != nil {

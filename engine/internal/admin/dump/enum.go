@@ -19,9 +19,12 @@ func (d *dumper) enums() {
 	}
 }
 
-// findTypesOf sets the search path for the text of a default or a check, which may name a type without its schema.
+// findTypesOf sets the search path for the text of a default or a check, which may name a type or a sequence without its schema.
 func (d *dumper) findTypesOf(value *expr.Expr) {
 	var path []string
+	for _, id := range catalog.SequencesIn(value) {
+		path = append(path, d.Catalog.Entry(id.Entry).Schema)
+	}
 	for _, enum := range d.Catalog.Enums() {
 		if expr.HasUserType(value, enum.ID) && !slices.Contains(path, enum.Schema) {
 			path = append(path, enum.Schema)

@@ -39,6 +39,12 @@ type inserter struct {
 
 func (d *dumper) rows(ctx context.Context, entry *catalog.Entry) error {
 	table, w := d.Root.Object(entry.ID).Table, &inserter{dumper: d, head: "INSERT INTO " + nameOf(entry)}
+	isGenerated := func(c catalog.Column) bool { return c.Generated != nil }
+	if slices.ContainsFunc(entry.Columns, isGenerated) {
+		entry = entry.Clone()
+		entry.Columns = slices.DeleteFunc(entry.Columns, isGenerated)
+		w.head += when(len(entry.Columns) > 0, " ("+nameList(entry.ColumnNames())+")")
+	}
 	if len(entry.Columns) == 0 {
 		d.statement("%s SELECT FROM generate_series(1, %d)", w.head, table.Rows())
 		return nil

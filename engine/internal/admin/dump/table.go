@@ -2,15 +2,37 @@ package dump
 
 import (
 	"context"
-	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
-	"github.com/deltaloom/deltaloom/planner"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
 func (d *dumper) table(ctx context.Context, entry *catalog.Entry) error {
+	d.createTable(entry)
+	for _, partition := range d.Catalog.Partitions(entry) {
+		// PARTITION OF would not keep the order of its columns.
+		d.createTable(partition)
+		d.statement("ALTER TABLE %s ATTACH PARTITION %s %s",
+			nameOf(entry), nameOf(partition), partition.Partition.Bounds(len(entry.PartitionKey.Slots)))
+	}
+	if err := d.rows(ctx, entry); err != nil {
+		return err
+	}
+	for _, column := range entry.Columns {
+		if column.Sequence != nil && column.Sequence.Bounds != nil {
+			d.sequenceState(entry, column)
+		}
+	}
+	if !d.hasLateDefaults(entry) {
+		d.defaults(entry)
+	}
+	d.checks(entry)
+	return nil
+}
+
+func (d *dumper) createTable(entry *catalog.Entry) {
 	columns := make([]string, len(entry.Columns))
 	for i, column := range entry.Columns {
 		columns[i] = "\n  " + sqlparse.QuoteIdent(column.Name) + " " + catalog.QualifiedType(column.Type) + d.identity(entry, column)
@@ -24,92 +46,83 @@ func (d *dumper) table(ctx context.Context, entry *catalog.Entry) error {
 			d.findTypesOf(column.OnUpdate)
 			columns[i] += " ON UPDATE " + column.OnUpdateSource.Text
 		}
-	}
-	d.statement("CREATE TABLE %s (%s\n)%s", nameOf(entry), strings.Join(columns, ","), withClause(entry))
-	if err := d.rows(ctx, entry); err != nil {
-		return err
-	}
-	for _, column := range entry.Columns {
-		if column.Default != nil {
-			d.setZone(column.DefaultSource.Zone)
-			d.findTypesOf(column.Default)
-			d.statement("ALTER TABLE %s ALTER COLUMN %s SET DEFAULT %s", nameOf(entry), sqlparse.QuoteIdent(column.Name), column.DefaultSource.Text)
+		if column.Generated != nil {
+			d.prepareFor(column.Generated)
+			columns[i] += " GENERATED ALWAYS AS (" + FormulaText(entry, column.Generated) + ") STORED"
 		}
 	}
-	for _, check := range entry.Checks {
-		condition, err := Condition(entry, check)
-		if err != nil {
-			return err
-		}
-		d.setZone(check.Source.Zone)
-		d.findTypesOf(check.Condition)
-		d.set("restoring", "on")
-		d.statement("ALTER TABLE %s ADD CONSTRAINT %s CHECK (%s)", nameOf(entry), sqlparse.QuoteIdent(check.Name), condition)
+	partitioning := ""
+	if entry.PartitionKey != nil {
+		partitioning = " PARTITION BY " + PartitionKey(entry)
 	}
-	return nil
+	d.statement("CREATE TABLE %s (%s\n)%s%s", nameOf(entry), strings.Join(columns, ","), partitioning, withClause(entry))
 }
 
-// identity makes a sequence start where it would have gone on.
-func (d *dumper) identity(entry *catalog.Entry, column catalog.Column) string {
-	s := column.Sequence
-	if s == nil {
-		return ""
-	}
-	next, when, flavour := s.Start, "BY DEFAULT", ""
-	if last, used := catalog.LastValue(d.Root.Object(entry.ID).Progress, column.Slot); used {
-		if next = last + s.Increment; next > last != (s.Increment > 0) {
-			next = last
+// prepareFor makes the settings those under which a formula's text means what it did.
+func (d *dumper) prepareFor(formula *catalog.Formula) {
+	d.setZone(formula.Source.Zone)
+	d.findTypesOf(formula.Expr)
+}
+
+// hasLateDefaults reports whether a table's defaults have to wait for all tables, as they may use the sequence of any.
+func (d *dumper) hasLateDefaults(entry *catalog.Entry) bool {
+	return entry.Kind == catalog.Table && (entry.PartitionKey != nil ||
+		slices.ContainsFunc(entry.Columns, func(column catalog.Column) bool { return catalog.SequencesIn(column.Default) != nil }))
+}
+
+// defaults writes those of a table, and those by which its partitions differ from it.
+func (d *dumper) defaults(table *catalog.Entry) {
+	for _, entry := range append([]*catalog.Entry{table}, d.Catalog.Partitions(table)...) {
+		for _, column := range entry.Columns {
+			var inherited catalog.Source
+			if entry != table {
+				inherited = table.Columns[table.PositionOfSlot(column.Slot)].DefaultSource
+			}
+			switch name := sqlparse.QuoteIdent(column.Name); {
+			case column.DefaultSource == inherited:
+			case column.Default == nil:
+				d.statement("ALTER TABLE %s ALTER COLUMN %s DROP DEFAULT", nameOf(entry), name)
+			default:
+				d.setZone(column.DefaultSource.Zone)
+				d.findTypesOf(column.Default)
+				d.statement("ALTER TABLE %s ALTER COLUMN %s SET DEFAULT %s", nameOf(entry), name, column.DefaultSource.Text)
+			}
 		}
 	}
-	switch s.Kind {
-	case planner.IdentityAlways:
-		when = "ALWAYS"
-	case planner.AutoIncrement:
-		flavour = " AUTO_INCREMENT"
+}
+
+func (d *dumper) checks(entry *catalog.Entry) {
+	for _, check := range entry.Checks {
+		d.prepareFor(check.Formula())
+		d.set("restoring", "on")
+		d.statement("ALTER TABLE %s ADD CONSTRAINT %s CHECK (%s)%s", nameOf(entry), sqlparse.QuoteIdent(check.Name),
+			FormulaText(entry, check.Formula()), when(check.NotValid, " NOT VALID"))
 	}
-	return fmt.Sprintf(" GENERATED %s AS IDENTITY (START WITH %d INCREMENT BY %d%s)", when, next, s.Increment, flavour)
 }
 
 func (d *dumper) indexes(entry *catalog.Entry) {
 	for _, index := range entry.Indexes {
-		name, columns := sqlparse.QuoteIdent(index.Name), nameList(entry.NamesOfSlots(index.Slots))
+		for _, formula := range index.Formulas() {
+			d.prepareFor(formula)
+		}
+		name, key := sqlparse.QuoteIdent(index.Name), IndexKey(entry, index)
 		switch {
 		case index.Primary:
-			d.statement("ALTER TABLE %s ADD CONSTRAINT %s PRIMARY KEY (%s)", nameOf(entry), name, columns)
+			d.statement("ALTER TABLE %s ADD CONSTRAINT %s PRIMARY KEY %s", nameOf(entry), name, key)
 		case index.Constraint:
-			d.statement("ALTER TABLE %s ADD CONSTRAINT %s UNIQUE (%s)", nameOf(entry), name, columns)
-		case index.Unique:
-			d.statement("CREATE UNIQUE INDEX %s ON %s (%s)", name, nameOf(entry), columns)
+			d.statement("ALTER TABLE %s ADD CONSTRAINT %s UNIQUE %s", nameOf(entry), name, key)
 		default:
-			d.statement("CREATE INDEX %s ON %s (%s)", name, nameOf(entry), columns)
+			d.statement("CREATE %sINDEX %s ON %s %s%s",
+				when(index.Unique, "UNIQUE "), name, nameOf(entry), when(index.Method != "", "USING "+index.Method+" "), key)
 		}
 	}
 }
 
-// foreignKeys comes after all rows, whose loading the keys would refuse.
+// foreignKeys comes after all rows. It turns checks off, as rows that were written so may lack a parent.
 func (d *dumper) foreignKeys(entry *catalog.Entry) {
 	for _, key := range entry.ForeignKeys {
-		parent := sqlparse.QuoteIdent(key.Table)
-		if key.Schema != "" {
-			parent = sqlparse.QuoteIdent(key.Schema) + "." + parent
-		}
 		d.set("foreign_key_checks", "off")
-		d.statement("ALTER TABLE %s ADD CONSTRAINT %s FOREIGN KEY (%s) REFERENCES %s (%s)%s", nameOf(entry),
-			sqlparse.QuoteIdent(key.Name), nameList(entry.NamesOfSlots(key.Slots)), parent, nameList(key.Columns), key.Actions)
+		d.statement("ALTER TABLE %s ADD CONSTRAINT %s %s", nameOf(entry), sqlparse.QuoteIdent(key.Name),
+			ForeignKey(entry, key, sqlparse.QuoteIdent(key.Schema)+"."+sqlparse.QuoteIdent(key.Table)))
 	}
-}
-
-// Condition returns a check's text after any renaming of its table and columns.
-func Condition(entry *catalog.Entry, check catalog.Check) (string, error) {
-	condition, err := sqlparse.ParseExpr(check.Source.Text)
-	var renames []rename
-	sqlparse.Walk(condition, func(part sqlparse.Expr) bool {
-		if ref, ok := part.(*sqlparse.ColumnRef); ok {
-			if name := entry.NamesOfSlots([]int{check.Slots[ref.Name]})[0]; name != ref.Name || ref.Table != "" {
-				renames = append(renames, rename{ref.Pos(), sqlparse.QuoteIdent(name)})
-			}
-		}
-		return true
-	})
-	return applyRenames(check.Source.Text, renames), err
 }

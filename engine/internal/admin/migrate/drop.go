@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
+	"github.com/deltaloom/deltaloom/internal/data/keys"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
@@ -13,14 +14,19 @@ func (m *migration) makeWay(entry *catalog.Entry) error {
 	if m.Catalog.Entry(entry.ID) == nil {
 		return nil
 	}
+	if entry.Partition != nil && !m.isWriter {
+		return ErrNeedsLock
+	}
 	if err := m.dropDependants(entry, m.Catalog.Dependants(entry.ID)); err != nil {
 		return err
 	}
 	kind := sqlparse.TableObject
-	if entry.Kind == catalog.View {
+	if entry.Kind == catalog.View && entry.Partition == nil {
 		kind = sqlparse.ViewObject
+	} else if entry.Kind == catalog.SequenceKind {
+		kind = sqlparse.SequenceObject
 	}
-	return m.do("drop "+string(entry.Kind), entry.DisplayName(), &sqlparse.Drop{Kind: kind, Names: []sqlparse.ObjectName{objectName(entry)}})
+	return m.do("drop "+string(m.Catalog.Storing(entry).Kind), entry.DisplayName(), &sqlparse.Drop{Kind: kind, Names: []sqlparse.ObjectName{objectName(entry)}})
 }
 
 func (m *migration) dropDependants(of *catalog.Entry, dependants []*catalog.Entry) error {
@@ -38,11 +44,25 @@ func (m *migration) dropDependants(of *catalog.Entry, dependants []*catalog.Entr
 
 // dropStaleRelations drops what only an earlier schema declared. Nothing in this one depends on that.
 func (m *migration) dropStaleRelations([]sqlparse.Statement) error {
+	var tables, sequences []*catalog.Entry
 	for _, entry := range m.Catalog.Entries() {
-		if _, isInSchema := m.order[nameOf(entry)]; entry.Declared && !isInSchema {
-			if err := m.makeWay(entry); err != nil {
+		if _, isInSchema := m.order[nameOf(entry)]; !entry.Declared || isInSchema {
+			continue
+		} else if entry.Kind == catalog.SequenceKind {
+			sequences = append(sequences, entry)
+			continue
+		}
+		tables = append(tables, entry)
+		// They may refer to each other.
+		for _, key := range entry.ForeignKeys {
+			if err := m.dropConstraint(entry, key.Name); err != nil {
 				return err
 			}
+		}
+	}
+	for _, entry := range append(tables, sequences...) {
+		if err := m.makeWay(entry); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -57,10 +77,13 @@ func (m *migration) dropSurplusColumns(schema []sqlparse.Statement) error {
 	if len(m.surplus) == 0 {
 		return nil
 	}
+	// A generated column goes before those that it reads.
+	slices.SortStableFunc(m.surplus, func(a, b surplusColumn) int {
+		return keys.Flag(b.column.Generated != nil) - keys.Flag(a.column.Generated != nil)
+	})
 	for _, surplus := range m.surplus {
 		entry, column := m.Catalog.Entry(surplus.table), surplus.column
-		users := slices.DeleteFunc(m.Catalog.Dependants(entry.ID), func(d *catalog.Entry) bool { return !d.Uses(entry.ID, column.Slot) })
-		if err := m.dropDependants(entry, users); err != nil {
+		if err := m.dropDependants(entry, m.UsersOfColumn(entry, column.Slot)); err != nil {
 			return err
 		}
 		if err := m.alterColumn("drop column", entry, column.Name, sqlparse.AlterAction{Kind: sqlparse.DropColumn}); err != nil {

@@ -10,14 +10,17 @@ import (
 
 // isIndex reports whether an entry's index is the one that a statement declares.
 func (m *migration) isIndex(entry *catalog.Entry, index catalog.Index, node *sqlparse.CreateIndex) bool {
-	var columns []string
-	for _, column := range node.Columns {
-		if !slices.Contains(columns, column.Name) {
-			columns = append(columns, column.Name)
-		}
+	if m.qualify(node.Table) != nameOf(entry) || index.Constraint || node.Name != "" && node.Name != index.Name {
+		return false
 	}
-	return m.qualify(node.Table) == nameOf(entry) && !index.Constraint && index.Unique == node.Unique &&
-		(node.Name == "" || node.Name == index.Name) && slices.Equal(entry.NamesOfSlots(index.Slots), columns)
+	wanted, err := m.DescribeIndex(entry, node)
+	if index.Parts == nil && !wanted.IsComputed() && wanted.Method == index.Method {
+		wanted.Parts = nil // An index from format 1 has no directions, which change nothing that is stored.
+	}
+	if index.Method == "" && wanted.Method == "hash" && !wanted.IsComputed() {
+		wanted.Method, wanted.Parts = "", index.Parts
+	}
+	return err == nil && index.IsLike(wanted)
 }
 
 // dropStaleIndexes comes first, since an index could hold a name or refuse a view's new rows.

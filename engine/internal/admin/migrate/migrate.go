@@ -72,12 +72,14 @@ func (m *migration) survey(schema []sqlparse.Statement) error {
 		var name sqlparse.ObjectName
 		isAllowed := false
 		switch node := statement.(type) {
-		case *sqlparse.CreateSchema, *sqlparse.CreateIndex:
+		case *sqlparse.CreateSchema, *sqlparse.CreateIndex, *sqlparse.Comment, *sqlparse.Inert:
 			continue
 		case *sqlparse.CreateEnum:
 			name, isAllowed = node.Name, true
 		case *sqlparse.CreateTable:
 			name, isAllowed = node.Name, !node.Temporary && node.As == nil
+		case *sqlparse.CreateSequence:
+			name, isAllowed = node.Name, !node.Temporary
 		case *sqlparse.CreateView:
 			name, isAllowed = node.Name, !node.Temporary
 		case *sqlparse.CreateDynamicTable:
@@ -85,7 +87,8 @@ func (m *migration) survey(schema []sqlparse.Statement) error {
 		}
 		if !isAllowed || catalog.IsTemporarySchema(name.Schema) {
 			err := sqlerr.New(sqlerr.InvalidObjectDefinition,
-				"a schema can only create schemas, enums, tables with columns, views, dynamic tables and indexes, none of them temporary")
+				"a schema can only create schemas, enums, sequences, tables with columns, views, dynamic tables, indexes and comments, "+
+					"none of them temporary")
 			return sqlerr.At(sqlerr.WithHint(err, "write constraints and options into CREATE, and run other statements with Exec"), statement.Pos())
 		}
 		if _, isTaken := m.order[m.qualify(name)]; isTaken {
@@ -117,7 +120,14 @@ func (m *migration) declare(statement sqlparse.Statement) error {
 		return m.declareEnum(node)
 	case *sqlparse.CreateIndex:
 		return m.declareIndex(node)
+	case *sqlparse.Comment:
+		return m.declareComment(node)
+	case *sqlparse.CreateSequence:
+		return m.declareRelation(node, node.Name, catalog.SequenceKind, func(old *catalog.Entry) error { return m.alterSequence(old, node) })
 	case *sqlparse.CreateTable:
+		if node.PartitionOf != nil {
+			return m.declareRelation(node, node.Name, catalog.Table, func(old *catalog.Entry) error { return m.keepPartition(old, node) })
+		}
 		return m.declareRelation(node, node.Name, catalog.Table, func(old *catalog.Entry) error { return m.alterTable(old, node) })
 	case *sqlparse.CreateView:
 		return m.declareRelation(node, node.Name, catalog.View, func(old *catalog.Entry) error { return m.alterView(old, node) })
@@ -129,7 +139,7 @@ func (m *migration) declare(statement sqlparse.Statement) error {
 
 // declareRelation creates a relation, or lets alter change the one that is there or drop it to be created anew.
 func (m *migration) declareRelation(create sqlparse.Statement, name sqlparse.ObjectName, kind catalog.Kind, alter func(*catalog.Entry) error) (err error) {
-	if old := m.existing(name); old != nil && old.Kind == kind {
+	if old := m.existing(name); old != nil && m.Catalog.Storing(old).Kind == kind {
 		err = alter(old)
 	} else if old != nil {
 		err = m.makeWay(old)
@@ -150,10 +160,30 @@ func (m *migration) declareRelation(create sqlparse.Statement, name sqlparse.Obj
 			return err
 		}
 	}
+	for _, used := range m.usedBy(entry) {
+		if err := m.requireEarlier(used); err != nil {
+			return err
+		}
+	}
 	if entry.Declared {
 		return nil
 	}
 	return m.mark(entry, func(marked *catalog.Entry) { marked.Declared = true })
+}
+
+// usedBy lists the parents of a table's foreign keys, and what has the sequences of its defaults.
+func (m *migration) usedBy(entry *catalog.Entry) (used []*catalog.Entry) {
+	for _, r := range m.Catalog.References() {
+		if r.Child.ID == entry.ID && r.Parent != nil {
+			used = append(used, r.Parent)
+		}
+	}
+	for _, column := range entry.Columns {
+		for _, id := range catalog.SequencesIn(column.Default) {
+			used = append(used, m.Catalog.Entry(id.Entry))
+		}
+	}
+	return used
 }
 
 // requireEarlier refuses a use that works only because the database is not new.
@@ -184,7 +214,9 @@ func (m *migration) do(action, object string, statement sqlparse.Statement) erro
 	}
 	isLost := func(old *catalog.Entry) bool {
 		now := m.Catalog.Entry(old.ID)
-		if old.Kind == catalog.Table {
+		if old.Partition != nil || old.Kind == catalog.SequenceKind {
+			return now == nil
+		} else if old.Kind == catalog.Table {
 			return now == nil || len(now.Columns) < len(old.Columns) || now.Retention != 0 && (old.Retention == 0 || now.Retention < old.Retention)
 		}
 		if object == old.DisplayName() && keepsTotals(statement) && now != nil && now.Dynamic.KeepsTotals() {

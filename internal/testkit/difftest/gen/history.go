@@ -80,6 +80,9 @@ func Script(seed uint64, level Level) script.Script {
 	for range h.between(8, 16) {
 		h.step()
 	}
+	if level >= Full {
+		h.addLinkedTables(seed)
+	}
 	return script.Script{Settings: settings, Steps: h.steps}
 }
 

@@ -1,0 +1,67 @@
+package sqlparse
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+)
+
+const oneUserNotice = "there is one user, who may do everything, so privileges have no effect"
+
+// privileges parses what follows GRANT or REVOKE.
+func (p *parser) privileges(place Place) Statement {
+	node := &Inert{Place: place, Command: strings.ToUpper(p.previous.text), Notice: oneUserNotice}
+	for !p.atStatementEnd() && !p.atAny("to", "from") {
+		p.advance()
+	}
+	p.expectAny("to", "from")
+	p.label()
+	p.skipStatement()
+	return node
+}
+
+func (p *parser) skipStatement() {
+	for !p.atStatementEnd() {
+		p.advance()
+	}
+}
+
+// ownership parses an ALTER that is about privileges, or about the owner of what is no relation. It returns nil for any other.
+func (p *parser) ownership(place Place) Statement {
+	if p.accept("default", "privileges") {
+		p.skipStatement()
+		return &Inert{Place: place, Command: "ALTER DEFAULT PRIVILEGES", Notice: oneUserNotice}
+	}
+	if !p.atAny("aggregate", "database", "domain", "function", "procedure", "routine", "type") {
+		return nil
+	}
+	const longestSignature = 1000
+	for ahead := 2; ahead < longestSignature && p.peek(ahead).kind != tokenEnd && p.peek(ahead).key() != ";"; ahead++ {
+		if p.peek(ahead).key() == "owner" && p.peek(ahead+1).key() == "to" && p.peek(ahead-1).key() != "rename" {
+			node := &Inert{Place: place, Command: "ALTER " + strings.ToUpper(p.tok.text)}
+			p.skipStatement()
+			return node
+		}
+	}
+	return nil
+}
+
+// idleExtensions are those that schemas often create for what is built in here, or only for indexes and statistics.
+var idleExtensions = []string{"btree_gin", "btree_gist", "citext", "pg_stat_statements", "pg_trgm", "pgcrypto", "plpgsql", "uuid-ossp"}
+
+func (p *parser) createExtension(place Place) Statement {
+	p.ifNotExists()
+	name := p.ident()
+	if !slices.Contains(idleExtensions, name.Name) {
+		fail(name.Place, sqlerr.Unsupported("the extension %q", name.Name))
+	}
+	p.skipStatement()
+	return &Inert{Place: place, Command: "CREATE EXTENSION", Notice: "nothing is installed: only built-in types and functions exist"}
+}
+
+// cluster has nothing to do, as no result depends on the order in which rows are stored.
+func (p *parser) cluster(place Place) Statement {
+	p.skipStatement()
+	return &Inert{Place: place, Command: "CLUSTER"}
+}
