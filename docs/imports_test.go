@@ -23,7 +23,7 @@ var layers = [][]string{
 	{"engine/internal/record", "engine/internal/settings"},
 	{"engine/internal/failure", "engine/internal/catalog"},
 	{"engine/internal/resolve", "engine/internal/refresh", "engine/internal/write", "engine/internal/upgrade", "engine/internal/result"},
-	{"engine/internal/ddl", "engine/internal/changes", "engine/internal/admin/dump"},
+	{"engine/internal/ddl", "engine/internal/changes", "engine/internal/advisory", "engine/internal/admin/dump"},
 	{"engine/internal/txn", "engine/internal/pgcatalog", "engine/internal/admin/migrate"},
 	{"engine/internal/session", "engine/internal/system", "engine/internal/subscription", "engine/internal/admin/audit"},
 	{"engine/internal/statement"},

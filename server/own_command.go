@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"regexp"
 	"strings"
 
@@ -8,7 +9,7 @@ import (
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
-// ownCommand is DISCARD ALL or DEALLOCATE, which act on what only the server has.
+// ownCommand is DISCARD ALL or DEALLOCATE, which act on the protocol's statements as well as the session's.
 type ownCommand struct {
 	tag string
 	// name is that of the one statement to deallocate.
@@ -43,15 +44,19 @@ func parseOwnCommand(s *statement) *ownCommand {
 	}
 }
 
-func (c *conn) runOwnCommand(command *ownCommand) error {
+func (c *conn) runOwnCommand(ctx context.Context, command *ownCommand) error {
 	switch {
 	case command.tag == deallocate:
 		_, err := c.statements.get(command.name)
 		c.statements.remove(command.name)
+		if err != nil {
+			_, err = c.session.Exec(ctx, deallocate+" "+sqlparse.QuoteIdent(command.name))
+		}
 		return err
 	case command.tag == deallocateAll:
 		c.statements.clear()
-		return nil
+		_, err := c.session.Exec(ctx, deallocateAll)
+		return err
 	case c.status.Open:
 		return sqlerr.New(sqlerr.ActiveTransaction, "DISCARD ALL cannot run inside a transaction block")
 	}

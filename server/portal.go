@@ -63,7 +63,7 @@ func (c *conn) start(ctx context.Context, p *portal) (err error) {
 		return err
 	}
 	if p.started = true; p.own != nil {
-		return c.runOwnCommand(p.own)
+		return c.runOwnCommand(ctx, p.own)
 	}
 	c.socket.progress()
 	c.copying.ctx = ctx
@@ -148,7 +148,7 @@ func (c *conn) sendTag(p *portal, sent int64) {
 	}
 	tag := append(make([]byte, 0, 32), result.Command...)
 	switch result.Command {
-	case "SELECT", "UPDATE", "DELETE", "MERGE", "COPY":
+	case "SELECT", "UPDATE", "DELETE", "MERGE", "COPY", "FETCH", "MOVE":
 		tag = strconv.AppendInt(append(tag, ' '), sent, 10)
 	case "INSERT":
 		tag = strconv.AppendInt(append(tag, " 0 "...), sent, 10)

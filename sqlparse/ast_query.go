@@ -9,8 +9,20 @@ type Query struct {
 	Limit    Expr // LIMIT or FETCH; nil for none and for LIMIT ALL
 	Offset   Expr // may be nil
 	WithTies bool
-	// Writes is set on a whole statement that has to be the writer, as one that calls nextval does.
+	// Locks is FOR UPDATE, FOR SHARE or their kin.
+	Locks bool
+	// Effects is set only on a whole statement.
+	Effects
+}
+
+// Effects say what a query does besides reading.
+type Effects struct {
+	// Writes is set if it has to be the writer: it locks rows, has a write in its WITH, or moves a sequence.
 	Writes bool
+	// NoWait is set if it would rather fail than wait for that.
+	NoWait bool
+	// ChangesSession is set if it takes or releases an advisory lock, or changes a setting.
+	ChangesSession bool
 }
 
 // QueryBody is a *Select, *Values or *SetOp. As an operand of a SetOp it may
@@ -50,7 +62,9 @@ type CTE struct {
 	Name                          string
 	Columns                       []Ident
 	Materialized, NotMaterialized bool
-	Query                         *Query
+	// One of these is nil. Only the WITH of a whole statement can have an INSERT, UPDATE or DELETE.
+	Query *Query
+	Write Statement
 }
 
 // Select is one SELECT. TABLE t is SELECT * FROM t.

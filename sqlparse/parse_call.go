@@ -12,7 +12,7 @@ func (p *parser) call(name ObjectName) *Call {
 	if !call.BuiltIn {
 		call.Schema = name.Schema
 	}
-	p.writes = p.writes || call.Name == "nextval" || call.Name == "setval"
+	p.noteEffects(call.Name)
 	p.expect("(")
 	if call.Star = p.accept("*"); !call.Star && !p.at(")") {
 		call.Distinct = p.acceptAny("distinct", "all") == "distinct"

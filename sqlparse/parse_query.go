@@ -48,7 +48,10 @@ func (p *parser) finishQuery(place Place, with *With, first QueryBody) *Query {
 		query.OrderBy = p.orderBy()
 	}
 	p.limits(query)
-	p.refuse("", "for update", "for no key update", "for share", "for key share")
+	for p.at("for") {
+		p.locking(query)
+		p.limits(query)
+	}
 	return query
 }
 
@@ -137,8 +140,12 @@ func (p *parser) cte() CTE {
 	cte.Materialized = p.accept("materialized")
 	cte.NotMaterialized = !cte.Materialized && p.acceptPhrase("not", "materialized")
 	p.expect("(")
-	p.refuse("WITH around", "insert", "update", "delete", "merge")
-	cte.Query = p.query()
+	p.refuse("WITH around", "merge")
+	if p.atAny("insert", "update", "delete") {
+		cte.Write = p.writeInWith()
+	} else {
+		cte.Query = p.query()
+	}
 	p.expect(")")
 	p.refuse("WITH ...", "search", "cycle")
 	p.grow() // each may build on the one before

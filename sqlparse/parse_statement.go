@@ -20,6 +20,14 @@ var statementRules = map[string]func(*parser, Place) Statement{
 	"grant":      (*parser).privileges,
 	"revoke":     (*parser).privileges,
 	"cluster":    (*parser).cluster,
+	"close":      (*parser).closeCursor,
+	"deallocate": (*parser).deallocate,
+	"declare":    (*parser).declare,
+	"execute":    (*parser).execute,
+	"fetch":      (*parser).fetchRows,
+	"move":       (*parser).fetchRows,
+	"prepare":    (*parser).prepare,
+	"unlisten":   (*parser).unlisten,
 	"commit":     (*parser).commit,
 	"copy":       (*parser).copy,
 	"create":     (*parser).create,
@@ -40,9 +48,7 @@ var statementRules = map[string]func(*parser, Place) Statement{
 }
 
 var unsupportedStatements = []string{
-	"close", "deallocate", "declare", "do", "execute", "fetch",
-	"import foreign schema", "listen", "load", "lock", "move", "notify", "prepare", "reassign owned",
-	"reindex", "security label", "unlisten", "vacuum",
+	"cluster", "do", "import foreign schema", "listen", "load", "lock", "notify", "reassign owned", "reindex", "security label", "vacuum",
 }
 
 func (p *parser) statements() []Statement {
@@ -51,7 +57,7 @@ func (p *parser) statements() []Statement {
 		if p.accept(";") {
 			continue
 		}
-		p.height = 0
+		p.height, p.effects = 0, Effects{}
 		statements = append(statements, p.statement())
 		if !p.atStatementEnd() {
 			p.unexpected()

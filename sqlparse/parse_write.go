@@ -5,7 +5,6 @@ import "github.com/deltaloom/deltaloom/internal/sqlerr"
 // queryOrWrite parses the statements that may begin with WITH.
 func (p *parser) queryOrWrite() Statement {
 	place := p.tok.place
-	p.writes = false
 	with := p.with()
 	switch p.acceptAny("insert", "update", "delete", "merge") {
 	case "insert":
@@ -18,7 +17,7 @@ func (p *parser) queryOrWrite() Statement {
 		return p.merge(&Merge{Place: place, With: with})
 	}
 	query := p.finishQuery(place, with, p.queryOperand())
-	query.Writes = p.writes
+	query.Effects = p.effects
 	return query
 }
 

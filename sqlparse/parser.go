@@ -34,8 +34,8 @@ type parser struct {
 	height int
 	// inStoredText is set inside SQL that the catalog keeps.
 	inStoredText bool
-	// writes is what Query.Writes will be for the statement.
-	writes bool
+	// effects are those of the statement so far.
+	effects Effects
 }
 
 func newParser(text lexer) *parser {

@@ -15,6 +15,8 @@ const (
 	// ChangesCall and FileCall number a statement's calls of changes, and of read_csv and its kin.
 	ChangesCall Origin = 1 << 49
 	FileCall    Origin = 1 << 50
+	// ReturnedRows numbers those of the writes in a statement's WITH.
+	ReturnedRows Origin = 1 << 51
 )
 
 // ID returns the id of a source of this origin.

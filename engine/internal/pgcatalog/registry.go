@@ -18,6 +18,7 @@ func NewRegistry() *expr.Registry {
 	r.addDescriptions()
 	r.addSizes()
 	r.addSequences()
+	r.addAdvisoryLocks()
 	r.addComments()
 	r.addPartitions()
 	r.addPrivileges()

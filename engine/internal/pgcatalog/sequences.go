@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/deltaloom/deltaloom/engine/internal/advisory"
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/engine/internal/resolve"
 	"github.com/deltaloom/deltaloom/internal/data/sqltype"
@@ -20,6 +21,9 @@ type Effects interface {
 	// CurrentValue is currval, or lastval if id is nil.
 	CurrentValue(id *catalog.ColumnID) (int64, error)
 	SetConfig(name, value string, isLocal bool) (string, error)
+	Lock(claim advisory.Claim, waits bool) (bool, error)
+	// Unlock gives back all the session's locks if claim is nil.
+	Unlock(claim *advisory.Claim) (bool, error)
 }
 
 var sequenceColumns = []catalog.Column{

@@ -60,6 +60,8 @@ type Resolver struct {
 	Files FileDescriber
 	// Target is what a write to a partition changes, once Retarget has met one.
 	Target *catalog.Entry
+	// Returned has the rows of the writes in the statement's WITH.
+	Returned []*planner.Relation
 
 	resolved []resolution
 }
@@ -126,6 +128,8 @@ func (r *Resolver) Relation(schema, name string) (*planner.Relation, error) {
 	var err error
 	if at := slices.IndexFunc(r.Fixed, func(b catalog.Binding) bool { return b.Schema == schema && b.Name == name }); at >= 0 {
 		relation, err = Describe(r.Snapshot, asSeen(r.Fixed[at], r.Catalog.Entry(r.Fixed[at].ID)))
+	} else if schema == ReturnedSchema {
+		return r.returned(name), nil
 	} else if schema == TargetSchema && r.Target != nil {
 		relation, err = Describe(r.Snapshot, r.Target)
 	} else if entry := r.Lookup(schema, name); entry != nil && entry.Kind != catalog.SequenceKind {

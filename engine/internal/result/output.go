@@ -70,7 +70,7 @@ func (o *Output) Hold(limit int64, run func(emit func(*vector.Batch) error) erro
 		if int64(o.bufferedBytes)+8*o.Affected*int64(len(b.Cols)) <= limit {
 			return nil
 		}
-		return sqlerr.WithHint(sqlerr.New(sqlerr.OutOfMemory, "the rows of a query that writes take more than %d bytes of memory", limit),
+		return sqlerr.WithHint(sqlerr.New(sqlerr.OutOfMemory, "the rows of a query with effects take more than %d bytes of memory", limit),
 			"raise the memory limit, or ask for fewer rows in one statement")
 	})
 }

@@ -5,6 +5,7 @@ package session
 import (
 	"context"
 
+	"github.com/deltaloom/deltaloom/engine/internal/advisory"
 	"github.com/deltaloom/deltaloom/engine/internal/failure"
 	"github.com/deltaloom/deltaloom/engine/internal/settings"
 	"github.com/deltaloom/deltaloom/engine/internal/txn"
@@ -19,6 +20,8 @@ type Session struct {
 	Settings *settings.Settings
 	// Temporary names the schema of temporary objects, once there has been one.
 	Temporary string
+	// Locks is nil until the session uses advisory locks.
+	Locks *advisory.Holder
 
 	db *txn.Manager
 	// RESET goes back to defaults.

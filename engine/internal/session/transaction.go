@@ -27,6 +27,7 @@ type block struct {
 	// The session gets these settings back after a rollback, and after a commit.
 	before, after *settings.Settings
 	release       func()
+	atEnd         []func(committed bool)
 	deferral      write.Deferral
 }
 
@@ -109,7 +110,7 @@ func (s *Session) begin(ctx context.Context, lock bool) error {
 	if lock {
 		ctx, cancel := s.Settings.Limit(ctx)
 		defer cancel()
-		if err := b.tx.Lock(ctx); err != nil {
+		if err := s.BecomeWriter(ctx, &b.tx); err != nil {
 			b.tx.Rollback()
 			return err
 		}
@@ -133,11 +134,21 @@ func (s *Session) Commit(ctx context.Context) (version uint64, err error) {
 		return 0, err
 	}
 	if version, err = s.block.tx.Commit(ctx); err == nil {
-		s.block.end()
+		s.block.end(true)
 		s.Settings, s.block = s.block.after, nil
 	}
 	return version, err
 }
+
+// BecomeWriter takes the writer lock for a transaction, in view of those who wait for the session's advisory locks.
+func (s *Session) BecomeWriter(ctx context.Context, tx *txn.Tx) error {
+	s.Locks.WantWriter(true)
+	defer s.Locks.WantWriter(false)
+	return tx.Lock(ctx)
+}
+
+// AtEnd has the open transaction call a function once it has ended.
+func (s *Session) AtEnd(notify func(committed bool)) { s.block.atEnd = append(s.block.atEnd, notify) }
 
 // Deferral returns what the open transaction puts off checking, or nil if there is none.
 func (s *Session) Deferral() *write.Deferral {
@@ -161,7 +172,7 @@ func (s *Session) checkDeferred(ctx context.Context) error {
 func (s *Session) Rollback() {
 	if s.block != nil {
 		s.block.tx.Rollback()
-		s.block.end()
+		s.block.end(false)
 		s.Settings, s.block = s.block.before, nil
 	}
 }
@@ -171,13 +182,16 @@ func (b *block) watch(m *txn.Manager) {
 	b.release = m.ListHolder("transaction", b.tx.Root.Version)
 	runtime.SetFinalizer(b, func(b *block) {
 		b.tx.Rollback()
-		b.release()
+		b.end(false)
 		m.Logger.Warn("an abandoned transaction was rolled back")
 	})
 }
 
-// end undoes watch.
-func (b *block) end() {
+// end undoes watch, and tells those who wait for the end.
+func (b *block) end(committed bool) {
 	runtime.SetFinalizer(b, nil)
 	b.release()
+	for _, notify := range b.atEnd {
+		notify(committed)
+	}
 }

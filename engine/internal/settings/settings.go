@@ -26,9 +26,11 @@ type Settings struct {
 	WorkMem int64
 	Workers int
 	// Timeout is 0 if there is none.
-	Timeout  time.Duration
-	Zone     *time.Location
-	ZoneName string
+	Timeout time.Duration
+	// lockTimeout limits each wait for a lock, unless it is 0.
+	lockTimeout time.Duration
+	Zone        *time.Location
+	ZoneName    string
 	// SearchPath lists the schemas in which an unqualified name is looked for.
 	SearchPath []string
 	// QueryRewrite lets dynamic tables answer the aggregates of queries that do not name them.
@@ -84,10 +86,15 @@ var known = map[string]setting{
 	},
 	"statement_timeout": {
 		show: func(s *Settings) string { return units.Format(int64(s.Timeout), units.Time) },
-		set: func(s *Settings, value string) error {
-			const millisecond = int64(time.Millisecond)
-			timeout, err := parseUnits("statement_timeout", value, units.Time, millisecond, 0, math.MaxInt32*millisecond)
-			s.Timeout = time.Duration(timeout)
+		set: func(s *Settings, value string) (err error) {
+			s.Timeout, err = parseTimeout("statement_timeout", value)
+			return err
+		},
+	},
+	"lock_timeout": {
+		show: func(s *Settings) string { return units.Format(int64(s.lockTimeout), units.Time) },
+		set: func(s *Settings, value string) (err error) {
+			s.lockTimeout, err = parseTimeout("lock_timeout", value)
 			return err
 		},
 	},
@@ -181,7 +188,6 @@ var known = map[string]setting{
 	"intervalstyle":               fixed("intervalstyle", "postgres"),
 	"bytea_output":                fixed("bytea_output", "hex"),
 	"extra_float_digits":          fixed("extra_float_digits", "1", "2", "3"),
-	"lock_timeout":                fixed("lock_timeout", "0"),
 	// pg_dump's output sets these.
 	"idle_in_transaction_session_timeout": fixed("idle_in_transaction_session_timeout", "0"),
 	"transaction_timeout":                 fixed("transaction_timeout", "0"),
@@ -345,8 +351,11 @@ func (s *Settings) Reset(name string, defaults *Settings) (*Settings, error) {
 
 var errTimeout = sqlerr.New(sqlerr.QueryCanceled, "canceling statement due to statement timeout: %w", context.DeadlineExceeded)
 
-// Limit returns a context that ends after Timeout.
+// Limit returns a context that ends after Timeout, and that limits waits for locks.
 func (s *Settings) Limit(ctx context.Context) (context.Context, context.CancelFunc) {
+	if s.lockTimeout != 0 && ctx.Value(waitLimit{}) == nil {
+		ctx = context.WithValue(ctx, waitLimit{}, s.lockTimeout)
+	}
 	if s.Timeout == 0 {
 		return ctx, func() {}
 	}

@@ -23,7 +23,7 @@ func (x *execution) bind(statement *Statement, args []any) (*compiled, error) {
 		err = x.setParams(c, args)
 	}
 	if err == nil && statement.Signature != nil {
-		err = statement.Signature.check(statement, c)
+		err = statement.Signature.check(x, statement, c)
 	}
 	if err == nil || len(args) == 0 || statement.Signature != nil {
 		return c, err

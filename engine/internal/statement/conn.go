@@ -8,16 +8,21 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/resolve"
 	"github.com/deltaloom/deltaloom/engine/internal/result"
 	"github.com/deltaloom/deltaloom/engine/internal/session"
+	"github.com/deltaloom/deltaloom/engine/internal/settings"
+	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
 // Conn runs statements in one session, for one goroutine at a time.
 type Conn struct {
 	session.Session
 	db *Database
+	// prepared and cursors go by name.
+	prepared map[string]*Statement
+	cursors  map[string]*cursor
 }
 
 // NewConn returns a connection with the default settings.
-func (d *Database) NewConn() Conn { return Conn{session.New(d.Manager, d.Dialect), d} }
+func (d *Database) NewConn() Conn { return Conn{Session: session.New(d.Manager, d.Dialect), db: d} }
 
 // Execute runs a statement and describes its outcome in out.
 func (s *Conn) Execute(ctx context.Context, statement *Statement, args []any, out *result.Output) error {
@@ -32,6 +37,9 @@ func (s *Conn) Execute(ctx context.Context, statement *Statement, args []any, ou
 	if access == controls {
 		return s.Abort(statement.action.run(&execution{Conn: s, ctx: ctx, out: out}, nil))
 	}
+	if q, ok := statement.node.(*sqlparse.Query); ok && q.NoWait {
+		ctx = settings.WithNoWait(ctx)
+	}
 	body := func(x *execution) (err error) {
 		if access != noSnapshot {
 			x.pin()
@@ -43,6 +51,10 @@ func (s *Conn) Execute(ctx context.Context, statement *Statement, args []any, ou
 			}
 			if x.Settings.WantsWarnings() {
 				x.out.Warnings = c.warnings
+			}
+		} else if statement.Signature != nil {
+			if err := statement.Signature.check(x, statement, nil); err != nil {
+				return err
 			}
 		}
 		return statement.action.run(x, c)

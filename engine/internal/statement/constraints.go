@@ -11,7 +11,11 @@ import (
 )
 
 func (x *execution) enforcer() *write.Enforcer {
-	return &write.Enforcer{Snapshot: x.tx.Snapshot, Context: x.ctx, Env: &x.env}
+	enforcer := &write.Enforcer{Snapshot: x.tx.Snapshot, Context: x.ctx, Env: &x.env}
+	if x.effects.suspects != nil {
+		enforcer.Suspects = *x.effects.suspects
+	}
+	return enforcer
 }
 
 // enforce adds a table's change to the transaction, with all that its foreign keys make of it.
@@ -20,7 +24,9 @@ func (x *execution) enforce(table *write.Table, object *state.Object) error {
 	if err := enforcer.Follow(table, object); err != nil {
 		return err
 	}
-	if err := enforcer.Settle(x.Deferral()); err != nil {
+	if x.effects.suspects != nil {
+		*x.effects.suspects = enforcer.Suspects
+	} else if err := enforcer.Settle(x.Deferral()); err != nil {
 		return err
 	}
 	for id := range enforcer.Root.Differences(before) {

@@ -119,12 +119,13 @@ func (x *execution) copiedQuery(node *sqlparse.Copy) (*sqlparse.Query, error) {
 			columns = append(columns, sqlparse.Ident{Place: node.Place, Name: entry.Columns[position].Name})
 		}
 	}
-	body := &sqlparse.Select{Place: node.Place, From: []sqlparse.TableExpr{&sqlparse.TableRef{Place: node.Table.Place, Name: node.Table}}}
-	for _, column := range columns {
-		body.Items = append(body.Items, sqlparse.SelectItem{Expr: &sqlparse.ColumnRef{Place: column.Place, Name: column.Name}})
+	query := wholeOf(node.Table)
+	if columns != nil {
+		body := query.Body.(*sqlparse.Select)
+		body.Items = nil
+		for _, column := range columns {
+			body.Items = append(body.Items, sqlparse.SelectItem{Expr: &sqlparse.ColumnRef{Place: column.Place, Name: column.Name}})
+		}
 	}
-	if body.Items == nil {
-		body.Items = []sqlparse.SelectItem{{Expr: &sqlparse.Star{Place: node.Place}}}
-	}
-	return &sqlparse.Query{Place: node.Place, Body: body}, nil
+	return query, nil
 }

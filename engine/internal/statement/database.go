@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/deltaloom/deltaloom/engine/internal/advisory"
 	"github.com/deltaloom/deltaloom/engine/internal/failure"
 	"github.com/deltaloom/deltaloom/engine/internal/txn"
 	"github.com/deltaloom/deltaloom/internal/files"
@@ -21,6 +22,7 @@ type Database struct {
 	Calls, FailedCalls atomic.Int64
 
 	temporarySchemas atomic.Uint64
+	locks            advisory.Table
 	closing          context.Context
 	stop             context.CancelFunc
 

@@ -9,6 +9,7 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
 	"github.com/deltaloom/deltaloom/engine/internal/ddl"
 	"github.com/deltaloom/deltaloom/engine/internal/settings"
+	"github.com/deltaloom/deltaloom/engine/internal/write"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
@@ -20,6 +21,10 @@ type effects struct {
 	advanced []uint64
 	settings []*sqlparse.Set
 	settled  bool
+	// locksTransaction is set once it has asked for an advisory lock that ends with its transaction.
+	locksTransaction bool
+	// suspects is not nil if it writes several times, and so checks foreign keys only at its end.
+	suspects *write.Suspects
 	// editor is set while definitions are being changed, and then has the catalog that counts.
 	editor *ddl.Editor
 }
@@ -98,7 +103,7 @@ func (x *execution) SetConfig(name, value string, isLocal bool) (string, error) 
 	x.effects.mutex.Lock()
 	defer x.effects.mutex.Unlock()
 	if x.effects.settled {
-		return "", sqlerr.Unsupported("set_config() in a query with many rows")
+		return "", sqlerr.Unsupported("set_config() in a view")
 	}
 	set := &sqlparse.Set{Name: strings.ToLower(name), Values: settings.ValuesOf(name, value), Local: isLocal}
 	changed, err := x.Settings.With(set.Name, set.Values...)
@@ -115,6 +120,12 @@ func (x *execution) settleEffects(err error) error {
 	x.effects.mutex.Lock()
 	defer x.effects.mutex.Unlock()
 	x.effects.settled = true
+	if x.effects.locksTransaction && !x.InTransaction() {
+		x.Locks.UnlockAll(true)
+	}
+	if x.effects.suspects != nil && err == nil {
+		err = x.enforcer().Settle(x.Deferral())
+	}
 	for i := 0; i < len(x.effects.settings) && err == nil; i++ {
 		err = x.Set(x.effects.settings[i])
 	}

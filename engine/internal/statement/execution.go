@@ -80,7 +80,7 @@ func (x *execution) enter(writes bool) error {
 		if err := x.CheckWritable(x.out.Command); err != nil {
 			return err
 		}
-		return x.tx.Lock(x.ctx)
+		return x.BecomeWriter(x.ctx, x.tx)
 	}
 	return nil
 }

@@ -78,6 +78,8 @@ func (e explain) rulesLine(x *execution, c *compiled) (lines []string, err error
 	}
 	if !wanted {
 		return nil, nil
+	} else if c.steps != nil {
+		return nil, sqlerr.Unsupported("EXPLAIN (RULES) of a write in WITH")
 	}
 	var applied []string
 	resolver := x.resolver()

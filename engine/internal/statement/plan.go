@@ -14,6 +14,7 @@ import (
 	"github.com/deltaloom/deltaloom/internal/plan"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
 	"github.com/deltaloom/deltaloom/operators"
+	"github.com/deltaloom/deltaloom/planner"
 	"github.com/deltaloom/deltaloom/sqlparse"
 	"github.com/deltaloom/deltaloom/state"
 )
@@ -40,6 +41,8 @@ type compiled struct {
 	changes       []changesCall
 	warnings      []string
 	rewritten     *rewritten
+	// steps are the writes in its WITH, which run before it.
+	steps []*compiled
 }
 
 type tableSize struct {
@@ -101,8 +104,16 @@ func (c *compiled) isOutgrown(root *state.Root) bool {
 }
 
 func (x *execution) compile(statement planned, params []vector.Type) (*compiled, error) {
+	if with := withOf(statement.syntax()); with != nil && slices.ContainsFunc(with.CTEs, isWrite) {
+		return x.compileSteps(statement.syntax(), params)
+	}
+	return x.compileOver(nil, statement, params)
+}
+
+// compileOver compiles a statement that has no write in its WITH, but may read what such writes have returned.
+func (x *execution) compileOver(returned []*planner.Relation, statement planned, params []vector.Type) (*compiled, error) {
 	resolver := x.resolver()
-	resolver.Files = x.describeFile
+	resolver.Files, resolver.Returned = x.describeFile, returned
 	p := resolver.Planner(x.Settings.Zone, x.db.Functions)
 	p.Params = x.tx.Catalog.Current(params)
 	planned, writing, err := statement.plan(p)
@@ -116,7 +127,13 @@ func (x *execution) compile(statement planned, params []vector.Type) (*compiled,
 	if c.query, err = catalog.CompileQuery(planned.Plan, x.db.Functions); err != nil {
 		return nil, err
 	}
-	c.noteInputs(x.tx.Snapshot, catalog.Scanned(planned.Plan))
+	scanned := catalog.Scanned(planned.Plan)
+	for _, relation := range returned {
+		if relation.Columns == nil && slices.Contains(scanned, relation.ID) {
+			return nil, sqlerr.New(sqlerr.FeatureNotSupported, "WITH query %q does not have a RETURNING clause", relation.Name)
+		}
+	}
+	c.noteInputs(x.tx.Snapshot, scanned)
 	if c.changes, err = x.compileChanges(resolver.ChangesCalls, planned.Params); err != nil {
 		return nil, err
 	}
@@ -144,7 +161,7 @@ func (c *compiled) noteInputs(snapshot catalog.Snapshot, ids []uint64) {
 	for _, id := range ids {
 		origin, _ := catalog.OriginOf(id)
 		switch entry := snapshot.Catalog.Entry(id); {
-		case origin == catalog.ChangesCall || origin == catalog.FileCall:
+		case origin == catalog.ChangesCall || origin == catalog.FileCall || origin == catalog.ReturnedRows:
 		case entry.Kind == catalog.SystemTable:
 			c.system = append(c.system, entry)
 		case entry.Kind == catalog.Table:

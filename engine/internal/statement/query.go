@@ -18,7 +18,27 @@ func (q query) access(*Conn) access {
 	if q.node.Writes {
 		return writes
 	}
+	if q.node.ChangesSession && readsNoTable(q.node) {
+		return noSnapshot // so that a transaction sees what was committed while it waited for a lock
+	}
 	return reads
+}
+
+func readsNoTable(q *sqlparse.Query) bool {
+	sel, ok := q.Body.(*sqlparse.Select)
+	if !ok || sel.From != nil || sel.Where != nil {
+		return false
+	}
+	for _, item := range sel.Items {
+		sqlparse.Walk(item.Expr, func(part sqlparse.Expr) bool {
+			switch part.(type) {
+			case *sqlparse.Subquery, *sqlparse.Quantified:
+				ok = false
+			}
+			return ok
+		})
+	}
+	return ok
 }
 
 func (q query) syntax() sqlparse.Statement { return q.node }
@@ -36,7 +56,7 @@ func (q query) run(x *execution, c *compiled) error {
 	}
 	out := x.out
 	out.Names, out.Types = c.names, c.types
-	if q.node.Writes {
+	if q.node.Writes || q.node.ChangesSession {
 		return out.Hold(x.db.Store.HeldBytes(), func(emit func(*vector.Batch) error) error { return c.query.Run(context, emit) })
 	}
 	isSmall := c.rows <= result.SmallResult

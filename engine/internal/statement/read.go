@@ -18,6 +18,7 @@ type reading struct {
 	system           map[uint64]*vector.Batch
 	changes          map[uint64]operators.Source
 	files            []describedFile
+	returned         []*vector.Batch
 	described        pgcatalog.View
 }
 
@@ -25,6 +26,8 @@ func (r *reading) source(id uint64) (operators.Source, error) {
 	switch origin, number := catalog.OriginOf(id); origin {
 	case catalog.FileCall:
 		return operators.Source{Stream: r.files[number].Scan}, nil
+	case catalog.ReturnedRows:
+		return operators.Source{Rows: r.returned[number]}, nil
 	case catalog.GroupRows:
 		return r.groups(number)
 	case catalog.ChangesCall:
@@ -40,7 +43,7 @@ func (r *reading) source(id uint64) (operators.Source, error) {
 	return refresh.SourceOf(r.current, id)
 }
 
-// read catches up the tables that a plan needs fresh, and returns what it is to run with.
+// read catches up the tables that a plan needs fresh, runs the writes in its WITH, and returns what it is to run with.
 func (x *execution) read(c *compiled) (*operators.Context, error) {
 	if slices.ContainsFunc(c.system, func(table *catalog.Entry) bool { return table.ID == catalog.DynamicTablesID }) {
 		x.catchUpAlwaysFresh()
@@ -48,7 +51,11 @@ func (x *execution) read(c *compiled) (*operators.Context, error) {
 	if err := x.tx.CatchUp(x.ctx, c.fresh); err != nil {
 		return nil, err
 	}
-	return x.readAsItIs(c)
+	context, err := x.readAsItIs(c)
+	if err == nil && c.steps != nil {
+		err = x.runSteps(c.steps, context)
+	}
+	return context, err
 }
 
 func (x *execution) readAsItIs(c *compiled) (*operators.Context, error) {

@@ -22,9 +22,12 @@ func textColumns(names ...string) ([]string, []vector.Type) {
 }
 
 // columns describes the rows that a statement returns. c is its plan, if it has one.
-func (s *Statement) columns(c *compiled) (names []string, types []vector.Type) {
-	if action, ok := s.action.(withRows); ok {
+func (s *Statement) columns(conn *Conn, c *compiled) (names []string, types []vector.Type) {
+	switch action := s.action.(type) {
+	case withRows:
 		return action.columns(c)
+	case withRowsOfSession:
+		return action.columnsIn(conn)
 	}
 	return nil, nil
 }
@@ -46,7 +49,7 @@ func (s *Conn) Fix(ctx context.Context, statement *Statement, declared []vector.
 			fixed.latest.Store(c)
 		}
 	}
-	fixed.Signature.Names, fixed.Signature.Types = statement.columns(c)
+	fixed.Signature.Names, fixed.Signature.Types = statement.columns(s, c)
 	return fixed, nil
 }
 
@@ -71,8 +74,8 @@ func (s *Statement) withDeclared(declared []vector.Type) *Statement {
 }
 
 // check refuses a new plan whose rows are not those that were promised.
-func (s *Signature) check(statement *Statement, c *compiled) error {
-	if names, types := statement.columns(c); !slices.Equal(names, s.Names) || !slices.EqualFunc(types, s.Types, vector.Type.Same) {
+func (s *Signature) check(x *execution, statement *Statement, c *compiled) error {
+	if names, types := statement.columns(x.Conn, c); !slices.Equal(names, s.Names) || !slices.EqualFunc(types, s.Types, vector.Type.Same) {
 		err := sqlerr.New(sqlerr.FeatureNotSupported, "cached plan must not change result type")
 		err.Routine = "RevalidateCachedQuery"
 		return sqlerr.WithHint(err, "prepare the statement again")

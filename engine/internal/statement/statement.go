@@ -66,6 +66,11 @@ type withRows interface {
 	columns(c *compiled) (names []string, types []vector.Type)
 }
 
+// withRowsOfSession is an action that returns the rows of a cursor or a prepared statement, and none if that is missing.
+type withRowsOfSession interface {
+	columnsIn(c *Conn) (names []string, types []vector.Type)
+}
+
 func actionOf(statement sqlparse.Statement) action {
 	switch node := statement.(type) {
 	case *sqlparse.Query:
@@ -118,6 +123,18 @@ func actionOf(statement sqlparse.Statement) action {
 		return auditTables{node}
 	case *sqlparse.Set:
 		return set{node}
+	case *sqlparse.Prepare:
+		return prepare{node}
+	case *sqlparse.Execute:
+		return execute{node}
+	case *sqlparse.Deallocate:
+		return deallocate{node}
+	case *sqlparse.Declare:
+		return declare{node}
+	case *sqlparse.Fetch:
+		return fetch{node}
+	case *sqlparse.Close:
+		return closeCursor{node}
 	case *sqlparse.Show:
 		return show{node}
 	case *sqlparse.Analyze:

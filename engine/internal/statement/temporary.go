@@ -24,9 +24,12 @@ func (d *Database) DropTemporarySchemas(ctx context.Context) error {
 	return d.dropSchemas(ctx, ctx, catalog.IsTemporarySchema)
 }
 
-// Close rolls back an open transaction and drops temporary objects.
+// Close rolls back an open transaction, and gives up cursors, prepared statements, advisory locks and temporary objects.
 func (s *Conn) Close() error {
 	s.Rollback()
+	s.closeCursors()
+	s.Locks.UnlockAll(false)
+	s.prepared = nil
 	if s.Temporary == "" || s.db.IsClosed() {
 		return nil
 	}

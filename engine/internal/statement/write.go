@@ -7,6 +7,7 @@ import (
 	"github.com/deltaloom/deltaloom/engine/internal/resolve"
 	"github.com/deltaloom/deltaloom/engine/internal/write"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
+	"github.com/deltaloom/deltaloom/operators"
 	"github.com/deltaloom/deltaloom/planner"
 	"github.com/deltaloom/deltaloom/sqlparse"
 )
@@ -74,9 +75,18 @@ func (x *execution) write(c *compiled) error {
 		return err
 	}
 	x.out.Names, x.out.Types = c.names, c.types
-	return x.change(c.write.Entry, func(table *write.Table) error {
-		returned, err := c.write.Apply(table, func(emit func(*vector.Batch) error) error { return c.query.Run(context, emit) })
-		x.out.Set(returned...)
+	returned, err := x.apply(c, context)
+	x.out.Set(returned...)
+	return err
+}
+
+// apply runs a write, and returns the rows of its RETURNING.
+func (x *execution) apply(c *compiled, context *operators.Context) (returned []*vector.Batch, err error) {
+	id := c.write.Entry.ID
+	err = x.change(c.write.Entry, func(table *write.Table) (err error) {
+		table.ReadsEarlier = x.effects.suspects != nil && x.reading.current.Root.Object(id) != x.tx.Root.Object(id)
+		returned, err = c.write.Apply(table, func(emit func(*vector.Batch) error) error { return c.query.Run(context, emit) })
 		return err
 	})
+	return returned, err
 }

@@ -233,6 +233,8 @@ func (m *Manager) acquire(ctx context.Context, lock chan struct{}) error {
 		return nil
 	case <-ctx.Done():
 		return settings.Canceled(ctx)
+	case <-settings.WaitExpiry(ctx):
+		return settings.ErrLockTimeout
 	case <-m.lifetime.Done():
 		return failure.ErrClosed
 	}

@@ -75,6 +75,9 @@ func (s *Statement) Apply(table *Table, source func(emit func(*vector.Batch) err
 	default:
 		apply = (&merge{execution: e}).apply
 	}
+	if table.ReadsEarlier {
+		apply = e.skippingGone(apply)
+	}
 	err := source(apply)
 	return e.returned, withoutRow(err)
 }

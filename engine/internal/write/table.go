@@ -26,6 +26,8 @@ type Table struct {
 	Affected int64
 	// KeepsZero stores a 0 that MySQL's INSERT gives for an AUTO_INCREMENT column, which otherwise asks for a value.
 	KeepsZero bool
+	// ReadsEarlier is set if the statement finds its rows in an earlier version of the table. It skips those that have gone since.
+	ReadsEarlier bool
 	// Session, which may be nil, hears of the values that identities give.
 	Session interface{ NoteValue(catalog.ColumnID, int64) }
 

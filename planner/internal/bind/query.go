@@ -15,6 +15,7 @@ import (
 
 func (b *Binder) query(query *sqlparse.Query, outer *scope) relation {
 	defer b.with(query.With, outer)()
+	checkLocking(query)
 	var out relation
 	if sel, ok := query.Body.(*sqlparse.Select); ok {
 		out = b.selectBlock(sel, query.OrderBy, outer)
