@@ -142,7 +142,7 @@ func TestAFailedMigrationChangesNothing(t *testing.T) {
 	for schema, cause := range map[string]string{
 		"CREATE TABLE t (k int PRIMARY KEY, v int);" + view:               "add constraint t_pkey: ",
 		"CREATE TABLE t (k int, v int, x int NOT NULL);" + view:           "add column t.x: ",
-		"CREATE TABLE t (k text, v int);" + view:                          "from integer to text",
+		"CREATE TABLE t (k date, v int);" + view:                          "cannot be cast automatically",
 		"CREATE TABLE t (k serial, v int);" + view:                        "generates its values",
 		table + view + "CREATE DYNAMIC TABLE d AS SELECT 1 / v FROM t":    "division by zero",
 		table + view + "\nINSERT INTO t VALUES (1, 1)":                    "line 3, column 1: a schema can only create",

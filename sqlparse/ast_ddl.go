@@ -236,6 +236,8 @@ const (
 	IndexObject            ObjectKind = "INDEX"
 	SchemaObject           ObjectKind = "SCHEMA"
 	TypeObject             ObjectKind = "TYPE"
+	DomainObject           ObjectKind = "DOMAIN"
+	FunctionObject         ObjectKind = "FUNCTION"
 	SequenceObject         ObjectKind = "SEQUENCE"
 	ColumnObject           ObjectKind = "COLUMN"
 	ConstraintObject       ObjectKind = "CONSTRAINT"

@@ -5,6 +5,9 @@ var unsupportedAlterActions = []string{
 }
 
 func (p *parser) drop(place Place) Statement {
+	if kind := p.macroKind(); kind != "" {
+		return p.dropMacro(&DropMacro{Place: place, Kind: kind})
+	}
 	p.refuse("DROP", unsupportedObjects...)
 	node := &Drop{Place: place, Kind: TypeObject}
 	if !p.accept("type") {
@@ -36,6 +39,7 @@ func (p *parser) alter(place Place) Statement {
 	if p.accept("type") {
 		return p.alterType(place)
 	}
+	p.refuse("ALTER", "domain", "function")
 	p.refuse("ALTER", unsupportedObjects...)
 	node := &Alter{Place: place, Kind: p.objectKind()}
 	p.refuse("ALTER "+string(node.Kind), "all in tablespace")

@@ -6,8 +6,8 @@ import "github.com/deltaloom/deltaloom/internal/sqlerr"
 // alters or drops.
 var unsupportedObjects = []string{
 	"access method", "aggregate", "cast", "collation", "constraint trigger", "conversion", "database",
-	"default conversion", "default privileges", "domain", "event trigger", "extension",
-	"foreign data wrapper", "foreign table", "function", "group", "language", "large object", "operator",
+	"default conversion", "default privileges", "event trigger", "extension",
+	"foreign data wrapper", "foreign table", "group", "language", "large object", "operator",
 	"owned", "policy", "procedural language", "procedure", "publication", "recursive view", "role", "routine",
 	"rule", "server", "statistics", "subscription", "system", "tablespace", "text search",
 	"transform", "trigger", "trusted", "user",
@@ -21,6 +21,9 @@ func (p *parser) create(place Place) Statement {
 		return p.createExtension(place)
 	}
 	orReplace := p.acceptPhrase("or", "replace")
+	if kind := p.macroKind(); kind != "" {
+		return p.createMacro(&CreateMacro{Place: place, Kind: kind, OrReplace: orReplace})
+	}
 	temporary := p.acceptAny("local", "global") != "" || p.atAny("temporary", "temp")
 	if temporary {
 		p.expectAny("temporary", "temp")

@@ -137,3 +137,8 @@ func (f Function) kernel(c *builtin.Call) (out *vector.Vector, err error) {
 	}
 	return out, nil
 }
+
+// Has reports whether a name is that of a scalar function, built in or not.
+func (r *Registry) Has(name string) bool {
+	return aliases[name] != "" || len(builtin.Lookup(name))+len(r.lookup(name))+len(r.hostOverloads(name)) > 0
+}

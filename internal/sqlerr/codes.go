@@ -53,6 +53,7 @@ const (
 	DuplicateObject              = "42710"
 	DuplicateAlias               = "42712"
 	DuplicateFunction            = "42723"
+	InvalidFunctionDefinition    = "42P13"
 	AmbiguousFunction            = "42725"
 	GroupingError                = "42803"
 	DatatypeMismatch             = "42804"

@@ -53,8 +53,9 @@ type header struct {
 	// Comments has those on schemas, by name, and TypeComments those on the users' types.
 	Comments     map[string]string
 	TypeComments map[uint64]string
-	// Enums are in order of creation.
-	Enums []*Enum
+	// Enums and Macros are in order of creation.
+	Enums  []*Enum
+	Macros []*Macro
 }
 
 type numbered struct {

@@ -78,6 +78,8 @@ type Column struct {
 	SequenceName string
 	// Serial marks a Sequence that PostgreSQL would have as a default, and not as an identity.
 	Serial bool
+	// Domain is nil unless the column is declared with one. Type is then its base type.
+	Domain *ColumnDomain
 	// Generated is nil unless the value is computed from the rest of the row.
 	Generated *Formula
 	Comment   string

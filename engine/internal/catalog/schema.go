@@ -19,6 +19,7 @@ func headerSchema(r *record.Fields, h *header) {
 	r.Optional("Comments", record.Map(&h.Comments, record.Text))
 	r.Optional("TypeComments", record.MapByID(&h.TypeComments, record.Text))
 	r.Optional("Enums", record.List(&h.Enums, record.To(enumSchema)))
+	r.Optional("Macros", record.List(&h.Macros, record.To(macroSchema)))
 }
 
 func enumSchema(r *record.Fields, e *Enum) {
@@ -84,6 +85,7 @@ func columnSchema(r *record.Fields, c *Column) {
 	r.Optional("Sequence", record.To(sequenceSchema)(&c.Sequence))
 	r.Optional("SequenceName", record.Text(&c.SequenceName))
 	r.Optional("Serial", record.Bool(&c.Serial))
+	r.Optional("Domain", record.To(columnDomainSchema)(&c.Domain))
 	r.Optional("Generated", record.To(formulaSchema)(&c.Generated))
 	r.Optional("Comment", record.Text(&c.Comment))
 }

@@ -115,11 +115,11 @@ func (e *Editor) alterAddColumn(entry *catalog.Entry, action sqlparse.AlterActio
 		}
 	}
 	column := entry.Columns[len(entry.Columns)-1]
-	variesByRow := column.Sequence != nil || column.Default != nil && expr.IsVolatile(column.Default)
+	variesByRow := column.Sequence != nil || column.Fallback() != nil && expr.IsVolatile(column.Fallback())
 	fill := vector.NewNulls(column.Type, 1)
-	if column.Default != nil && !variesByRow {
+	if column.Fallback() != nil && !variesByRow {
 		var err error
-		if fill, err = expr.Evaluate(column.Default, e.Env); err != nil {
+		if fill, err = expr.Evaluate(column.Fallback(), e.Env); err != nil {
 			return err
 		}
 	}
@@ -141,7 +141,7 @@ func (e *Editor) alterAddColumn(entry *catalog.Entry, action sqlparse.AlterActio
 	if err := e.put(entry, object); err != nil {
 		return err
 	}
-	if len(action.Constraints) == 0 && (!column.NotNull || !fill.IsNull(0)) {
+	if len(action.Constraints) == 0 && column.Domain == nil && (!column.NotNull || !fill.IsNull(0)) {
 		return nil
 	}
 	return e.validateNew(old, entry)

@@ -31,7 +31,8 @@ func (e *Editor) alterType(entry *catalog.Entry, action sqlparse.AlterAction) er
 	if err != nil {
 		return err
 	}
-	if old := entry.Columns[position]; action.Default == nil && old.Type == column.Type && old.ASCIILetters == column.ASCIILetters {
+	old := entry.Columns[position]
+	if action.Default == nil && old.Type == column.Type && old.DomainName() == column.DomainName() && old.ASCIILetters == column.ASCIILetters {
 		return nil
 	}
 	readers, err := e.readersOfColumn(entry, column)
@@ -71,6 +72,9 @@ func (e *Editor) retyped(entry *catalog.Entry, column catalog.Column, definition
 		return column, err
 	}
 	column.ASCIILetters = collation.IsC(definition.Collation)
+	if column.Domain, err = e.domainOf(definition.Type); err != nil {
+		return column, err
+	}
 	switch at := slices.IndexFunc(entry.Columns, func(c catalog.Column) bool { return c.Generated.Reads(column.Slot) }); {
 	case at >= 0:
 		err = sqlerr.Unsupported("changing the type of a column that the generated column %q uses", entry.Columns[at].Name)
@@ -124,7 +128,7 @@ func refuseViews(users []*catalog.Entry, column catalog.Column) error {
 // storeRetyped stores a table or a partition, after binding again all that names a column with a new type, and checks its rows.
 func (e *Editor) storeRetyped(entry *catalog.Entry, retyped catalog.Column) (err error) {
 	column := &entry.Columns[entry.PositionOfSlot(retyped.Slot)]
-	column.Type, column.ASCIILetters = retyped.Type, retyped.ASCIILetters
+	column.Type, column.Domain, column.ASCIILetters = retyped.Type, retyped.Domain, retyped.ASCIILetters
 	if err := e.rebindColumn(entry, column); err != nil {
 		return err
 	}

@@ -136,12 +136,12 @@ func (e *Editor) validateNew(old, entry *catalog.Entry) error {
 		at := checkNamed(old, check.Name)
 		return check.NotValid || at >= 0 && !old.Checks[at].NotValid
 	})
-	gainsNotNull := slices.ContainsFunc(entry.Columns, func(column catalog.Column) bool {
+	gainsRule := slices.ContainsFunc(entry.Columns, func(column catalog.Column) bool {
 		at := old.PositionOfSlot(column.Slot)
-		return column.NotNull && (at < 0 || !old.Columns[at].NotNull)
+		return column.NotNull && (at < 0 || !old.Columns[at].NotNull) || column.Domain != nil && at < 0
 	})
 	err := e.provideIndexes()
-	if err == nil && (len(checks) > 0 || gainsNotNull) {
+	if err == nil && (len(checks) > 0 || gainsRule) {
 		err = e.validateRows(entry, checks)
 	}
 	for _, key := range entry.ForeignKeys {

@@ -130,6 +130,11 @@ func (e *Editor) dropSchema(name sqlparse.ObjectName, node *sqlparse.Drop) error
 		return errNeedsCascade(name, "drop schema "+sqlparse.QuoteIdent(name.Name), contents)
 	}
 	e.remove(contents)
+	if node.Cascade {
+		if err := e.removeMacros(name, e.macrosIn(name.Name), true); err != nil {
+			return err
+		}
+	}
 	for _, enum := range e.enumsIn(name.Name) {
 		if !node.Cascade {
 			err := errorAt(name, sqlerr.DependentObjectsExist, "cannot drop schema %s because other objects depend on it: %s", sqlparse.QuoteIdent(name.Name), enum)

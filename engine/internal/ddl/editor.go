@@ -59,6 +59,10 @@ func (e *Editor) Run(statement sqlparse.Statement) error {
 		err = e.createSchema(node)
 	case *sqlparse.CreateEnum:
 		err = e.createEnum(node)
+	case *sqlparse.CreateMacro:
+		err = e.createMacro(node)
+	case *sqlparse.DropMacro:
+		err = e.dropMacros(node)
 	case *sqlparse.CreateSequence:
 		err = e.createSequence(node)
 	case *sqlparse.Comment:
@@ -75,6 +79,9 @@ func (e *Editor) Run(statement sqlparse.Statement) error {
 		err = sqlerr.New(sqlerr.Internal, "%T does not define anything", node)
 	}
 	if err != nil {
+		return err
+	}
+	if err := e.followMacros(statement, before); err != nil {
 		return err
 	}
 	if err := e.followChanges(before, cascades(statement)); err != nil {
@@ -220,7 +227,7 @@ func (e *Editor) newEntry(kind catalog.Kind, name sqlparse.ObjectName, temporary
 	switch {
 	case err != nil:
 		return nil, err
-	case e.Catalog.EnumNamed(schema, name.Name) != nil:
+	case e.Catalog.EnumNamed(schema, name.Name) != nil, e.resolver().LookupMacro(sqlparse.DomainObject, schema+"."+name.Name) != nil:
 		return nil, errTypeExists(name, name.Name)
 	case !e.isTaken(schema, name.Name):
 		return &catalog.Entry{ID: e.Catalog.NextID(), Schema: schema, Name: name.Name, Kind: kind}, nil

@@ -46,7 +46,7 @@ func (e *Editor) schemaForType(name sqlparse.ObjectName) (string, error) {
 
 // isTypeName counts relations too, since in PostgreSQL each has a type of its name.
 func (e *Editor) isTypeName(schema, name string) bool {
-	return e.Catalog.EnumNamed(schema, name) != nil || e.Catalog.Named(schema, name) != nil
+	return e.Catalog.EnumNamed(schema, name) != nil || e.Catalog.Named(schema, name) != nil || e.Catalog.Macro(sqlparse.DomainObject, name) != nil
 }
 
 func errTypeExists(node sqlparse.Node, name string) error {

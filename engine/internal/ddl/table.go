@@ -37,6 +37,9 @@ func (e *Editor) createTable(node *sqlparse.CreateTable) error {
 		if entry.Columns, err = resultColumns(node, planned, node.ColumnNames); err != nil {
 			return err
 		}
+		if at := slices.IndexFunc(entry.Types(), holdsRecords); at >= 0 {
+			return errPseudoType(node, entry.Columns[at].Name, entry.Columns[at].Type)
+		}
 	}
 	copied, err := e.addColumns(entry, node)
 	if err != nil {
@@ -146,6 +149,9 @@ func (e *Editor) addColumn(entry *catalog.Entry, definition *sqlparse.ColumnDef,
 	}
 	column := catalog.Column{Name: definition.Name, Slot: slot, Type: columnType, NotNull: definition.NotNull}
 	column.ASCIILetters = collation.IsC(definition.Collation)
+	if column.Domain, err = e.domainOf(definition.Type); err != nil {
+		return err
+	}
 	if definition.Default != nil {
 		if err := e.setDefault(entry, &column, definition.Default); err != nil {
 			return err
@@ -166,6 +172,10 @@ func (e *Editor) addColumn(entry *catalog.Entry, definition *sqlparse.ColumnDef,
 	return nil
 }
 
+func errPseudoType(node sqlparse.Node, column string, t vector.Type) error {
+	return errorAt(node, sqlerr.InvalidTableDefinition, "column %q has pseudo-type %s", column, t)
+}
+
 func errColumnExists(node sqlparse.Node, entry *catalog.Entry, name string) error {
 	return errorAt(node, sqlerr.DuplicateColumn, "column %q of relation %q already exists", name, entry.Name)
 }
@@ -180,8 +190,8 @@ func (e *Editor) typeOf(table *catalog.Entry, definition *sqlparse.ColumnDef) (t
 	switch {
 	case err != nil:
 		return t, sqlerr.Locate(err, name.Pos())
-	case t.Kind == vector.Unknown:
-		return t, errorAt(name, sqlerr.InvalidTableDefinition, "column %q has pseudo-type unknown", definition.Name)
+	case t.Kind == vector.Unknown || holdsRecords(t):
+		return t, errPseudoType(name, definition.Name, t)
 	case name.Array:
 		t = t.ConstrainedArray()
 	}

@@ -1,6 +1,8 @@
 package pgcatalog
 
 import (
+	"slices"
+
 	"github.com/deltaloom/deltaloom/engine/internal/resolve"
 	"github.com/deltaloom/deltaloom/internal/data/sqltype"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
@@ -27,7 +29,7 @@ func (v *View) isTypeVisible(t typeOrArray) bool {
 }
 
 func (v *View) types() []row {
-	rows := builtInTypes()
+	rows := slices.Concat(builtInTypes(), v.domains())
 	for _, t := range v.Catalog.UserTypes() {
 		r := typeOf(t).row()
 		r["typnamespace"] = v.objects().schemaOIDs[t.User.Schema]

@@ -10,6 +10,7 @@ import (
 	"github.com/deltaloom/deltaloom/internal/data/collation"
 	"github.com/deltaloom/deltaloom/internal/data/sqltype"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
+	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
 // As in PostgreSQL, information_schema leaves out materialized views, which the standard does not know.
@@ -73,6 +74,9 @@ func (v *View) columns() (rows []row) {
 				"is_generated": "NEVER", "is_updatable": yesNo(v.Catalog.Storing(r.entry).Kind == catalog.Table),
 			})
 			maps.Copy(described, typeColumns(column.Type))
+			if domain := v.Catalog.Macro(sqlparse.DomainObject, column.DomainName()); domain != nil {
+				maps.Copy(described, row{"domain_catalog": databaseName, "domain_schema": domain.Schema, "domain_name": domain.Name})
+			}
 			if column.Sequence != nil && !column.Serial {
 				maps.Copy(described, identityColumns(column))
 			} else if column.Generated != nil {

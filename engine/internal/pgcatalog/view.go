@@ -66,7 +66,7 @@ var contents = map[string]func(*View) []row{
 	"pg_index": (*View).indexes, "pg_constraint": (*View).constraints, "pg_namespace": (*View).namespaces,
 	"pg_tables": (*View).tableList, "pg_views": (*View).viewList, "pg_matviews": (*View).materializedList,
 	"pg_indexes": (*View).indexList, "pg_stat_user_tables": (*View).statistics, "pg_settings": (*View).settings,
-	"pg_type": (*View).types, "pg_enum": (*View).enumLabels,
+	"pg_type": (*View).types, "pg_enum": (*View).enumLabels, "pg_proc": (*View).sqlFunctions,
 	"pg_description": (*View).descriptions, "pg_inherits": (*View).inheritance, "pg_partitioned_table": (*View).partitionedTables,
 	"pg_sequence": (*View).sequences, "pg_sequences": (*View).sequenceList, "pg_depend": (*View).dependencies,
 	"pg_am": accessMethods, "pg_collation": collations, "pg_database": databases,

@@ -79,7 +79,7 @@ func asSeen(b catalog.Binding, entry *catalog.Entry) *catalog.Entry {
 
 // Column describes a column to the planner.
 func Column(c catalog.Column) planner.Column {
-	column := planner.Column{Name: c.Name, Slot: c.Slot, Type: c.Type, NotNull: c.NotNull, Default: c.Default, OnUpdate: c.OnUpdate}
+	column := planner.Column{Name: c.Name, Slot: c.Slot, Type: c.Type, NotNull: c.NotNull, Default: c.Fallback(), OnUpdate: c.OnUpdate}
 	column.CatalogType, column.ASCIILetters = c.CatalogType(), c.ASCIILetters
 	column.Computed = c.Generated != nil
 	if c.Sequence != nil {

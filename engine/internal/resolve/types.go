@@ -8,6 +8,7 @@ import (
 	"github.com/deltaloom/deltaloom/internal/data/sqltype"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/internal/sqlerr"
+	"github.com/deltaloom/deltaloom/sqlparse"
 )
 
 // Of returns a resolver that gives names the meaning that they have for an entry's query.
@@ -30,6 +31,11 @@ func (r *Resolver) Type(name string, modifiers []int) (vector.Type, error) {
 	t, err := sqltype.Lookup(name, modifiers)
 	if sqlerr.CodeOf(err) != sqlerr.UndefinedObject {
 		return t, err
+	}
+	if domain := r.Macro(sqlparse.DomainObject, name); domain != nil && len(modifiers) > 0 {
+		return t, sqlerr.New(sqlerr.SyntaxError, "type modifier is not allowed for type %q", name)
+	} else if domain != nil {
+		return r.TypeOf(domain.Type)
 	}
 	if enum := r.bindEnum(name); enum != nil {
 		return sqltype.WithModifiers(enum.Type(), modifiers)

@@ -97,6 +97,10 @@ func actionOf(statement sqlparse.Statement) action {
 		return createIndex{node}
 	case *sqlparse.CreateSchema:
 		return definition{"CREATE SCHEMA", node}
+	case *sqlparse.CreateMacro:
+		return definition{"CREATE " + string(node.Kind), node}
+	case *sqlparse.DropMacro:
+		return definition{"DROP " + string(node.Kind), node}
 	case *sqlparse.CreateEnum:
 		return definition{"CREATE TYPE", node}
 	case *sqlparse.CreateSequence:

@@ -24,7 +24,7 @@ func (t *Table) Copy(file *files.File, listed []sqlparse.Ident, condition *expr.
 	}
 	target := files.Target{Listed: listed != nil}
 	for _, column := range vector.Pick(t.entry.Columns, positions) {
-		target.Columns = append(target.Columns, files.Column{Name: column.Name, Type: column.Type, HasDefault: column.Default != nil || column.Sequence != nil})
+		target.Columns = append(target.Columns, files.Column{Name: column.Name, Type: column.Type, HasDefault: column.Fallback() != nil || column.Sequence != nil})
 	}
 	return file.Read(target, func(read files.Rows) error {
 		defer loaded(read)

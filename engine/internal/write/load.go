@@ -23,10 +23,10 @@ func (t *Table) complete(cols []*vector.Vector, n int) (*vector.Batch, error) {
 		switch {
 		case cols[i] != nil:
 			cols[i] = sqltype.WithoutPadding(cols[i], column.Type)
-		case column.Default == nil:
+		case column.Fallback() == nil:
 			cols[i] = vector.NewNulls(column.Type, n)
 		default:
-			compiled, err := expr.Compile(column.Default, t.env.Functions)
+			compiled, err := expr.Compile(column.Fallback(), t.env.Functions)
 			if err != nil {
 				return nil, err
 			}

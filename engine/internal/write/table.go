@@ -39,6 +39,8 @@ type Table struct {
 	stored *state.Table
 	writer *state.Writer
 	checks []*expr.Compiled
+	// domains has the tests of the columns that have one.
+	domains []*expr.Compiled
 	// statement is nil for a load.
 	statement *Statement
 	// Each of these is nil unless the table has formulas, partitions, or foreign keys to follow.
@@ -59,6 +61,16 @@ func Open(ctx context.Context, env *expr.Env, entry *catalog.Entry, object *stat
 			return nil, err
 		}
 		t.checks = append(t.checks, compiled)
+	}
+	for _, column := range entry.Columns {
+		if column.Domain == nil {
+			continue
+		}
+		compiled, err := expr.Compile(expr.Remap(column.Domain.Test, func(int) int { return column.Slot }), env.Functions)
+		if err != nil {
+			return nil, err
+		}
+		t.domains = append(t.domains, compiled)
 	}
 	return t, t.compileFormulas()
 }
@@ -230,6 +242,11 @@ func (t *Table) validate(rows *vector.Batch) error {
 			err := sqlerr.New(sqlerr.NotNullViolation, "null value in column %q of relation %q violates not-null constraint: the row is %s",
 				column.Name, t.entry.Name, t.describe(rows, row))
 			return violation{sqlerr.About(err, sqlerr.Object{SchemaName: t.entry.Schema, TableName: t.entry.Name, ColumnName: column.Name}), row}
+		}
+	}
+	for _, test := range t.domains {
+		if _, err := test.Eval(t.env, rows); err != nil {
+			return err
 		}
 	}
 	for i, check := range t.checks {

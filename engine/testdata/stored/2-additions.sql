@@ -96,3 +96,9 @@ COMMENT ON CONSTRAINT late ON entrances IS 'd';
 COMMENT ON CONSTRAINT counted ON entrances IS 'e';
 COMMENT ON SCHEMA shop IS 'f';
 COMMENT ON TYPE mood IS 'g';
+
+CREATE DOMAIN percent AS int NOT NULL DEFAULT 0 CHECK (VALUE BETWEEN 0 AND 100);
+CREATE FUNCTION halved(p percent) RETURNS int RETURN p / 2;
+CREATE TABLE batteries (id int PRIMARY KEY, charge percent);
+CREATE DYNAMIC TABLE half_charges AS SELECT id, halved(charge) FROM batteries;
+INSERT INTO batteries VALUES (1, 80), (2, DEFAULT);

@@ -59,6 +59,7 @@ func (c catalog) addAggregateParts() {
 	c.fallible("array_percentile_disc(anyarray, float8) anyelement", percentile(firstReaching))
 	c.fallible("array_percentile_disc(anyarray, float8[]) anyarray", percentile(firstReaching))
 	c.total("array_mode(anyarray) anyelement", mode)
+	c.kernel("domain_check(bool, text, text) bool", CalledOnNull, domainCheck)
 	for _, t := range []string{"anyelement", "anyarray"} {
 		c.kernel(forType(t, "single_row(int8, T) T"), CalledOnNull, func(call *Call) (*vector.Vector, error) {
 			for _, count := range call.Args[0].Words {
@@ -72,6 +73,17 @@ func (c catalog) addAggregateParts() {
 			return call.Args[1].As(call.Type), nil
 		})
 	}
+}
+
+// domainCheck is true, unless its condition is false. Then it fails with the given code and message.
+func domainCheck(call *Call) (*vector.Vector, error) {
+	condition := call.Args[0]
+	for i := range condition.Len() {
+		if !condition.IsNull(i) && condition.Words[i] == 0 {
+			return nil, sqlerr.New(call.Args[1].Text(0), "%s", call.Args[2].Text(0))
+		}
+	}
+	return vector.FromWords(call.Type, 1).Repeat(0, call.Len), nil
 }
 
 func joinArrays(r *row) error {

@@ -33,6 +33,8 @@ type Binder struct {
 	// views are being expanded, outermost first.
 	views []*schema.Relation
 	ctes  *withClause
+	// expansion is the innermost function or domain that is being expanded, or nil.
+	expansion *expansion
 	// subqueries finds a subquery by a column that stands for its value.
 	subqueries    map[logical.ID]*subquery
 	subqueryNames map[*sqlparse.Subquery]string

@@ -59,7 +59,10 @@ func (b *Binder) expr(e sqlparse.Expr, s *scope) *expr.Expr {
 	case *sqlparse.Case:
 		return b.caseOf(e, s)
 	case *sqlparse.Cast:
-		return b.explicitCast(e, s)
+		if e.Try && b.domain(e.Type) != nil {
+			unsupported(e, "TRY_CAST to a domain")
+		}
+		return b.inDomain(e, b.explicitCast(e, s), e.Type)
 	case *sqlparse.Call:
 		return b.function(b.callUnderCollation(e, s), s)
 	case *sqlparse.Array:
@@ -110,7 +113,10 @@ func (b *Binder) literal(e *sqlparse.Literal) *expr.Expr {
 }
 
 func (b *Binder) param(e *sqlparse.Param) *expr.Expr {
-	if e.Number < 1 || e.Number > maxParams || b.Maintained || len(b.views) > 0 {
+	if b.expansion != nil && e.Number >= 1 && e.Number <= len(b.expansion.values) {
+		return b.argument(e.Number - 1)
+	}
+	if e.Number < 1 || e.Number > maxParams || b.Maintained || b.expansion != nil || len(b.views) > 0 {
 		failf(e, sqlerr.UndefinedParameter, "there is no parameter $%d", e.Number)
 	}
 	for len(b.Params) < e.Number {

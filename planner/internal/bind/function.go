@@ -16,6 +16,9 @@ import (
 var takesUnit = []string{"date_trunc", "date_part", "dateadd", "datediff"}
 
 func (b *Binder) function(call *sqlparse.Call, s *scope) *expr.Expr {
+	if function := b.sqlFunction(call); function != nil {
+		return b.functionValue(b.invocation(call, function, s), s)
+	}
 	if call.Schema != "" && call.Schema != "public" && (call.Schema != "information_schema" || call.Name != expandArray) {
 		failf(call, sqlerr.UndefinedFunction, "function %s.%s does not exist", call.Schema, call.Name)
 	}
@@ -71,6 +74,9 @@ func (b *Binder) hostCall(call *sqlparse.Call, args []*expr.Expr) *expr.Expr {
 
 // maintainable returns a scalar call, unless it is one that the query cannot have.
 func (b *Binder) maintainable(call *sqlparse.Call, bound *expr.Expr) *expr.Expr {
+	if b.expansion != nil && b.expansion.isQuery && expr.IsVolatile(bound) {
+		unsupported(call, "the volatile function %s() in a function whose body is a query", logical.VolatileIn(bound))
+	}
 	if b.Maintained && expr.IsVolatile(bound) {
 		failf(call, sqlerr.FeatureNotSupported, "the volatile function %s() cannot be maintained incrementally", logical.VolatileIn(bound))
 	}

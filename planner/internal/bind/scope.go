@@ -206,6 +206,9 @@ func (s *scope) findItem(at sqlparse.Node, schemaName, name string) (*scope, *it
 }
 
 func (b *Binder) columnRef(ref *sqlparse.ColumnRef, s *scope) *expr.Expr {
+	if i := b.expansion.position(ref); i >= 0 && (ref.Table != "" || !s.hasColumn(ref.Name)) {
+		return b.argument(i)
+	}
 	if ref.Table != "" {
 		level, it := s.findItem(ref, ref.Schema, ref.Table)
 		found := it.named(ref.Name)

@@ -48,6 +48,14 @@ func (b *Binder) tableFunction(from *sqlparse.TableFunc, s *scope) source {
 
 // functionRows binds one function. Unless isNumbered is set, the position only orders its rows.
 func (b *Binder) functionRows(from *sqlparse.TableFunc, s *scope, isNumbered bool) numbered {
+	if function := b.sqlFunction(from.Call); function != nil && !function.IsSet {
+		return b.spreadRecords(from, b.singleRow(from.Call.Name, b.typed(from.Call, s)))
+	} else if function != nil {
+		if isNumbered || from.Definitions != nil {
+			unsupported(from, "WITH ORDINALITY, ROWS FROM or a column definition list for the function %s", from.Call.Name)
+		}
+		return numbered{relation: b.functionSet(b.invocation(from.Call, function, s))}
+	}
 	call := positional(from.Call)
 	switch isBuiltIn := !b.isHostCall(call); {
 	case isBuiltIn && recordFunctions[call.Name].isKnown():
@@ -188,12 +196,17 @@ func (b *Binder) fieldsOfNull(from *sqlparse.TableFunc) []logical.Column {
 	} else if cast.Type.Name == "record" {
 		return b.definedFields(from)
 	}
-	name := sqlparse.ObjectName{Place: cast.Type.Place, Name: cast.Type.Name}
+	return b.fieldsOfTable(cast.Type)
+}
+
+// fieldsOfTable returns the columns of the table whose name stands for a type.
+func (b *Binder) fieldsOfTable(t sqlparse.TypeName) []logical.Column {
+	name := sqlparse.ObjectName{Place: t.Place, Name: t.Name}
 	if schemaName, bare, isQualified := strings.Cut(name.Name, "."); isQualified {
 		name.Schema, name.Name = schemaName, bare
 	}
 	table := b.tableRef(&sqlparse.TableRef{Place: name.Place, Name: name}).items[0]
 	return logical.Each(table.columns, func(c column) logical.Column {
-		return logical.Column{Name: c.name, Type: b.read(cast, &scope{}, table, c).Type}
+		return logical.Column{Name: c.name, Type: b.read(t, &scope{}, table, c).Type}
 	})
 }

@@ -43,6 +43,7 @@ func Write(ctx context.Context, snapshot catalog.Snapshot, functions *expr.Regis
 		}
 	}
 	d.enums()
+	d.macros()
 	for _, entry := range entries {
 		if entry.Kind == catalog.SequenceKind {
 			d.sequence(entry)

@@ -35,7 +35,7 @@ func (d *dumper) table(ctx context.Context, entry *catalog.Entry) error {
 func (d *dumper) createTable(entry *catalog.Entry) {
 	columns := make([]string, len(entry.Columns))
 	for i, column := range entry.Columns {
-		columns[i] = "\n  " + sqlparse.QuoteIdent(column.Name) + " " + catalog.QualifiedType(column.Type) + d.identity(entry, column)
+		columns[i] = "\n  " + sqlparse.QuoteIdent(column.Name) + " " + d.declaredType(column) + d.identity(entry, column)
 		if column.ASCIILetters {
 			columns[i] += ` COLLATE "C"`
 		}

@@ -44,7 +44,7 @@ func Run(editor *ddl.Editor, schema []sqlparse.Statement, isWriter bool) ([]Step
 	m := &migration{Editor: editor, isWriter: isWriter, order: map[relationName]int{}}
 	phases := []func([]sqlparse.Statement) error{
 		m.survey, m.dropStaleIndexes, m.declareAll, m.dropStaleRelations, m.dropSurplusColumns,
-		m.dropStaleEnums,
+		m.dropStaleMacros, m.dropStaleEnums,
 	}
 	for _, phase := range phases {
 		if err := phase(schema); err != nil {
@@ -72,7 +72,7 @@ func (m *migration) survey(schema []sqlparse.Statement) error {
 		var name sqlparse.ObjectName
 		isAllowed := false
 		switch node := statement.(type) {
-		case *sqlparse.CreateSchema, *sqlparse.CreateIndex, *sqlparse.Comment, *sqlparse.Inert:
+		case *sqlparse.CreateSchema, *sqlparse.CreateIndex, *sqlparse.CreateMacro, *sqlparse.Comment, *sqlparse.Inert:
 			continue
 		case *sqlparse.CreateEnum:
 			name, isAllowed = node.Name, true
@@ -87,8 +87,8 @@ func (m *migration) survey(schema []sqlparse.Statement) error {
 		}
 		if !isAllowed || catalog.IsTemporarySchema(name.Schema) {
 			err := sqlerr.New(sqlerr.InvalidObjectDefinition,
-				"a schema can only create schemas, enums, sequences, tables with columns, views, dynamic tables, indexes and comments, "+
-					"none of them temporary")
+				"a schema can only create schemas, enums, domains, functions, sequences, tables with columns, views, "+
+					"dynamic tables, indexes and comments, none of them temporary")
 			return sqlerr.At(sqlerr.WithHint(err, "write constraints and options into CREATE, and run other statements with Exec"), statement.Pos())
 		}
 		if _, isTaken := m.order[m.qualify(name)]; isTaken {
@@ -118,6 +118,8 @@ func (m *migration) declare(statement sqlparse.Statement) error {
 		return m.do("create schema", node.Name, node)
 	case *sqlparse.CreateEnum:
 		return m.declareEnum(node)
+	case *sqlparse.CreateMacro:
+		return m.declareMacro(node)
 	case *sqlparse.CreateIndex:
 		return m.declareIndex(node)
 	case *sqlparse.Comment:

@@ -92,7 +92,7 @@ func (m *migration) declareColumn(entry, layout *catalog.Entry, wanted catalog.C
 	}
 	at := entry.Position(wanted.Name)
 	if at < 0 {
-		if !m.isWriter && (wanted.Sequence != nil || wanted.Default != nil && expr.IsVolatile(wanted.Default)) {
+		if !m.isWriter && (wanted.Sequence != nil || wanted.Fallback() != nil && expr.IsVolatile(wanted.Fallback())) {
 			return ErrNeedsLock
 		}
 		change("add column", sqlparse.AddColumn)
@@ -100,7 +100,7 @@ func (m *migration) declareColumn(entry, layout *catalog.Entry, wanted catalog.C
 	}
 	old := entry.Columns[at]
 	const byHand = "add a column of another name, fill it, and then remove this one"
-	if old.Type != wanted.Type {
+	if old.Type != wanted.Type || old.DomainName() != wanted.DomainName() {
 		if err := m.changeType(entry, old, wanted, definition); err != nil {
 			return err
 		}
@@ -109,7 +109,7 @@ func (m *migration) declareColumn(entry, layout *catalog.Entry, wanted catalog.C
 	}
 	altered := old
 	altered.Slot, altered.NotNull, altered.Default, altered.DefaultSource = wanted.Slot, wanted.NotNull, wanted.Default, wanted.DefaultSource
-	altered.SequenceName, altered.Serial, altered.Comment = wanted.SequenceName, wanted.Serial, wanted.Comment
+	altered.SequenceName, altered.Serial, altered.Comment, altered.Domain = wanted.SequenceName, wanted.Serial, wanted.Comment, wanted.Domain
 	if old.Generated.Moved(slotsIn(layout, entry)).Computes(wanted.Generated) {
 		altered.Generated = wanted.Generated
 	}

@@ -1,0 +1,250 @@
+package sqlparse
+
+import (
+	"errors"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/deltaloom/deltaloom/internal/sqlerr"
+)
+
+// CreateMacro is CREATE FUNCTION or CREATE DOMAIN. Both give a name to SQL that is expanded wherever the name is used.
+type CreateMacro struct {
+	Place
+	Kind      ObjectKind
+	Name      ObjectName
+	OrReplace bool
+	// Text is all that follows the name.
+	Text string
+	// Type is a domain's base type, or what a function returns unless it has Columns.
+	Type TypeName
+
+	// These are a function's. Columns are those of RETURNS TABLE.
+	Params, Columns []Parameter
+	Body            *Query
+	IsSet, Strict   bool
+
+	// These are a domain's.
+	NotNull bool
+	Default Expr
+	Checks  []Constraint
+}
+
+func (*CreateMacro) statement() {}
+
+// Parameter is one of a function.
+type Parameter struct {
+	Name    string // may be empty
+	Type    TypeName
+	Default Expr // may be nil
+}
+
+// DropMacro is DROP FUNCTION or DROP DOMAIN.
+type DropMacro struct {
+	Place
+	Kind              ObjectKind
+	Targets           []Signature
+	IfExists, Cascade bool
+}
+
+func (*DropMacro) statement() {}
+
+// Signature is a name, perhaps with a list of parameters.
+type Signature struct {
+	Name      ObjectName
+	HasParams bool
+	Params    []Parameter
+}
+
+// Mentions lists the functions that a tree calls and the types that it names, without their schemas.
+func Mentions(tree any) (functions, types []string) {
+	var walk func(reflect.Value)
+	walk = func(v reflect.Value) {
+		switch v.Kind() {
+		case reflect.Pointer, reflect.Interface:
+			walk(v.Elem())
+		case reflect.Slice:
+			for i := range v.Len() {
+				walk(v.Index(i))
+			}
+		case reflect.Struct:
+			if call, ok := v.Interface().(Call); ok && !call.BuiltIn {
+				functions = append(functions, call.Name)
+			} else if t, ok := v.Interface().(TypeName); ok {
+				types = append(types, t.Name[strings.Index(t.Name, ".")+1:])
+			}
+			for field, value := range v.Fields() {
+				if field.IsExported() {
+					walk(value)
+				}
+			}
+		default:
+		}
+	}
+	walk(reflect.ValueOf(tree))
+	return functions, types
+}
+
+// macroKind accepts FUNCTION or DOMAIN, or else returns "".
+func (p *parser) macroKind() ObjectKind {
+	return ObjectKind(strings.ToUpper(p.acceptAny("function", "domain")))
+}
+
+func (p *parser) createMacro(node *CreateMacro) *CreateMacro {
+	if node.OrReplace && node.Kind == DomainObject {
+		failSyntax(p.previous.place, "OR REPLACE does not apply to CREATE DOMAIN")
+	}
+	node.Name = p.objectName()
+	start := p.tok.start
+	if node.Kind == DomainObject {
+		p.domain(node)
+	} else {
+		p.sqlFunction(node)
+	}
+	node.Text = strings.Clone(p.lexer.text[start:p.previous.end])
+	return node
+}
+
+func (p *parser) dropMacro(node *DropMacro) *DropMacro {
+	node.IfExists = p.accept("if", "exists")
+	node.Targets = list(p, func() Signature {
+		target := Signature{Name: p.objectName()}
+		if node.Kind == FunctionObject && p.at("(") {
+			target.HasParams, target.Params = true, p.parameters()
+		}
+		return target
+	})
+	node.Cascade = p.cascade()
+	return node
+}
+
+func (p *parser) domain(node *CreateMacro) {
+	p.accept("as")
+	node.Type = p.typeName()
+	for !p.atStatementEnd() {
+		p.refuse("CREATE DOMAIN ...", "collate")
+		check := Constraint{Place: p.tok.place, Kind: Check}
+		if p.accept("constraint") {
+			check.Name = p.name()
+		}
+		switch p.expectAny("not", "null", "default", "check") {
+		case "not":
+			p.expect("null")
+			node.NotNull = true
+		case "default":
+			node.Default = p.sourceExpr(p.restrictedExpr).Expr
+		case "check":
+			p.expect("(")
+			check.Check = p.sourceExpr(p.expr)
+			p.expect(")")
+			node.Checks = append(node.Checks, check)
+		}
+	}
+}
+
+func (p *parser) parameters() []Parameter {
+	if p.accept("(", ")") {
+		return nil
+	}
+	return parenthesized(p, p.functionParameter)
+}
+
+// typeContinuations are what can follow the first word of a parameter that has no name.
+var typeContinuations = []string{",", ")", "(", "[", ".", "=", "default", "array", "precision", "varying", "with", "without"}
+
+func (p *parser) functionParameter() (param Parameter) {
+	p.refuse("a parameter that is", "out", "inout", "variadic")
+	p.accept("in")
+	if !slices.Contains(typeContinuations, p.peek(1).key()) {
+		param.Name = p.label()
+	}
+	param.Type = p.typeName()
+	if p.acceptAny("default", "=") != "" {
+		param.Default = p.expr()
+	}
+	return param
+}
+
+func (p *parser) sqlFunction(node *CreateMacro) {
+	node.Params = p.parameters()
+	p.expect("returns")
+	if p.accept("table") {
+		node.IsSet, node.Columns = true, parenthesized(p, p.functionParameter)
+	} else {
+		node.IsSet, node.Type = p.accept("setof"), p.typeName()
+	}
+	var source token
+	hasLanguage := false
+	for !p.atStatementEnd() {
+		p.refuse("CREATE FUNCTION ...", "begin atomic", "set", "support", "transform", "window")
+		switch {
+		case p.accept("language"):
+			p.requireSQL()
+			hasLanguage = true
+		case source.kind != tokenString && node.Body == nil && p.accept("as"):
+			source = p.tok
+			p.stringLiteral()
+		case source.kind != tokenString && p.accept("return"):
+			place := p.tok.place
+			node.Body = &Query{Place: place, Body: &Select{Place: place, Items: []SelectItem{{Expr: p.expr()}}}}
+			p.refuseEffects()
+		default:
+			p.functionAttribute(node)
+		}
+	}
+	if node.Body == nil && (!hasLanguage || source.kind != tokenString) {
+		fail(node.Place, sqlerr.New(sqlerr.InvalidFunctionDefinition, "a function needs RETURN, or LANGUAGE sql and AS"))
+	} else if node.Body == nil {
+		node.Body = functionBody(source)
+	}
+}
+
+func (p *parser) requireSQL() {
+	if !strings.EqualFold(p.tok.text, "sql") {
+		err := sqlerr.Unsupported("a function in LANGUAGE %s", excerpt(p.tok.text))
+		fail(p.tok.place, sqlerr.WithHint(err, "write it as one query in LANGUAGE sql, or in Go with engine.WithFunction"))
+	}
+	p.advance()
+}
+
+// functionAttribute keeps only STRICT. The planner sees the body, so it needs no promises about it.
+func (p *parser) functionAttribute(node *CreateMacro) {
+	switch {
+	case p.accept("strict"), p.acceptPhrase("returns", "null", "on", "null", "input"):
+		node.Strict = true
+	case p.acceptPhrase("called", "on", "null", "input"), p.acceptPhrase("not", "leakproof"):
+	case p.accept("parallel"):
+		p.expectAny("safe", "restricted", "unsafe")
+	case p.accept("security"), p.acceptPhrase("external", "security"):
+		p.expectAny("invoker", "definer")
+	case p.accept("cost"), p.accept("rows"):
+		p.optionValue()
+	default:
+		p.expectAny("immutable", "stable", "volatile", "leakproof")
+	}
+}
+
+func (p *parser) refuseEffects() {
+	if p.effects != (Effects{}) {
+		p.unsupported("a function that writes, locks, moves a sequence or changes the session")
+	}
+}
+
+func functionBody(source token) *Query {
+	query, err := run(lexer{text: source.text, place: source.place, placed: len(source.text)}, (*parser).soleQuery)
+	if failure, ok := errors.AsType[*sqlerr.Error](err); ok {
+		fail(source.place, failure)
+	}
+	return query
+}
+
+func (p *parser) soleQuery() *Query {
+	p.refuse("a function that runs", "insert", "update", "delete", "merge", "truncate", "create", "alter", "drop", "call", "set")
+	query := p.query()
+	p.refuseEffects()
+	if p.accept(";") && !p.atStatementEnd() {
+		p.unsupported("a function with several statements")
+	}
+	return query
+}
