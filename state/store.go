@@ -54,6 +54,7 @@ type Store struct {
 	unwrittenBound, writerBound atomic.Int64
 	// outlineBytes is what Reclaim last took from the cache.
 	outlineBytes int64
+	recent       recentValues
 
 	checkpointing sync.Mutex
 	// durable and outline keep the blobs of the stored checkpoint from being deleted.

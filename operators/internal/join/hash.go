@@ -104,6 +104,14 @@ func (o *join) newHashTable(d int, rows *vector.Batch) *hashTable {
 	return h
 }
 
+func (h *hashTable) memorySize() int64 {
+	size := h.rows.MemorySize() + 4*(len(h.first)+len(h.next))
+	if h.set != nil {
+		size += h.set.MemorySize()
+	}
+	return int64(size)
+}
+
 // firstMatches returns a matching row, or -1, for each row of b. NULLs that match nothing were never added.
 func (h *hashTable) firstMatches(b *vector.Batch) []int32 {
 	k := keys.Of(b.Len, vector.Pick(b.Cols, h.join.sides[1-h.side].keys)...)

@@ -30,7 +30,7 @@ type probeCache struct {
 func (o *join) matcher(s *core.Step, d int, at core.Moment) matcher { return &pathMatcher{s, o, d, at} }
 
 // recentHash lets later steps reuse the hash table of tables that have not changed.
-// It holds them all weakly, so it costs no memory beyond the next collection.
+// It holds them all weakly. The store keeps the hash table while it is in use, if it has room.
 type recentHash struct {
 	sources []weak.Pointer[state.Table]
 	table   weak.Pointer[hashTable]
@@ -38,8 +38,8 @@ type recentHash struct {
 	probed atomic.Int64
 }
 
-// quickToHash is the most rows that many small steps together may cause one of them to hash.
-const quickToHash = 1 << 17
+// Many small steps together may cause one of them to hash quickToHash rows, or to take longestPause times as long as its look-ups.
+const quickToHash, longestPause = 1 << 17, 8
 
 func newRecentHash(sources []*state.Table, table *hashTable) *recentHash {
 	recent := &recentHash{table: weak.Make(table)}
@@ -68,14 +68,15 @@ func (m *pathMatcher) hashed(n int) (*hashTable, error) {
 		cache.table = recent.table.Value()
 	}
 	if cache.table != nil {
+		s.Store.KeepRecent(cache.table, cache.table.memorySize())
 		return cache.table, nil
 	}
 	size := other.access.Size(s, m.at)
 	cache.probed += int64(n)
-	probed := cache.probed
-	if recent != nil && size <= quickToHash {
+	probed, isQuick := cache.probed, size <= max(quickToHash, longestPause*core.LookupCost*int64(n))
+	if recent != nil && isQuick {
 		probed = max(probed, recent.probed.Add(int64(n)))
-	} else if sources != nil && size <= quickToHash {
+	} else if sources != nil && isQuick {
 		other.recent.Store(newRecentHash(sources, nil))
 	}
 	if size < 0 || probed*core.LookupCost < size+core.LookupCost || o.hasRanges() && size > core.LookupCost {
@@ -101,6 +102,7 @@ func (m *pathMatcher) hashed(n int) (*hashTable, error) {
 	s.Work.Resize(&s.Hashed, s.HashedBytes)
 	cache.table = o.newHashTable(1-m.side, rows.all())
 	if sources != nil {
+		s.Store.KeepRecent(cache.table, cache.table.memorySize())
 		other.recent.Store(newRecentHash(sources, cache.table))
 	}
 	return cache.table, nil
