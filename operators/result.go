@@ -3,6 +3,7 @@ package operators
 import (
 	"errors"
 
+	"github.com/deltaloom/deltaloom/internal/data/keys"
 	"github.com/deltaloom/deltaloom/internal/data/vector"
 	"github.com/deltaloom/deltaloom/operators/internal/core"
 	"github.com/deltaloom/deltaloom/state"
@@ -26,6 +27,12 @@ type retractionBuffer struct {
 }
 
 func (g *retractionBuffer) add(b *vector.Batch) error {
+	// Keys that lie close together share their pages with no other batch.
+	if b.Len >= vector.BatchSize/4 && len(b.Cols) == 1 && b.Cols[0].Type.Kind.IsWord() {
+		if low, high := keys.HeadRange(b.Cols[0]); high-low < uint64(16*b.Len) {
+			return g.use(b)
+		}
+	}
 	g.batches, g.size = append(g.batches, b), g.size+int64(b.MemorySize())
 	if 4*g.size < g.context.Store.SpillBytes() {
 		return nil

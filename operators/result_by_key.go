@@ -25,19 +25,17 @@ func (v *View) retractByKey(s *core.Step, result *state.Table) (*state.Table, er
 	preserved := v.program.OperatorOf(v.keyPreserved.Scan).(*access.Scan)
 	s.Retracted = preserved
 	w := result.NewWriter()
-	gathered := retractionBuffer{context: s.Context, use: func(b *vector.Batch) error {
-		ids, err := matcher.WithKeys(b)
-		if err != nil {
-			return err
-		}
-		s.Stats.RowsChanged += int64(len(ids))
-		return w.Delete(ids)
-	}}
+	gathered := retractionBuffer{context: s.Context, use: func(b *vector.Batch) error { return w.DeleteKeys(matcher, b) }}
 	if err := preserved.Deletions(s, old, current, v.keyPreserved.Slots, gathered.add); err != nil {
 		return nil, err
 	}
 	if err := gathered.flush(); err != nil {
 		return nil, err
 	}
-	return w.Finish()
+	kept, err := w.Finish()
+	if err != nil {
+		return nil, err
+	}
+	s.Stats.RowsChanged += result.Rows() - kept.Rows()
+	return kept, nil
 }

@@ -205,8 +205,8 @@ func (m *Matcher) Needs() []int {
 	return m.table.Slots()
 }
 
-// WithKeys returns the ids of the rows that have one of the given distinct keys, if the matcher IsKeyed.
-func (m *Matcher) WithKeys(wanted *vector.Batch) ([]int64, error) {
+// withKeys returns the ids of the rows that have one of the given distinct keys, if the matcher IsKeyed.
+func (m *Matcher) withKeys(wanted *vector.Batch) ([]int64, error) {
 	ids, stored := make([]int64, 0, wanted.Len), locator{table: m.table}
 	sorted, _ := keys.Of(wanted.Len, wanted.Cols...).Sorted()
 	err := m.index.probe(sorted, func(_ int, id int64) (bool, error) {
@@ -222,7 +222,7 @@ func (m *Matcher) WithKeys(wanted *vector.Batch) ([]int64, error) {
 // order. They have the columns that Needs lists. It returns ErrRowMissing if one is absent.
 func (m *Matcher) ClaimPresent(rows *vector.Batch) (ids []int64, err error) {
 	if m.IsKeyed() {
-		ids, err = m.WithKeys(rows)
+		ids, err = m.withKeys(rows)
 	} else {
 		ids, err = m.Claim(rows)
 	}

@@ -77,14 +77,6 @@ func (w *Writer) noteKeys(b *vector.Batch) error {
 	return w.flush()
 }
 
-// Delete removes rows by id. It ignores those that are gone already.
-func (w *Writer) Delete(ids []int64) error {
-	if w.deletions = append(w.deletions, ids...); 32*int64(len(w.deletions)) < w.table.store.spillBytes {
-		return nil
-	}
-	return w.flushDeletions()
-}
-
 // Finish returns the new version.
 func (w *Writer) Finish() (*Table, error) {
 	if err := w.flush(); err != nil {
@@ -214,62 +206,6 @@ func (w *Writer) spill(c *chunkRows) (err error) {
 		}
 	})
 	return err
-}
-
-func (w *Writer) flushDeletions() error {
-	t, ids := &w.table, w.deletions
-	if len(ids) == 0 {
-		return nil
-	}
-	w.deletions = nil
-	if !slices.IsSorted(ids) {
-		ids = vector.Pick(ids, idOrder(ids))
-	}
-	positions := make([]uint32, 0, min(len(ids), t.store.chunkRows))
-	for len(ids) > 0 {
-		index := t.findChunk(ids[0])
-		if index == t.chunkCount() {
-			break
-		}
-		c := t.chunk(index)
-		for positions = positions[:0]; len(ids) > 0 && ids[0] < c.end; ids = ids[1:] {
-			if c.ids == nil && ids[0] >= c.first {
-				positions = append(positions, uint32(ids[0]-c.first))
-			} else if position, found, err := c.position(ids[0]); err != nil {
-				return err
-			} else if found {
-				positions = append(positions, uint32(position))
-			}
-		}
-		w.markDead(index, positions)
-	}
-	return nil
-}
-
-func (w *Writer) markDead(index int, positions []uint32) {
-	if len(positions) == 0 {
-		return
-	}
-	if index < len(w.table.sealed) {
-		w.ownSealed()
-	}
-	c, dead := w.table.chunk(index), roaring.New()
-	before := c.live()
-	if c.dead != nil {
-		dead = c.dead.positions.Clone()
-	}
-	positions = slices.Compact(positions)
-	if first, last := uint64(positions[0]), uint64(positions[len(positions)-1]); last > first && last-first < uint64(len(positions)) {
-		dead.AddRange(first, last+1)
-	} else {
-		dead.AddMany(positions)
-	}
-	if int(dead.GetCardinality()) == c.count-before {
-		return
-	}
-	c.dead = newDeadRows(dead)
-	w.table.deleted += int64(before - c.live())
-	w.wantsCompaction = w.wantsCompaction || c.tail == nil && c.isSparse()
 }
 
 func (c chunk) isSparse() bool { return 2*c.live() < c.count }
