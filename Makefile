@@ -2,7 +2,7 @@
 BENCHFLAGS ?=
 
 .PHONY: test test-install test-flink lint bench bench-quick bench-events bench-tpch bench-auction bench-dynamic bench-csvload bench-pgbench
-.PHONY: bench-reads bench-numerics
+.PHONY: bench-reads bench-numerics bench-sharing
 
 test:
 	go test ./...
@@ -55,6 +55,9 @@ bench-reads:
 
 bench-numerics:
 	go -C bench run ./numerics $(or $(BENCHFLAGS),$(call publish,numerics))
+
+bench-sharing:
+	go -C bench run ./sharing $(or $(BENCHFLAGS),$(call publish,sharing))
 
 bench-pgbench:
 	go -C bench run ./pgbench $(or $(BENCHFLAGS),$(call publish,pgbench))

@@ -11,8 +11,9 @@ import (
 func (w *Writer) compact() error {
 	t := &w.table
 	full, fullBytes := t.store.chunkRows, int64(t.store.chunkBytes())
-	rewritable := func(c chunk) bool { return c.isSparse() || 4*c.count < full && 4*c.size() < fullBytes }
-	old := t.sealed
+	old, spared := t.sealed, t.onlySparseChunk()
+	isDue := func(c chunk) bool { return c.isSparse() && c.chunkRows != spared }
+	rewritable := func(c chunk) bool { return isDue(c) || 4*c.count < full && 4*c.size() < fullBytes }
 	compacted := make([]chunk, 0, len(old))
 	for len(old) > 0 {
 		n, live, size := 0, 0, int64(0)
@@ -22,7 +23,7 @@ func (w *Writer) compact() error {
 		}
 		group := old[:max(n, 1)]
 		old = old[len(group):]
-		if slices.ContainsFunc(group, chunk.isSparse) {
+		if slices.ContainsFunc(group, isDue) {
 			var err error
 			if group, err = w.rewrite(group); err != nil {
 				return err
@@ -32,6 +33,25 @@ func (w *Writer) compact() error {
 	}
 	t.sealed, w.ownsSealed, w.wantsCompaction = compacted, true, false
 	return nil
+}
+
+// onlySparseChunk returns the one chunk of many that is mostly deleted but not empty, or nil. It wastes little
+// room, and is usually where a delete of the oldest rows has stopped, so that the next one will empty it.
+func (t *Table) onlySparseChunk() (only *chunkRows) {
+	const manyChunks = 32
+	if len(t.sealed) < manyChunks {
+		return nil
+	}
+	for _, c := range t.sealed {
+		switch {
+		case !c.isSparse() || c.live() == 0:
+		case only != nil:
+			return nil
+		default:
+			only = c.chunkRows
+		}
+	}
+	return only
 }
 
 // rewrite returns the live rows of some chunks in new ones.

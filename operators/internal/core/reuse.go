@@ -176,6 +176,13 @@ func (r *reuser) Changes(s *Step, emit Emitter) error {
 	return err
 }
 
+func (r *reuser) Divide(s *Step) (none Morsels, _ error) {
+	if r.original != nil || !s.IsBuild() {
+		return none, nil
+	}
+	return Divide(s, r.op)
+}
+
 // withoutUnwanted leaves out the retractions of an aggregate whose state is the result.
 func (r *reuser) withoutUnwanted(s *Step, emit Emitter) Emitter {
 	if s.ResultOf != r.op {

@@ -14,37 +14,69 @@ import (
 
 // build joins everything. It hashes the right side if that fits in memory, and
 // otherwise sorts both sides on disk and hashes one range of keys at a time.
-func (o *join) build(s *core.Step, out core.FoundFunc) error {
-	held := hashInput{types: o.sides[right].node.Types(), keys: o.sides[right].keys}
-	defer held.release(s)
-	var sorted *state.TreeWriter
-	write := func(part *vector.Batch) error { return o.writeByKey(sorted, right, part) }
-	err := o.sides[right].op.Changes(s, func(b *vector.Batch) error {
-		if sorted != nil {
-			return b.Split(write)
-		}
-		if held.add(b); !held.outgrows(s) {
-			return nil
-		}
-		sorted = s.NewSorter(state.Keep, held.types)
-		return held.drain(s, write)
-	})
+func (o *join) build(s *core.Step, emit core.Emitter) error {
+	morsels, err := core.Divide(s, o)
+	switch {
+	case err != nil:
+		return err
+	case morsels.Count > 0:
+		return morsels.InOrder(s, emit)
+	}
+	rights, err := o.readRight(s)
 	if err != nil {
 		return err
 	}
-	if sorted != nil {
-		return o.buildSorted(s, sorted, out)
+	*o.rights.In(s) = nil
+	defer rights.held.release(s)
+	out := func(b *vector.Batch, _ []int32) error { return b.Split(emit) }
+	if rights.sorted != nil {
+		return o.buildSorted(s, rights.sorted, out)
 	}
-	return o.buildAgainst(s, held.all(), func(emit core.Emitter) error { return o.sides[left].op.Changes(s, emit) }, out)
+	return o.buildAgainst(s, rights.table, func(emit core.Emitter) error { return o.sides[left].op.Changes(s, emit) }, out)
+}
+
+// builtRight is all rows of the right side, in table or else in sorted.
+type builtRight struct {
+	held   hashInput
+	table  *hashTable
+	sorted *state.TreeWriter
+}
+
+// readRight reads the right side, unless it has been read and not yet used.
+func (o *join) readRight(s *core.Step) (*builtRight, error) {
+	if r := *o.rights.In(s); r != nil {
+		return r, nil
+	}
+	r := &builtRight{held: hashInput{types: o.sides[right].node.Types(), keys: o.sides[right].keys}}
+	write := func(part *vector.Batch) error { return o.writeByKey(r.sorted, right, part) }
+	err := o.sides[right].op.Changes(s, func(b *vector.Batch) error {
+		if r.sorted != nil {
+			return b.Split(write)
+		}
+		r.held.add(b)
+		if !r.held.outgrows(s) {
+			return nil
+		}
+		r.sorted = s.NewSorter(state.Keep, r.held.types)
+		return r.held.drain(s, write)
+	})
+	if err != nil {
+		r.held.release(s)
+		return nil, err
+	}
+	if r.sorted == nil {
+		r.table = o.newHashTable(right, r.held.all())
+	}
+	*o.rights.In(s) = r
+	return r, nil
 }
 
 func (o *join) writeByKey(w *state.TreeWriter, d int, b *vector.Batch) error {
 	return w.Write(keys.Of(b.Len, vector.Pick(b.Cols, o.sides[d].keys)...), b)
 }
 
-// buildAgainst joins rights with all the left rows that could match them.
-func (o *join) buildAgainst(s *core.Step, rights *vector.Batch, lefts func(core.Emitter) error, out core.FoundFunc) error {
-	table := o.newHashTable(right, rights)
+// buildAgainst joins a table of right rows with all the left rows that could match them.
+func (o *join) buildAgainst(s *core.Step, table *hashTable, lefts func(core.Emitter) error, out core.FoundFunc) error {
 	if !o.testsForMatch(right) {
 		return lefts(func(b *vector.Batch) error { return o.probe(s, left, b, table, out) })
 	}
@@ -153,7 +185,7 @@ func (o *join) buildSorted(s *core.Step, rightWriter *state.TreeWriter, out core
 				return err
 			}
 		}
-		return o.buildAgainst(s, held.all(), lefts.below(limit), out)
+		return o.buildAgainst(s, o.newHashTable(right, held.all()), lefts.below(limit), out)
 	}
 	// joinPart joins the held rows although more with the last key follow.
 	joinPart := func() error {

@@ -90,6 +90,9 @@ func (o *join) newHashTable(d int, rows *vector.Batch) *hashTable {
 		}
 	} else {
 		h.set = &keys.Set{}
+		if side := o.sides[d]; side.node.IsUniqueOn(side.keys) {
+			h.set.Reserve(k.Len())
+		}
 		h.set.Add(k, numbers)
 		h.first = slices.Repeat([]int32{-1}, h.set.Len())
 	}

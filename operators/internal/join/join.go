@@ -34,6 +34,9 @@ type join struct {
 	residualCols []int
 	// strictKeys lists the keys in which NULL matches nothing.
 	strictKeys []int
+	// isDivisible is set if a build may match its left rows on several cores.
+	isDivisible bool
+	rights      core.Local[*builtRight]
 }
 
 const left, right = plan.LeftSide, plan.RightSide
@@ -66,8 +69,10 @@ func New(c *core.Compiler, n *physical.Node, spec *physical.Join) core.Operator 
 			o.strictKeys = append(o.strictKeys, i)
 		}
 	}
+	o.rights, o.isDivisible = core.NewLocal[*builtRight](c), !o.testsForMatch(right) && spec.Invariant == nil
 	if o.residual != nil {
 		o.residualCols = expr.Columns(o.node.Join.Residual)
+		o.isDivisible = o.isDivisible && expr.IsPure(o.node.Join.Residual)
 	}
 	o.prepare(c, left)
 	o.prepare(c, right)
@@ -112,10 +117,10 @@ func (o *join) returnsPairs() bool { return o.kind().ReturnsPairs() }
 func (o *join) testsForMatch(d int) bool { return o.kind().TestsForMatch(d) }
 
 func (o *join) Changes(s *core.Step, emit core.Emitter) error {
-	out := func(b *vector.Batch, _ []int32) error { return b.Split(emit) }
 	if s.IsBuild() {
-		return o.build(s, out)
+		return o.build(s, emit)
 	}
+	out := func(b *vector.Batch, _ []int32) error { return b.Split(emit) }
 	if err := o.leftChanges(s, out); err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ func (o *join) withRuntimeFilter(c *core.Compiler, spec *physical.RuntimeFilter)
 	if spec.Side == right {
 		return o
 	}
-	side.op = core.Share(c, side.op, physical.Shared)
+	side.op, o.isDivisible = core.Share(c, side.op, physical.Shared), false
 	return leftFirst{o}
 }
 
