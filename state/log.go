@@ -246,6 +246,7 @@ func (change *tableChange) fill(before, after *Table) (loggable bool, err error)
 	if inserted+deleted > largestLogged {
 		return false, nil
 	}
+	change.deleted = slices.Grow(change.deleted, int(deleted))
 	err = after.ScanDeleted(before, []int{RowID}, func(b *vector.Batch) error {
 		change.deleted = append(change.deleted, b.Cols[0].Words...)
 		return nil

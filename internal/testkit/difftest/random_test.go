@@ -24,7 +24,7 @@ var (
 var levels = []struct {
 	name  string
 	level gen.Level
-}{{"core", gen.Core}, {"full", gen.Full}, {"events", gen.Events}}
+}{{"core", gen.Core}, {"full", gen.Full}, {"events", gen.Events}, {"stars", gen.Stars}}
 
 // seeds yields the seeds that the flags ask for.
 func seeds(defaultCount uint64) func(yield func(uint64) bool) {
@@ -42,7 +42,7 @@ func seeds(defaultCount uint64) func(yield func(uint64) bool) {
 }
 
 func TestRandom(t *testing.T) {
-	require.Contains(t, []string{"", "core", "full", "events"}, *levelName, "-level")
+	require.Contains(t, []string{"", "core", "full", "events", "stars"}, *levelName, "-level")
 	for _, l := range levels {
 		if *levelName != "" && *levelName != l.name {
 			continue
@@ -73,9 +73,11 @@ func TestRandom(t *testing.T) {
 				require.Less(t, invalid, ran/20, "PostgreSQL refuses too many scripts")
 				require.Greater(t, runner.NonEmpty, runner.Compared/3, "too many views are empty")
 			}
-			if ran >= 60 && l.level != gen.Events {
+			if ran >= 60 && l.level <= gen.Full {
 				require.Greater(t, runner.Rewritten, ran/10, "too few queries are rewritten")
-				require.Greater(t, runner.Split, ran/10, "too few aggregates are split")
+			}
+			if ran >= 60 && l.level == gen.Stars {
+				require.Greater(t, runner.Split, ran/2, "too few aggregates are split")
 			}
 		})
 	}

@@ -23,6 +23,8 @@ const (
 	Full
 	// Events is a short history of one larger table, under the views that are tuned for such a table.
 	Events
+	// Stars is Full with only views that group joined facts, and have parts in common.
+	Stars
 )
 
 type generator struct {

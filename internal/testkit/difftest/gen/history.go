@@ -35,6 +35,9 @@ func Script(seed uint64, level Level) script.Script {
 	if level == Events {
 		return h.eventScript()
 	}
+	if level == Stars {
+		return h.starScript()
+	}
 	settings := h.settings()
 	h.maxRows, h.readsClock = 400, level >= Full && seed%6 == 0
 	if h.large = level == Core && h.chance(3); h.large {
@@ -74,7 +77,7 @@ func Script(seed uint64, level Level) script.Script {
 	if h.chance(25) {
 		h.createSummary()
 	}
-	if !h.large && h.chance(20) {
+	if !h.large && h.chance(8) {
 		h.createStar()
 	}
 	for range h.between(8, 16) {

@@ -13,6 +13,20 @@ import (
 
 const factRows = 400
 
+func (h *history) starScript() script.Script {
+	h.maxRows = 400
+	h.add(createEnum)
+	for range h.between(1, 2) {
+		h.add(h.createTable())
+		h.load(h.tables[len(h.tables)-1], pick(h.generator, []int{6, 9, 12}))
+	}
+	h.createStar()
+	for range h.between(5, 8) {
+		h.step()
+	}
+	return script.Script{Settings: h.settings(), Steps: h.steps}
+}
+
 // createStar makes a table of facts with few values in each column, and views over it.
 func (h *history) createStar() {
 	dimensions := slices.Clone(h.tables)
