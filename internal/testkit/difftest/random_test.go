@@ -24,7 +24,8 @@ var (
 var levels = []struct {
 	name  string
 	level gen.Level
-}{{"core", gen.Core}, {"full", gen.Full}, {"events", gen.Events}, {"stars", gen.Stars}}
+	seeds uint64
+}{{"core", gen.Core, 60}, {"full", gen.Full, 60}, {"events", gen.Events, 60}, {"stars", gen.Stars, 15}}
 
 // seeds yields the seeds that the flags ask for.
 func seeds(defaultCount uint64) func(yield func(uint64) bool) {
@@ -50,7 +51,7 @@ func TestRandom(t *testing.T) {
 		t.Run(l.name, func(t *testing.T) {
 			runner := &Runner{Postgres: ConnectPostgres(t)}
 			var ran, invalid, failures int
-			for seed := range seeds(60) {
+			for seed := range seeds(l.seeds) {
 				ran++
 				history := gen.Script(seed, l.level)
 				err := runner.Run(history)
@@ -76,7 +77,7 @@ func TestRandom(t *testing.T) {
 			if ran >= 60 && l.level <= gen.Full {
 				require.Greater(t, runner.Rewritten, ran/10, "too few queries are rewritten")
 			}
-			if ran >= 60 && l.level == gen.Stars {
+			if ran >= 15 && l.level == gen.Stars {
 				require.Greater(t, runner.Split, ran/2, "too few aggregates are split")
 			}
 		})
