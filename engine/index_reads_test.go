@@ -64,3 +64,14 @@ func TestReadsThroughKeys(t *testing.T) {
 		}
 	}
 }
+
+func TestAPreparedReadMayReturnFewRowsAndThenVeryMany(t *testing.T) {
+	db := open(t, "CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t SELECT generate_series(1, 150000)")
+	statement, err := db.Prepare(t.Context(), "SELECT id FROM t WHERE id <= $1")
+	require.NoError(t, err)
+	for _, rows := range []int64{3, 5, 150000, 2, 0, 1000, 150000} {
+		result, err := statement.Exec(t.Context(), rows)
+		require.NoError(t, err)
+		require.Equal(t, rows, result.RowsAffected)
+	}
+}

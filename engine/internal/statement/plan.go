@@ -3,6 +3,7 @@ package statement
 import (
 	"cmp"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/deltaloom/deltaloom/engine/internal/catalog"
@@ -36,6 +37,8 @@ type compiled struct {
 	names []string
 	types []vector.Type
 	rows  float64
+	// returnedFew is set if its last run returned only a few rows. No estimate knows what parameters will select.
+	returnedFew *atomic.Bool
 	// fresh lists the tables that it must catch up, and system the system tables that it reads.
 	fresh, system []*catalog.Entry
 	changes       []changesCall
@@ -122,7 +125,7 @@ func (x *execution) compileOver(returned []*planner.Relation, statement planned,
 	}
 	c := &compiled{
 		catalog: x.tx.Catalog, namespace: x.namespace(), zone: x.Settings.Zone, disabled: x.Settings.DisabledRules,
-		params: planned.Params, rows: planned.Plan.Rows,
+		params: planned.Params, rows: planned.Plan.Rows, returnedFew: new(atomic.Bool),
 	}
 	if c.query, err = catalog.CompileQuery(planned.Plan, x.db.Functions); err != nil {
 		return nil, err

@@ -61,8 +61,11 @@ func (q query) run(x *execution, c *compiled) error {
 	}
 	isSmall := c.rows <= result.SmallResult
 	mayBeWide := c.rows > result.FewRows && slices.ContainsFunc(c.types, func(t vector.Type) bool { return t.Kind.IsBytes() })
-	if isSmall && !mayBeWide {
+	if returnedFew := c.returnedFew.Load(); returnedFew || isSmall && !mayBeWide {
 		fits, err := out.Buffer(func(emit func(*vector.Batch) error) error { return c.query.Run(context, emit) })
+		if returnedFew && (!fits || out.Affected > result.FewRows) {
+			c.returnedFew.Store(false)
+		}
 		if fits {
 			return err
 		}
@@ -70,9 +73,15 @@ func (q query) run(x *execution, c *compiled) error {
 	cancel, unlist, unshare := x.cancel, x.db.ListHolder("result", x.tx.Root.Version), x.tx.Share()
 	source := result.Source{Closing: x.db.closing.Done(), Failed: x.Failure()}
 	source.Produce = func(emit func(*vector.Batch) error) error {
-		return c.query.Run(context, func(b *vector.Batch) error {
+		rows, bytes := 0, 0
+		err := c.query.Run(context, func(b *vector.Batch) error {
+			if rows += b.Len; rows <= result.FewRows {
+				bytes += b.ValueBytes()
+			}
 			return context.AwaitReader(func() error { return emit(b) })
 		})
+		c.returnedFew.Store(err == nil && rows <= result.FewRows && bytes <= vector.BatchBytes)
+		return err
 	}
 	source.Done = func() {
 		cancel()
