@@ -70,16 +70,16 @@ func TestSetTellsKeysOfEveryLengthApart(t *testing.T) {
 }
 
 func TestSameWordsTellsNullFromZero(t *testing.T) {
-	a, b := vector.New(vector.Int8.Type(), 300), vector.New(vector.Int8.Type(), 300)
-	for i := range a.Words {
-		a.Words[i] = int64(i % 3)
-		if i%2 == 1 {
-			b.SetNull(i)
+	col := vector.New(vector.Int8.Type(), 300)
+	for i := range col.Words {
+		col.Words[i] = int64(i % 3)
+		if i%3 == 2 {
+			col.SetNull(i)
 		}
 	}
-	numbers := make([]int32, a.Len())
-	require.Equal(t, vector.Sequence(6), SameWords([]*vector.Vector{a, b}, numbers))
+	firsts, numbers := SameWords(col)
+	require.Equal(t, vector.Sequence(3), firsts)
 	for i, number := range numbers {
-		require.EqualValues(t, i%6, number)
+		require.EqualValues(t, i%3, number)
 	}
 }

@@ -55,20 +55,19 @@ func repeatsOf(c *Call) (firsts, numbers []int32) {
 	if c.hasLarge {
 		return runsOf(c)
 	}
-	var varying []*vector.Vector
+	var varying *vector.Vector
 	for _, arg := range c.Args {
 		if arg.Len() == 1 {
 			continue
 		} else if varying != nil || !keys.SharesBytes(arg) {
 			return nil, nil
 		}
-		varying = []*vector.Vector{arg}
+		varying = arg
 	}
 	if varying == nil {
 		return nil, nil
 	}
-	numbers = make([]int32, c.Len)
-	return keys.SameWords(varying, numbers), numbers
+	return keys.SameWords(varying)
 }
 
 // hasLarge reports whether any value is large. A NULL has no length.

@@ -111,7 +111,7 @@ func (g *grouper) Receive(b *vector.Batch) error {
 // hashedSize is what the hashers hold, and what folding them will take.
 func (g *grouper) hashedSize() (size int64) {
 	for _, h := range g.hashers {
-		size += int64(h.groups.MemorySize() + 4*len(h.dense.groups) + h.change.memorySize() + h.groups.Len()*g.op.foldBytes())
+		size += int64(h.groups.MemorySize() + 4*len(h.dense.groups) + 8*len(h.memo.places) + h.change.memorySize() + h.groups.Len()*g.op.foldBytes())
 		if tails := h.groups.Keys.Tails; tails != nil {
 			size += int64((valueCopies - 1) * len(tails.Data))
 		}
