@@ -22,6 +22,8 @@ type View struct {
 	// keyPreserved may be nil.
 	keyPreserved *physical.KeyPreserved
 	scans        []*plan.Scan
+	// resultKey is nil if the result has none.
+	resultKey []int
 }
 
 // CompileView prepares a view's plan for incremental maintenance. Its state will be marked with the fingerprint.
@@ -34,7 +36,7 @@ func compileView(p *physical.Plan, functions *expr.Registry, fingerprint uint64,
 	if err != nil {
 		return nil, err
 	}
-	v := &View{program: compiled, fingerprint: fingerprint, keyPreserved: p.KeyPreserved}
+	v := &View{program: compiled, fingerprint: fingerprint, keyPreserved: p.KeyPreserved, resultKey: p.Root.Bound.ShortestKey()}
 	if p.Grouped != nil {
 		v.grouped = v.newGroupedResult(p.Grouped)
 	}
@@ -139,6 +141,7 @@ func (v *View) run(c *Context, o *state.Object, from *state.Derived) (_ *state.O
 	case from == nil:
 		next.Table, err = replaceRows(c, resultTable(c, v.program.Plan, o), changes)
 	default:
+		s.RetractsByKey = o.Table.IsLocatedBy(v.resultKey)
 		if v.keyPreserved != nil {
 			next.Table, err = v.retractByKey(s, o.Table)
 		}

@@ -29,6 +29,10 @@ type References struct {
 	Order []plan.SortKey
 	// Rows finds the rows of the first input.
 	Rows *AccessPath
+	// ResultKey is set if the rows go straight to the view's result, which finds them by these columns.
+	// KeyRows then finds just those, in a third input.
+	ResultKey []int
+	KeyRows   *AccessPath
 }
 
 // NoLastRank is above every rank, and leaves room to count one further.
@@ -46,6 +50,9 @@ func (o *TopN) describe(p *printer, n *Node) {
 	}
 	if o.References != nil {
 		p.note("keeps references to the rows of its first input, made from its second")
+		if o.References.KeyRows != nil {
+			p.note("retracts by the key in its third")
+		}
 	}
 }
 

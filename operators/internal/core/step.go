@@ -18,6 +18,8 @@ type Step struct {
 	ResultOf Operator
 	// Retracted is the scan whose deleted rows have left the result already.
 	Retracted Operator
+	// RetractsByKey is set if only the key of a row that leaves the result is read.
+	RetractsByKey bool
 	// Hashed is the memory of the hash tables that last as long as the step.
 	Hashed      state.Hold
 	HashedBytes int64

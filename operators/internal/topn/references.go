@@ -26,8 +26,10 @@ type referring struct {
 	*topN
 	spec *physical.References
 	// keys gives the partition columns, the ordering columns and the row id of each input row.
-	keys       core.Operator
-	rows       core.AccessPath
+	keys core.Operator
+	rows core.AccessPath
+	// keyRows may be nil.
+	keyRows    core.AccessPath
 	references core.TreeSlot
 	// moves is nil in a step that works on copies.
 	moves core.Local[*moves]
@@ -37,10 +39,15 @@ type referring struct {
 type moves [2]core.Spool
 
 func newReferring(c *core.Compiler, o *topN, n *physical.Node, spec *physical.TopN) *referring {
-	return &referring{
+	r := &referring{
 		topN: o, spec: spec.References, keys: c.Compile(n.Inputs[1]), rows: c.CompilePath(spec.References.Rows),
 		references: core.NewTreeSlot(spec.State.Trees[1], state.Add, []vector.Type{vector.Int4.Type()}), moves: core.NewLocal[*moves](c),
 	}
+	if path := spec.References.KeyRows; path != nil {
+		c.Compile(path.Node)
+		r.keyRows = c.CompilePath(path)
+	}
+	return r
 }
 
 // referencesOf returns the entries for a batch of keys. An entry's one column is the length of its partition's tail.
@@ -180,7 +187,14 @@ func (o *referring) emitMoved(s *core.Step, at core.Moment, moved *vector.Batch,
 	if moved.Len == 0 {
 		return nil
 	}
-	return o.rows.Lookup(s, at, &core.Probes{Count: moved.Len, Cols: moved.Cols[:1]}, func(b *vector.Batch, probeRows []int32) error {
+	path, onlyKeys := o.rows, at == core.Before && s.RetractsByKey && o.keyRows != nil
+	if onlyKeys {
+		path = o.keyRows
+	}
+	return path.Lookup(s, at, &core.Probes{Count: moved.Len, Cols: moved.Cols[:1]}, func(b *vector.Batch, probeRows []int32) error {
+		if onlyKeys {
+			b = o.paddedWithNulls(b)
+		}
 		if o.node.TopN.Numbered {
 			b = b.WithCols(append(slices.Clip(b.Cols), moved.Cols[1].Take(probeRows)))
 		}
@@ -189,6 +203,18 @@ func (o *referring) emitMoved(s *core.Step, at core.Moment, moved *vector.Batch,
 		}
 		return emit(b)
 	})
+}
+
+func (o *referring) paddedWithNulls(keyRows *vector.Batch) *vector.Batch {
+	cols := make([]*vector.Vector, len(o.Types))
+	nulls := vector.NewNulls(vector.Type{}, keyRows.Len)
+	for col, t := range o.Types {
+		cols[col] = nulls.As(t)
+	}
+	for i, col := range o.spec.ResultKey {
+		cols[col] = keyRows.Cols[i]
+	}
+	return keyRows.WithCols(cols)
 }
 
 func (o *referring) Explain(x *core.Explainer) []core.Operator {

@@ -30,6 +30,7 @@ func Plan(root *plan.Node, mode physical.Mode) (*physical.Plan, error) {
 	p.findRepeats()
 	if p.isView() {
 		p.Grouped, p.KeyPreserved = findGroupedResult(p.Root), findKeyPreserved(p.Root, root.ShortestKey())
+		p.retractByResultKey(p.Root, root.ShortestKey())
 	}
 	return p.Plan, nil
 }

@@ -22,6 +22,24 @@ func (p *planner) references(n *physical.Node) *physical.References {
 	return o
 }
 
+// retractByResultKey spares a top-N that a view ends in from fetching the whole of each row that it retracts.
+func (p *planner) retractByResultKey(n *physical.Node, key []int) {
+	switch op := n.Op.(type) {
+	case physical.Project:
+		if sources := projectedFrom(n.Bound, plan.FirstColumns(len(n.Bound.Columns))); sources != nil {
+			p.retractByResultKey(n.Inputs[0], vector.Pick(sources, key))
+		}
+	case *physical.TopN:
+		input := n.Inputs[0].Bound
+		if op.References == nil || len(key) == 0 || n.Sharing != physical.Unshared {
+			return
+		}
+		fetched := slices.DeleteFunc(slices.Clone(key), func(col int) bool { return col == len(input.Columns) }) // the rank
+		n.Inputs = append(n.Inputs, p.lower(withRowID(input, fetched)))
+		op.References.ResultKey, op.References.KeyRows = fetched, pathByRowID(n.Inputs[2])
+	}
+}
+
 func pathByRowID(n *physical.Node) *physical.AccessPath {
 	path := &physical.AccessPath{Node: n, ByRowID: true}
 	for _, input := range n.Inputs {
