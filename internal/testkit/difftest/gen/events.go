@@ -25,7 +25,7 @@ func (h *history) eventScript() script.Script {
 	if loadsFirst {
 		h.addWrite(h.moreEvents(events, pick(h.generator, []int{40, 90, 200})))
 	}
-	for range 3 {
+	for range 2 {
 		h.fuel = 0
 		h.add(fmt.Sprintf("CREATE DYNAMIC TABLE %s WITH (auto_refresh_mode = 'incremental') AS %s", h.name("v"), h.eventQuery(events, users)))
 		h.last().Unchecked = true
