@@ -3,8 +3,10 @@ package state
 import (
 	"cmp"
 	"context"
+	"runtime"
 	"slices"
 
+	"github.com/deltaloom/deltaloom/internal/support/parallel"
 	"github.com/deltaloom/deltaloom/state/internal/blob"
 )
 
@@ -38,13 +40,17 @@ func (t *Table) Relocated(ctx context.Context, slots []int, widened bool) (*Tabl
 
 // WriteAhead writes the blobs that a checkpoint of the root would, so that one is quick.
 func (r *Root) WriteAhead(ctx context.Context) error {
-	blobs, _ := r.unwritten()
-	for _, h := range blobs {
-		if err := cmp.Or(ctx.Err(), h.Write()); err != nil {
-			return err
+	const leastForACore = 1 << 20
+	blobs, size := r.unwritten()
+	parts := max(min(runtime.GOMAXPROCS(0), int(size/leastForACore)), 1)
+	return parallel.Do(parts, func(part int) error {
+		for _, h := range blobs[part*len(blobs)/parts : (part+1)*len(blobs)/parts] {
+			if err := cmp.Or(ctx.Err(), h.Write()); err != nil {
+				return err
+			}
 		}
-	}
-	return nil
+		return nil
+	})
 }
 
 // UnwrittenBytes returns the memory that o's pages take until they are written. It leaves out
