@@ -70,7 +70,7 @@ func TestGroupsByUUIDOfTheFirstReleaseGoOn(t *testing.T) {
 	const others = "00000000-0000-0000-0000-000000000000|d|8|8 a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11|%s ff010000-0000-4000-8000-00000000ff01|c|4|4"
 	const read = "SELECT * FROM by_visitor WHERE visitor IS NOT NULL ORDER BY 1"
 	assert.Equal(t, fmt.Sprintf(others, "a|3|2"), query(t, db, read))
-	assert.Equal(t, "0", query(t, db, "SELECT count(*) FROM system.refresh_history"), "nothing is rebuilt")
+	assert.Equal(t, "2", query(t, db, "SELECT count(*) FROM system.refresh_history"), "the release's two builds are the only ones")
 	exec(t, db, "DELETE FROM visits WHERE page = 'a'; INSERT INTO visits VALUES (NULL, 'f', 32), ('01000000-0000-0000-0000-000000000000', 'g', NULL)")
 	assert.Equal(t, "4", query(t, db, "TABLE visitors"))
 	exec(t, db, "DELETE FROM visits WHERE page = 'g'")

@@ -92,7 +92,7 @@ func (j *judge) changeTargets() {
 	for _, c := range []string{"append-1%", "update-1%", "delete-1%"} {
 		j.againstPeer("join-agg", c, workload.DuckDB, 1)
 	}
-	for _, w := range []string{"agg", "agg-many", "join", "join-agg"} {
+	for _, w := range []string{"agg", "agg-many", "join", "join-agg", "agg-mutable"} {
 		j.againstPeer(w, measure.Build, workload.DuckDB, 1/2.0)
 	}
 }

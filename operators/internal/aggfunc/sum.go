@@ -127,10 +127,11 @@ func largeBits(d decimal.Decimal) int {
 	return d.Large.BitLen()
 }
 
-func (l *lane) addIntegers(groups []int32, values []int64, nulls []bool) {
+// addIntegers adds what words hold above their lowest bits.
+func (l *lane) addIntegers(groups []int32, words []int64, nulls []bool, lowestBits uint) {
 	cells := l.cells
-	for i, value := range values {
-		cell := &cells[groups[i]]
+	for i, word := range words {
+		cell, value := &cells[groups[i]], word>>(lowestBits&63)
 		// The word of a NULL is 0.
 		cell.count++
 		if nulls != nil {
@@ -144,12 +145,34 @@ func (l *lane) addIntegers(groups []int32, values []int64, nulls []bool) {
 	}
 }
 
+// commonScale returns the scale of some numerics, if each is one word and has the same.
+func commonScale(values *vector.Vector) (scale int, ok bool) {
+	first := slices.IndexFunc(values.Words, func(word int64) bool { return word != 0 })
+	if first < 0 {
+		return 0, false
+	}
+	_, scale, ok = vector.UnpackNumeric(values.Words[first])
+	for i, word := range values.Words {
+		if uint8(word) != uint8(scale) && !values.IsNull(i) {
+			return 0, false
+		}
+	}
+	return scale, ok
+}
+
 func (a *sumAccumulator) Add(groups []int32, b *vector.Batch) {
 	values := b.Cols[0]
 	words, isNumeric := values.Words[:len(groups)], values.Type.Kind == vector.Numeric
 	if !isNumeric && b.Weights == nil {
-		a.lane(0).addIntegers(groups, words, values.Nulls)
+		a.lane(0).addIntegers(groups, words, values.Nulls, 0)
 		return
+	}
+	if isNumeric && b.Weights == nil {
+		if scale, ok := commonScale(values); ok {
+			const scaleBits = 8
+			a.lane(scale).addIntegers(groups, words, values.Nulls, scaleBits)
+			return
+		}
 	}
 	var l *lane
 	for i := 0; i < len(groups); i++ {
@@ -193,6 +216,9 @@ func (a *sumAccumulator) Merge(m *Merge, old []*vector.Vector) ([]*vector.Vector
 	oldCounts, oldTotals, counts, totals := old[0].Words[:n], old[1].Words[:n], state[0].Words[:n], state[1].Words[:n]
 	for i, group := range m.Groups {
 		if cells != nil {
+			if i%warmedGroups == 0 {
+				warm(cells, m.Groups[i:min(i+warmedGroups, n)], 1)
+			}
 			total, _, small := vector.UnpackNumeric(oldTotals[i])
 			cell, fits := cells[group], false
 			counts[i] = oldCounts[i] + cell.count
