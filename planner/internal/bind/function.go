@@ -138,6 +138,9 @@ func (b *Binder) resolveSet(call *sqlparse.Call, args []*expr.Expr) setCall {
 	for i, t := range types {
 		set.columns = append(set.columns, column{name: names[i], id: b.NewFrom(names[i], t, args...)})
 	}
+	if len(args) == 1 && args[0].Name == "partition_ancestors" { // the parser's form of pg_partition_ancestors
+		set.columns[0].name, b.Columns[set.columns[0].id].CatalogType = "relid", "regclass"
+	}
 	return set
 }
 
