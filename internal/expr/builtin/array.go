@@ -75,12 +75,17 @@ func (c catalog) addAggregateParts() {
 	}
 }
 
-// domainCheck is true, unless its condition is false. Then it fails with the given code and message.
+// domainCheck is true, unless its condition is false. Then it fails with the given message,
+// as a violated check unless the given code is that for a NULL.
 func domainCheck(call *Call) (*vector.Vector, error) {
 	condition := call.Args[0]
 	for i := range condition.Len() {
 		if !condition.IsNull(i) && condition.Words[i] == 0 {
-			return nil, sqlerr.New(call.Args[1].Text(0), "%s", call.Args[2].Text(0))
+			code := sqlerr.CheckViolation
+			if call.Args[1].Text(0) == sqlerr.NotNullViolation {
+				code = sqlerr.NotNullViolation
+			}
+			return nil, sqlerr.New(code, "%s", call.Args[2].Text(0))
 		}
 	}
 	return vector.FromWords(call.Type, 1).Repeat(0, call.Len), nil
