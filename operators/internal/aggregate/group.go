@@ -108,13 +108,14 @@ func (g *grouper) Receive(b *vector.Batch) error {
 	return g.fold(0)
 }
 
-// hashedSize is what the hashers hold, and what folding them will take.
+// hashedSize is what the hashers hold, and their share of what folding will take, which one lane does at a time.
 func (g *grouper) hashedSize() (size int64) {
 	for _, h := range g.hashers {
-		size += int64(h.groups.MemorySize() + 4*len(h.dense.groups) + 8*len(h.memo.places) + h.change.memorySize() + h.groups.Len()*g.op.foldBytes())
+		folding := h.groups.Len() * g.op.foldBytes()
 		if tails := h.groups.Keys.Tails; tails != nil {
-			size += int64((valueCopies - 1) * len(tails.Data))
+			folding += (valueCopies - 1) * len(tails.Data)
 		}
+		size += int64(h.groups.MemorySize() + 4*len(h.dense.groups) + h.change.memorySize() + folding/g.lanes)
 	}
 	return size
 }
