@@ -55,16 +55,8 @@ func (h *Handle) Parts() int {
 	return h.parts
 }
 
-// admits reports whether a part that was missed, by a read of so many of a blob's parts, should enter the cache.
-// One that is read once would only push others out, but the more of a blob is read, the likelier it is to be read again.
-func (d *Disk) admits(place *Cached, size, partsRead int) bool {
-	const enough = 4
-	if place.misses.Add(uint32(partsRead)) < enough {
-		return d.cache.hasRoom(size)
-	}
-	place.misses.Store(0)
-	return true
-}
+// admittedMiss says which miss brings a part into a full cache. Parts that are read once would only push out others.
+const admittedMiss = 4
 
 // EachPart lends visit the given parts, in increasing order, of the blob that decoded to head.
 // Unless isLast says that they will not be needed again, it may keep them in the cache.
@@ -98,7 +90,7 @@ func (h *Handle) EachPart(head Head, wanted []int32, isLast bool, visit func(par
 		if part, err = read(); err != nil {
 			return err
 		}
-		if !isLast && h.disk.admits(&places[n], len(part), len(wanted)) {
+		if !isLast && (h.disk.cache.hasRoom(len(part)) || places[n].misses.Add(1)%admittedMiss == 0) {
 			h.disk.Cache(&places[n], partContent(bytes.Clone(part)))
 		}
 		return visit(part)
