@@ -2,7 +2,7 @@
 BENCHFLAGS ?=
 
 .PHONY: test test-install test-flink lint bench bench-quick bench-events bench-tpch bench-auction bench-dynamic bench-csvload bench-pgbench
-.PHONY: bench-reads bench-numerics bench-sharing
+.PHONY: bench-reads bench-widerows bench-numerics bench-sharing
 
 test:
 	go test ./...
@@ -52,6 +52,9 @@ bench-dynamic:
 
 bench-reads:
 	go -C bench run ./reads $(or $(BENCHFLAGS),$(call publish,reads))
+
+bench-widerows:
+	go -C bench run ./widerows $(or $(BENCHFLAGS),$(call publish,widerows))
 
 bench-numerics:
 	go -C bench run ./numerics $(or $(BENCHFLAGS),$(call publish,numerics))
