@@ -51,7 +51,10 @@ func TestMaintenanceCreatesNoDatabase(t *testing.T) {
 
 func TestCheckAndRepair(t *testing.T) {
 	dir := t.TempDir()
-	require.Zero(t, deltaloom(t, "", dir, "-c", shoutedWords, "-c", "INSERT INTO t SELECT 'word ' || g FROM generate_series(1, 5000) g; VERIFY TABLE shouted").status)
+	// Uuids are not compressed, so the start of these, WORD 77, can be found on the disk.
+	const marked = `CREATE TABLE t AS SELECT md5(g::text) AS word FROM generate_series(1, 5200) g;
+		CREATE DYNAMIC TABLE shouted AS SELECT ('574f5244203737' || left(word, 18))::uuid AS word FROM t`
+	require.Zero(t, deltaloom(t, marked, dir).status)
 	require.Equal(t, outcome{out: "ok\n"}, deltaloom(t, "", "check", dir))
 	files, err := filepath.Glob(filepath.Join(dir, "*.blob"))
 	require.NoError(t, err)

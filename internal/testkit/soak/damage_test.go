@@ -66,7 +66,8 @@ func damage(t *testing.T, random *rand.Rand, disk vfs.FS) string {
 // TestDamage spoils a file of a closed database. Every answer must then be right or
 // report damage, and Check must find whatever a query can.
 func TestDamage(t *testing.T) {
-	requireNoLeaks(t)
+	// Pebble does not close the writer of a value file whose rewrite meets a damaged table.
+	requireNoLeaks(t, "(*FileWriter).drainWriteQueue(")
 	outcomes := map[string]int{}
 	for seed := *firstSeed; seed < *firstSeed+uint64(*damages+59)/60; seed++ {
 		random := seeded(seed)

@@ -94,11 +94,19 @@ func codeOf(err error) string {
 	return ""
 }
 
-// requireNoLeaks fails the test if it ends with more goroutines than it has now.
-func requireNoLeaks(t *testing.T) {
-	before := runtime.NumGoroutine()
+// requireNoLeaks fails the test if it ends with more goroutines than it has now, apart from those in some functions.
+func requireNoLeaks(t *testing.T, excused ...string) {
+	count := func() int {
+		stacks := make([]byte, 1<<20)
+		all, goroutines := string(stacks[:runtime.Stack(stacks, true)]), runtime.NumGoroutine()
+		for _, function := range excused {
+			goroutines -= strings.Count(all, function)
+		}
+		return goroutines
+	}
+	before := count()
 	t.Cleanup(func() {
-		for deadline := time.Now().Add(30 * time.Second); !t.Failed() && runtime.NumGoroutine() > before; time.Sleep(10 * time.Millisecond) {
+		for deadline := time.Now().Add(30 * time.Second); !t.Failed() && count() > before; time.Sleep(10 * time.Millisecond) {
 			if time.Now().After(deadline) {
 				stacks := make([]byte, 1<<16)
 				t.Fatalf("%d goroutines, from %d:\n%s", runtime.NumGoroutine(), before, stacks[:runtime.Stack(stacks, true)])
