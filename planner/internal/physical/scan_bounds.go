@@ -91,6 +91,11 @@ func (b *slotBound) undo(e *expr.Expr, operator string) (*expr.Expr, string) {
 			return call("+", value, cast(expr.Literal(interval), vector.Interval.Type()))
 		})
 	}
+	// The last instant within a length, and not the first beyond it, since nothing lies beyond infinity.
+	toEndOf := func(length string) {
+		add(length)
+		add("-1 microsecond")
+	}
 	toInner := func(value *expr.Expr) *expr.Expr { return cast(value, inner.Type.Kind.Type()) }
 	switch from, to := inner.Type.Kind, e.Type.Kind; {
 	case e.Op == expr.OpCast && from == vector.Date && to != vector.Date && operator == "<":
@@ -99,8 +104,7 @@ func (b *slotBound) undo(e *expr.Expr, operator string) (*expr.Expr, string) {
 	case e.Op == expr.OpCast:
 		b.steps = append(b.steps, toInner)
 		if from != vector.Date && to == vector.Date && operator == "<=" {
-			add("1 day")
-			operator = "<"
+			toEndOf("1 day")
 		}
 	case truncationUnit(e) == "":
 		return nil, ""
@@ -109,8 +113,8 @@ func (b *slotBound) undo(e *expr.Expr, operator string) (*expr.Expr, string) {
 			add("-1 microsecond")
 		}
 		b.steps = append(b.steps, func(value *expr.Expr) *expr.Expr { return call("date_trunc", e.Args[0], value) })
-		add(truncationUnit(e))
-		operator = "<"
+		toEndOf(truncationUnit(e))
+		operator = "<="
 	}
 	return inner, operator
 }
