@@ -18,7 +18,8 @@ type recentValue struct {
 	isUsed bool
 }
 
-const recentSweep = time.Second
+// RecentTime is how long KeepRecent holds on at the least.
+const RecentTime = time.Second
 
 // KeepRecent holds on to a pointer for a second or two, in memory of the cache's, unless too much is held already.
 // It is for what the next refresh would otherwise have to compute again, such as the hash table of a dimension.
@@ -35,7 +36,7 @@ func (s *Store) KeepRecent(pointer any, bytes int64) {
 	}
 	if r.values == nil {
 		r.values = map[any]*recentValue{}
-		time.AfterFunc(recentSweep, s.sweepRecent)
+		time.AfterFunc(RecentTime, s.sweepRecent)
 	}
 	r.values[pointer], r.bytes = &recentValue{bytes, true}, r.bytes+bytes
 	s.disk.Lend(bytes)
@@ -57,5 +58,5 @@ func (s *Store) sweepRecent() {
 		r.values = nil
 		return
 	}
-	time.AfterFunc(recentSweep, s.sweepRecent)
+	time.AfterFunc(RecentTime, s.sweepRecent)
 }

@@ -148,7 +148,9 @@ func (k *Keys) setShortStrings(tails []int64, data []byte, v *vector.Vector, fro
 }
 
 // IsReversible reports whether Values can recover a single column of type t from its keys.
-func IsReversible(t vector.Type) bool { return t.Kind.IsWord() || isPlainString(t) || t.Kind == vector.UUID }
+func IsReversible(t vector.Type) bool {
+	return t.Kind.IsWord() || isPlainString(t) || t.Kind == vector.UUID
+}
 
 func isPlainString(t vector.Type) bool { return t.Kind.IsString() && !t.IsCollated() }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"sync/atomic"
+	"time"
 	"weak"
 
 	"github.com/deltaloom/deltaloom/internal/data/vector"
@@ -34,8 +35,18 @@ func (o *join) matcher(s *core.Step, d int, at core.Moment) matcher { return &pa
 type recentHash struct {
 	sources []weak.Pointer[state.Table]
 	table   weak.Pointer[hashTable]
-	// probed counts the look-ups, in any number of steps, that a hash table would have saved.
-	probed atomic.Int64
+	// probed counts the look-ups, in any number of steps, that a hash table would have saved. probedAt is the time of the last.
+	probed   atomic.Int64
+	probedAt atomic.Pointer[time.Time]
+}
+
+// countProbes returns probed with n more. It starts again after a pause through which a hash table would not have been kept.
+func (r *recentHash) countProbes(n int) int64 {
+	now := time.Now()
+	if last := r.probedAt.Swap(&now); last != nil && now.Sub(*last) > state.RecentTime {
+		r.probed.Store(0)
+	}
+	return r.probed.Add(int64(n))
 }
 
 // Many small steps together may cause one of them to hash quickToHash rows, or to take longestPause times as long as its look-ups.
@@ -75,7 +86,7 @@ func (m *pathMatcher) hashed(n int) (*hashTable, error) {
 	cache.probed += int64(n)
 	probed, isQuick := cache.probed, size <= max(quickToHash, longestPause*core.LookupCost*int64(n))
 	if recent != nil && isQuick {
-		probed = max(probed, recent.probed.Add(int64(n)))
+		probed = max(probed, recent.countProbes(n))
 	} else if sources != nil && isQuick {
 		other.recent.Store(newRecentHash(sources, nil))
 	}
